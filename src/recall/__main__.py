@@ -1,0 +1,3 @@
+from recall.cli.main import main
+
+raise SystemExit(main())

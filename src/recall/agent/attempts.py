@@ -1,0 +1,76 @@
+"""A try that failed, and what the model is told about it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from recall.core.errors import RecallError, UnknownNameError
+from recall.core.grounding import Grounding
+from recall.core.schema import Schema, Table
+from recall.core.words import terms
+from recall.prompts.schema import one_line
+from recall.prompts.sql import Feedback
+from recall.sql.lessons import suspect_tables
+
+MAX_REPAIRS = 3
+
+# Errors with these codes speak only of the query's own text. The others may quote a stored value.
+_QUOTE_NO_DATA = frozenset(
+    {"refused", "too_expensive", "timeout", "unknown_table", "unknown_column", "ambiguous_column", "unknown_function"}
+    | {"syntax_error", "permission_denied", "model_cut_off", "model_empty"}
+)
+REPAIRABLE = _QUOTE_NO_DATA | {"type_mismatch", "query_failed"}
+
+_ADVICE = {
+    "too_expensive": "Give every join a condition, and filter or aggregate early.",
+    "timeout": "Make it read less.",
+    "model_cut_off": "Reply with a short query and nothing else.",
+    "model_empty": "Reply with the query.",
+    "ambiguous_column": "Put the table's name in front of the column.",
+}
+_MOST_COLUMNS = 60
+
+
+@dataclass(frozen=True)
+class FailedAttempt:
+    sql: str
+    """Empty when the reply held no whole query."""
+    error: RecallError
+
+    def feedback(self, grounding: Grounding, *, send_values: bool) -> Feedback:
+        error = self.error
+        said = (
+            error.message if send_values or error.code in _QUOTE_NO_DATA else "The database rejected a value or a type."
+        )
+        if isinstance(error, UnknownNameError) and error.code == "unknown_column":
+            advice = _where_columns_are(error.name, self.sql, grounding)
+        elif error.code == "unknown_table":
+            advice = f"Tables: {', '.join(table.sql_name for table in grounding.tables)}."
+        else:
+            advice = _ADVICE.get(error.code, error.hint if error.code == "refused" else "")
+        return Feedback(self.sql, f"That failed ({error.code}). {one_line(said, 400)} {advice}".strip())
+
+
+def _where_columns_are(name: str, sql: str, grounding: Grounding) -> str:
+    missing = name.rpartition(".")[2]
+    suspects = suspect_tables(name, sql, grounding.schema)
+    owners = [table for table in dict.fromkeys((*grounding.tables, *grounding.schema.tables)) if table.column(missing)]
+    lines = [_columns(table) for table in suspects[:3]]
+    lines += [
+        f"{table.sql_name} has the column {column.sql_name}."
+        for table in owners[:3]
+        if (column := table.column(missing))
+    ]
+    return " ".join(lines)
+
+
+def _columns(table: Table) -> str:
+    return f"{table.sql_name} has: {', '.join(column.sql_name for column in table.columns[:_MOST_COLUMNS])}."
+
+
+def missing_subject(attempts: Sequence[FailedAttempt], question: str, schema: Schema) -> str:
+    """A name that the question asks about, that the model kept reaching for, and that the database has nowhere."""
+    stored = terms(" ".join(name for table in schema.tables for name in (table.name, *(c.name for c in table.columns))))
+    absent = terms(question) - stored
+    names = [a.error.name.rpartition(".")[2] for a in attempts if isinstance(a.error, UnknownNameError)]
+    asked_for = [name for name in names if terms(name) & absent]
+    return asked_for[0] if len(asked_for) * 2 > len(attempts) else ""

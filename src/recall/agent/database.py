@@ -1,0 +1,57 @@
+"""A source behind its guard, limits and masks. Nothing else in Recall runs a user's SQL."""
+
+from dataclasses import replace
+
+from recall.agent.profiles import Profiles
+from recall.core.errors import RecallError
+from recall.core.ports import Source
+from recall.core.queries import AnswerWarning, Cancellation, Limits, Result
+from recall.core.schema import Schema, Table, TableProfile
+from recall.core.words import counted
+from recall.sql.guard import Policy, check_query
+from recall.sql.masking import mask_result, scrub_text
+
+
+class Database:
+    def __init__(self, source: Source, policy: Policy, limits: Limits) -> None:
+        self.policy = policy
+        self.source = source
+        self._limits = limits
+        self._current: tuple[Profiles, Schema] | None = None
+
+    def schema(self) -> Schema:
+        """The live schema, without the tables that the policy leaves out."""
+        return self._refresh()[1]
+
+    def profile(self, table: Table) -> TableProfile:
+        return (self._current or self._refresh())[0].of(table)
+
+    def masked_columns(self, table: Table) -> frozenset[str]:
+        return (self._current or self._refresh())[0].masked(table)
+
+    def run(self, sql: str, cancellation: Cancellation) -> Result:
+        profiles, _ = self._refresh()
+        try:
+            query = check_query(sql, profiles.schema, self.policy, profiles.masked)
+            result = self.source.run(query, self._limits, cancellation)
+        except RecallError as error:
+            if self.policy.mask:
+                # Errors quote the value that they failed on.
+                error.message, error.hint = scrub_text(error.message), scrub_text(error.hint)
+                error.args = (error.code, error.message, error.hint)
+            raise error from None
+        if result.truncated:
+            shown = counted(len(result.rows), "row")
+            message = f"The result was cut off at {shown}. Filter or aggregate, or raise the max_rows setting."
+            result = replace(result, warnings=[AnswerWarning("truncated", message)])
+        return mask_result(result, query) if self.policy.mask else result
+
+    def close(self) -> None:
+        self.source.close()
+
+    def _refresh(self) -> tuple[Profiles, Schema]:
+        whole = self.source.schema()
+        if self._current is None or self._current[0].schema is not whole:
+            allowed = replace(whole, tables=tuple(table for table in whole.tables if self.policy.allows(table)))
+            self._current = Profiles(self.source, whole, self.policy), allowed
+        return self._current

@@ -1,0 +1,78 @@
+"""Step 5: a query for the question, or the reason that there is none."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from recall.agent.attempts import FailedAttempt
+from recall.agent.toolkit import Meter, Toolkit
+from recall.core.answers import AnswerStatus, Origin
+from recall.core.grounding import Grounding
+from recall.core.words import terms
+from recall.prompts.replies import read_draft
+from recall.prompts.schema import one_line
+from recall.prompts.sql import sql_prompt
+
+_NEEDS_MODEL = (
+    "This question needs a model, and none is set. "
+    "Use --model local, or set GEMINI_API_KEY, ANTHROPIC_API_KEY, OPENAI_API_KEY or OLLAMA_BASE_URL."
+)
+_UNEXPLAINED = {
+    "unanswerable": "The data cannot answer this question.",
+    "clarify": "Could you say more exactly what you mean?",
+}
+_LONGEST_REASON = 600
+# Words that rank things without saying by what.
+_JUDGEMENTS = terms("best worst top good bad better worse important")
+
+
+@dataclass(frozen=True)
+class Plan:
+    sql: str
+    origin: Origin
+    model: str | None = None
+
+    def report(self) -> tuple[str, Mapping[str, Any]]:
+        return f"Written by {self.model}", {"sql": self.sql, "origin": self.origin, "model": self.model}
+
+
+@dataclass(frozen=True)
+class NoPlan:
+    status: AnswerStatus
+    text: str
+    model: str | None = None
+
+    def report(self) -> tuple[str, Mapping[str, Any]]:
+        return f"No query: {self.status.replace('_', ' ')}", {"status": self.status, "model": self.model}
+
+
+async def generate_sql(
+    grounding: Grounding, failures: Sequence[FailedAttempt], tools: Toolkit, meter: Meter
+) -> Plan | NoPlan:
+    model = tools.model
+    if model is None:
+        return NoPlan("needs_model", _NEEDS_MODEL)
+    if model.small and (doubt := _doubt(grounding)):
+        return doubt
+    feedback = [failure.feedback(grounding, send_values=tools.send_rows) for failure in failures]
+    prompt = sql_prompt(grounding, feedback, small=model.small, send_values=tools.send_rows)
+    draft = read_draft(await meter.ask(model, prompt))
+    if draft.kind == "sql":
+        return Plan(draft.text, "model", model.name)
+    return NoPlan(draft.kind, one_line(draft.text, _LONGEST_REASON) or _UNEXPLAINED[draft.kind], model.name)
+
+
+def _doubt(grounding: Grounding) -> NoPlan | None:
+    """A small model writes a query for anything, so code decides for it when there should be none."""
+    asked = {term for term in terms(grounding.question) if not term.isdigit()}
+    names = ", ".join(table.sql_name for table in grounding.schema.tables[:12])
+    subjects = asked - _JUDGEMENTS
+    if not subjects and not grounding.history:
+        return NoPlan("clarify", f"What would you like to know about? The tables include {names}.")
+    if not grounding.is_on_topic:
+        return NoPlan("unanswerable", f"Nothing in this database matches the question. Its tables include {names}.")
+    only_names_a_table = any(subjects <= terms(table.name) for table in grounding.tables)
+    is_defined = grounding.examples or grounding.history or any(asked & _JUDGEMENTS & n.terms for n in grounding.notes)
+    if asked & _JUDGEMENTS and only_names_a_table and not is_defined:
+        return NoPlan("clarify", "By which measure should they be ranked? Name a total, a count or a column.")
+    return None

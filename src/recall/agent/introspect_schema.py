@@ -1,0 +1,95 @@
+"""Step 4: the live tables that the question needs, the values that it names, and the notes that still hold."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from recall.agent.found import Found
+from recall.agent.named_values import named_values
+from recall.agent.note_choice import choose_examples, choose_notes, current_hits, is_named
+from recall.agent.parse_query import Intent
+from recall.agent.table_choice import Choice, choose_tables, closeness, prior_scores, word_evidence
+from recall.agent.toolkit import Toolkit
+from recall.core.grounding import Grounding
+from recall.core.schema import NamedValue, Table, TableProfile
+from recall.sql.facts import query_facts
+
+_PROFILE_SECONDS = 2
+_MOST_PROFILED = 40
+_MOST_VALUES = 8
+_SMALL_MODEL_COLUMNS = 24
+_SMALL_MODEL_TABLES = 6
+_ON_TOPIC_COSINE = 0.2
+
+
+@dataclass(frozen=True)
+class Introspection:
+    grounding: Grounding
+
+    def report(self) -> tuple[str, Mapping[str, Any]]:
+        tables = [table.sql_name for table in self.grounding.tables]
+        named = "".join(f"; {value.value!r} is in {value.table}.{value.column}" for value in self.grounding.values[:2])
+        return f"{', '.join(tables) or 'No tables'}{named}", {"tables": tables, "values": self.grounding.values}
+
+
+def introspect_schema(intent: Intent, searches: Sequence[Found], tools: Toolkit) -> Introspection:
+    schema, text, small = tools.database.schema(), intent.search_text, tools.has_small_model
+    hits = current_hits(searches, schema)
+    examples = choose_examples(hits, small=small)
+
+    evidence = word_evidence(text, schema)
+    cosines = closeness(text, schema.tables, tools.embedder)
+    priors = prior_scores(schema, cosines, hits, tools.store.usage(tools.source))
+    likeliest = sorted(
+        schema.tables, key=lambda table: -sum(evidence[table.sql_name].values()) - priors[table.sql_name]
+    )
+    profiles = _profiles(likeliest[:_MOST_PROFILED], tools)
+    values = named_values(text, profiles)
+
+    definitions = [hit.note for hit in hits if hit.note.kind in ("metric", "rule") and is_named(hit.note, text)]
+    required = {table for note in definitions for table in note.tables}
+    required |= {table for past in intent.history[-1:] for table in query_facts(past.sql, schema).tables}
+    choice = choose_tables(schema, evidence, values, priors, required)
+    tables = (_few_tables(choice) if small else choice.ranked)[: tools.max_tables]
+    names = [table.sql_name for table in tables]
+
+    is_close = max(cosines.values(), default=0) >= _ON_TOPIC_COSINE
+    return Introspection(
+        Grounding(
+            question=intent.question,
+            schema=schema,
+            tables=tables,
+            profiles={table.sql_name: tools.database.profile(table) for table in tables},
+            values=_in_tables(values, names, once=small),
+            notes=choose_notes(text, hits, searches, schema, names, small=small),
+            examples=examples,
+            history=intent.history,
+            today=date.today(),
+            is_on_topic=is_close or any(evidence.values()) or bool(definitions or examples),
+        )
+    )
+
+
+def _profiles(tables: Sequence[Table], tools: Toolkit) -> dict[str, TableProfile]:
+    deadline = time.monotonic() + _PROFILE_SECONDS
+    return {table.sql_name: tools.database.profile(table) for table in tables if time.monotonic() < deadline}
+
+
+def _few_tables(choice: Choice) -> list[Table]:
+    """What the question needs, and further tables only while the prompt stays short."""
+    tables = choice.ranked[: min(choice.needed, _SMALL_MODEL_TABLES)]
+    for table in choice.ranked[len(tables) :]:
+        if sum(len(each.columns) for each in (*tables, table)) > _SMALL_MODEL_COLUMNS:
+            break
+        tables.append(table)
+    return tables
+
+
+def _in_tables(values: Sequence[NamedValue], tables: list[str], *, once: bool) -> list[NamedValue]:
+    """Values in the shown tables, the best table's first. A small model would use every place that it is told of."""
+    shown = sorted((value for value in values if value.table in tables), key=lambda value: tables.index(value.table))
+    if once:
+        shown = list({value.value.lower(): value for value in reversed(shown)}.values())[::-1]
+    return shown[:_MOST_VALUES]

@@ -1,0 +1,28 @@
+"""Step 2: what people have written down. Tables, rules, verified queries and documents."""
+
+from collections.abc import Mapping
+
+from recall.agent.found import Found
+from recall.agent.toolkit import Toolkit
+from recall.core.notes import Kind
+from recall.memory.search import search_notes
+
+_LEAST_SCORE = 0.25
+# Each layer has places of its own, so that many notes of one kind cannot crowd out another.
+_PLACES: Mapping[tuple[Kind, ...], int] = {
+    ("table", "quirk"): 6,
+    ("rule", "metric"): 6,
+    ("query",): 3,
+    ("document",): 2,
+}
+
+
+def search_knowledge(text: str, tools: Toolkit) -> Found:
+    hits = [
+        hit
+        for kinds, places in _PLACES.items()
+        for hit in search_notes(tools.store, tools.embedder, tools.source, text, kinds, places)
+        if hit.score >= _LEAST_SCORE
+    ]
+    standing = tools.store.notes(tools.source, kinds=("rule", "quirk", "table"))
+    return Found(sorted(hits, key=lambda hit: -hit.score), standing)

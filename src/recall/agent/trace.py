@@ -1,0 +1,66 @@
+"""Reports each step as it starts and ends, and turns a run into a stream of events."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Mapping
+from typing import Any, Protocol, TypeVar
+
+from recall.core.answers import Answer
+from recall.core.errors import RecallError
+from recall.core.events import Complete, Event, Failure, FinalResponse, Phase, Status
+
+_DOING: Mapping[Phase, str] = {
+    "parse_query": "Reading the question",
+    "search_knowledge": "Searching knowledge",
+    "search_learnings": "Searching learnings",
+    "introspect_schema": "Reading the schema",
+    "generate_sql": "Writing SQL",
+    "execute_query": "Running the query",
+    "format_insight": "Writing the answer",
+}
+
+
+class Outcome(Protocol):
+    def report(self) -> tuple[str, Mapping[str, Any]]:
+        """A line for people, and the data behind it."""
+
+
+T = TypeVar("T", bound=Outcome)
+
+
+class Trace:
+    def __init__(self, emit: Callable[[Event], None]) -> None:
+        self.emit = emit
+
+    async def step(self, phase: Phase, work: Awaitable[T]) -> T:
+        self.emit(Status(phase, "started", _DOING[phase]))
+        start = time.perf_counter()
+        try:
+            outcome = await work
+        except RecallError as error:
+            self.emit(Status(phase, "failed", error.message, {"code": error.code}, time.perf_counter() - start))
+            raise
+        self.emit(Status(phase, "finished", *outcome.report(), time.perf_counter() - start))
+        return outcome
+
+    async def blocking_step(self, phase: Phase, work: Callable[..., T], *arguments: Any) -> T:
+        return await self.step(phase, asyncio.to_thread(work, *arguments))
+
+
+async def events_of(run: Callable[[Trace], Coroutine[Any, Any, Answer]]) -> AsyncGenerator[Event, None]:
+    """The run's events, ending with the answer or the error, then `complete`. Closing this cancels the run."""
+    queue: asyncio.Queue[Event | None] = asyncio.Queue()
+    task = asyncio.create_task(run(Trace(queue.put_nowait)))
+    task.add_done_callback(lambda _: queue.put_nowait(None))
+    try:
+        while (event := await queue.get()) is not None:
+            yield event
+        try:
+            ending: Event = FinalResponse(task.result())
+        except RecallError as error:
+            ending = Failure(error.code, error.message, error.hint)
+        yield ending
+        yield Complete(ok=isinstance(ending, FinalResponse))
+    finally:
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)

@@ -1,0 +1,1 @@
+"""The Recall class, its settings, and the only wiring."""

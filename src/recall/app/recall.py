@@ -1,0 +1,84 @@
+"""The library's front door."""
+
+import asyncio
+import os
+from collections.abc import AsyncGenerator, Generator
+from pathlib import Path
+from typing import Any, Self
+
+from recall.agent.parse_query import clean_question
+from recall.agent.pipeline import answer_question, ground_question
+from recall.agent.trace import Trace, events_of
+from recall.app.bridge import Bridge
+from recall.app.configuration import configure
+from recall.app.wiring import Wiring
+from recall.core.answers import Answer, Context
+from recall.core.errors import RecallError
+from recall.core.events import Event
+from recall.core.queries import Result
+from recall.core.schema import Schema
+from recall.core.threads import cancellable
+from recall.memory.curated import LoadReport
+
+_MAX_SESSION_LENGTH = 200
+
+
+class Recall:
+    """A database, a model and a memory. Safe to share between threads.
+
+    `db` is a postgresql:// URL, a SQLite file or "demo". Any setting may be given as a keyword; one that is left out
+    comes from the environment or recall.toml. Every method raises `RecallError` for an expected failure.
+    """
+
+    def __init__(self, db: str | os.PathLike[str] | None = None, **settings: Any) -> None:
+        self._wiring = Wiring(configure({"db": db, **settings}))
+        self._bridge = Bridge()
+
+    def ask(self, question: str, *, session: str | None = None) -> Answer:
+        """Questions with the same `session` may follow on from each other."""
+        return self._bridge.call(self._answer(question, session, Trace(lambda _: None)))
+
+    def stream(self, question: str, *, session: str | None = None) -> Generator[Event, None, None]:
+        """The run's events as they happen. A failure is an `error` event. Closing the stream cancels the run."""
+        return self._bridge.iterate(events_of(lambda trace: self._answer(question, session, trace)))
+
+    def astream(self, question: str, *, session: str | None = None) -> AsyncGenerator[Event, None]:
+        """`stream`, for `async for`."""
+        return self._bridge.aiterate(events_of(lambda trace: self._answer(question, session, trace)))
+
+    def query(self, sql: str) -> Result:
+        """Run your own SQL, through the same guard, limits and masks as a model's."""
+        database = self._wiring.database
+        return self._bridge.call(cancellable(lambda cancellation: database.run(sql, cancellation)))
+
+    def schema(self) -> Schema:
+        return self._wiring.database.schema()
+
+    def context(self, question: str) -> Context:
+        """The tables and notes that the model would be shown."""
+        steps = ground_question(clean_question(question), "", self._wiring.toolkit(), Trace(lambda _: None))
+        _, grounding = self._bridge.call(steps)
+        return Context([table.sql_name for table in grounding.tables], [*grounding.notes, *grounding.examples])
+
+    def load(self, folder: str | os.PathLike[str]) -> LoadReport:
+        """Bring the memory in step with a knowledge folder: all of it, or nothing."""
+        return self._wiring.load(Path(folder).expanduser())
+
+    def close(self) -> None:
+        if self._wiring.model and self._bridge.is_running:
+            self._bridge.call(self._wiring.model.aclose())
+        self._bridge.close()
+        self._wiring.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def _answer(self, question: str, session: str | None, trace: Trace) -> Answer:
+        question = clean_question(question)
+        if session and (len(session) > _MAX_SESSION_LENGTH or not session.isprintable()):
+            hint = f"Use up to {_MAX_SESSION_LENGTH} printable characters."
+            raise RecallError("bad_question", "The session's name cannot be used.", hint)
+        return await answer_question(question, session or "", await asyncio.to_thread(self._wiring.toolkit), trace)

@@ -1,0 +1,33 @@
+"""Every setting. Each is an argument of Recall, a flag, a RECALL_* variable and a key in recall.toml."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+def _setting(default: Any, description: str, *, most: float | None = None) -> Any:
+    return field(default=default, metadata={"description": description, "most": most})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    db: str | None = field(
+        default=None, repr=False, metadata={"description": "a postgresql:// URL, a SQLite file, or demo"}
+    )
+    model: str | None = _setting(
+        None, "gemini, anthropic, openai, ollama or local, each with an optional :NAME; or none"
+    )
+    home: str | None = _setting(None, "the folder that holds the memory")
+    max_rows: int = _setting(1000, "the most rows that a query returns", most=10_000_000)
+    timeout: float = _setting(15.0, "seconds after which a query is stopped", most=86_400)
+    max_cost: float = _setting(10_000_000.0, "the highest estimated cost at which a query still runs")
+    max_tables: int = _setting(10, "the most tables that a model is shown", most=1000)
+    send_rows: bool = _setting(True, "let the model see data values")
+    mask: bool = _setting(True, "hide personal data")
+    mask_columns: tuple[str, ...] = _setting((), "further columns to hide, such as staff.salary")
+    unmask_columns: tuple[str, ...] = _setting((), "columns never to hide")
+    allow_tables: tuple[str, ...] = _setting((), "the only tables that may be read, such as sales.*")
+    deny_tables: tuple[str, ...] = _setting((), "tables that may not be read")
+    allow_functions: tuple[str, ...] = _setting((), "further SQL functions that queries may call")
+    embedder: str = _setting("local", "local, or none to search by keywords alone")
+    source_name: str | None = _setting(None, "a name for the database, so that its notes follow it to a new address")
+    cache_dir: str | None = _setting(None, "the folder that holds downloaded models")

@@ -1,0 +1,93 @@
+"""Builds the adapters that the settings call for. The only place where they meet the agent."""
+
+import threading
+from pathlib import Path
+
+from recall.agent.database import Database
+from recall.agent.loading import load_knowledge
+from recall.agent.toolkit import Toolkit
+from recall.app.configuration import Configuration
+from recall.app.locations import DEMO, locate, portable_path
+from recall.app.operator import TerminalOperator
+from recall.app.settings import Settings
+from recall.core.errors import RecallError
+from recall.core.queries import Limits
+from recall.demo.install import KNOWLEDGE_FOLDER
+from recall.memory.curated import LoadReport
+from recall.models.choice import choose_model
+from recall.models.minilm import MiniLM
+from recall.sql.guard import Policy
+from recall.stores.sqlite import SQLiteStore
+
+_DEMO_KNOWLEDGE = "(sample shop)"
+
+
+class Wiring:
+    def __init__(self, configuration: Configuration) -> None:
+        settings, environment, cache = configuration.settings, configuration.environment, configuration.cache
+        operator = TerminalOperator()
+        self.configuration = configuration
+        self.model = choose_model(settings.model, environment, cache, operator)
+        self.embedder = MiniLM(cache, environment, operator) if settings.embedder == "local" else None
+        self.store = SQLiteStore(configuration.home / "memory.sqlite")
+        self.optional_database: Database | None = None
+        self.source = ""
+        if settings.db:
+            location = locate(settings.db, configuration)
+            policy = Policy(
+                allow_functions=settings.allow_functions,
+                allow_tables=settings.allow_tables,
+                deny_tables=settings.deny_tables,
+                mask=settings.mask,
+                mask_columns=settings.mask_columns,
+                unmask_columns=settings.unmask_columns,
+            )
+            self.optional_database = Database(location.source, policy, _limits(settings))
+            self.source = settings.source_name or location.name
+        self._needs_demo_knowledge = settings.db == DEMO
+        self._lock = threading.Lock()
+
+    @property
+    def database(self) -> Database:
+        if self.optional_database is None:
+            hint = "Pass --db with a SQLite file or a postgresql:// URL, or try --db demo."
+            raise RecallError("no_database", "No database is set.", hint)
+        return self.optional_database
+
+    def toolkit(self) -> Toolkit:
+        self.prepare_memory()
+        settings = self.configuration.settings
+        return Toolkit(
+            database=self.database,
+            store=self.store,
+            source=self.source,
+            model=self.model,
+            embedder=self.embedder,
+            max_tables=settings.max_tables,
+            send_rows=settings.send_rows,
+        )
+
+    def load(self, folder: Path) -> LoadReport:
+        label = portable_path(folder, self.configuration)
+        return load_knowledge(folder, label, self.store, self.source, self.optional_database)
+
+    def load_demo_knowledge(self) -> LoadReport:
+        # Checked under the default settings, so that a tighter limit or allow-list cannot fail it.
+        database = Database(self.database.source, Policy(), _limits(Settings()))
+        return load_knowledge(KNOWLEDGE_FOLDER, _DEMO_KNOWLEDGE, self.store, self.source, database)
+
+    def prepare_memory(self) -> None:
+        """The sample shop brings its own knowledge."""
+        with self._lock:
+            if self._needs_demo_knowledge:
+                self.load_demo_knowledge()
+                self._needs_demo_knowledge = False
+
+    def close(self) -> None:
+        if self.optional_database:
+            self.optional_database.close()
+        self.store.close()
+
+
+def _limits(settings: Settings) -> Limits:
+    return Limits(settings.max_rows, settings.timeout, settings.max_cost)

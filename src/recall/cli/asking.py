@@ -1,0 +1,69 @@
+"""`recall ask` and `recall chat`."""
+
+import secrets
+import sys
+from argparse import Namespace
+from contextlib import closing, suppress
+
+from recall.app.recall import Recall
+from recall.cli.output import show, show_error, show_json
+from recall.cli.parser import settings_from
+from recall.cli.render import show_answer, show_progress
+from recall.core.answers import Answer
+from recall.core.errors import RecallError
+from recall.core.events import Failure, FinalResponse
+
+_GOODBYES = ("exit", "quit", "/exit", "/quit", "\\q")
+
+
+def open_recall(arguments: Namespace) -> Recall:
+    return Recall(**settings_from(arguments))
+
+
+def ask(arguments: Namespace) -> int:
+    with open_recall(arguments) as recall:
+        answer = ask_and_show(recall, " ".join(arguments.question), arguments.session, as_json=arguments.json)
+    return 0 if answer.status == "answered" else 1
+
+
+def ask_and_show(recall: Recall, question: str, session: str | None, *, as_json: bool) -> Answer:
+    answer = ask_with_progress(recall, question, session)
+    (show_json if as_json else show_answer)(answer)
+    return answer
+
+
+def ask_with_progress(recall: Recall, question: str, session: str | None = None) -> Answer:
+    with closing(recall.stream(question, session=session)) as events:
+        for event in events:
+            if isinstance(event, FinalResponse):
+                return event.answer
+            if isinstance(event, Failure):
+                raise RecallError(event.code, event.message, event.hint)
+            show_progress(event)
+    raise AssertionError("Every stream holds an answer or an error.")
+
+
+def chat(arguments: Namespace) -> int:
+    session = arguments.session or f"chat-{secrets.token_hex(4)}"
+    with suppress(ImportError):
+        import readline  # noqa: F401  (gives input() editing and history)
+    with open_recall(arguments) as recall:
+        recall.schema()  # A database that is down should fail now, not after the first question.
+        show("Ask a question. Ctrl-C stops an answer; `exit` or Ctrl-D leaves.", "dim", stderr=True)
+        while (question := _next_question()) is not None:
+            try:
+                if question:
+                    ask_and_show(recall, question, session, as_json=arguments.json)
+            except RecallError as error:
+                show_error(error, as_json=arguments.json)
+            except KeyboardInterrupt:
+                show("Cancelled.", "yellow", stderr=True)
+    return 0
+
+
+def _next_question() -> str | None:
+    try:
+        line = input("\n> " if sys.stdin.isatty() and sys.stdout.isatty() else "").strip()
+    except (EOFError, KeyboardInterrupt):
+        return None
+    return None if line.lower() in _GOODBYES else line

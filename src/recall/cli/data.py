@@ -1,0 +1,54 @@
+"""`recall sql` and `recall schema`."""
+
+import sys
+from argparse import Namespace
+
+from recall.cli.asking import open_recall
+from recall.cli.output import show, show_json, show_table, show_warnings
+from recall.cli.render import show_result
+from recall.core.errors import RecallError
+from recall.core.schema import Column, Table
+from recall.core.words import counted
+from recall.sql.names import did_you_mean
+from recall.sql.parse import MAX_SQL_LENGTH
+
+
+def sql(arguments: Namespace) -> int:
+    text = sys.stdin.read(MAX_SQL_LENGTH + 1) if arguments.sql == "-" else arguments.sql
+    with open_recall(arguments) as recall:
+        result = recall.query(text)
+    if arguments.json:
+        show_json(result)
+        return 0
+    show_result(result)
+    show(counted(len(result.rows), "row"), "dim", stderr=True)
+    show_warnings((warning.message for warning in result.warnings), stderr=True)
+    return 0
+
+
+def schema(arguments: Namespace) -> int:
+    with open_recall(arguments) as recall:
+        live = recall.schema()
+    table = live.table(arguments.table) if arguments.table else None
+    if arguments.table and table is None:
+        hint = did_you_mean(arguments.table, (t.sql_name for t in live.tables)) or "`recall schema` lists the tables."
+        raise RecallError("unknown_table", f"There is no table {arguments.table}.", hint)
+    if arguments.json:
+        show_json(table or live)
+    elif table:
+        show(f"{table.sql_name} ({table.kind}) {table.comment}".strip(), "bold")
+        show_table(["column", "type", "notes"], ([c.sql_name, c.type, _remarks(c, table)] for c in table.columns))
+    else:
+        rows = ([t.sql_name, t.kind, ", ".join(column.sql_name for column in t.columns)] for t in live.tables)
+        show_table(["table", "kind", "columns"], rows)
+    return 0
+
+
+def _remarks(column: Column, table: Table) -> str:
+    remarks = [
+        "primary key" if column.name in table.primary_key else "" if column.nullable else "not null",
+        *(f"refers to {key.table}" for key in table.foreign_keys if column.name in key.columns),
+        f"one of {', '.join(column.choices)}" if column.choices else "",
+        column.comment,
+    ]
+    return "; ".join(filter(None, remarks))

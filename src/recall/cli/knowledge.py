@@ -1,0 +1,34 @@
+"""`recall load` and `recall init`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from recall.cli.asking import open_recall
+from recall.cli.output import show, show_json, show_warnings
+from recall.core.words import counted
+from recall.importers.draft import draft_knowledge
+
+
+def load(arguments: Namespace) -> int:
+    with open_recall(arguments) as recall:
+        report = recall.load(arguments.folder)
+    if arguments.json:
+        show_json(report)
+        return 0
+    show_warnings(report.warnings, stderr=True)
+    changes = f"{report.added} added, {report.updated} updated, {report.removed} removed"
+    show(f"Notes: {changes}, {report.unchanged} unchanged.")
+    return 0
+
+
+def init(arguments: Namespace) -> int:
+    folder = Path(arguments.folder).expanduser()
+    with open_recall(arguments) as recall:
+        written, kept = draft_knowledge(folder, recall.schema())
+    if arguments.json:
+        show_json({"written": written, "kept": kept})
+        return 0
+    left = f", and left {len(kept)} that were already there" if kept else ""
+    show(f"Wrote {counted(len(written), 'file')} in {folder}{left}.")
+    show(f"Fill in the descriptions and the rules, then run `recall load {folder}` with the same --db.")
+    return 0

@@ -1,0 +1,96 @@
+"""The command line's grammar. It imports nothing heavy, so that `--help` is instant."""
+
+import argparse
+import re
+from dataclasses import fields
+from typing import Any, NoReturn
+
+from recall.app.settings import Settings
+
+_MAIN_SETTINGS = ("db", "model", "home")
+_PLACEHOLDERS: dict[type, str] = {int: "N", float: "N", tuple: "A,B"}
+_EPILOG = 'Start with `recall demo`, or `recall ask --db shop.sqlite "How many orders are there?"`.'
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        # argparse repeats the arguments that it could not place, and one may be a URL with a password.
+        message = re.sub(
+            r"(://[^:/\s]*:)\S*@|(password=)\S+", lambda m: f"{m[1]}***@" if m[1] else f"{m[2]}***", message
+        )
+        self.exit(2, f"Error: {message}\nSee `{self.prog} --help`. Options follow the command's name.\n")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    """Each command sets `run` to the "module:function" under recall.cli that carries it out."""
+    parser = _Parser(prog="recall", description="Ask your database in plain language.", epilog=_EPILOG)
+    parser.add_argument("--version", action="store_true", help="print the version")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+
+    ask = add_command(commands, "ask", "answer one question", "asking:ask")
+    ask.add_argument("question", nargs="+", metavar="QUESTION", help="in plain language")
+    ask.add_argument("--session", metavar="NAME", help="let this question follow on from others with this name")
+
+    chat = add_command(commands, "chat", "ask questions one after another", "asking:chat")
+    chat.add_argument("--session", metavar="NAME", help="carry on an earlier conversation")
+
+    sql = add_command(commands, "sql", "run your own SELECT through the guard and the masks", "data:sql")
+    sql.add_argument("sql", metavar="SQL", help="the query, or - to read it from standard input")
+
+    schema = add_command(commands, "schema", "show the tables, or one table's columns", "data:schema")
+    schema.add_argument("table", nargs="?", metavar="TABLE")
+
+    load = add_command(commands, "load", "read a knowledge folder into the memory", "knowledge:load")
+    load.add_argument("folder", nargs="?", default="knowledge", metavar="DIR", help="default: knowledge")
+
+    init = add_command(commands, "init", "draft a knowledge folder from the live schema", "knowledge:init")
+    init.add_argument("folder", nargs="?", default="knowledge", metavar="DIR", help="default: knowledge")
+
+    add_command(commands, "doctor", "check the settings, the database, the memory and the model", "doctor:doctor")
+
+    demo = add_command(commands, "demo", "answer questions on the sample shop", "demo:demo")
+    demo.add_argument(
+        "action", nargs="?", choices=["load"], help="load the shop into the empty PostgreSQL database --db"
+    )
+    return parser
+
+
+def add_command(
+    commands: "argparse._SubParsersAction[_Parser]", name: str, summary: str, run: str
+) -> argparse.ArgumentParser:
+    # Abbreviated flags are off, since each would become a promise that the next flag breaks.
+    description = f"{summary[0].upper()}{summary[1:]}."
+    command = commands.add_parser(
+        name, help=summary, description=description, allow_abbrev=False, formatter_class=_BriefUsage
+    )
+    command.set_defaults(run=run)
+    command.add_argument("--json", action="store_true", help="print one JSON object")
+    further = command.add_argument_group("further settings")
+    for setting in fields(Settings):
+        group = command if setting.name in _MAIN_SETTINGS else further
+        flag = f"--{setting.name.replace('_', '-')}"
+        kind: type = type(setting.default)
+        default = f" (default: {str(setting.default).lower().removesuffix('.0')})" if setting.default else ""
+        explanation = setting.metadata["description"] + default
+        if kind is bool:
+            group.add_argument(flag, action=argparse.BooleanOptionalAction, help=explanation)
+        elif kind is tuple:
+            group.add_argument(flag, action="extend", type=_names, metavar=_PLACEHOLDERS[kind], help=explanation)
+        else:
+            group.add_argument(flag, metavar=_PLACEHOLDERS.get(kind, setting.name.upper()), help=explanation)
+    return command
+
+
+def _names(text: str) -> list[str]:
+    return text.split(",")
+
+
+class _BriefUsage(argparse.HelpFormatter):
+    def add_usage(self, usage: str | None, actions, groups, prefix: str | None = None) -> None:  # type: ignore[no-untyped-def]
+        positionals = [action for action in actions if not action.option_strings]
+        options = argparse.Action([], "options", nargs="?", metavar="options")
+        super().add_usage(usage, [options, *positionals], groups, prefix)
+
+
+def settings_from(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {setting.name: getattr(arguments, setting.name) for setting in fields(Settings)}

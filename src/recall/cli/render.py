@@ -1,0 +1,78 @@
+"""Steps, results and answers, drawn for a terminal."""
+
+import sys
+from typing import get_args
+
+from recall.app.operator import CLEAR_LINE
+from recall.cli.output import console, harmless, show, show_table, show_warnings
+from recall.core.answers import Answer, confidence_band
+from recall.core.events import Event, MemoryChanged, Phase, ReflectionRetry, Status
+from recall.core.queries import Result
+from recall.insight.cells import exact_text, is_number
+
+_PHASES = get_args(Phase)
+_NARROWEST_COLUMN = 10
+_BAND_STYLES = {"high": "green", "medium": "yellow", "low": "red"}
+
+
+def show_progress(event: Event) -> None:
+    match event:
+        case Status(state="started") if sys.stderr.isatty():
+            print(f"{CLEAR_LINE}{_step(event.phase)} {event.message}…", end="", file=sys.stderr, flush=True)
+        case Status(state="finished"):
+            line = f"{_step(event.phase)} {event.duration:5.2f}s  {' '.join(event.message.split())}"
+            width = console(stderr=True).width
+            show(line if len(line) <= width else line[: width - 1] + "…", "dim", stderr=True)
+        case ReflectionRetry():
+            show(f"    Repair {event.retry}: {event.error}", "yellow", stderr=True)
+        case MemoryChanged():
+            for note in event.notes:
+                if note.kind == "learning":
+                    show(f"    Learned: {note.text}", "cyan", stderr=True)
+
+
+def _step(phase: Phase) -> str:
+    return f"{_PHASES.index(phase) + 1}/{len(_PHASES)} {phase.replace('_', ' '):<17}"
+
+
+def show_result(result: Result, *, most_rows: int | None = None) -> None:
+    rows = result.rows[:most_rows]
+    if len(result.columns) * _NARROWEST_COLUMN > console().width:
+        # Too many columns to read side by side.
+        for number, row in enumerate(rows, 1):
+            show_table([f"row {number}", ""], zip(result.columns, map(exact_text, row), strict=True))
+    else:
+        numeric = [index for index in range(len(result.columns)) if any(is_number(row[index]) for row in rows)]
+        show_table(result.columns, ([exact_text(cell) for cell in row] for row in rows), numeric)
+    if len(rows) < len(result.rows):
+        show(f"… {len(result.rows) - len(rows):,} more rows. --json or a pipe gets them all.", "dim")
+
+
+def show_sql(sql: str) -> None:
+    if not sys.stdout.isatty():
+        show(sql)
+        return
+    from rich.syntax import Syntax
+
+    console().print(Syntax(harmless(sql), "sql", theme="ansi_dark", background_color="default", word_wrap=True))
+
+
+def show_answer(answer: Answer) -> None:
+    show(stderr=True)
+    show(answer.text, "bold")
+    for result in answer.results:
+        show()
+        if result.rows:
+            show_result(result, most_rows=20 if sys.stdout.isatty() else None)
+            show()
+        show_sql(result.sql)
+    show()
+    show_warnings(warning.message for warning in answer.warnings)
+    if answer.status == "answered":
+        band = confidence_band(answer.confidence)
+        show(f"Confidence: {band} ({answer.confidence:.2f})", _BAND_STYLES[band])
+        for reason in answer.confidence_reasons:
+            show(f"  - {reason}", "dim")
+    if cited := [f"{note.topic} (v{note.version})" for note in answer.notes_used if note.kind != "table"]:
+        show(f"Notes used: {', '.join(cited)}", "dim")
+    show(f"Model: {answer.model or 'none was used'}", "dim")

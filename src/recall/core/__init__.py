@@ -1,0 +1,1 @@
+"""Frozen values, events, errors and the ports. Depends on nothing else in Recall."""

@@ -1,0 +1,67 @@
+"""What a question gets back."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from recall.core.notes import Note
+from recall.core.queries import AnswerWarning, Result, Row
+
+AnswerStatus = Literal["answered", "partial", "clarify", "unanswerable", "needs_model"]
+Origin = Literal["verified", "cache", "model", "schema"]
+
+
+@dataclass(frozen=True)
+class Usage:
+    model_calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.model_calls + other.model_calls,
+            self.prompt_tokens + other.prompt_tokens,
+            self.completion_tokens + other.completion_tokens,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    question: str
+    status: AnswerStatus
+    text: str
+    origin: Origin | None = None
+    model: str | None = None
+    """The model that wrote the SQL or the refusal. None when no model had a part in it."""
+    results: list[Result] = field(default_factory=list)
+    confidence: float = 0.0
+    confidence_reasons: list[str] = field(default_factory=list)
+    warnings: list[AnswerWarning] = field(default_factory=list)
+    notes_used: list[Note] = field(default_factory=list)
+    usage: Usage = Usage()
+
+    @property
+    def sql(self) -> str | None:
+        return self.results[0].sql if self.results else None
+
+    @property
+    def columns(self) -> list[str]:
+        return self.results[0].columns if self.results else []
+
+    @property
+    def rows(self) -> list[Row]:
+        return self.results[0].rows if self.results else []
+
+    def json_extras(self) -> dict[str, Any]:
+        return {"sql": self.sql, "columns": self.columns, "rows": self.rows}
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a model would be shown for a question."""
+
+    tables: list[str]
+    notes: list[Note]
+
+
+def confidence_band(confidence: float) -> str:
+    return "high" if confidence >= 0.8 else "medium" if confidence >= 0.55 else "low"

@@ -1,0 +1,34 @@
+"""One exchange with a chat model."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from recall.core.answers import Usage
+
+Finish = Literal["stop", "length", "blocked"]
+
+
+@dataclass(frozen=True)
+class Turn:
+    role: Literal["user", "assistant"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    turns: tuple[Turn, ...]
+    opening: str = ""
+    """Words put in a small model's mouth. Its reply starts with them and ends with the code block they open."""
+    vary: bool = False
+    """Ask for something other than the likeliest reply, which has already failed."""
+
+    def as_messages(self) -> list[dict[str, str]]:
+        return [{"role": "system", "content": self.system}, *({"role": t.role, "content": t.text} for t in self.turns)]
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    finish: Finish
+    usage: Usage

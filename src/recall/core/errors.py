@@ -1,0 +1,64 @@
+"""The one exception that Recall raises on purpose."""
+
+from typing import Literal
+
+ErrorCode = Literal[
+    # Input
+    "bad_question",
+    "bad_settings",
+    "bad_file",
+    "bad_note",
+    # Database
+    "no_database",
+    "bad_database",
+    "connection_failed",
+    "not_empty",
+    # Query
+    "refused",
+    "too_expensive",
+    "timeout",
+    "cancelled",
+    "unknown_table",
+    "unknown_column",
+    "ambiguous_column",
+    "unknown_function",
+    "type_mismatch",
+    "syntax_error",
+    "permission_denied",
+    "query_failed",
+    # Model
+    "model_auth",
+    "model_not_found",
+    "model_rate_limited",
+    "model_unavailable",
+    "model_blocked",
+    "model_empty",
+    "model_cut_off",
+    "model_context",
+    "download_declined",
+    "download_failed",
+    # Memory
+    "store_failed",
+    "store_too_new",
+]
+
+
+class RecallError(Exception):
+    """An expected failure: `code` is for programs, `message` and `hint` for people. It never holds a password."""
+
+    def __init__(self, code: ErrorCode, message: str, hint: str) -> None:
+        super().__init__(code, message, hint)
+        self.code = code
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.hint}"
+
+
+class UnknownNameError(RecallError):
+    """A query named a table or column that is not there. `name` is as it was written, qualifier included."""
+
+    def __init__(self, code: ErrorCode, message: str, hint: str, name: str = "") -> None:
+        super().__init__(code, message, hint)
+        self.name = name

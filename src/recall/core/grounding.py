@@ -1,0 +1,27 @@
+"""Everything that a question is grounded in, ready to be shown to a model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+
+from recall.core.notes import Note, PastAnswer
+from recall.core.schema import NamedValue, Schema, Table, TableProfile
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grounding:
+    question: str
+    schema: Schema
+    tables: list[Table]
+    """Best first."""
+    profiles: Mapping[str, TableProfile]
+    """By the table's `sql_name`."""
+    values: list[NamedValue]
+    notes: list[Note]
+    examples: list[Note]
+    """Verified queries, best first."""
+    history: list[PastAnswer]
+    """Oldest first. Empty unless the question follows on from them."""
+    today: date
+    is_on_topic: bool
+    """Whether anything in the question matches a table, a column or a note."""

@@ -1,0 +1,46 @@
+"""Values as JSON, with nothing rounded on the way."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from datetime import date, time, timedelta
+from decimal import Decimal
+from typing import Any
+
+_LARGEST_EXACT_INTEGER = 2**53
+
+
+def jsonable(value: Any) -> Any:
+    """Numbers that a double cannot hold become strings, and times become ISO 8601.
+
+    A dataclass gives the fields that its repr shows, and whatever its `json_extras` method adds.
+    """
+    match value:
+        case None | bool() | str():
+            return value
+        case int():
+            return value if abs(value) <= _LARGEST_EXACT_INTEGER else str(value)
+        case float():
+            return value if math.isfinite(value) else str(Decimal(value))
+        case Decimal():
+            return format(value, "f")
+        case date() | time():
+            return value.isoformat()
+        case timedelta():
+            return _iso_duration(value)
+        case bytes():
+            return "\\x" + value.hex()
+        case Mapping():
+            return {str(key): jsonable(item) for key, item in value.items()}
+        case list() | tuple():
+            return [jsonable(item) for item in value]
+    if dataclasses.is_dataclass(value):
+        shown = {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.repr}
+        return jsonable(shown | getattr(value, "json_extras", dict)())
+    return str(value)
+
+
+def _iso_duration(duration: timedelta) -> str:
+    length = abs(duration)
+    seconds = f"{length.seconds}.{length.microseconds:06}".rstrip("0").rstrip(".")
+    return f"{'-' if duration < timedelta(0) else ''}P{length.days}DT{seconds}S"

@@ -1,0 +1,112 @@
+"""What the agent and the memory need from the outside world."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Protocol
+
+from recall.core.chat import Prompt, Reply
+from recall.core.notes import ACTIVE, Kind, Note, NoteStatus, PastAnswer
+from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
+from recall.core.schema import Column, Schema, Table
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Vectors = NDArray[np.float32]
+
+
+class Source(Protocol):
+    """A user's database. Blocking, and safe to call from several threads."""
+
+    def schema(self) -> Schema:
+        """The catalog as it is now. The same object is returned for as long as nothing changes."""
+
+    def sample(self, table: Table, columns: Sequence[Column], limits: Limits) -> list[Row]:
+        """The first rows' values as text, cut to a few hundred characters, and not masked."""
+
+    def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
+        """Run the query read-only, within all three limits."""
+
+    def close(self) -> None: ...
+
+
+class Model(Protocol):
+    @property
+    def name(self) -> str:
+        """As `provider:model`."""
+
+    @property
+    def small(self) -> bool:
+        """Whether it needs a short prompt and cannot be trusted with prose."""
+
+    async def reply(self, prompt: Prompt) -> Reply: ...
+
+    async def aclose(self) -> None: ...
+
+
+class Embedder(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def embed(self, texts: Sequence[str]) -> "Vectors | None":
+        """One unit vector for each text, or None when the model cannot be had."""
+
+
+class Operator(Protocol):
+    """The person who started Recall, for what falls outside an answer: downloads and fallbacks."""
+
+    def say(self, message: str) -> None: ...
+
+    def confirm(self, question: str) -> bool:
+        """True if they agree, or if nobody is there to ask."""
+
+    def progress(self, label: str, done: int, total: int) -> None: ...
+
+
+class Store(Protocol):
+    """Durable memory. Blocking, and safe across threads and processes.
+
+    A `source` argument selects that database's notes and the project-wide ones; None selects all.
+    """
+
+    def transaction(self) -> AbstractContextManager[None]:
+        """Exclude other writers, and keep all of the block's writes or none. May be nested."""
+
+    def put(self, note: Note) -> None:
+        """Add a note, or update the one with its id. A stored note's topic and text never change."""
+
+    def get(self, ids: Collection[str]) -> list[Note]: ...
+
+    def notes(
+        self,
+        source: str | None,
+        *,
+        kinds: Collection[Kind] | None = None,
+        statuses: Collection[NoteStatus] | None = ACTIVE,
+        key: str | None = None,
+    ) -> list[Note]:
+        """Oldest first."""
+
+    def count(self) -> int:
+        """How many notes are active."""
+
+    def match_words(self, words: Sequence[str], source: str | None, kinds: Collection[Kind], limit: int) -> list[str]:
+        """Ids of notes, of any status, that hold some of the words; best first."""
+
+    def match_meaning(
+        self, text: str, embedder: Embedder, source: str | None, kinds: Collection[Kind], limit: int
+    ) -> Mapping[str, float]:
+        """Ids of the nearest notes, of any status, with their cosines."""
+
+    def count_usage(self, source: str, subjects: Iterable[str]) -> None: ...
+
+    def usage(self, source: str) -> Mapping[str, int]: ...
+
+    def log_answer(self, answer: PastAnswer) -> None:
+        """Record an answer. A repeat replaces its earlier record."""
+
+    def answers(self, source: str | None, *, session: str | None = None, limit: int | None = None) -> list[PastAnswer]:
+        """Newest first."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,86 @@
+"""A query on its way to a database, and what comes back."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from recall.core.errors import RecallError
+from recall.core.schema import Table
+
+Row = tuple[Any, ...]
+WarningCode = Literal["truncated", "masked", "prose_replaced", "memory_not_saved"]
+
+
+@dataclass(frozen=True)
+class Limits:
+    rows: int
+    seconds: float
+    cost: float
+
+
+@dataclass(frozen=True)
+class CheckedQuery:
+    """SQL that passed the guard. Only `recall.sql.guard` makes one; a test holds the source to that."""
+
+    sql: str
+    """As it was written."""
+    executable: str = field(repr=False)
+    """As it runs, with masks spliced in. It holds the masking key, so it is never shown."""
+    tables: tuple[tuple[str, Table], ...] = ()
+    """Each table read, with the name that the query knows it by."""
+    stops_after: int | None = None
+    """A LIMIT that ends the reading early, because nothing above it needs every row."""
+    masked_outputs: Mapping[int, bool] = field(default_factory=dict)
+    """Result columns that come from masked ones, by position; true where the value was transformed on the way."""
+    exempt_outputs: frozenset[int] = frozenset()
+    """Result columns that come from columns which the owner has unmasked."""
+
+
+@dataclass(frozen=True)
+class AnswerWarning:
+    code: WarningCode
+    message: str
+
+
+@dataclass(frozen=True)
+class Result:
+    sql: str
+    columns: list[str]
+    types: list[str]
+    rows: list[Row]
+    truncated: bool
+    cost: float
+    warnings: list[AnswerWarning] = field(default_factory=list)
+
+
+class Cancellation:
+    """Lets one thread stop blocking work that runs on another."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._interrupt: Callable[[], None] | None = None
+        self.requested = False
+
+    def request(self) -> None:
+        with self._lock:
+            self.requested = True
+            if self._interrupt:
+                self._interrupt()
+
+    def check(self) -> None:
+        if self.requested:
+            raise RecallError("cancelled", "Cancelled.", "Ask again when you are ready.")
+
+    @contextmanager
+    def calling(self, interrupt: Callable[[], None]) -> Iterator[None]:
+        """Have `interrupt` called if a request comes while the block runs."""
+        with self._lock:
+            self.check()
+            self._interrupt = interrupt
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._interrupt = None

@@ -1,0 +1,114 @@
+"""What a database holds, as its catalog and a sample of its rows tell it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from recall.core.words import words
+
+Dialect = Literal["postgres", "sqlite"]
+ColumnKind = Literal["text", "integer", "number", "time", "boolean", "other"]
+TableKind = Literal["table", "view", "materialized view", "partitioned table", "foreign table"]
+
+DIALECT_NAMES: Mapping[Dialect, str] = {"postgres": "PostgreSQL", "sqlite": "SQLite"}
+
+
+def quote_name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    sql_name: str
+    type: str
+    kind: ColumnKind
+    nullable: bool = True
+    comment: str = ""
+    choices: tuple[str, ...] = ()
+    """The labels of an enum."""
+
+
+@dataclass(frozen=True)
+class ForeignKey:
+    columns: tuple[str, ...]
+    table: str
+    """The `sql_name` of the table referred to."""
+    references: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    namespace: str
+    name: str
+    sql_name: str
+    """As SQL needs it: quoted and qualified only where it has to be."""
+    kind: TableKind
+    columns: tuple[Column, ...]
+    primary_key: tuple[str, ...] = ()
+    foreign_keys: tuple[ForeignKey, ...] = ()
+    comment: str = ""
+    definition: str = field(default="", repr=False)
+    """A view's query."""
+
+    @property
+    def qualified_name(self) -> str:
+        return f"{quote_name(self.namespace)}.{quote_name(self.name)}"
+
+    def column(self, name: str) -> Column | None:
+        """Find a column by its exact name, or else in any letter case."""
+        matches = [column for column in self.columns if column.name.lower() == name.lower()]
+        return next((column for column in matches if column.name == name), matches[0] if matches else None)
+
+
+@dataclass(frozen=True)
+class Schema:
+    dialect: Dialect
+    tables: tuple[Table, ...]
+    search_path: tuple[str, ...]
+    fingerprint: str = field(repr=False)
+    """Changes whenever the catalog does."""
+    functions: frozenset[str] = field(default=frozenset(), repr=False)
+    """Every function that a query could call, on engines where `row.name` may be a call."""
+    custom_functions: frozenset[str] = field(default=frozenset(), repr=False)
+    """Those that the database's users wrote and that may have side effects."""
+
+    @cached_property
+    def _by_spelling(self) -> Mapping[str, Table]:
+        spellings: dict[str, Table] = {}
+        for table in sorted(self.tables, key=lambda table: table.namespace in self.search_path):
+            spellings[table.name.lower()] = spellings[f"{table.namespace}.{table.name}".lower()] = table
+        return spellings | {table.sql_name: table for table in self.tables}
+
+    def table(self, name: str) -> Table | None:
+        """Find a table by its `sql_name`, or else as a person might write it: unquoted, in any letter case."""
+        return self._by_spelling.get(name) or self._by_spelling.get(name.replace('"', "").lower())
+
+
+@dataclass(frozen=True)
+class ColumnProfile:
+    values: tuple[str, ...] = ()
+    """Distinct short values from the sample, the most frequent first. Never personal data."""
+    is_category: bool = False
+    """Whether a few values repeat, so that listing them describes the column."""
+
+    @cached_property
+    def by_words(self) -> Mapping[str, str]:
+        """Each value under its words alone: no case, accents or punctuation."""
+        return {" ".join(words(value)): value for value in reversed(self.values)}
+
+
+@dataclass(frozen=True)
+class TableProfile:
+    columns: Mapping[str, ColumnProfile]
+    masked: frozenset[str]
+
+
+@dataclass(frozen=True)
+class NamedValue:
+    """A stored value that a question mentions."""
+
+    table: str
+    column: str
+    value: str

@@ -1,0 +1,53 @@
+"""Words of questions and of names, reduced so that they can be compared."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_WORD = re.compile(r"[^\W\d_]+|\d+")
+_CASE_CHANGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+STOP_WORDS = word_set(
+    """a about all an and any are as at be been by can could did do does each for from get give had has have how i
+    in into is it its list many me much my of on or our please s show tell than that the their them there these they
+    this those to us was we were what when where which who whose will with would you your"""
+)
+
+
+def fold(text: str) -> str:
+    """Lower case, without accents."""
+    if text.isascii():
+        return text.lower()
+    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(fold(text))
+
+
+def name_words(name: str) -> list[str]:
+    """Split `snake_case` and `CamelCase` alike."""
+    return words(_CASE_CHANGE.sub(" ", name))
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    import snowballstemmer
+
+    # A stemmer holds state, so threads cannot share one.
+    return str(snowballstemmer.stemmer("english").stemWord(word))
+
+
+@lru_cache(maxsize=20_000)
+def terms(text: str) -> frozenset[str]:
+    """The stems of the words that carry meaning."""
+    return frozenset(stem(word) for word in {*words(text), *name_words(text)} if word not in STOP_WORDS)
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

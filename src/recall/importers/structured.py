@@ -1,0 +1,108 @@
+"""Table and business files. Each key is read under Recall's name and under the one that Agno's Dash uses."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+
+from recall.core.notes import Dependency, Kind, Note
+from recall.importers.entries import Entry
+
+_TOPIC_WORDS = 6
+
+
+def table_notes(entry: Entry) -> Iterator[tuple[int, Note]]:
+    table = entry.required_text("table", "table_name", "name")
+    lines = [entry.text("description", "table_description")]
+    lines += [f"Use it for: {'; '.join(uses)}." for uses in [entry.texts("use_cases")] if uses]
+    quirks = [(item.line, item.as_text(), "") for item in entry.items("quirks", "data_quality_notes", "notes")]
+    described = []
+    for name, column in _columns(entry):
+        is_detailed = isinstance(column.value, dict)
+        if description := column.text("description") if is_detailed else column.as_text():
+            lines.append(f"{name}: {description}")
+            described.append(name)
+        if is_detailed:
+            column.find("type")  # The live schema is the authority on types.
+            quirks += [(item.line, f"{name}: {item.as_text()}", name) for item in column.items("quirks", "notes")]
+            quirks += [(item.line, f"{name} has the format {item.as_text()}", name) for item in column.items("format")]
+    lines += [f"Join: {_join(join)}" for join in entry.items("joins", "common_joins")]
+
+    if text := "\n".join(filter(None, lines)):
+        yield entry.line, _note("table", table, text, [Dependency(table)])
+    for line, quirk, name in quirks:
+        yield (
+            line,
+            _note("quirk", f"{table}: {_topic_from(quirk)}", quirk, [Dependency(table), Dependency(table, name)]),
+        )
+
+
+def _columns(table: Entry) -> Iterator[tuple[str, Entry]]:
+    """Columns come as a list of objects, or as a mapping from name to description."""
+    columns = table.find("columns", "table_columns")
+    if columns and isinstance(columns.value, dict):
+        yield from columns.value.items()
+    elif columns:
+        for column in columns.as_list():
+            if not isinstance(column.value, str):
+                yield column.required_text("name", "column", "column_name"), column
+
+
+def _join(join: Entry) -> str:
+    if isinstance(join.value, dict):
+        return ", ".join(f"{key} {' '.join(v.as_text() for v in value.as_list())}" for key, value in join.value.items())
+    return join.as_text()
+
+
+def business_notes(entry: Entry) -> Iterator[tuple[int, Note]]:
+    if not any(entry.find(key) for key in ("metrics", "rules", "business_rules", "gotchas", "common_gotchas")):
+        raise entry.error('expected "metrics", "rules" or "gotchas"')
+    for metric in entry.items("metrics"):
+        yield metric.line, _metric(metric)
+    for rule in entry.items("rules", "business_rules"):
+        yield rule.line, _rule(rule)
+    for gotcha in entry.items("gotchas", "common_gotchas"):
+        yield gotcha.line, _gotcha(gotcha)
+
+
+def _metric(metric: Entry) -> Note:
+    name = metric.required_text("name", "metric", "topic")
+    definition = metric.text("definition", "description")
+    formula = metric.text("formula", "calculation", "sql")
+    if not definition and not formula:
+        raise metric.error(f'the metric "{name}" has neither a "definition" nor a "formula"')
+    tables = metric.texts("table", "tables")
+    metric.find("database")
+    labelled = {
+        "Formula": formula,
+        "Table": ", ".join(tables),
+        "Filters": " AND ".join(metric.texts("filters", "filter")),
+        "Also called": ", ".join(metric.texts("synonyms", "aliases")),
+    }
+    parts = [definition.rstrip("."), *(f"{label}: {value}" for label, value in labelled.items() if value)]
+    return _note("metric", name, ". ".join(filter(None, parts)), [Dependency(table) for table in tables])
+
+
+def _rule(rule: Entry) -> Note:
+    if not isinstance(rule.value, dict):
+        return _note("rule", _topic_from(rule.as_text()), rule.as_text())
+    text = rule.required_text("rule", "text", "description")
+    tables = [Dependency(table) for table in rule.texts("table", "tables")]
+    return _note("rule", rule.text("topic", "name") or _topic_from(text), text, tables, rule.text("reason"))
+
+
+def _gotcha(gotcha: Entry) -> Note:
+    if not isinstance(gotcha.value, dict):
+        return _note("quirk", _topic_from(gotcha.as_text()), gotcha.as_text())
+    issue = gotcha.required_text("issue", "topic", "name")
+    tables = [Dependency(table) for table in gotcha.texts("tables", "tables_affected", "table") if table != "all"]
+    return _note("quirk", issue, ": ".join(filter(None, [issue, gotcha.text("solution", "text")])), tables)
+
+
+def _topic_from(text: str) -> str:
+    """A topic for text that has none. The digest keeps apart two texts that start alike."""
+    words = text.split()
+    digest = hashlib.sha256(" ".join(words).encode()).hexdigest()[:6]
+    return " ".join(words).rstrip(".") if len(words) <= _TOPIC_WORDS else f"{' '.join(words[:_TOPIC_WORDS])} ({digest})"
+
+
+def _note(kind: Kind, topic: str, text: str, depends_on: Sequence[Dependency] = (), reason: str = "") -> Note:
+    return Note(kind=kind, topic=topic, text=text, reason=reason, authority="curated", depends_on=tuple(depends_on))

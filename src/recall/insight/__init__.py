@@ -1,0 +1,1 @@
+"""What rows say, worked out by code."""

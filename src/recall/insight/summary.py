@@ -1,0 +1,75 @@
+"""An answer in words, built from the rows alone."""
+
+import re
+
+from recall.core.queries import Result
+from recall.core.words import counted
+from recall.insight.cells import is_label, is_number, spoken_name, spoken_text
+
+_MOST_LISTED = 5
+_HOW_MANY = re.compile(
+    r"how many ((?:(?!\b(?:do|does|did|have|has|that|which|who)\b)[^,?])+?) (are|were) ([^,?]+?)[?.\s]*", re.I
+)
+
+
+def summarize(question: str, result: Result) -> str:
+    rows = result.rows
+    if not rows:
+        return "No rows match."
+    if result.truncated:
+        return f"More than {counted(len(rows), 'row')} match; only the first {len(rows):,} are shown."
+    if len(rows) == 1:
+        return _single_value(question, result) if len(result.columns) == 1 else _capitalized(f"{_row(result)}.")
+    count = counted(len(rows), "row")
+    if len(result.columns) == 1:
+        listed = ", ".join(spoken_text(row[0], result.columns[0]) for row in rows[:_MOST_LISTED])
+        return f"{count}: {listed}{f' and {len(rows) - _MOST_LISTED:,} more' if len(rows) > _MOST_LISTED else ''}."
+    return f"{count}. {_extremes(result) or f'The first has {_row(result)}'}."
+
+
+def _capitalized(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def _single_value(question: str, result: Result) -> str:
+    cell, column = result.rows[0][0], result.columns[0]
+    value = spoken_text(cell, column)
+    if type(cell) is int and cell != 1 and (asked := _HOW_MANY.fullmatch(question)):
+        things, verb, rest = asked.groups()
+        if rest.split()[0].lower() == "there":
+            return f"There {verb} {value} {things}{rest[len('there') :]}."
+        return f"{value} {things} {verb} {rest}."
+    name = spoken_name(column)
+    return f"{_capitalized(name)}: {value}." if name else f"The answer is {value}."
+
+
+def _row(result: Result) -> str:
+    cells = list(zip(result.columns, result.rows[0], strict=True))[: _MOST_LISTED + 1]
+    return ", ".join(f"{spoken_name(column) or 'value'} {spoken_text(cell, column)}" for column, cell in cells)
+
+
+def _extremes(result: Result) -> str:
+    """The highest and the lowest, when the rows are a few labels with one or more measures."""
+    measures = [
+        index
+        for index, column in enumerate(result.columns)
+        if not is_label(column) and all(is_number(row[index]) or row[index] is None for row in result.rows)
+    ]
+    labels = [index for index in range(len(result.columns)) if index not in measures]
+    labels = [index for index in labels if isinstance(result.rows[0][index], str)] or labels
+    measured = [row for row in result.rows if measures and row[measures[-1]] is not None]
+    if not measured or not 1 <= len(labels) <= 2:
+        return ""
+    measure = measures[-1]
+
+    def at(value: object) -> str:
+        holders = [row for row in measured if row[measure] == value]
+        name = " ".join(spoken_text(holders[0][index], result.columns[index]) for index in labels)
+        ties = f" and {counted(len(holders) - 1, 'other')}" if len(holders) > 1 else ""
+        return f"{name}{ties} ({spoken_text(value)})"
+
+    highest, lowest = max(row[measure] for row in measured), min(row[measure] for row in measured)
+    name = _capitalized(spoken_name(result.columns[measure]) or "the value")
+    if highest == lowest:
+        return f"{name} is {spoken_text(highest)} wherever it is known"
+    return f"{name} is highest for {at(highest)} and, of these, lowest for {at(lowest)}"

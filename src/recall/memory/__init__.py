@@ -1,0 +1,1 @@
+"""A note's life, and how notes are found."""

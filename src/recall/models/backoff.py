@@ -1,0 +1,34 @@
+"""Waits and tries again when a provider is busy."""
+
+import asyncio
+import random
+from collections.abc import Awaitable, Callable
+
+from recall.core.chat import Reply
+from recall.core.errors import ErrorCode, RecallError
+
+REQUEST_SECONDS = 120
+_TRIES = 4
+_FIRST_WAIT = 0.5
+_LONGEST_WAIT = 60
+
+
+class BusyError(RecallError):
+    """A failure that waiting may cure. `wait` is how many seconds the provider asked for."""
+
+    def __init__(self, code: ErrorCode, message: str, hint: str, wait: float | None = None) -> None:
+        super().__init__(code, message, hint)
+        self.wait = wait
+
+
+async def with_backoff(request: Callable[[], Awaitable[Reply]]) -> Reply:
+    for attempt in range(_TRIES - 1):
+        try:
+            return await request()
+        except BusyError as error:
+            # Jitter keeps callers who were refused together from returning together.
+            wait = max(error.wait or 0, _FIRST_WAIT * 2**attempt * random.uniform(1, 1.5))
+            if wait > _LONGEST_WAIT:
+                raise
+        await asyncio.sleep(wait)
+    return await request()

@@ -1,0 +1,110 @@
+"""A GGUF model run in this process by llama.cpp."""
+
+import os
+import re
+import secrets
+import threading
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from recall.core.answers import Usage
+from recall.core.chat import Prompt, Reply
+from recall.core.errors import RecallError
+from recall.core.queries import Cancellation
+from recall.core.threads import cancellable
+from recall.models.weights import Weights
+
+_CONTEXT_TOKENS = 4096
+_REPLY_TOKENS = 300
+# Cancelling is noticed between batches of the prompt, so they are kept short.
+_BATCH_TOKENS = 64
+_CONTROL_TOKEN = re.compile(r"<(?=\|)")
+
+_one_at_a_time = threading.Lock()
+
+
+class LocalModel:
+    small = True
+
+    def __init__(self, weights: Weights) -> None:
+        self.weights = weights
+
+    @property
+    def name(self) -> str:
+        return f"local:{self.weights.label}".removesuffix(":")
+
+    async def reply(self, prompt: Prompt) -> Reply:
+        return await cancellable(lambda cancellation: self._generate(prompt, cancellation))
+
+    async def aclose(self) -> None:
+        """The model stays loaded for the next Recall in this process."""
+
+    def _generate(self, prompt: Prompt, cancellation: Cancellation) -> Reply:
+        path = self.weights.fetch(cancellation)
+        chunks: list[dict[str, Any]] = []
+
+        def collect(chunk: dict[str, Any]) -> bool:
+            chunks.append(chunk)
+            return cancellation.requested
+
+        with _one_at_a_time:
+            cancellation.check()
+            _load(path).handle_chat_completions(_request(prompt), collect)
+        cancellation.check()
+        if error := next((chunk["error"] for chunk in chunks if "error" in chunk), None):
+            raise self._translate(error)
+        choices = [choice for chunk in chunks for choice in chunk.get("choices", ())]
+        text = prompt.opening + "".join(choice["delta"].get("content") or "" for choice in choices)
+        counts: dict[str, int] = next((chunk["usage"] for chunk in chunks if chunk.get("usage")), {})
+        usage = Usage(1, counts.get("prompt_tokens", 0), counts.get("completion_tokens", 0))
+        return Reply(text, "stop" if any(choice["finish_reason"] == "stop" for choice in choices) else "length", usage)
+
+    def _translate(self, error: dict[str, Any]) -> RecallError:
+        if error.get("type") == "exceed_context_size_error":
+            hint = "Ask a shorter question, lower the max_tables setting, or use a hosted model."
+            return RecallError("model_context", f"The prompt is too long for {self.name}.", hint)
+        hint = "Use a chat model's GGUF file, or another --model."
+        return RecallError("model_unavailable", f"{self.name} failed: {error.get('message')}", hint)
+
+
+def _request(prompt: Prompt) -> dict[str, Any]:
+    # A stored value such as <|im_end|> must stay text, and not end the turn.
+    messages = [message | {"content": _CONTROL_TOKEN.sub("< ", message["content"])} for message in prompt.as_messages()]
+    if prompt.opening:
+        messages.append({"role": "assistant", "content": prompt.opening})
+    return {
+        "messages": messages,
+        "max_tokens": _REPLY_TOKENS,
+        "temperature": 0.7 if prompt.vary else 0,
+        "seed": len(prompt.turns),
+        "stop": ["```"] if prompt.opening else [],
+        "chat_template_kwargs": {"enable_thinking": False},
+        "stream": True,
+        "stream_options": {"include_usage": True},
+        "return_progress": True,
+    }
+
+
+@lru_cache(maxsize=1)
+def _load(path: Path) -> Any:
+    import xllamacpp
+
+    settings = xllamacpp.CommonParams()
+    settings.model.path = str(path)
+    settings.n_ctx = _CONTEXT_TOKENS
+    settings.n_batch = settings.n_ubatch = _BATCH_TOKENS
+    settings.n_parallel = 1
+    settings.cache_ram_mib = 1024
+    settings.enable_reasoning = 0
+    settings.warmup = settings.ui = False
+    settings.verbosity = -1
+    if hasattr(os, "sched_getaffinity") and (allowed := len(os.sched_getaffinity(0))) < (os.cpu_count() or 0):
+        settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = allowed
+    # The server also listens on a loopback port, which nobody else may use.
+    settings.api_keys = [secrets.token_hex(16)]
+    try:
+        return xllamacpp.Server(settings)
+    except RuntimeError as error:
+        hint = "Check that it is a whole GGUF file and that there is enough memory. Delete it to download it again."
+        raise RecallError("model_unavailable", f"llama.cpp could not load {path}.", hint) from error

@@ -1,0 +1,67 @@
+"""Reads a model's reply: a query, a refusal, or a question back."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from recall.core.chat import Reply
+from recall.core.errors import RecallError
+
+_THINKING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.DOTALL)
+_VERDICT = re.compile(r"^[\s*`#>-]*(UNANSWERABLE|CLARIFY)\b[*`]*:?[*`]*\s*(.*)", re.DOTALL | re.MULTILINE)
+_LANGUAGE = r"(?:sql|postgres(?:ql)?|pgsql|psql|sqlite3?)"
+# A fence inside a string literal does not end the block.
+_BLOCK = re.compile(
+    rf"```+[ \t]*(?:(?P<sql>{_LANGUAGE})\b|(?P<other>(?!select\b|with\b)[\w+-]+)[ \t]*(?=\r?\n))?"
+    r"(?P<body>(?:--[^\n`]*|'[^'\n]*'|[^`]|`(?!``))*+)(?:```+|\Z)",
+    re.IGNORECASE,
+)
+_COMMENTS = r"(?:\s|--[^\n]*\n|/\*.*?\*/)*+"
+_QUERY = r"\(*\s*(?:SELECT\b|WITH\s+(?:RECURSIVE\s+)?\S+\s*(?:\(|AS\b)|VALUES\s*\()"
+_OTHER_STATEMENT = r"(?:INSERT\s+INTO|DELETE\s+FROM|UPDATE\s+\S+\s+SET|(?:DROP|CREATE|ALTER|TRUNCATE)\s+TABLE)\b"
+_STATEMENT = re.compile(rf"{_COMMENTS}(?:{_QUERY}|{_OTHER_STATEMENT})", re.IGNORECASE | re.DOTALL)
+_QUERY_IN_PROSE = re.compile(rf"(?:^|(?<=: )){_QUERY}(?:'[^']*'|[^;\n]|\n(?!\s*\n))*+", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Draft:
+    kind: Literal["sql", "unanswerable", "clarify"]
+    text: str
+
+
+def whole_text(reply: Reply) -> str:
+    """The reply without its thinking. Raises if it was blocked, cut off or empty: half a query may still run."""
+    if reply.finish == "blocked":
+        hint = "Reword the question, or choose another --model."
+        raise RecallError("model_blocked", "The model's provider blocked the request or its reply.", hint)
+    if reply.finish == "length":
+        hint = "Ask a narrower question, or choose another --model."
+        raise RecallError("model_cut_off", "The model's reply was cut off.", hint)
+    if not (text := _THINKING.sub("", reply.text).strip()):
+        raise RecallError("model_empty", "The model's reply was empty.", "Ask again, or choose another --model.")
+    return text
+
+
+def read_draft(reply: Reply) -> Draft:
+    text = whole_text(reply)
+    blocks = [block for block in _BLOCK.finditer(text) if not block["other"] and block["body"].strip()]
+    queries = [block["body"] for block in blocks if _STATEMENT.match(block["body"])]
+    if not queries and (verdict := _VERDICT.search(text)):
+        reason = verdict[2].strip("`* \n")
+        return Draft("clarify" if verdict[1] == "CLARIFY" else "unanswerable", reason)
+    # A model that writes several has corrected itself, so the last one stands.
+    if candidates := queries or [block["body"] for block in blocks if block["sql"]]:
+        return _sql(candidates[-1])
+    if in_prose := _QUERY_IN_PROSE.search(text):
+        return _sql(in_prose[0])
+    if _STATEMENT.match(text):
+        return _sql(text)
+    return Draft("clarify" if text.endswith("?") else "unanswerable", text)
+
+
+def holds_sql(text: str) -> bool:
+    return "```" in text or bool(_QUERY_IN_PROSE.match(text) or _VERDICT.match(text))
+
+
+def _sql(text: str) -> Draft:
+    return Draft("sql", text.strip().rstrip("; \t\r\n"))

@@ -1,0 +1,79 @@
+"""Tables as a model is shown them: one line each, in the form of CREATE TABLE."""
+
+import re
+from collections.abc import Collection
+
+from recall.core.schema import Column, Schema, Table, TableProfile
+from recall.core.words import terms
+
+_MOST_COLUMNS = {True: 30, False: 150}
+_LONGEST_COMMENT = {True: 80, False: 300}
+_MOST_CHOICES = {True: 6, False: 15}
+
+
+def one_line(text: str, longest: int) -> str:
+    """Text from a database or a file, unable to pass for a part of the prompt's own structure."""
+    flat = " ".join(text.split()).replace("```", "'''").replace("*/", "* /")
+    return flat if len(flat) <= longest else flat[: longest - 1] + "…"
+
+
+def sql_string(value: str) -> str:
+    return "'" + one_line(value, 100).replace("'", "''") + "'"
+
+
+def render_table(
+    table: Table,
+    schema: Schema,
+    shown: Collection[str],
+    profile: TableProfile | None,
+    question: str,
+    *,
+    small: bool,
+    send_values: bool,
+) -> str:
+    """`shown` names the prompt's other tables, so that keys lead nowhere else."""
+    columns = _columns_that_fit(table, question, _MOST_COLUMNS[small])
+    parts = [_render_column(column, table, profile, small, send_values) for column in columns]
+    if len(columns) < len(table.columns):
+        parts.append(f"/* and {len(table.columns) - len(columns)} more columns */")
+    if len(table.primary_key) > 1:
+        parts.append(f"PRIMARY KEY ({_names(table, table.primary_key)})")
+    for key in table.foreign_keys:
+        if key.table in shown and (target := schema.table(key.table)):
+            parts.append(
+                f"FOREIGN KEY ({_names(table, key.columns)}) REFERENCES {key.table}({_names(target, key.references)})"
+            )
+    comment = f" -- {one_line(table.comment, _LONGEST_COMMENT[small])}" if table.comment else ""
+    return f"CREATE {'VIEW' if 'view' in table.kind else 'TABLE'} {table.sql_name} ({', '.join(parts)});{comment}"
+
+
+def _names(table: Table, names: Collection[str]) -> str:
+    return ", ".join(column.sql_name for name in names if (column := table.column(name)))
+
+
+def _columns_that_fit(table: Table, question: str, most: int) -> list[Column]:
+    keys = {*table.primary_key, *(name for key in table.foreign_keys for name in key.columns)}
+    wanted = terms(question)
+    ranked = sorted(table.columns, key=lambda column: (column.name not in keys, -len(terms(column.name) & wanted)))
+    kept = set(ranked[:most])
+    return [column for column in table.columns if column in kept]
+
+
+def _render_column(column: Column, table: Table, profile: TableProfile | None, small: bool, send_values: bool) -> str:
+    # A small model reads about 35 tokens a second, so sizes and precisions are left out.
+    declared = re.sub(r"\s*\(.*?\)| without time zone", "", column.type).replace("character varying", "varchar")
+    declared = "text" if small and column.kind == "text" else declared.lower()
+    text = f"{column.sql_name} {declared}".strip()
+    if table.primary_key == (column.name,):
+        text += " PRIMARY KEY"
+    remarks = [one_line(column.comment, _LONGEST_COMMENT[small])] if column.comment else []
+    sampled = profile.columns.get(column.name) if profile else None
+    if profile and column.name in profile.masked:
+        remarks += [] if small else ["masked"]
+    elif send_values:
+        choices = column.choices or (sampled.values if sampled and sampled.is_category else ())
+        if 0 < len(choices) <= _MOST_CHOICES[small]:
+            remarks.append(", ".join(map(sql_string, sorted(choices))))
+        elif sampled and sampled.values and (not small or column.kind == "time" or "date" in terms(column.name)):
+            remarks.append(f"e.g. {sql_string(sampled.values[0])}")
+    return f"{text} /* {'; '.join(remarks)} */" if remarks else text

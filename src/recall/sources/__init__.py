@@ -1,0 +1,1 @@
+"""Users' databases, behind the Source port."""

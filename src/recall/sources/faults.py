@@ -1,0 +1,42 @@
+"""The errors that every source raises in the same words."""
+
+from recall.core.errors import ErrorCode, RecallError, UnknownNameError
+from recall.core.queries import Limits
+
+SAMPLED_CHARACTERS = 300
+
+_HINTS: dict[ErrorCode, str] = {
+    "unknown_column": "`recall schema TABLE` lists a table's columns.",
+    "unknown_table": "Check the table names and aliases. `recall schema` lists the tables.",
+    "ambiguous_column": "Put the table's name or alias in front of the column.",
+    "unknown_function": "Check the function's name and its arguments' types.",
+    "type_mismatch": "Cast the value, or compare it with one of the column's own type.",
+    "syntax_error": "Check the query at that place.",
+    "permission_denied": "Ask the database's owner for SELECT on it, or use another login.",
+    "refused": "Send one SELECT statement that reads your tables.",
+    "query_failed": "Check the query against `recall schema`.",
+}
+
+
+def query_fault(code: ErrorCode, message: str, *, name: str = "", hint: str = "") -> RecallError:
+    sentence = f"The database said: {message.rstrip('.')}."
+    if name:
+        return UnknownNameError(code, sentence, hint or _HINTS[code], name)
+    return RecallError(code, sentence, hint or _HINTS[code])
+
+
+def timed_out(limits: Limits) -> RecallError:
+    return RecallError(
+        "timeout",
+        f"The query was stopped after {limits.seconds:g} s.",
+        "Filter or aggregate so that it reads less, or raise the timeout setting.",
+    )
+
+
+def check_cost(cost: float, limits: Limits) -> None:
+    if cost > limits.cost:
+        raise RecallError(
+            "too_expensive",
+            f"The query was not run: its estimated cost is {cost:,.0f}, and the limit is {limits.cost:,.0f}.",
+            "Give every join a condition, add a filter or a LIMIT, or raise the max_cost setting.",
+        )

@@ -1,0 +1,136 @@
+"""A PostgreSQL database. Every statement runs in a read-only transaction that is rolled back."""
+
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import psycopg
+
+from recall.core.errors import ErrorCode, RecallError
+from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
+from recall.core.schema import Column, Schema, Table, quote_name
+from recall.sources.faults import SAMPLED_CHARACTERS, check_cost, query_fault, timed_out
+from recall.sources.postgres_address import PostgresAddress
+from recall.sources.postgres_catalog import read_fingerprint, read_schema
+from recall.sources.postgres_values import load_values_exactly
+
+Connection = psycopg.Connection[Any]
+
+_MAX_CONNECTIONS = 10
+_CATALOG_LIMITS = Limits(rows=0, seconds=60, cost=0)
+
+# The guard reads strings as the standard does, and the value loaders expect these output styles.
+_BEGIN = """BEGIN READ ONLY; SET LOCAL statement_timeout = {milliseconds};
+    SET LOCAL standard_conforming_strings = on; SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres;
+    SET LOCAL extra_float_digits = 3; SET LOCAL cursor_tuple_fraction = 1; SET LOCAL jit = off"""
+
+_FAULTS: dict[str, ErrorCode] = {
+    "42703": "unknown_column",
+    "42P01": "unknown_table",
+    "42702": "ambiguous_column",
+    "42883": "unknown_function",
+    "42601": "syntax_error",
+    "42803": "syntax_error",
+    "42501": "permission_denied",
+    "25006": "refused",
+    **dict.fromkeys(("42804", "42846", "42725", "22P02", "22007", "22008"), "type_mismatch"),
+}
+
+
+class PostgresSource:
+    def __init__(self, address: PostgresAddress) -> None:
+        self._address = address
+        self._idle: list[Connection] = []
+        self._slots = threading.BoundedSemaphore(_MAX_CONNECTIONS)
+        self._schema: Schema | None = None
+
+    def schema(self) -> Schema:
+        with self._transaction(_CATALOG_LIMITS, Cancellation()) as connection:
+            fingerprint = read_fingerprint(connection)
+            if self._schema is None or self._schema.fingerprint != fingerprint:
+                self._schema = read_schema(connection, fingerprint)
+            return self._schema
+
+    def sample(self, table: Table, columns: Sequence[Column], limits: Limits) -> list[Row]:
+        outputs = ", ".join(f"left({quote_name(column.name)}::text, {SAMPLED_CHARACTERS})" for column in columns)
+        with self._transaction(limits, Cancellation()) as connection:
+            return connection.execute(f"SELECT {outputs} FROM {table.qualified_name} LIMIT {limits.rows}").fetchall()
+
+    def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
+        # Asking for binary rows, like declaring a cursor, uses the protocol that refuses a second statement.
+        with self._transaction(limits, cancellation) as connection:
+            plans = connection.execute(f"EXPLAIN (FORMAT JSON) {query.executable}", binary=True).fetchall()
+            cost = float(plans[0][0][0]["Plan"]["Total Cost"])
+            check_cost(cost, limits)
+            with connection.cursor("recall", scrollable=False) as cursor:
+                cursor.execute(query.executable)
+                cancellation.check()
+                rows = cursor.fetchmany(limits.rows + 1)
+                described = cursor.description or []
+            # A type that the driver does not know, such as an enum, arrives as text.
+            types = ["text" if column.type_display.isdigit() else column.type_display for column in described]
+        columns = [column.name for column in described]
+        return Result(query.sql, columns, types, rows[: limits.rows], len(rows) > limits.rows, cost)
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    @contextmanager
+    def _transaction(self, limits: Limits, cancellation: Cancellation) -> Iterator[Connection]:
+        with self._slots:
+            connection = self._begin(limits)
+            try:
+                with cancellation.calling(lambda: _cancel(connection)):
+                    yield connection
+            except psycopg.Error as error:
+                cancellation.check()
+                # Not chained: the driver's error quotes values and the masking key.
+                raise self._translate(error, connection, limits) from None
+            finally:
+                self._release(connection)
+
+    def _begin(self, limits: Limits) -> Connection:
+        while True:
+            try:
+                connection, is_new = self._idle.pop(), False
+            except IndexError:
+                connection, is_new = self._address.connect(), True
+                load_values_exactly(connection)
+            try:
+                connection.execute(_BEGIN.format(milliseconds=max(1, round(limits.seconds * 1000))))
+            except psycopg.Error as error:
+                # An idle connection may have outlived its server, so only a new one's failure counts.
+                connection.close()
+                if is_new:
+                    raise self._address.unreachable(error) from None
+            else:
+                return connection
+
+    def _release(self, connection: Connection) -> None:
+        try:
+            connection.rollback()
+        except psycopg.Error:
+            connection.close()
+        else:
+            self._idle.append(connection)
+
+    def _translate(self, error: psycopg.Error, connection: Connection, limits: Limits) -> RecallError:
+        if isinstance(error, psycopg.errors.QueryCanceled):
+            return timed_out(limits)
+        if connection.broken:
+            return self._address.unreachable(error)
+        message = error.diag.message_primary or str(error)
+        code = _FAULTS.get(error.sqlstate or "", "query_failed")
+        if message.startswith("operator does not exist"):
+            code = "type_mismatch"
+        named = re.match(r"(?:column|relation) (.+?) (?:does not exist|specified in)", message)
+        name = named[1].replace('"', "") if named and code in ("unknown_column", "unknown_table") else ""
+        return query_fault(code, message, name=name, hint=error.diag.message_hint or "")
+
+
+def _cancel(connection: Connection) -> None:
+    with suppress(psycopg.Error):  # The timeout still ends the query.
+        connection.cancel_safe(timeout=2)

@@ -1,0 +1,68 @@
+"""Where a PostgreSQL database is, and how to talk about it without its password."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from recall.core.errors import RecallError
+
+_EXAMPLE = (
+    "Write it as postgresql://user:password@host:5432/database, with any @ / ? # % in the password percent-encoded."
+)
+_VARIABLES = {
+    "PGHOST": "host",
+    "PGPORT": "port",
+    "PGDATABASE": "dbname",
+    "PGUSER": "user",
+    "PGPASSWORD": "password",
+    "PGSSLMODE": "sslmode",
+    "PGCONNECT_TIMEOUT": "connect_timeout",
+}
+_DEFAULTS = {"connect_timeout": "10", "application_name": "recall"}
+
+
+@dataclass(frozen=True)
+class PostgresAddress:
+    parameters: Mapping[str, Any] = field(repr=False)
+
+    @classmethod
+    def parse(cls, url: str, environment: Mapping[str, str]) -> "PostgresAddress":
+        """Read a URL, SQLAlchemy's `postgresql+driver://` included. libpq's variables fill what it leaves out."""
+        url = re.sub(r"^postgres(?:ql)?(?:\+\w+)?://", "postgresql://", url, flags=re.IGNORECASE)
+        try:
+            given = conninfo_to_dict(url)
+        except (psycopg.Error, UnicodeError):
+            # The driver's message quotes the URL.
+            raise RecallError("bad_database", "The database URL could not be read.", _EXAMPLE) from None
+        # An unescaped @ or / in a password shifts part of it into the host, the port or the database's name.
+        is_shifted = any("@" in str(given.get(part, "")) for part in ("host", "dbname"))
+        if is_shifted or not re.fullmatch(r"[\d,]*", str(given.get("port", ""))):
+            raise RecallError("bad_database", "The database URL's host or port could not be read.", _EXAMPLE)
+        inherited = {name: environment[variable] for variable, name in _VARIABLES.items() if environment.get(variable)}
+        return cls(_DEFAULTS | inherited | given | {"client_encoding": "UTF8"})
+
+    def __str__(self) -> str:
+        host = self.parameters.get("host", "localhost")
+        database = self.parameters.get("dbname") or self.parameters.get("user") or self.parameters.get("service", "")
+        return f"postgresql://{host.replace('127.0.0.1', 'localhost')}:{self.parameters.get('port', 5432)}/{database}"
+
+    def connect(self) -> psycopg.Connection[Any]:
+        try:
+            # Prepared statements would not survive a transaction pooler.
+            return psycopg.connect(autocommit=True, prepare_threshold=None, **self.parameters)
+        except (psycopg.Error, UnicodeError) as error:
+            raise self.unreachable(error) from None
+
+    def unreachable(self, error: Exception) -> RecallError:
+        reason = str(error).strip().partition("\n")[0].rpartition("failed: ")[2].removeprefix("FATAL:").strip()
+        if re.search(r"password|authentication|role .* does not exist", reason):
+            hint = "Check the user and the password in the URL, or in PGUSER and PGPASSWORD."
+        elif re.search(r"database .* does not exist", reason):
+            hint = "Check the database's name at the end of the URL."
+        else:
+            hint = "Check that the server is running, and that the host and the port are right."
+        return RecallError("connection_failed", f"Could not reach {self}: {reason.rstrip('.')}.", hint)

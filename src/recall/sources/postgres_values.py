@@ -1,0 +1,47 @@
+"""Keeps PostgreSQL's own text for the values that Python's types would reject or bend."""
+
+import json
+import re
+from decimal import Decimal
+from typing import Any
+
+import psycopg
+from psycopg.abc import AdaptContext, Buffer
+from psycopg.adapt import Loader
+from psycopg.pq import Format
+from psycopg.types.json import set_json_loads
+from psycopg.types.string import TextLoader
+
+_TIME_TYPES = ("date", "time", "timetz", "timestamp", "timestamptz", "interval")
+_RANGE_ELEMENTS = ("int4", "int8", "num", "date", "ts", "tstz")
+_CALENDAR_UNITS = re.compile(rb"mon|year")
+
+
+class _TimeLoader(Loader):
+    """`infinity`, years before 1 or after 9999, and intervals of months, which have no length in days."""
+
+    def __init__(self, oid: int, context: AdaptContext | None = None) -> None:
+        super().__init__(oid, context)
+        standard = psycopg.adapters.get_loader(oid, Format.TEXT)
+        assert standard is not None
+        self._standard = standard(oid, context)
+
+    def load(self, data: Buffer) -> Any:
+        text = bytes(data)
+        try:
+            return text.decode() if _CALENDAR_UNITS.search(text) else self._standard.load(data)
+        except (psycopg.DataError, OverflowError):
+            return text.decode()
+
+
+def load_values_exactly(connection: psycopg.Connection[Any]) -> None:
+    for name in _TIME_TYPES:
+        connection.adapters.register_loader(name, _TimeLoader)
+    for element in _RANGE_ELEMENTS:
+        connection.adapters.register_loader(f"{element}range", TextLoader)
+        connection.adapters.register_loader(f"{element}multirange", TextLoader)
+    set_json_loads(lambda text: json.loads(text, parse_float=_json_number), connection)
+
+
+def _json_number(text: str) -> float | Decimal:
+    return float(text) if Decimal(repr(float(text))) == Decimal(text) else Decimal(text)

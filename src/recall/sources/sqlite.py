@@ -1,0 +1,122 @@
+"""A SQLite file, opened read-only."""
+
+import hashlib
+import re
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from recall.core.errors import ErrorCode, RecallError
+from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
+from recall.core.schema import Column, Schema, Table, quote_name
+from recall.sources.faults import SAMPLED_CHARACTERS, check_cost, query_fault, timed_out
+from recall.sources.sqlite_catalog import read_schema
+from recall.sources.sqlite_cost import estimate_cost
+
+_MAX_VALUE_BYTES = 100_000_000
+_STEPS_BETWEEN_CHECKS = 10_000
+_TYPE_NAMES = {int: "integer", float: "real", str: "text", bytes: "blob"}
+_FAULTS: tuple[tuple[str, ErrorCode], ...] = (
+    (r"no such column: \"?(?P<name>[^\"]+)", "unknown_column"),
+    (r"cannot join using column (?P<name>\S+)", "unknown_column"),
+    (r"no such table: (?P<name>.+)", "unknown_table"),
+    (r"ambiguous column name", "ambiguous_column"),
+    (r"no such function|wrong number of arguments", "unknown_function"),
+    (r"datatype mismatch", "type_mismatch"),
+    (r"syntax error|incomplete input|unrecognized token", "syntax_error"),
+    (r"not authorized|authorization denied|readonly database|one statement at a time", "refused"),
+)
+
+
+class SQLiteSource:
+    """Each call opens its own connection, which is cheap and always sees the file that is there now."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._schema: Schema | None = None
+
+    def schema(self) -> Schema:
+        with self._connect() as connection:
+            definitions = connection.execute("SELECT sql FROM sqlite_master ORDER BY name").fetchall()
+            fingerprint = hashlib.sha256(repr(definitions).encode()).hexdigest()
+            if self._schema is None or self._schema.fingerprint != fingerprint:
+                self._schema = read_schema(connection, fingerprint)
+            return self._schema
+
+    def sample(self, table: Table, columns: Sequence[Column], limits: Limits) -> list[Row]:
+        outputs = ", ".join(f"substr(CAST({quote_name(c.name)} AS TEXT), 1, {SAMPLED_CHARACTERS})" for c in columns)
+        with self._connect() as connection, _limited(connection, limits, Cancellation()):
+            return connection.execute(f"SELECT {outputs} FROM {table.qualified_name} LIMIT {limits.rows}").fetchall()
+
+    def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
+        with self._connect() as connection, _limited(connection, limits, cancellation):
+            cost = estimate_cost(connection, query, self._path.stat().st_size)
+            check_cost(cost, limits)
+            cursor = connection.execute(query.executable)
+            rows = cursor.fetchmany(limits.rows + 1)
+            columns = [description[0] for description in cursor.description]
+        types = [_type_of([row[index] for row in rows]) for index in range(len(columns))]
+        return Result(query.sql, columns, types, rows[: limits.rows], len(rows) > limits.rows, cost)
+
+    def close(self) -> None:
+        """Nothing stays open between calls."""
+
+    @contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(f"{self._path.absolute().as_uri()}?mode=ro", uri=True)) as connection:
+                connection.text_factory = lambda raw: raw.decode(errors="replace")
+                connection.execute("PRAGMA query_only = ON")
+                connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _MAX_VALUE_BYTES)
+                connection.create_function("recall_md5", 1, _md5, deterministic=True)
+                yield connection
+        except sqlite3.Error as error:
+            raise self._translate(error) from error
+
+    def _translate(self, error: sqlite3.Error) -> RecallError:
+        state = getattr(error, "sqlite_errorname", "")
+        if state.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+            hint = "Try again when the program that is writing to it has finished."
+            return RecallError("connection_failed", f"{self._path.name} is locked.", hint)
+        if state.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT", "SQLITE_CANTOPEN", "SQLITE_IOERR")):
+            hint = "Give a readable SQLite file, a postgresql:// URL, or `demo`."
+            return RecallError("bad_database", f"{self._path} cannot be read as a SQLite database: {error}.", hint)
+        for pattern, code in _FAULTS:
+            if match := re.search(pattern, str(error)):
+                return query_fault(code, str(error), name=match.groupdict().get("name", ""))
+        return query_fault("query_failed", str(error))
+
+
+@contextmanager
+def _limited(connection: sqlite3.Connection, limits: Limits, cancellation: Cancellation) -> Iterator[None]:
+    deadline = time.monotonic() + limits.seconds
+    connection.set_authorizer(_authorize)
+    connection.set_progress_handler(
+        lambda: cancellation.requested or time.monotonic() > deadline, _STEPS_BETWEEN_CHECKS
+    )
+    try:
+        with cancellation.calling(connection.interrupt):
+            yield
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_INTERRUPT:
+            raise
+        cancellation.check()
+        raise timed_out(limits) from None
+
+
+def _authorize(action: int, subject: str | None, *_: str | None) -> int:
+    # A read-only connection can still attach or vacuum into another file. Full-text tables ask for data_version.
+    is_setting = action == sqlite3.SQLITE_PRAGMA and subject != "data_version"
+    return sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_ATTACH or is_setting else sqlite3.SQLITE_OK
+
+
+def _md5(value: bytes | None) -> str | None:
+    return None if value is None else hashlib.md5(value, usedforsecurity=False).hexdigest()
+
+
+def _type_of(values: Sequence[object]) -> str:
+    """A SQLite result has no declared types, only those of its values."""
+    found = {_TYPE_NAMES[type(value)] for value in values if value is not None}
+    return "real" if found == {"integer", "real"} else found.pop() if len(found) == 1 else "any"

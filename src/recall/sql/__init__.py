@@ -1,0 +1,1 @@
+"""Pure functions over SQL: the guard, the masks, and what a query says."""

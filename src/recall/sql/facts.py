@@ -1,0 +1,50 @@
+"""What a query reads, for the memory to index and count."""
+
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from recall.core.errors import RecallError
+from recall.core.notes import Dependency
+from recall.core.schema import Schema
+from recall.sql.names import known_table_uses, resolve_column
+from recall.sql.parse import parse
+
+
+@dataclass(frozen=True)
+class QueryFacts:
+    tables: tuple[str, ...] = ()
+    dependencies: tuple[Dependency, ...] = ()
+    joins: tuple[str, ...] = ()
+    """Each as `a.x = b.y`, the same however the query spelled it."""
+    strings: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    """Every table, column and alias, as written."""
+
+
+def query_facts(sql: str, schema: Schema) -> QueryFacts:
+    """Empty for SQL that cannot be read; names that the schema lacks are passed over."""
+    try:
+        statement = parse(sql, schema.dialect)
+    except RecallError:
+        return QueryFacts()
+    uses = known_table_uses(statement, schema)
+    resolved = {
+        id(node): found
+        for node in statement.tree.find_all(exp.Column)
+        if (found := resolve_column(node, uses, schema.dialect))
+    }
+    dependencies = {Dependency(use.table.sql_name) for use in uses}
+    dependencies |= {Dependency(use.table.sql_name, column.name, column.type) for use, column in resolved.values()}
+    joins = set()
+    for equality in statement.tree.find_all(exp.EQ):
+        left, right = resolved.get(id(equality.this)), resolved.get(id(equality.expression))
+        if left and right and left[0] is not right[0]:
+            joins.add(" = ".join(sorted(f"{use.table.sql_name}.{column.sql_name}" for use, column in (left, right))))
+    return QueryFacts(
+        tables=tuple(dict.fromkeys(use.table.sql_name for use in uses)),
+        dependencies=tuple(sorted(dependencies)),
+        joins=tuple(sorted(joins)),
+        strings=tuple(lexeme.name for lexeme in statement.lexemes if lexeme.kind == "string"),
+        names=tuple(identifier.name for identifier in statement.tree.find_all(exp.Identifier)),
+    )

@@ -1,0 +1,124 @@
+"""The one door to a database: SQL from anyone is checked and masked here before it runs."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from sqlglot import exp
+
+from recall.core.errors import UnknownNameError
+from recall.core.queries import CheckedQuery
+from recall.core.schema import Schema, Table
+from recall.sql.calls import check_calls
+from recall.sql.lexer import refusal
+from recall.sql.lineage import Taint, trace_outputs
+from recall.sql.masking import mask_tables, reaches
+from recall.sql.names import TableUse, table_uses
+from recall.sql.parse import Statement, parse
+
+_FORBIDDEN: tuple[tuple[type | tuple[type, ...], str], ...] = (
+    ((exp.DML, exp.DDL, exp.Drop, exp.Alter, exp.Command, exp.Set), "it changes data or settings"),
+    (exp.Into, "SELECT INTO creates a table"),
+    (exp.Lock, "it locks rows"),
+    (exp.ObjectIdentifier, "it looks up a name in the system catalog"),
+)
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The owner's settings. Table and column entries are patterns such as `sales.*` or `*.salary`."""
+
+    allow_functions: Collection[str] = ()
+    allow_tables: Collection[str] = ()
+    deny_tables: Collection[str] = ()
+    mask: bool = True
+    mask_columns: Collection[str] = ()
+    unmask_columns: Collection[str] = ()
+
+    def allows(self, table: Table) -> bool:
+        names = (table.name, f"{table.namespace}.{table.name}")
+        return (not self.allow_tables or _matches(names, self.allow_tables)) and not _matches(names, self.deny_tables)
+
+    def always_masked(self, table: Table) -> frozenset[str]:
+        return _matching_columns(table, self.mask_columns)
+
+    def never_masked(self, table: Table) -> frozenset[str]:
+        return _matching_columns(table, self.unmask_columns)
+
+
+def check_query(sql: str, schema: Schema, policy: Policy, masked: Callable[[Table], Collection[str]]) -> CheckedQuery:
+    """Admit one read-only query over allowed tables and functions, with `masked` columns hidden at their table.
+
+    Raises `refused`, `unknown_table` or `unknown_column`.
+    """
+    statement = parse(sql, schema.dialect)
+    _check_read_only(statement)
+    uses = table_uses(statement, schema)
+    for use in uses:
+        if not policy.allows(use.table):
+            raise refusal(f"{use.table.sql_name} is not allowed", "See the allow_tables and deny_tables settings.")
+    check_calls(statement, schema, uses, policy.allow_functions)
+    if schema.dialect == "sqlite":
+        _check_double_quotes(statement, uses)
+
+    hidden = {use: columns for use in uses if reaches(statement, use, columns := masked(use.table))}
+    taints = trace_outputs(statement, uses, masked, refuse_misuse=True) if hidden else []
+    exempt = trace_outputs(statement, uses, policy.never_masked) if policy.unmask_columns else []
+    return CheckedQuery(
+        sql=sql.strip(),
+        executable=mask_tables(statement, hidden),
+        tables=tuple((use.alias, use.table) for use in uses),
+        stops_after=_early_limit(statement.tree),
+        masked_outputs={index: taint is Taint.TRANSFORMED for index, taint in enumerate(taints) if taint},
+        exempt_outputs=frozenset(index for index, taint in enumerate(exempt) if taint),
+    )
+
+
+def _matches(names: Sequence[str], patterns: Collection[str]) -> bool:
+    return any(fnmatchcase(name.lower(), pattern.replace('"', "").lower()) for name in names for pattern in patterns)
+
+
+def _matching_columns(table: Table, patterns: Collection[str]) -> frozenset[str]:
+    prefixes = ("", f"{table.name}.", f"{table.namespace}.{table.name}.")
+    return frozenset(c.name for c in table.columns if _matches([prefix + c.name for prefix in prefixes], patterns))
+
+
+def _check_read_only(statement: Statement) -> None:
+    for node in statement.tree.walk():
+        for kinds, reason in _FORBIDDEN:
+            if isinstance(node, kinds):
+                raise refusal(reason)
+        if isinstance(node, exp.CTE) and not isinstance(node.this, exp.Query | exp.Values):
+            raise refusal("a WITH clause holds something other than a SELECT")
+        # SQLite's `x IN name` reads a table that the tree shows as a column.
+        if isinstance(node, exp.In) and node.args.get("field"):
+            raise refusal("IN is followed by a bare name", "Write IN (SELECT ... FROM ...).")
+
+
+def _check_double_quotes(statement: Statement, uses: Sequence[TableUse]) -> None:
+    """SQLite reads an unknown "name" as a string, which would turn a wrong column into a wrong answer."""
+    known = {column.name.lower() for use in uses for column in use.table.columns}
+    known |= {
+        node.name.lower() for node in statement.tree.find_all(exp.Identifier) if not node.find_ancestor(exp.Column)
+    }
+    reads_derived_names = any(
+        not isinstance(source.this, exp.Table) or not isinstance(source.this.this, exp.Identifier)
+        for source in statement.tree.find_all(exp.From, exp.Join)
+    )
+    for column in statement.tree.find_all(exp.Column):
+        if column.table or not column.this.args.get("quoted") or column.name.lower() in known or reads_derived_names:
+            continue
+        is_compared_value = isinstance(column.parent, exp.Predicate) and column.arg_key != "this"
+        is_name_like = column.name[:1].isalpha() or column.name[:1] == "_"
+        if is_name_like and not is_compared_value and column.arg_key not in ("true", "false", "default"):
+            hint = "Check the name, or put text in 'single quotes'."
+            raise UnknownNameError("unknown_column", f"There is no column {column.name}.", hint, column.name)
+
+
+def _early_limit(tree: exp.Expr) -> int | None:
+    limit = tree.args.get("limit")
+    if not isinstance(limit, exp.Limit) or not limit.expression.is_int:
+        return None
+    if tree.find(exp.AggFunc, exp.Anonymous, exp.Group, exp.Order, exp.Distinct, exp.Window, exp.Where, exp.Offset):
+        return None
+    return count if (count := int(limit.expression.to_py())) >= 0 else None

@@ -1,0 +1,199 @@
+"""Compares a query that failed with the one that worked, and states the difference narrowly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from sqlglot import exp
+
+from recall.core.errors import RecallError, UnknownNameError
+from recall.core.notes import Dependency
+from recall.core.schema import Schema, Table
+from recall.sql.facts import query_facts
+from recall.sql.lexer import Lexeme
+from recall.sql.names import TableUse, find_cte, known_table_uses, resolve_column
+from recall.sql.parse import Statement, parse
+
+_LONGEST_FRAGMENT = 160
+
+
+@dataclass(frozen=True)
+class Lesson:
+    topic: str
+    """The same whenever the same fault is repaired."""
+    text: str
+    depends_on: tuple[Dependency, ...]
+    absent: tuple[str, str] | None = None
+    """The table, or table and column, that it says does not exist."""
+    quotes_values: bool = False
+
+
+def draw_lesson(failed_sql: str, fault: RecallError, working_sql: str, schema: Schema) -> Lesson | None:
+    """None when the repair says nothing that would hold for another question."""
+    try:
+        failed, working = parse(failed_sql, schema.dialect), parse(working_sql, schema.dialect)
+    except RecallError:
+        return None
+    if isinstance(fault, UnknownNameError) and fault.name:
+        draw = _missing_table if fault.code == "unknown_table" else _missing_column
+        return draw(fault.name, failed, working, schema)
+    if fault.code in ("too_expensive", "timeout"):
+        return _cheaper(failed, working, schema)
+    return _rewritten(fault, failed, working, schema)
+
+
+def suspect_tables(name: str, sql: str, schema: Schema) -> list[Table]:
+    """The tables in which the query looked for a column, given as `column` or `alias.column`."""
+    qualifier, _, _ = name.lower().rpartition(".")
+    uses = known_table_uses(parse(sql, schema.dialect), schema)
+    named = [use for use in uses if use.alias.lower() == qualifier.rpartition(".")[2]]
+    return list({use.table.sql_name: use.table for use in (named if qualifier else uses)}.values())
+
+
+def _missing_table(name: str, failed: Statement, working: Statement, schema: Schema) -> Lesson | None:
+    if not any(
+        node.name == name.rpartition(".")[2] and not find_cte(node, schema.dialect)
+        for node in failed.tree.find_all(exp.Table)
+    ):
+        return None  # An alias that was never declared.
+    before = query_facts(failed.text, schema).tables
+    added = [table for table in query_facts(working.text, schema).tables if table not in before]
+    if not added:
+        return None
+    text = f"There is no table `{name}`; use {' and '.join(f'`{table}`' for table in added)}."
+    return Lesson(f"table {name}", text, tuple(Dependency(table) for table in added), absent=(name, ""))
+
+
+def _missing_column(name: str, failed: Statement, working: Statement, schema: Schema) -> Lesson | None:
+    missing = name.rpartition(".")[2]
+    suspects = [
+        table
+        for table in suspect_tables(name, failed.text, schema)
+        if all(c.sql_name != missing for c in table.columns)
+    ]
+    if not suspects:
+        return None
+    uses = known_table_uses(working, schema)
+    replacement = _replacement(missing, failed.lexemes, working.lexemes)
+    # The columns that took its place: those at the same spot, or else its namesake in another table.
+    used = [
+        (node, *found)
+        for node in working.tree.find_all(exp.Column)
+        if (found := resolve_column(node, uses, schema.dialect))
+    ]
+    starts = {lexeme.start for lexeme in replacement}
+    heirs = {(use.table, column) for node, use, column in used if node.this.meta.get("start") in starts}
+    heirs = heirs or {(use.table, column) for _, use, column in used if column.name.lower() == missing.lower()}
+    table = next((table for table, _ in heirs if table in suspects), suspects[0])
+
+    advice = ""
+    if len(heirs) == 1:
+        ((home, column),) = heirs
+        spelling = column.sql_name if home is table else f"{home.sql_name}.{column.sql_name}"
+        is_computed = (
+            sum(lexeme.text == "(" for lexeme in replacement) == sum(lexeme.text == ")" for lexeme in replacement) > 0
+        )
+        fragment = _without_aliases(working, replacement, uses) if is_computed else spelling
+        advice = f"; use `{fragment if len(fragment) <= _LONGEST_FRAGMENT else spelling}`"
+    dependencies = (Dependency(table.sql_name), *(Dependency(home.sql_name, column.name) for home, column in heirs))
+    return Lesson(
+        f"{table.sql_name}.{missing}",
+        f"{table.sql_name} has no `{missing}`{advice}.",
+        dependencies,
+        absent=(table.sql_name, missing),
+        quotes_values="'" in advice,
+    )
+
+
+def _replacement(name: str, failed: Sequence[Lexeme], working: Sequence[Lexeme]) -> Sequence[Lexeme]:
+    """What stands in the working query where the name stood in the failed one."""
+    before, after = ([lexeme.text.lower() for lexeme in lexemes] for lexemes in (failed, working))
+    changes = [
+        (end - start, working[new_start:new_end])
+        for change, start, end, new_start, new_end in SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+        if change == "replace" and any(lexeme.name.lower() == name.lower() for lexeme in failed[start:end])
+    ]
+    return min(changes, key=lambda change: change[0] + len(change[1]))[1] if changes else ()
+
+
+def _without_aliases(statement: Statement, lexemes: Sequence[Lexeme], uses: Sequence[TableUse]) -> str:
+    text = " ".join(statement.text[lexemes[0].start : lexemes[-1].end].split())
+    for use in uses:
+        text = text.replace(f"({use.alias}.", "(").replace(f" {use.alias}.", " ")
+    return text.partition(" AS ")[0] if text.rpartition(" AS ")[2].isidentifier() else text
+
+
+def _cheaper(failed: Statement, working: Statement, schema: Schema) -> Lesson | None:
+    tables = sorted(query_facts(failed.text, schema).tables or query_facts(working.text, schema).tables)
+    before = {_plain(condition, failed, schema) for condition in _conditions(failed.tree)}
+    added = [text for node in _conditions(working.tree) if (text := _plain(node, working, schema)) not in before]
+    if working.tree.args.get("limit") and not failed.tree.args.get("limit"):
+        added.append(working.tree.args["limit"].sql(schema.dialect))
+    if not tables:
+        return None
+    subject = " with ".join(tables)
+    if added:
+        advice = f"it ran within the limit with `{' AND '.join(added)[: _LONGEST_FRAGMENT * 2]}`"
+    else:
+        advice = f"this form ran within the limit: `{' '.join(working.text.split())[: _LONGEST_FRAGMENT * 2]}`"
+    return Lesson(
+        f"cost of {subject}",
+        f"A query on {subject} was too expensive; {advice}.",
+        query_facts(working.text, schema).dependencies,
+        quotes_values="'" in advice,
+    )
+
+
+def _conditions(tree: exp.Expr) -> list[exp.Expr]:
+    clauses = [where.this for where in tree.find_all(exp.Where)]
+    clauses += [join.args["on"] for join in tree.find_all(exp.Join) if join.args.get("on")]
+    parts = (part for clause in clauses for part in (clause.flatten() if isinstance(clause, exp.And) else [clause]))
+    return [part for part in parts if not isinstance(part, exp.Boolean)]
+
+
+def _rewritten(fault: RecallError, failed: Statement, working: Statement, schema: Schema) -> Lesson | None:
+    old, new = _smallest_change(failed.tree, working.tree)
+    if isinstance(old, exp.Query) or isinstance(new, exp.Query):
+        return None
+    before, after = _plain(old, failed, schema), _plain(new, working, schema)
+    uses = known_table_uses(working, schema)
+    columns = [found for node in new.find_all(exp.Column) if (found := resolve_column(node, uses, schema.dialect))]
+    if before == after or max(len(before), len(after)) > _LONGEST_FRAGMENT:
+        return None
+    dependencies = sorted({Dependency(use.table.sql_name, column.name) for use, column in columns})
+    types = "".join(
+        dict.fromkeys(f"{use.table.sql_name}.{column.sql_name} is {column.type}. " for use, column in columns)
+    )
+    subject = " ".join(f"{dependency.table}.{dependency.column}" for dependency in dependencies) or before
+    return Lesson(
+        f"{fault.code} on {subject}",
+        f"{types if fault.code == 'type_mismatch' else ''}`{before}` fails ({fault.code}); write `{after}`.",
+        tuple(dependencies),
+        quotes_values="'" in before + after,
+    )
+
+
+def _smallest_change(old: exp.Expr, new: exp.Expr) -> tuple[exp.Expr, exp.Expr]:
+    """Descend while one child holds the difference, stopping where there is still a column to name."""
+    while type(old) is type(new):
+        old_children, new_children = list(old.iter_expressions()), list(new.iter_expressions())
+        if len(old_children) != len(new_children):
+            break
+        changed = [pair for pair in zip(old_children, new_children, strict=True) if pair[0] != pair[1]]
+        # The same fix is often made twice, as in SELECT and GROUP BY, so a query is entered at its first change.
+        if not changed or (len(changed) > 1 and not isinstance(old, exp.Query)):
+            break
+        if not isinstance(old, exp.Query | exp.Alias) and not all(node.find(exp.Column) for node in changed[0]):
+            break
+        old, new = changed[0]
+    return old, new
+
+
+def _plain(node: exp.Expr, statement: Statement, schema: Schema) -> str:
+    """An expression with its tables' real names in place of this query's aliases."""
+    uses = known_table_uses(statement, schema)
+    copy = node.copy()
+    for original, column in zip(node.find_all(exp.Column), list(copy.find_all(exp.Column)), strict=True):
+        if column.table and (found := resolve_column(original, uses, schema.dialect)):
+            column.set("table", exp.to_identifier(found[0].table.name))
+    return copy.sql(schema.dialect)

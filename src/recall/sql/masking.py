@@ -1,0 +1,174 @@
+"""Hides columns where their table is read, so that no expression, whole row or error message can carry them out.
+
+A hidden value becomes a keyed hash inside the database. Equal values stay equal, which keeps joins, GROUP BY and
+count(DISTINCT ...) right. The hashes become `***` on the way out.
+"""
+
+import re
+import secrets
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from sqlglot import exp
+
+from recall.core.personal import MASK, scrub
+from recall.core.queries import AnswerWarning, CheckedQuery, Result
+from recall.core.schema import Column, Dialect, quote_name
+from recall.sql.names import TableUse, column_of, fold_name, folded, resolve_column
+from recall.sql.parse import Edit, Statement, splice
+
+_KEY = secrets.token_hex(16)
+_HASH = re.compile(r"\*\*\*[0-9a-f]{32}", re.IGNORECASE)
+
+# The SQLite source registers `recall_md5`, which is on no allow-list. Empty text stays empty, like NULL.
+_HASHED: Mapping[Dialect, str] = {
+    "postgres": "CASE WHEN {0}::text = '' THEN '' ELSE '***' || pg_catalog.md5('{1}' || {0}::text) END",
+    "sqlite": "CASE WHEN {0} = '' THEN '' ELSE '***' || recall_md5(CAST('{1}' || {0} AS BLOB)) END",
+}
+
+
+def reaches(statement: Statement, use: TableUse, columns: Collection[str]) -> bool:
+    """Whether the statement might read one of these columns of the table. Errs towards yes."""
+    if not columns:
+        return False
+    dialect = statement.dialect
+    names = {fold_name(name, dialect).lower() for name in columns}
+    if any(fold_name(lexeme.name, dialect).lower() in names for lexeme in statement.lexemes):
+        return True
+    if use.node.alias_column_names or isinstance(use.node.parent, exp.Subquery) or use.node.find_ancestor(exp.Table):
+        return True  # Renamed by position, or part of a bracketed join that has a name of its own.
+    for node in statement.tree.walk():
+        if isinstance(node, exp.Join) and node.method:
+            return True
+        if isinstance(node, exp.Star) and _star_covers(node, use, dialect):
+            return True
+        if isinstance(node, exp.Column) and _may_be_whole_row(node, use, dialect):
+            return True
+    return False
+
+
+def _star_covers(star: exp.Star, use: TableUse, dialect: Dialect) -> bool:
+    if isinstance(star.parent, exp.Column):
+        return star.parent.table.lower() == use.alias.lower()
+    return not isinstance(star.parent, exp.Count) and star.parent_select is use.node.parent_select
+
+
+def _may_be_whole_row(column: exp.Column, use: TableUse, dialect: Dialect) -> bool:
+    name = folded(column.this, dialect)
+    # `c.to_json` passes the row to a function.
+    is_attribute_call = folded(column.args.get("table"), dialect) == use.alias and not column_of(
+        use.table, name, dialect
+    )
+    return dialect == "postgres" and (name == use.alias or is_attribute_call)
+
+
+def mask_tables(statement: Statement, hidden: Mapping[TableUse, Collection[str]]) -> str:
+    """The statement's text, with each of these tables replaced by a subquery that hides the given columns."""
+    edits: list[Edit] = []
+    for use, columns in hidden.items():
+        edits.append(_replace_table(statement, use, columns))
+        edits.extend(_widen_group_by(statement, use))
+        edits.extend(_drop_schema_prefixes(statement, use))
+    return splice(statement.text, edits)
+
+
+def _replace_table(statement: Statement, use: TableUse, hidden: Collection[str]) -> Edit:
+    start, end = use.node.parts[0].meta["start"], use.node.this.meta["end"] + 1
+    outputs = ", ".join(
+        f"{_hashed(column, statement.dialect)} AS {quote_name(column.name)}"
+        if column.name in hidden
+        else quote_name(column.name)
+        for column in use.table.columns
+    )
+    before = next(lexeme for lexeme in reversed(statement.lexemes) if lexeme.end <= start)
+    only = "ONLY " if before.keyword == "only" else ""
+    subquery = f" (SELECT {outputs} FROM {only}{use.table.qualified_name}) "
+    if not use.node.alias:
+        subquery += f"AS {quote_name(use.table.name)} "
+    if before.keyword == "table":
+        return Edit(before.start, end, f"SELECT * FROM {subquery}")
+    return Edit(before.start if only else start, end, subquery)
+
+
+def _hashed(column: Column, dialect: Dialect) -> str:
+    name = quote_name(column.name)
+    return _HASHED[dialect].format(f"lower({name})" if column.type.endswith("citext") else name, _KEY)
+
+
+def _widen_group_by(statement: Statement, use: TableUse) -> Iterator[Edit]:
+    """PostgreSQL lets GROUP BY name a table's key alone. A subquery has no key, so name the other columns too."""
+    select = use.node.parent_select
+    group = select.args.get("group") if select else None
+    if statement.dialect != "postgres" or not select or not group or not use.table.primary_key:
+        return
+
+    def own_columns(node: exp.Expr) -> set[str]:
+        resolved = (resolve_column(column, [use], "postgres") for column in node.find_all(exp.Column))
+        return {found[1].name for found in resolved if found}
+
+    keys = [_grouped_expression(key, select) for key in group.expressions]
+    if not set(use.table.primary_key) <= {
+        name for key in keys if isinstance(key, exp.Column) for name in own_columns(key)
+    }:
+        return
+    has_star = any(_star_covers(star, use, "postgres") for star in select.find_all(exp.Star))
+    needed = {column.name for column in use.table.columns} if has_star else own_columns(select)
+    first = min(node.meta["start"] for node in group.walk() if "start" in node.meta)
+    by = next(lexeme for lexeme in reversed(statement.lexemes) if lexeme.end <= first and lexeme.keyword == "by")
+    yield Edit(by.end, by.end, "".join(f" {quote_name(use.alias)}.{quote_name(name)}," for name in sorted(needed)))
+
+
+def _grouped_expression(key: exp.Expr, select: exp.Select) -> exp.Expr:
+    """What a GROUP BY entry stands for, when it is a position or an output's name."""
+    if key.is_int and 0 < int(key.name or 0) <= len(select.selects):
+        return select.selects[int(key.name) - 1].unalias()
+    named = (output.unalias() for output in select.selects if output.alias and output.alias == key.name)
+    return next(named, key) if isinstance(key, exp.Column) and not key.table else key
+
+
+def _drop_schema_prefixes(statement: Statement, use: TableUse) -> Iterator[Edit]:
+    for column in statement.tree.find_all(exp.Column):
+        if column.db and folded(column.args["table"], statement.dialect) == use.alias:
+            yield Edit(column.parts[0].meta["start"], column.args["table"].meta["start"], "")
+
+
+def scrub_text(text: str) -> str:
+    return scrub(_HASH.sub(MASK, text))
+
+
+def mask_result(result: Result, query: CheckedQuery) -> Result:
+    """Turn hashes into `***`, hide personal data inside other text, and say so if anything was hidden."""
+    touched: set[int] = set()
+
+    def shown(index: int, cell: Any) -> Any:
+        hidden = _scrub_value(cell, by_shape=index not in query.exempt_outputs)
+        if hidden is not cell and hidden != cell:
+            touched.add(index)
+            return hidden
+        # A length or an encoding of a hash means nothing, and must not pass for a fact.
+        if query.masked_outputs.get(index) and cell not in (None, ""):
+            touched.add(index)
+            return MASK
+        return cell
+
+    rows = [tuple(shown(index, cell) for index, cell in enumerate(row)) for row in result.rows]
+    if not touched:
+        return result
+    names = ", ".join(result.columns[index] for index in sorted(touched))
+    warning = AnswerWarning("masked", f"Personal data is shown as {MASK} in: {names}.")
+    return replace(result, rows=rows, warnings=[*result.warnings, warning])
+
+
+def _scrub_value(value: Any, *, by_shape: bool) -> Any:
+    match value:
+        case str():
+            return scrub_text(value) if by_shape else _HASH.sub(MASK, value)
+        case bytes():
+            text = value.decode("latin-1")
+            return value if _scrub_value(text, by_shape=by_shape) == text else MASK
+        case list() | tuple():
+            return type(value)(_scrub_value(item, by_shape=by_shape) for item in value)
+        case dict():
+            return dict(_scrub_value(pair, by_shape=by_shape) for pair in value.items())
+    return value

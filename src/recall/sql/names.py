@@ -1,0 +1,140 @@
+"""Works out which real tables and columns a statement's names refer to, by the engine's own rules."""
+
+import difflib
+import string
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from recall.core.errors import RecallError, UnknownNameError
+from recall.core.schema import Column, Dialect, Schema, Table
+from recall.sql.lexer import refusal
+from recall.sql.parse import Statement
+
+_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+_POSTGRES_NAME_BYTES = 63
+_CATALOG_PREFIXES = {"postgres": ("pg_", "information_schema"), "sqlite": ("sqlite_", "pragma_", "dbstat")}
+
+
+@dataclass(frozen=True, eq=False)
+class TableUse:
+    node: exp.Table
+    table: Table
+    alias: str
+    """Folded."""
+
+
+def fold_name(name: str, dialect: Dialect, *, quoted: bool = True) -> str:
+    """The form in which the engine compares a name."""
+    if dialect == "sqlite":
+        return name.translate(_ASCII_LOWER)
+    cut = name.encode()[:_POSTGRES_NAME_BYTES].decode(errors="ignore")
+    return cut if quoted else cut.translate(_ASCII_LOWER)
+
+
+def folded(identifier: exp.Expr | None, dialect: Dialect) -> str:
+    if identifier is None:
+        return ""
+    return fold_name(identifier.name, dialect, quoted=bool(identifier.args.get("quoted")))
+
+
+def alias_of(node: exp.Expr, dialect: Dialect) -> str:
+    """The name by which the rest of the query knows something in FROM or WITH."""
+    alias = node.args.get("alias")
+    if isinstance(alias, exp.TableAlias) and alias.this:
+        return folded(alias.this, dialect)
+    return folded(node.this, dialect) if isinstance(node, exp.Table) else ""
+
+
+def column_of(table: Table, name: str, dialect: Dialect) -> Column | None:
+    return next((column for column in table.columns if fold_name(column.name, dialect) == name), None)
+
+
+def ancestors(node: exp.Expr) -> Iterator[exp.Expr]:
+    while node.parent is not None:
+        node = node.parent
+        yield node
+
+
+def find_cte(node: exp.Table, dialect: Dialect) -> exp.CTE | None:
+    """The WITH entry that a table name refers to, if one is in scope there."""
+    if node.args.get("db") or not isinstance(node.this, exp.Identifier):
+        return None
+    name = folded(node.this, dialect)
+    path = list(ancestors(node))
+    for ancestor in path:
+        clause = ancestor.args.get("with_")
+        for cte in clause.expressions if clause else ():
+            # Without RECURSIVE, PostgreSQL hides an entry from itself and from those before it.
+            if dialect == "postgres" and clause and not clause.recursive and any(cte is step for step in path):
+                break
+            if alias_of(cte, dialect) == name:
+                return cte  # type: ignore[no-any-return]
+    return None
+
+
+def table_uses(statement: Statement, schema: Schema) -> list[TableUse]:
+    """Every reading of a real table. Raises `refused` for a system catalog and `unknown_table` for the rest."""
+    uses = []
+    for node in _table_names(statement):
+        table = _find_table(node, schema)
+        if table is None:
+            raise _missing(node, schema)
+        uses.append(TableUse(node, table, alias_of(node, schema.dialect)))
+    return uses
+
+
+def known_table_uses(statement: Statement, schema: Schema) -> list[TableUse]:
+    """Like `table_uses`, but passes over names that are not there."""
+    found = ((node, _find_table(node, schema)) for node in _table_names(statement))
+    return [TableUse(node, table, alias_of(node, schema.dialect)) for node, table in found if table]
+
+
+def resolve_column(node: exp.Column, uses: Sequence[TableUse], dialect: Dialect) -> tuple[TableUse, Column] | None:
+    """The real column behind a reference, looking outwards from its own SELECT. None for derived columns."""
+    name, qualifier = folded(node.this, dialect), folded(node.args.get("table"), dialect)
+    for select in ancestors(node):
+        for use in uses:
+            in_scope = use.node.parent_select is select and qualifier in ("", use.alias)
+            if in_scope and (column := column_of(use.table, name, dialect)):
+                return use, column
+    return None
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    by_spelling = {candidate.replace('"', "").lower(): candidate for candidate in known}
+    wanted = name.lower()
+    close = [spelling for spelling in by_spelling if spelling.rpartition(".")[2] == wanted]
+    close = close or difflib.get_close_matches(wanted, by_spelling, n=3)
+    return f"Did you mean {' or '.join(by_spelling[spelling] for spelling in close[:3])}?" if close else ""
+
+
+def _table_names(statement: Statement) -> Iterator[exp.Table]:
+    for node in statement.tree.find_all(exp.Table):
+        is_name = node.this is not None and not isinstance(node.this, exp.Func) and node.arg_key != "indexed"
+        if is_name and not find_cte(node, statement.dialect):
+            yield node
+
+
+def _find_table(node: exp.Table, schema: Schema) -> Table | None:
+    dialect = schema.dialect
+    name, namespace = folded(node.this, dialect), folded(node.args.get("db"), dialect)
+    # The system catalog is searched before the search path, whatever the path says.
+    if not isinstance(node.this, exp.Identifier) or (not namespace and _is_catalog(name, dialect)):
+        return None
+    namesakes = {table.namespace: table for table in schema.tables if fold_name(table.name, dialect) == name}
+    searched = (namespace,) if namespace else schema.search_path
+    return next((namesakes[place] for place in searched if place in namesakes), None)
+
+
+def _is_catalog(name: str, dialect: Dialect) -> bool:
+    return name.lower().startswith(_CATALOG_PREFIXES[dialect])
+
+
+def _missing(node: exp.Table, schema: Schema) -> RecallError:
+    written = ".".join(part.name for part in node.parts)
+    if _is_catalog(node.name, schema.dialect) or _is_catalog(node.db, schema.dialect):
+        return refusal(f"{written} is a system catalog", "`recall schema` shows the tables and their columns.")
+    hint = did_you_mean(node.name, (table.sql_name for table in schema.tables)) or "`recall schema` lists the tables."
+    return UnknownNameError("unknown_table", f"There is no table {written}.", hint, written)

@@ -1,0 +1,109 @@
+"""Reads one statement into a tree whose positions point into the text that will run."""
+
+import logging
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate, pairwise
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import ParseError, SqlglotError
+
+from recall.core.schema import Dialect
+from recall.sql.lexer import Lexeme, refusal, scan
+
+MAX_SQL_LENGTH = 100_000
+MAX_NESTING = 30
+
+_QUERY_OPENINGS = ("select", "with", "values", "table", "(")
+_UNSENDABLE = re.compile("[\x00\ud800-\udfff]")
+
+# sqlglot logs the text of what it cannot parse, which may hold personal data.
+logging.getLogger("sqlglot").addHandler(logging.NullHandler())
+logging.getLogger("sqlglot").propagate = False
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    """The SQL with comments and semicolons blanked, so that positions are those of the original."""
+    lexemes: tuple[Lexeme, ...]
+    tree: exp.Expr
+    """Shared through a cache: copy it before changing it."""
+    dialect: Dialect
+
+
+@dataclass(frozen=True, order=True)
+class Edit:
+    start: int
+    end: int
+    text: str
+
+
+def splice(text: str, edits: Iterable[Edit]) -> str:
+    """Edit the text in place of regenerating it, because regenerated SQL does not always mean the same."""
+    for edit in sorted(set(edits), reverse=True):
+        text = text[: edit.start] + edit.text + text[edit.end :]
+    return text
+
+
+@lru_cache(maxsize=256)
+def parse(sql: str, dialect: Dialect) -> Statement:
+    """Raises `refused` unless the text is exactly one query that can be read in full."""
+    if len(sql) > MAX_SQL_LENGTH:
+        raise refusal(f"it is longer than {MAX_SQL_LENGTH:,} characters", "Shorten it, or put part of it in a view.")
+    if _UNSENDABLE.search(sql):
+        raise refusal("it holds a NUL or a broken character", "Save the query as UTF-8 text.")
+    lexemes = list(scan(sql.replace("\ufeff", " ", sql.startswith("\ufeff")), dialect))
+    while lexemes and lexemes[-1].text == ";":
+        lexemes.pop()
+    _check_outline(lexemes)
+    text = " " * lexemes[0].start + lexemes[0].text
+    text += "".join(_blank(sql[left.end : right.start]) + right.text for left, right in pairwise(lexemes))
+    return Statement(text, tuple(lexemes), _read_tree(text, lexemes, dialect), dialect)
+
+
+def _blank(gap: str) -> str:
+    return gap if gap == " " else re.sub(r"[^\n]", " ", gap)
+
+
+def _check_outline(lexemes: Sequence[Lexeme]) -> None:
+    if not lexemes:
+        raise refusal("it is empty")
+    if any(lexeme.text == ";" for lexeme in lexemes):
+        raise refusal("it holds more than one statement")
+    if lexemes[0].keyword not in _QUERY_OPENINGS:
+        raise refusal(f"only SELECT can run, and it starts with {lexemes[0].text[:30]}")
+    if max(accumulate((lexeme.text in ("(", "[")) - (lexeme.text in (")", "]")) for lexeme in lexemes)) > MAX_NESTING:
+        raise refusal(f"it nests more than {MAX_NESTING} brackets deep", "Flatten it with WITH clauses.")
+    # PostgreSQL joins these into one string, and reads the second with the first's escapes.
+    if any(left.kind == right.kind == "string" and left.text[0] in "eE" for left, right in pairwise(lexemes)):
+        raise refusal("an escape string is continued by another", "Join the strings with ||.")
+
+
+def _read_tree(text: str, lexemes: Sequence[Lexeme], dialect: Dialect) -> exp.Expr:
+    reader = sqlglot.Dialect.get_or_raise(dialect)
+    try:
+        tokens = reader.tokenize(text)
+        token_ends = {token.end + 1 for token in tokens}
+        if any(token.comments for token in tokens) or not all(
+            lexeme.end in token_ends for lexeme in lexemes if lexeme.kind in ("string", "quoted")
+        ):
+            raise refusal("its quoting can be read in two ways", "Use plain 'strings' and \"names\".")
+        (tree,) = reader.parser().parse(tokens, text)
+    except ParseError as error:
+        where = error.errors[0] if error.errors else {}
+        near = f" near {where['highlight']!r} (line {where['line']})" if where.get("highlight") else ""
+        raise refusal(
+            f"it could not be read as SQL{near}", "Check the syntax there, or write it more simply."
+        ) from None
+    except RecursionError:
+        raise refusal("it is nested too deeply to check", "Flatten it with WITH clauses.") from None
+    except (SqlglotError, ValueError, IndexError, AttributeError, TypeError, KeyError):
+        # sqlglot's function builders fail in many ways on odd arguments.
+        raise refusal("it could not be read as SQL", "Check the syntax, or write it more simply.") from None
+    if not isinstance(tree, exp.Query | exp.Values):
+        raise refusal("only SELECT can run")
+    return tree

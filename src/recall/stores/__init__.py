@@ -1,0 +1,1 @@
+"""Where memory is kept, behind the Store port."""
