@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any
 
 from recall.agent.found import Found
-from recall.agent.named_values import named_values
+from recall.agent.named_values import asks_about_values, named_values
 from recall.agent.note_choice import choose_examples, choose_notes, current_hits, is_named
 from recall.agent.parse_query import Intent
 from recall.agent.table_choice import Choice, choose_tables, closeness, prior_scores, word_evidence
@@ -55,7 +55,12 @@ def introspect_schema(intent: Intent, searches: Sequence[Found], tools: Toolkit)
     tables = (_few_tables(choice) if small else choice.ranked)[: tools.max_tables]
     names = [table.sql_name for table in tables]
 
-    is_close = max(cosines.values(), default=0) >= _ON_TOPIC_COSINE
+    is_on_topic = (
+        bool(definitions or examples)
+        or any(evidence.values())
+        or max(cosines.values(), default=0) >= _ON_TOPIC_COSINE
+        or asks_about_values(text, values, schema, tools.embedder)
+    )
     return Introspection(
         Grounding(
             question=intent.question,
@@ -67,7 +72,7 @@ def introspect_schema(intent: Intent, searches: Sequence[Found], tools: Toolkit)
             examples=examples,
             history=intent.history,
             today=date.today(),
-            is_on_topic=is_close or any(evidence.values()) or bool(definitions or examples),
+            is_on_topic=is_on_topic,
         )
     )
 

@@ -1,12 +1,14 @@
 """Finds the stored values that a question mentions, so that a filter gets the column and the spelling right."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
-from recall.core.schema import NamedValue, TableProfile
-from recall.core.words import STOP_WORDS, words
+from recall.core.ports import Embedder
+from recall.core.schema import NamedValue, Schema, TableProfile
+from recall.core.words import STOP_WORDS, name_words, words
 
 _LONGEST_PHRASE = 8
+_RELATED_COSINE = 0.4
 
 
 def named_values(question: str, profiles: Mapping[str, TableProfile]) -> list[NamedValue]:
@@ -44,3 +46,15 @@ def _is_meant(phrase: str, value: str, question: str, *, is_category: bool) -> b
     if len(phrase) < 3 or STOP_WORDS.issuperset(phrase.split()):
         return is_as_typed and value.isupper() and len(value) > 1
     return is_as_typed or is_category or " " in phrase or question[1:].islower()
+
+
+def asks_about_values(question: str, values: Sequence[NamedValue], schema: Schema, embedder: Embedder | None) -> bool:
+    """Whether the rest of the question could mean a column beside the values: Paris's people, but not its weather."""
+    named = {word for value in values for word in words(value.value)}
+    rest = [word for word in words(question) if word not in named and word not in STOP_WORDS]
+    tables = [table for value in values if (table := schema.table(value.table))]
+    columns = sorted({" ".join(name_words(column.name)) for table in tables for column in table.columns})
+    vectors = embedder.embed([*rest, *columns]) if embedder and rest and columns else None
+    if vectors is None:
+        return bool(values)
+    return bool((vectors[: len(rest)] @ vectors[len(rest) :].T).max() >= _RELATED_COSINE)

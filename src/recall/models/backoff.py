@@ -1,7 +1,7 @@
 """Waits and tries again when a provider is busy."""
 
-import asyncio
 import random
+from asyncio import sleep
 from collections.abc import Awaitable, Callable
 
 from recall.core.chat import Reply
@@ -30,5 +30,5 @@ async def with_backoff(request: Callable[[], Awaitable[Reply]]) -> Reply:
             wait = max(error.wait or 0, _FIRST_WAIT * 2**attempt * random.uniform(1, 1.5))
             if wait > _LONGEST_WAIT:
                 raise
-        await asyncio.sleep(wait)
+        await sleep(wait)
     return await request()

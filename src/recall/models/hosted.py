@@ -101,6 +101,10 @@ class HostedModel:
         except (exceptions.AgentRunError, exceptions.UserError) as error:
             # Not chained: some servers echo the key in their error.
             raise self._translate(error) from None
+        except (TypeError, AttributeError, ValueError):
+            # The SDKs trust a 200 to have their API's shape.
+            hint = f"Check that {_BASE_URLS[self._provider]} names the API, and not a proxy's page."
+            raise RecallError("model_unavailable", f"The reply from {self.name} could not be read.", hint) from None
         usage = Usage(1, response.usage.input_tokens, response.usage.output_tokens)
         return Reply(response.text or "", self._finish(response), usage)
 

@@ -46,7 +46,7 @@ class OllamaModel:
             usage = Usage(1, body.get("prompt_eval_count", 0), body.get("eval_count", 0))
             is_whole = body.get("done", True) and body.get("done_reason", "stop") == "stop"
             return Reply(body["message"]["content"] or "", "stop" if is_whole else "length", usage)
-        except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, KeyError) as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, KeyError, TypeError, AttributeError) as error:
             hint = "Start it with `ollama serve`, and check OLLAMA_BASE_URL."
             raise RecallError("model_unavailable", f"Ollama did not answer ({type(error).__name__}).", hint) from None
 

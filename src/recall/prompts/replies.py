@@ -7,7 +7,8 @@ from typing import Literal
 from recall.core.chat import Reply
 from recall.core.errors import RecallError
 
-_THINKING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.DOTALL)
+# Some chat templates open the thinking themselves, so only its end is in the reply.
+_THINKING = re.compile(r"\A\s*<(think(?:ing)?)>.*?(?:</\1>|\Z)|\A.*?^</think>", re.DOTALL | re.MULTILINE)
 _VERDICT = re.compile(r"^[\s*`#>-]*(UNANSWERABLE|CLARIFY)\b[*`]*:?[*`]*\s*(.*)", re.DOTALL | re.MULTILINE)
 _LANGUAGE = r"(?:sql|postgres(?:ql)?|pgsql|psql|sqlite3?)"
 # A fence inside a string literal does not end the block.
@@ -20,7 +21,9 @@ _COMMENTS = r"(?:\s|--[^\n]*\n|/\*.*?\*/)*+"
 _QUERY = r"\(*\s*(?:SELECT\b|WITH\s+(?:RECURSIVE\s+)?\S+\s*(?:\(|AS\b)|VALUES\s*\()"
 _OTHER_STATEMENT = r"(?:INSERT\s+INTO|DELETE\s+FROM|UPDATE\s+\S+\s+SET|(?:DROP|CREATE|ALTER|TRUNCATE)\s+TABLE)\b"
 _STATEMENT = re.compile(rf"{_COMMENTS}(?:{_QUERY}|{_OTHER_STATEMENT})", re.IGNORECASE | re.DOTALL)
-_QUERY_IN_PROSE = re.compile(rf"(?:^|(?<=: )){_QUERY}(?:'[^']*'|[^;\n]|\n(?!\s*\n))*+", re.MULTILINE)
+# Outside a fence, a query ends at a semicolon, or at a blank line that no further clause follows.
+_CLAUSE = r"\s*(?:SELECT|FROM|WHERE|GROUP BY|ORDER BY|HAVING|LIMIT|UNION|(?:LEFT |INNER )?JOIN|\w+ AS \(|[(),])"
+_QUERY_IN_PROSE = re.compile(rf"(?:^|(?<=: )){_QUERY}(?:'[^']*'|[^;\n]|\n(?!\s*\n)|\n(?={_CLAUSE}))*+", re.MULTILINE)
 
 
 @dataclass(frozen=True)

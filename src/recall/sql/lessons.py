@@ -109,11 +109,15 @@ def _replacement(name: str, failed: Sequence[Lexeme], working: Sequence[Lexeme])
     """What stands in the working query where the name stood in the failed one."""
     before, after = ([lexeme.text.lower() for lexeme in lexemes] for lexemes in (failed, working))
     changes = [
-        (end - start, working[new_start:new_end])
-        for change, start, end, new_start, new_end in SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
-        if change == "replace" and any(lexeme.name.lower() == name.lower() for lexeme in failed[start:end])
+        change for change in SequenceMatcher(None, before, after, autojunk=False).get_opcodes() if change[0] != "equal"
     ]
-    return min(changes, key=lambda change: change[0] + len(change[1]))[1] if changes else ()
+    spans = []
+    for place in (index for index, lexeme in enumerate(failed) if lexeme.name.lower() == name.lower()):
+        # Changes on both sides of the name wrap it, as when `year` becomes `extract(year FROM day)`.
+        over = [change for change in changes if change[1] <= place < change[2]]
+        if touching := over or [change for change in changes if change[1] in (place, place + 1)]:
+            spans.append(working[touching[0][3] : touching[-1][4]])
+    return min(spans, key=len, default=())
 
 
 def _without_aliases(statement: Statement, lexemes: Sequence[Lexeme], uses: Sequence[TableUse]) -> str:

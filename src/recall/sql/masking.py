@@ -107,7 +107,10 @@ def _widen_group_by(statement: Statement, use: TableUse) -> Iterator[Edit]:
         resolved = (resolve_column(column, [use], "postgres") for column in node.find_all(exp.Column))
         return {found[1].name for found in resolved if found}
 
-    keys = [_grouped_expression(key, select) for key in group.expressions]
+    entries = (
+        part for entry in group.expressions for part in (entry.expressions if isinstance(entry, exp.Tuple) else [entry])
+    )
+    keys = [_grouped_expression(entry.unnest(), select) for entry in entries]
     if not set(use.table.primary_key) <= {
         name for key in keys if isinstance(key, exp.Column) for name in own_columns(key)
     }:

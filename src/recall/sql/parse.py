@@ -94,13 +94,13 @@ def _read_tree(text: str, lexemes: Sequence[Lexeme], dialect: Dialect) -> exp.Ex
             raise refusal("its quoting can be read in two ways", "Use plain 'strings' and \"names\".")
         (tree,) = reader.parser().parse(tokens, text)
     except ParseError as error:
+        if isinstance(error.__cause__, RecursionError):
+            raise refusal("it is nested too deeply to check", "Flatten it with WITH clauses.") from None
         where = error.errors[0] if error.errors else {}
         near = f" near {where['highlight']!r} (line {where['line']})" if where.get("highlight") else ""
         raise refusal(
             f"it could not be read as SQL{near}", "Check the syntax there, or write it more simply."
         ) from None
-    except RecursionError:
-        raise refusal("it is nested too deeply to check", "Flatten it with WITH clauses.") from None
     except (SqlglotError, ValueError, IndexError, AttributeError, TypeError, KeyError):
         # sqlglot's function builders fail in many ways on odd arguments.
         raise refusal("it could not be read as SQL", "Check the syntax, or write it more simply.") from None

@@ -1,0 +1,151 @@
+import pytest
+
+from recall.core.personal import has_personal_name, scrub
+from recall.core.schema import Column
+from tests.support.errors import fails_with
+
+PEOPLE = """
+    CREATE TABLE people (id integer PRIMARY KEY, name text, email text, contact text, remark text, salary integer);
+    INSERT INTO people VALUES
+        (1, 'Sam', 'a@example.com', '+44 20 7946 0001', 'Write to sam@example.com first', 10),
+        (2, 'Sam', 'b@example.com', '+44 20 7946 0002', 'Likes tea', 20),
+        (3, 'Kim', 'b@example.com', NULL, 'Away', 30),
+        (4, 'Lee', NULL, NULL, 'New', 40),
+        (5, 'Max', '', NULL, 'New', 50);
+    CREATE TABLE signups (id integer, email text);
+    INSERT INTO signups VALUES (1, 'b@example.com'), (2, 'z@example.com');
+"""
+
+
+@pytest.fixture
+def people(database):
+    return database.execute(PEOPLE)
+
+
+def codes(result):
+    return [warning.code for warning in result.warnings]
+
+
+def test_ordinary_query_runs_with_stars_and_a_warning(people, open_recall):
+    result = open_recall(people).query("SELECT * FROM people WHERE id IN (1, 4) ORDER BY id")
+    assert result.rows == [(1, "Sam", "***", "***", "Write to *** first", 10), (4, "Lee", None, None, "New", 40)]
+    assert codes(result) == ["masked"]
+    assert result.sql == "SELECT * FROM people WHERE id IN (1, 4) ORDER BY id"
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT count(DISTINCT email), count(email) FROM people",
+        "SELECT id FROM people WHERE email IS NOT NULL AND email <> '' ORDER BY id",
+        "SELECT count(*) FROM people GROUP BY name, email ORDER BY 1",
+        "SELECT p.id FROM people p JOIN signups s ON s.email = p.email ORDER BY 1",
+        "SELECT people.id FROM people JOIN signups USING (email) ORDER BY 1",
+        "SELECT id FROM people WHERE email IN (SELECT email FROM signups) ORDER BY 1",
+        "SELECT count(*) FROM (SELECT email FROM people UNION SELECT email FROM signups) everyone",
+        "SELECT id, count(*) OVER (PARTITION BY email) FROM people ORDER BY id",
+        "SELECT CASE WHEN email IS NULL THEN 'no' ELSE 'yes' END FROM people ORDER BY id",
+        "SELECT id FROM (SELECT * FROM people) p WHERE name = 'Kim'",
+    ],
+)
+def test_query_that_only_compares_masked_values_is_right(sql, people, open_recall):
+    result = open_recall(people).query(sql)
+    assert result.rows == people.rows(sql)
+    assert codes(result) == []
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT id FROM people WHERE email = 'a@example.com'",
+        "SELECT id FROM people WHERE email LIKE '%example%'",
+        "SELECT id FROM people WHERE lower(email) IN ('a@example.com')",
+        "SELECT id FROM people WHERE contact > '+44'",
+        "SELECT id FROM people ORDER BY email LIMIT 1",
+        "SELECT id, email FROM people ORDER BY 2",
+        "SELECT substr(email, 3), count(*) FROM people GROUP BY 1",
+        "SELECT count(DISTINCT substr(email, 3)) FROM people",
+        "SELECT DISTINCT substr(email, 3) FROM people",
+        "SELECT count(*) FILTER (WHERE email LIKE 'a%') FROM people",
+        "SELECT CASE email WHEN 'a@example.com' THEN 1 END FROM people",
+        "WITH a AS (SELECT id, email AS e FROM people) SELECT id FROM a WHERE e = 'a@example.com'",
+        "WITH a(x, y) AS (SELECT id, email FROM people) SELECT x FROM (SELECT * FROM a) b WHERE y LIKE 'a%'",
+        "SELECT p.id FROM people p JOIN people q ON q.remark = p.email",
+        "SELECT id FROM signups s WHERE EXISTS (SELECT 1 FROM people WHERE s.email = 'z@example.com')",
+        "SELECT email FROM people INTERSECT SELECT 'a@example.com'",
+        "SELECT id FROM people NATURAL JOIN (SELECT 'a@example.com' AS email) guess",
+    ],
+)
+def test_filter_on_a_masked_column_is_refused_rather_than_silently_wrong(sql, people, open_recall):
+    with fails_with("refused", "masked column"):
+        open_recall(people).query(sql)
+
+
+def test_value_computed_from_a_masked_column_is_not_passed_off_as_a_fact(people, open_recall):
+    result = open_recall(people).query("SELECT length(email), name || ' <' || email || '>' FROM people WHERE id = 1")
+    assert result.rows == [("***", "Sam <***>")]
+
+
+def test_masks_can_be_added_lifted_and_turned_off(people, open_recall):
+    sql = "SELECT email, contact, salary FROM people WHERE id = 1"
+    assert open_recall(people, mask_columns=["people.salary"]).query(sql).rows == [("***", "***", "***")]
+    assert open_recall(people, mask=False).query(sql).rows == [("a@example.com", "+44 20 7946 0001", 10)]
+    lifted = open_recall(people, unmask_columns=["email"])
+    assert lifted.query(sql.replace("id = 1", "email LIKE 'a%'")).rows == [("a@example.com", "***", 10)]
+
+
+def test_mask_follows_a_column_into_a_view(database, open_recall):
+    database.execute(
+        """CREATE TABLE users (id integer, password text); INSERT INTO users VALUES (1, 'tulip');
+           CREATE VIEW logins AS SELECT id, password AS word FROM users"""
+    )
+    assert open_recall(database).query("SELECT id, word FROM logins").rows == [(1, "***")]
+
+
+def test_error_does_not_quote_personal_data_inside_free_text(postgres, open_recall):
+    with fails_with("type_mismatch", r"Write to \*\*\* first"):
+        open_recall(postgres.execute(PEOPLE)).query("SELECT remark::int FROM people")
+
+
+@pytest.mark.parametrize(
+    "name",
+    "email EMail work_email emailAddress EMAIL_ADDR Phone phone_number phone2 mobile_no Fax ssn card_number creditCard national_id passport_no password password_hash api_key access_token client_secret".split(),
+)
+def test_name_is_personal(name):
+    assert has_personal_name(Column(name, name, "text", "text"))
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        *[
+            (name, "text")
+            for name in ["email_subject", "phone_type", "card_type", "microphone", "secretary", "address", "key"]
+        ],
+        *[
+            (name, "integer")
+            for name in ["has_email", "email_count", "phone_id", "total_tokens", "emails_sent", "is_mobile"]
+        ],
+        ("email", "boolean"),
+    ],
+)
+def test_name_is_not_personal(name, kind):
+    assert not has_personal_name(Column(name, name, kind, kind))
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["o'neil+x@mail.example.co.uk", "+55 (12) 3923-5555", "(202) 555-0101", "202.555.0101", "+12025550101",
+     "4111 1111 1111 1111", "378282246310005", "123-45-6789", "sk-" + "a1" * 16],
+)  # fmt: skip
+def test_value_is_personal(value):
+    assert scrub(f"see {value}, thanks") == "see ***, thanks"
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["2026-01-05 10:00:00+00", "9007199254740993", "4111111111111112", "192.168.100.1000", "+12345678.50",
+     "978-3-16-148410-0", "550e8400-e29b-41d4-a716-446655440000", "+1:23.456", "@handle", "1700000000"],
+)  # fmt: skip
+def test_value_is_not_personal(value):
+    assert scrub(value) == value
