@@ -50,7 +50,7 @@ def test_repair_becomes_one_narrow_learning_that_outlives_a_restart(small, datab
         (
             "SELECT id FROM orders WHERE year = 2026",
             "SELECT id FROM orders WHERE extract(year FROM created_at) = 2026",
-            "orders has no `year`; use `EXTRACT(YEAR FROM created_at)`.",
+            "orders has no `year`; use `extract(year FROM created_at)`.",
         ),
         (
             "SELECT id FROM orders WHERE amount > 5",
