@@ -140,7 +140,16 @@ def test_without_a_model_only_schema_questions_are_answered(sqlite_shop, open_re
     assert (described.origin, "customer_id refers to customers" in described.text) == ("schema", True)
 
 
-@pytest.mark.parametrize("prose", ["There are 7 orders.", RecallError("model_unavailable", "Down.", "Wait.")])
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "There are 7 orders.",
+        "There are twelve.",
+        "All 5 are from Narnia.",
+        "Ada Brook placed 5.",
+        RecallError("model_unavailable", "Down.", "Wait."),
+    ],
+)
 def test_prose_that_is_wrong_or_missing_is_replaced(prose, sqlite_shop, open_recall):
     answer = open_recall(sqlite_shop, ScriptedModel(COUNT, prose=prose)).ask("How many orders are there?")
     assert (answer.text, [warning.code for warning in answer.warnings]) == ("There are 5 orders.", ["prose_replaced"])
@@ -216,3 +225,49 @@ def test_answer_survives_a_memory_that_cannot_be_written(sqlite_shop, open_recal
     recall._wiring.store._execute("PRAGMA query_only = ON")
     answer = recall.ask("How many orders?")
     assert (answer.rows, [warning.code for warning in answer.warnings]) == ([(5,)], ["memory_not_saved"])
+
+
+def test_filter_on_a_masked_column_is_not_repaired_into_another_question(sqlite_shop, open_recall):
+    model = ScriptedModel("SELECT count(*) FROM customers WHERE email LIKE '%gmail%'", "SELECT count(*) FROM customers")
+    with fails_with("refused", "masked column"):
+        open_recall(sqlite_shop, model).ask("How many customers use gmail?")
+    assert len(model.sql_prompts) == 1
+
+
+def test_question_may_hold_only_a_value_from_an_unmasked_column(sqlite_shop, open_recall):
+    question = "Who is hidden.ada@example.com?"
+    assert open_recall(sqlite_shop, ScriptedModel(COUNT), unmask_columns="email").ask(question).status == "answered"
+    with fails_with("refused"):
+        open_recall(sqlite_shop, ScriptedModel(COUNT), unmask_columns="phone").ask(question)
+
+
+def test_reply_to_a_question_back_completes_the_original(sqlite_shop, open_recall):
+    model = ScriptedModel(COUNT, "CLARIFY: By spend or by count?", COUNT)
+    recall = open_recall(sqlite_shop, model)
+    for message in ("How many orders?", "Who is the best customer?", "by spend"):
+        recall.ask(message, session="s")
+    assert model.sql_prompts[-1].endswith("Question: Who is the best customer? (by spend)")
+
+
+@pytest.mark.parametrize(
+    "question", ["Which skus are there and how many items do they have?", "Per status, how many orders?"]
+)
+def test_whole_question_is_not_taken_for_a_follow_up(question, sqlite_shop, open_recall):
+    recall = open_recall(sqlite_shop, model := ScriptedModel("SELECT sum(quantity) FROM order_items"))
+    recall.ask("Total quantity?", session="s")
+    recall.ask(question, session="s")
+    assert "Follow-up" not in model.sql_prompts[-1]
+
+
+@pytest.mark.parametrize(
+    ("replies", "reason"),
+    [
+        (["SELECT sum(discount) FROM orders", "SELECT sum(total_amount) FROM orders"], "nothing called 'discount'"),
+        (["SELECT count(*) FROM orders WHERE status = 'narnia'"], "found nothing"),
+        (["DELETE FROM orders", COUNT], "nothing was changed"),
+    ],
+)
+def test_doubt_lowers_the_confidence_and_is_named(replies, reason, sqlite_shop, open_recall):
+    answer = open_recall(sqlite_shop, ScriptedModel(*replies)).ask("Total discount on orders?")
+    assert answer.confidence <= 0.55
+    assert reason in " ".join(answer.confidence_reasons)

@@ -50,7 +50,22 @@ def test_repair_becomes_one_narrow_learning_that_outlives_a_restart(small, datab
         (
             "SELECT id FROM orders WHERE year = 2026",
             "SELECT id FROM orders WHERE extract(year FROM created_at) = 2026",
-            "orders has no `year`; use `extract(year FROM created_at)`.",
+            "orders has no `year`; use `EXTRACT(YEAR FROM created_at)`.",
+        ),
+        (
+            "SELECT year, count(*) FROM orders GROUP BY year",
+            "SELECT extract(year FROM created_at) AS year, count(*) FROM orders GROUP BY 1",
+            "orders has no `year`; use `EXTRACT(YEAR FROM created_at)`.",
+        ),
+        (
+            "SELECT sum(weight) FROM order_items",
+            "SELECT sum(quantity * id) FROM order_items",
+            "order_items has no `weight`; use `quantity * id`.",
+        ),
+        (
+            'SELECT id FROM orders WHERE status = "shipped"',
+            "SELECT id FROM orders WHERE status = 'shipped'",
+            "Text goes in 'single quotes'; \"double quotes\" name a column.",
         ),
         (
             "SELECT id FROM orders WHERE amount > 5",
@@ -88,7 +103,7 @@ def test_repair_that_never_worked_teaches_nothing(sqlite, open_recall):
 def test_repeats_do_not_grow_the_memory(sqlite, open_recall):
     recall = open_recall(sqlite.execute(STANDINGS), ScriptedModel(*[WRONG, RIGHT] * 50))
     for question in ["Standings for 2020?", "standings for 2020"] * 25:
-        recall.ask(question)
+        recall.ask(question, fresh=True)
     store = recall._wiring.store
     assert (len(store.notes(None, statuses=None)), len(store.answers(None))) == (2, 1)
 

@@ -115,6 +115,17 @@ def test_dash_key_names_are_read():
     assert read_knowledge(folder).warnings == []
 
 
+def test_entries_may_be_written_as_name_and_details():
+    folder = write(
+        {
+            "tables/t.yaml": "tables:\n  - {name: orders, description: Sales.}",
+            "business/b.yaml": "metrics:\n  revenue: {formula: sum(x)}\nrules:\n  - Fiscal year: Starts in February.",
+        }
+    )
+    expected = [("revenue", "Formula: sum(x)"), ("Fiscal year", "Starts in February."), ("orders", "Sales.")]
+    assert ([entry[1:3] for entry in contents(folder)], read_knowledge(folder).warnings) == (expected, [])
+
+
 def test_plain_comment_above_a_query_is_its_question():
     folder = write(
         {"queries/q.sql": "-- Our queries\n\n-- How many\n-- orders?\nSELECT 1; -- one\n/* Two? */ SELECT 2"}
@@ -159,9 +170,15 @@ def test_bad_file_is_named_with_its_line_and_nothing_is_loaded(name, text, compl
 
 
 def test_what_was_left_out_is_reported(sqlite_shop, open_recall):
-    folder = write({"tables/a.yml": "table: ordres\ndescription: x\nquirkz: [y]", "docs/a.pdf": "x"})
+    folder = write(
+        {
+            "tables/a.yml": "table: ordres\ndescription: x\nquirkz: [y]",
+            "docs/a.pdf": "x",
+            "tables/b.yml": "{table: orders, columns: {totl: x}}",
+        }
+    )
     warnings = " ".join(open_recall(sqlite_shop).load(folder).warnings)
-    assert all(part in warnings for part in ('line 3: "quirkz"', "a.pdf", "no table ordres"))
+    assert all(part in warnings for part in ('line 3: "quirkz"', "a.pdf", "no table ordres", "no column totl"))
 
 
 def plain(entry):

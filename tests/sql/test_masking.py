@@ -1,6 +1,6 @@
 import pytest
 
-from recall.core.personal import has_personal_name, scrub
+from recall.core.personal import is_personal, scrub
 from recall.core.schema import Column
 from tests.support.errors import fails_with
 
@@ -38,6 +38,7 @@ def test_ordinary_query_runs_with_stars_and_a_warning(people, open_recall):
     [
         "SELECT count(DISTINCT email), count(email) FROM people",
         "SELECT id FROM people WHERE email IS NOT NULL AND email <> '' ORDER BY id",
+        "SELECT name FROM people ORDER BY name, email",
         "SELECT count(*) FROM people GROUP BY name, email ORDER BY 1",
         "SELECT p.id FROM people p JOIN signups s ON s.email = p.email ORDER BY 1",
         "SELECT people.id FROM people JOIN signups USING (email) ORDER BY 1",
@@ -63,6 +64,8 @@ def test_query_that_only_compares_masked_values_is_right(sql, people, open_recal
         "SELECT id FROM people WHERE contact > '+44'",
         "SELECT id FROM people ORDER BY email LIMIT 1",
         "SELECT id, email FROM people ORDER BY 2",
+        "SELECT id FROM people ORDER BY name, email LIMIT 4",
+        "SELECT sum(length(email)) FROM people",
         "SELECT substr(email, 3), count(*) FROM people GROUP BY 1",
         "SELECT count(DISTINCT substr(email, 3)) FROM people",
         "SELECT DISTINCT substr(email, 3) FROM people",
@@ -109,10 +112,10 @@ def test_error_does_not_quote_personal_data_inside_free_text(postgres, open_reca
 
 @pytest.mark.parametrize(
     "name",
-    "email EMail work_email emailAddress EMAIL_ADDR Phone phone_number phone2 mobile_no Fax ssn card_number creditCard national_id passport_no password password_hash api_key access_token client_secret".split(),
+    "email EMail work_email emailAddress EMAIL_ADDR Phone phone_number phone2 mobile_no Fax ssn card_number creditCard national_id passport_no password password_hash api_key access_token client_secret phone_e164 ssn_id cell whatsapp pass pin otp token".split(),
 )
 def test_name_is_personal(name):
-    assert has_personal_name(Column(name, name, "text", "text"))
+    assert is_personal(Column(name, name, "text", "text"), [])
 
 
 @pytest.mark.parametrize(
@@ -130,7 +133,7 @@ def test_name_is_personal(name):
     ],
 )
 def test_name_is_not_personal(name, kind):
-    assert not has_personal_name(Column(name, name, kind, kind))
+    assert not is_personal(Column(name, name, kind, kind), [])
 
 
 @pytest.mark.parametrize(
@@ -145,7 +148,55 @@ def test_value_is_personal(value):
 @pytest.mark.parametrize(
     "value",
     ["2026-01-05 10:00:00+00", "9007199254740993", "4111111111111112", "192.168.100.1000", "+12345678.50",
-     "978-3-16-148410-0", "550e8400-e29b-41d4-a716-446655440000", "+1:23.456", "@handle", "1700000000"],
+     "978-3-16-148410-0", "550e8400-e29b-41d4-a716-446655440000", "+1:23.456", "@handle", "logo@2x.png", "100-200-3001", "1700000000"],
 )  # fmt: skip
 def test_value_is_not_personal(value):
     assert scrub(value) == value
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "values", "expected"),
+    [
+        ("token", "text", ["ETH", "BTC"], False),
+        ("token", "text", ["tok_a1", "tok_b2"], True),
+        ("mobile", "integer", ["12", "340"], False),
+        ("mobile", "integer", ["7700900101"], True),
+        ("contact", "text", ["n/a"] * 400 + [f"user{number}@example.com" for number in range(50)], True),
+    ],
+)
+def test_values_decide_where_the_name_cannot(name, kind, values, expected):
+    assert is_personal(Column(name, name, kind, kind), values) == expected
+
+
+def test_table_that_is_filled_later_is_looked_at_again(database, open_recall):
+    recall = open_recall(database.execute("CREATE TABLE leads (reach text)"))
+    recall.query("SELECT * FROM leads")
+    database.execute("INSERT INTO leads VALUES ('a@example.com')")
+    assert recall.query("SELECT replace(reach, '@', ' ') FROM leads").rows == [("***",)]
+
+
+def test_sqlite_rowid_and_collation_survive_the_mask(sqlite, open_recall):
+    sqlite.execute(
+        "CREATE TABLE u (id integer, email text COLLATE NOCASE); INSERT INTO u VALUES (1, 'A@x.org'), (2, 'a@x.org')"
+    )
+    for sql in ("SELECT count(*) FROM u WHERE rowid = 1 AND email IS NOT NULL", "SELECT count(DISTINCT email) FROM u"):
+        assert open_recall(sqlite).query(sql).rows == sqlite.rows(sql) == [(1,)]
+
+
+def test_personal_keys_inside_json_are_hidden(database, open_recall):
+    database.execute(
+        """CREATE TABLE users (meta json); INSERT INTO users VALUES ('{"password": "tulip", "plan": "pro"}')"""
+    )
+    recall = open_recall(database)
+    shown = str(recall.query("SELECT meta FROM users").rows)
+    assert ("tulip" in shown, "pro" in shown) == (False, True)
+    assert recall.query("SELECT meta ->> 'plan' FROM users").rows == [("pro",)]
+    with fails_with("refused", "password"):
+        recall.query("SELECT meta ->> 'password' FROM users")
+
+
+def test_protection_that_matches_nothing_is_reported(sqlite_shop, open_recall, capsys, monkeypatch):
+    monkeypatch.setenv("RECALL_MASK_COLUMN", "x")
+    open_recall(sqlite_shop, mask_columns=["orders.stats"], deny_tables=["custmers"]).query("SELECT 1")
+    said = capsys.readouterr().err
+    assert all(part in said for part in ("orders.stats", "custmers", "Did you mean RECALL_MASK_COLUMNS"))

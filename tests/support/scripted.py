@@ -10,6 +10,7 @@ class ScriptedModel:
     """Gives its replies in order, the last one for ever, and records what it was shown."""
 
     name = "scripted:test"
+    is_at_hand = True
 
     def __init__(self, *replies, prose="Here is the answer.", small=False):
         self.small = small

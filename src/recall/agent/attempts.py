@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from recall.core.errors import RecallError, UnknownNameError
+from recall.core.errors import MaskedFilterError, RecallError, UnknownNameError
 from recall.core.grounding import Grounding
 from recall.core.schema import Schema, Table
 from recall.core.words import terms
@@ -16,9 +16,9 @@ MAX_REPAIRS = 3
 # Errors with these codes speak only of the query's own text. The others may quote a stored value.
 _QUOTE_NO_DATA = frozenset(
     {"refused", "too_expensive", "timeout", "unknown_table", "unknown_column", "ambiguous_column", "unknown_function"}
-    | {"syntax_error", "permission_denied", "model_cut_off", "model_empty"}
+    | {"syntax_error", "permission_denied", "model_cut_off", "model_empty", "rule_violated"}
 )
-REPAIRABLE = _QUOTE_NO_DATA | {"type_mismatch", "query_failed"}
+_REPAIRABLE = _QUOTE_NO_DATA | {"type_mismatch", "query_failed"}
 
 _ADVICE = {
     "too_expensive": "Give every join a condition, and filter or aggregate early.",
@@ -28,6 +28,11 @@ _ADVICE = {
     "ambiguous_column": "Put the table's name in front of the column.",
 }
 _MOST_COLUMNS = 60
+
+
+def is_repairable(error: RecallError) -> bool:
+    # Any query that got round a filter on a masked column would answer some other question.
+    return error.code in _REPAIRABLE and not isinstance(error, MaskedFilterError)
 
 
 @dataclass(frozen=True)
@@ -67,10 +72,11 @@ def _columns(table: Table) -> str:
     return f"{table.sql_name} has: {', '.join(column.sql_name for column in table.columns[:_MOST_COLUMNS])}."
 
 
-def missing_subject(attempts: Sequence[FailedAttempt], question: str, schema: Schema) -> str:
-    """A name that the question asks about, that the model kept reaching for, and that the database has nowhere."""
+def absent_subjects(attempts: Sequence[FailedAttempt], question: str, schema: Schema) -> list[str]:
+    """For each try that reached for one: a name that the question asks about and that the database has nowhere."""
     stored = terms(" ".join(name for table in schema.tables for name in (table.name, *(c.name for c in table.columns))))
     absent = terms(question) - stored
-    names = [a.error.name.rpartition(".")[2] for a in attempts if isinstance(a.error, UnknownNameError)]
-    asked_for = [name for name in names if terms(name) & absent]
-    return asked_for[0] if len(asked_for) * 2 > len(attempts) else ""
+    names = [
+        attempt.error.name.rpartition(".")[2] for attempt in attempts if isinstance(attempt.error, UnknownNameError)
+    ]
+    return [name for name in names if terms(name) & absent]

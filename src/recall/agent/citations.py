@@ -1,9 +1,9 @@
 """Which of the notes in a prompt an answer rests on."""
 
-from recall.agent.note_choice import is_named
 from recall.core.grounding import Grounding
 from recall.core.notes import Note
 from recall.core.words import terms
+from recall.memory.subjects import is_named
 from recall.sql.facts import query_facts
 
 
@@ -14,7 +14,13 @@ def cited_notes(grounding: Grounding, sql: str) -> list[Note]:
     distinctive = terms(said) - terms(" ".join([*facts.tables, "id"]))
 
     def is_used(note: Note) -> bool:
-        if note.kind in ("table", "quirk", "learning", "query") and note.tables:
+        if note.disputed_by:
+            return False
+        if note.check and note.tables.intersection(facts.tables):
+            return True
+        if note.kind == "query":
+            return bool(distinctive & note.terms) and bool(note.tables.intersection(facts.tables))
+        if note.kind in ("table", "quirk", "learning") and note.tables:
             return bool(note.tables.intersection(facts.tables))
         return is_named(note, said) or bool(distinctive & note.terms)
 

@@ -1,11 +1,22 @@
 """How far an answer can be trusted, worked out from what was checked. The model has no say in it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from recall.agent.attempts import FailedAttempt, absent_subjects
+from recall.agent.generate_sql import Plan
+from recall.agent.toolkit import Toolkit
 from recall.core.grounding import Grounding
+from recall.core.notes import topic_key
 from recall.core.queries import Result
 from recall.core.words import counted, fold
+from recall.prompts.replies import is_write
 from recall.sql.facts import query_facts
+
+Doubt = tuple[float, str]
+"""What it takes off the score, and why."""
+
+_FOUND_NOTHING: Doubt = (0.2, "It found nothing, which often means that a filter is wrong.")
 
 
 @dataclass(frozen=True)
@@ -15,32 +26,66 @@ class Confidence:
     passed_every_check: bool
 
 
-def assess(grounding: Grounding, result: Result, repairs: int, *, small_model: bool) -> Confidence:
+def assess(
+    grounding: Grounding, plan: Plan, result: Result, failures: Sequence[FailedAttempt], tools: Toolkit
+) -> Confidence:
+    base, reasons = _origin(plan, len(failures), small_model=tools.has_small_model)
+    doubts = _result_doubts(result)
+    if plan.origin == "verified":
+        # A person vouched for the query, so finding nothing is an answer.
+        doubts = [doubt for doubt in doubts if doubt is not _FOUND_NOTHING]
+    elif plan.origin == "model":
+        doubts += _query_doubts(grounding, result.sql, failures, tools)
+    score = base - sum(weight for weight, _ in doubts)
+    return Confidence(round(max(score, 0.05), 2), [*reasons, *(reason for _, reason in doubts)], not doubts)
+
+
+def _origin(plan: Plan, repairs: int, *, small_model: bool) -> tuple[float, list[str]]:
+    if match := plan.match:
+        changes = [f"New values were put in: {', '.join(match.new_values)}."] if match.new_values else []
+        changes += ["This question is worded differently."] if match.is_reworded else []
+        if plan.origin == "verified":
+            return 0.95 - 0.04 * len(changes), [f'A person verified this query for "{match.note.text}".', *changes]
+        cached = f'It is the query written earlier for "{match.note.text}", run afresh.'
+        return float(match.note.details.get("confidence", 0.5)), [
+            cached,
+            *changes,
+            *match.note.details.get("reasons", ()),
+        ]
     if small_model:
         base, origin = 0.5, "A small local model wrote the query, and such a model is often wrong: read the SQL."
     else:
         base, origin = 0.75, "A model wrote the query, and no person has verified it."
-    doubts = _doubts(grounding, result)
-    if repairs:
-        history = (0.08 * repairs, f"It ran after {counted(repairs, 'repair')}.")
-    else:
-        history = (0.0, "It passed the guard and ran at the first try.")
-    score = base - history[0] - sum(weight for weight, _ in doubts)
-    return Confidence(round(max(score, 0.05), 2), [origin, history[1], *(reason for _, reason in doubts)], not doubts)
+    history = (
+        f"It ran after {counted(repairs, 'repair')}." if repairs else "It passed the guard and ran at the first try."
+    )
+    return base - 0.08 * repairs, [origin, history]
 
 
-def _doubts(grounding: Grounding, result: Result) -> list[tuple[float, str]]:
+def _result_doubts(result: Result) -> list[Doubt]:
     doubts = []
-    if all(cell is None for row in result.rows for cell in row):
-        doubts.append((0.2, "It found nothing, which often means that a filter is wrong."))
+    if all(cell is None for row in result.rows for cell in row) or (result.rows == [(0,)] and "'" in result.sql):
+        doubts.append(_FOUND_NOTHING)
     if result.truncated:
         doubts.append((0.1, "The result was cut off at the row limit."))
-    facts = query_facts(result.sql, grounding.schema)
+    return doubts + [(0.3, warning.message) for warning in result.warnings if warning.code == "rule_violated"]
+
+
+def _query_doubts(grounding: Grounding, sql: str, failures: Sequence[FailedAttempt], tools: Toolkit) -> list[Doubt]:
+    doubts = []
+    facts = query_facts(sql, grounding.schema)
     if not facts.tables:
         doubts.append((0.3, "It reads no table."))
-    written = fold(" ".join((*facts.strings, *facts.names)))
-    asked = fold(grounding.question)
+    written, asked = fold(" ".join((*facts.strings, *facts.names))), fold(grounding.question)
     for value in dict.fromkeys(value.value for value in grounding.values if value.table in facts.tables):
         if fold(value) in asked and fold(value) not in written:
             doubts.append((0.15, f"The question mentions {value!r}, and the query does not."))
+    for name in absent_subjects(failures, grounding.question, grounding.schema)[:1]:
+        doubts.append((0.15, f"The database has nothing called {name!r}, so the query uses something in its place."))
+    if any(is_write(failure.sql) for failure in failures):
+        doubts.append((0.3, "The model first tried to change data. Recall only reads, and nothing was changed."))
+    rejected = tools.store.notes(
+        tools.source, kinds=["example"], statuses=["forgotten"], key=topic_key(grounding.question)
+    )
+    doubts += [(0.5, note.status_reason or "A person retired this query.") for note in rejected if note.sql == sql][:1]
     return doubts

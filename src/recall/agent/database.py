@@ -4,11 +4,13 @@ from dataclasses import replace
 
 from recall.agent.profiles import Profiles
 from recall.core.errors import RecallError
+from recall.core.personal import personal_values
 from recall.core.ports import Source
 from recall.core.queries import AnswerWarning, Cancellation, Limits, Result
-from recall.core.schema import Schema, Table, TableProfile
+from recall.core.schema import Schema, Table, TableProfile, quote_name
 from recall.core.words import counted
 from recall.sql.guard import Policy, check_query
+from recall.sql.literals import quoted
 from recall.sql.masking import mask_result, scrub_text
 
 
@@ -45,6 +47,25 @@ class Database:
             message = f"The result was cut off at {shown}. Filter or aggregate, or raise the max_rows setting."
             result = replace(result, warnings=[AnswerWarning("truncated", message)])
         return mask_result(result, query) if self.policy.mask else result
+
+    def hides_part_of(self, text: str) -> bool:
+        """Whether the text holds personal data, other than values that are stored in an unmasked column."""
+        return self.policy.mask and not all(self._is_unmasked(value) for value in personal_values(text))
+
+    def unmatched_patterns(self) -> list[str]:
+        """A sentence for each protecting pattern that matches nothing, and so protects nothing."""
+        return self.policy.unmatched(self.whole_schema())
+
+    def whole_schema(self) -> Schema:
+        return self._refresh()[0].schema
+
+    def _is_unmasked(self, value: str) -> bool:
+        for table in self.schema().tables if self.policy.unmask_columns else ():
+            for name in self.policy.never_masked(table):
+                test = f"lower(CAST({quote_name(name)} AS text)) = lower({quoted(value)})"
+                if self.run(f"SELECT 1 FROM {table.sql_name} WHERE {test} LIMIT 1", Cancellation()).rows:
+                    return True
+        return False
 
     def close(self) -> None:
         self.source.close()

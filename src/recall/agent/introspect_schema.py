@@ -3,17 +3,17 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
 from typing import Any
 
 from recall.agent.found import Found
 from recall.agent.named_values import asks_about_values, named_values
-from recall.agent.note_choice import choose_examples, choose_notes, current_hits, is_named
+from recall.agent.note_choice import choose_examples, choose_notes, current_hits
 from recall.agent.parse_query import Intent
 from recall.agent.table_choice import Choice, choose_tables, closeness, prior_scores, word_evidence
 from recall.agent.toolkit import Toolkit
 from recall.core.grounding import Grounding
 from recall.core.schema import NamedValue, Table, TableProfile
+from recall.memory.subjects import is_named
 from recall.sql.facts import query_facts
 
 _PROFILE_SECONDS = 2
@@ -70,8 +70,9 @@ def introspect_schema(intent: Intent, searches: Sequence[Found], tools: Toolkit)
             values=_in_tables(values, names, once=small),
             notes=choose_notes(text, hits, searches, schema, names, small=small),
             examples=examples,
+            rules=tools.book.rules(),
             history=intent.history,
-            today=date.today(),
+            read_at=intent.asked_at,
             is_on_topic=is_on_topic,
         )
     )

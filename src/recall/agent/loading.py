@@ -1,43 +1,85 @@
-"""Checks a knowledge folder against the database, then stores it whole."""
+"""Checks files of knowledge against the database, then stores them whole."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from recall.agent.database import Database
+from recall.agent.teaching import keep_verified, proven_query
 from recall.core.errors import RecallError
 from recall.core.notes import Note
-from recall.core.ports import Store
 from recall.core.queries import Cancellation
-from recall.importers.knowledge import FiledNote, read_knowledge
+from recall.core.schema import Schema
+from recall.importers.knowledge import FiledNote, read_file, read_knowledge, without_repeats
 from recall.importers.text import bad_file
+from recall.memory.checks import require_names_exist
 from recall.memory.curated import LoadReport, sync_folder
 from recall.memory.dependencies import tie_to_schema
+from recall.memory.notebook import Notebook
 
 
-def load_knowledge(folder: Path, label: str, store: Store, source: str, database: Database | None) -> LoadReport:
+def load_knowledge(folder: Path, label: str, book: Notebook, database: Database | None) -> LoadReport:
     """`label` names the folder in the memory. Raises `bad_file`, and then stores nothing."""
     knowledge = read_knowledge(folder)
     schema = database.schema() if database else None
+    # A query that is already known was run when it was first loaded, and is watched by `recall check` since.
+    known = {(note.text, note.sql) for note in book.notes(["query"], statuses=None)}
     warnings, notes = list(knowledge.warnings), []
     for filed in knowledge.notes:
-        note = replace(filed.note, source=source, file=f"{label}/{filed.path.relative_to(folder).as_posix()}")
-        if note.sql:
-            _prove(filed, database)
-        if schema and note.kind == "table" and not schema.table(note.topic):
-            warnings.append(f"{filed.path}, line {filed.line}: the database has no table {note.topic}.")
+        file = f"{label}/{filed.path.relative_to(folder).as_posix()}"
+        note = replace(filed.note, source=book.source or "", file=file)
+        with _blamed_on(filed):
+            if note.sql and (note.text, note.sql) not in known:
+                _prove(note, database)
+            if schema:
+                require_names_exist(note.check, schema)
+        if schema:
+            warnings += [f"{filed.path}, line {filed.line}: {problem}" for problem in _unknown_names(note, schema)]
         notes.append(tie_to_schema(note, schema) if schema else note)
-    return replace(sync_folder(store, source, label, notes), warnings=warnings)
+    return replace(sync_folder(book, label, notes), warnings=warnings)
 
 
-def _prove(filed: FiledNote, database: Database | None) -> None:
-    note: Note = filed.note
+def teach_file(path: Path, book: Notebook, database: Database, author: str) -> list[Note]:
+    """Teach every question in a .sql, JSON or YAML file, or none. Raises `bad_file`."""
+    complaints: list[str] = []
+    found = without_repeats(read_file("queries", path, complaints))
+    if not found:
+        raise bad_file(
+            path, None, "it holds no questions", "Give a .sql, .json or .yaml file of questions with their SQL."
+        )
+    proven = []
+    for filed in found:
+        with _blamed_on(filed):
+            proven.append(proven_query(filed.note.text, filed.note.sql or "", database, Cancellation()))
+    with book.store.transaction():
+        return [keep_verified(book, note, author) for note in proven]
+
+
+def _prove(note: Note, database: Database | None) -> None:
     if database is None:
-        raise bad_file(filed.path, filed.line, "a query is run before it is kept", "Name the database with --db.")
+        raise RecallError("no_database", "A query is run before it is kept.", "Name the database with --db.")
+    proven_query(note.text, note.sql or "", database, Cancellation())
+
+
+@contextmanager
+def _blamed_on(filed: FiledNote) -> Iterator[None]:
     try:
-        database.run(note.sql or "", Cancellation())
+        yield
     except RecallError as error:
         if error.code == "connection_failed":
             raise
-        raise bad_file(
-            filed.path, filed.line, f'the query for "{note.topic}" fails. {error.message}', error.hint
-        ) from error
+        has_two = "near 'SELECT'" in error.message
+        hint = "If this is two queries, end the first with a semicolon." if has_two else error.hint
+        raise bad_file(filed.path, filed.line, f'"{filed.note.topic}" cannot be kept. {error.message}', hint) from error
+
+
+def _unknown_names(note: Note, schema: Schema) -> list[str]:
+    table = schema.table(note.topic) if note.kind == "table" else None
+    if note.kind == "table" and table is None:
+        return [f"the database has no table {note.topic}."]
+    named = [(note.topic, column) for column in note.details.get("columns", ())]
+    named += re.findall(r"([\w.]+)\.(\w+)", note.text) if note.kind in ("table", "metric") else []
+    missing = ((found, column) for name, column in named if (found := schema.table(name)) and not found.column(column))
+    return [f"{found.sql_name} has no column {column}." for found, column in missing]

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from recall.agent.found import Found
 from recall.core.notes import Hit, Note
 from recall.core.schema import Schema
-from recall.core.words import terms
 from recall.memory.dependencies import drift
+from recall.memory.subjects import is_named
 from recall.prompts.sql import render_note
 
 # In characters, for a small model and for the others. A small one is slow to read and easily distracted.
@@ -19,11 +19,6 @@ def current_hits(searches: Sequence[Found], schema: Schema) -> list[Hit]:
     """Hits whose tables and columns are still there, best first."""
     hits = (hit for found in searches for hit in found.hits if not drift(hit.note, schema))
     return sorted(hits, key=lambda hit: -hit.score)
-
-
-def is_named(note: Note, text: str) -> bool:
-    topic = terms(note.topic)
-    return bool(topic) and topic <= terms(text)
 
 
 def choose_examples(hits: Sequence[Hit], *, small: bool) -> list[Note]:
@@ -46,7 +41,13 @@ def choose_notes(
         is_definition = note.kind in ("rule", "metric") and is_named(note, text)
         is_fix = note.kind in ("learning", "quirk") and bool(note.tables.intersection(tables))
         is_background = note.kind in ("table", "document")
-        return not is_definition, not is_fix, is_background, -scores.get(note.id, 0), _AUTHORITY_ORDER[note.authority]
+        return (
+            not (is_definition or note.check),
+            not is_fix,
+            is_background,
+            -scores.get(note.id, 0),
+            _AUTHORITY_ORDER[note.authority],
+        )
 
     candidates = {note.id: note for note in (*matched, *reversed(standing))}.values()
     chosen, room = [], _NOTE_BUDGET[small]
@@ -61,5 +62,9 @@ def choose_notes(
 def _applies(note: Note, schema: Schema, tables: Collection[str]) -> bool:
     if drift(note, schema):
         return False
-    about = {found.sql_name for name in (*note.tables, note.scope or "") if (found := schema.table(name))}
+    about = {
+        found.sql_name
+        for name in (*note.tables, (note.scope or "").removeprefix("table:"))
+        if (found := schema.table(name))
+    }
     return bool(about.intersection(tables)) if about else note.kind != "table"

@@ -3,13 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
 from typing import Any, Literal
 
 from recall.agent.toolkit import Toolkit
 from recall.core.errors import RecallError
-from recall.core.notes import PastAnswer
-from recall.core.personal import scrub
+from recall.core.notes import PastAnswer, now
 
 MAX_QUESTION_LENGTH = 2000
 _REMEMBERED_TURNS = 3
@@ -29,12 +29,14 @@ _SCHEMA = re.compile(
     re.IGNORECASE,
 )
 _FOLLOW_UP = re.compile(
-    r"^(?:and|but|only|just|now|also|instead|same|without|except|excluding|(?:what|how) about|by|per|sort|order by)\b"
-    r"|^(?:in|for|from|since) (?:\S+\s?){1,3}$"
-    r"|\b(?:of|are|were|do|did|for|among|show|list|sort|group|split|break) (?:those|these|them|they|it)\b"
-    r"|\b(?:the same|instead)\W*$|\b(?:break|split|show|sort|group|is|was|about) that\b",
+    r"^(?:and|but|only|just|now|also|instead|same|without|except|excluding|(?:what|how) about)\b"
+    r"|^(?:in|for|from|since|by|per|sort by|order by)(?: [^\s,]+){1,4}$"
+    # A pronoun later in a question usually points at a noun in that question.
+    r"|^(?:\S+ ){0,3}(?:of|are|were|do|did|for|among|show|list|sort|group|split|break) (?:those|these|them|they|it)\b"
+    r"|\b(?:the same|instead)\W*$|^(?:\S+ ){0,2}(?:break|split|show|sort|group|is|was|about) that\b",
     re.IGNORECASE,
 )
+_NEW_QUESTION = re.compile(r"(?:how|what|which|who|when|where|why|list|show|count)\b(?: \S+){2,}", re.IGNORECASE)
 _ENTITY = re.compile(r"""(?<!\w)["'“‘]([^"'”’]+)["'”’](?!\w)|(\d[\d,./:-]*\d|\d)|(?<=[\w,] )([A-Z]\w+(?: [A-Z]\w+)*)""")  # noqa: RUF001
 
 
@@ -46,6 +48,7 @@ class Intent:
     history: list[PastAnswer]
     """Oldest first, and only for a follow-up."""
     about_table: str = ""
+    asked_at: datetime = field(default_factory=now)
 
     @property
     def search_text(self) -> str:
@@ -72,8 +75,7 @@ def clean_question(question: str) -> str:
 
 
 def parse_query(question: str, session: str, tools: Toolkit) -> Intent:
-    policy = tools.database.policy
-    if policy.mask and not policy.unmask_columns and scrub(question) != question:
+    if tools.database.hides_part_of(question):
         raise RecallError(
             "refused",
             "The question holds personal data or a secret. That is masked, so it cannot be searched for.",
@@ -84,10 +86,12 @@ def parse_query(question: str, session: str, tools: Toolkit) -> Intent:
         return Intent(question, "chat", [], [])
     if asked := _SCHEMA.fullmatch(question):
         return Intent(question, "schema", entities, [], asked["after"] or asked["before"] or asked["owner"] or "")
-    if session and _FOLLOW_UP.search(question):
-        recent = tools.store.answers(tools.source, session=session, limit=_REMEMBERED_TURNS)
+    recent = tools.store.answers(tools.source, session=session, limit=_REMEMBERED_TURNS) if session else []
+    if recent and recent[0].origin == "clarify" and not _NEW_QUESTION.match(question):
+        return Intent(clean_question(f"{recent[0].question} ({question})"), "data", entities, [])
+    answered = [past for past in recent if past.sql]
+    if answered and _FOLLOW_UP.search(question):
         # The thread goes back only as far as the last question that stood on its own.
-        length = next((index + 1 for index, past in enumerate(recent) if not past.follow_up), len(recent))
-        if recent:
-            return Intent(question, "follow_up", entities, recent[:length][::-1])
+        length = next((index + 1 for index, past in enumerate(answered) if not past.follow_up), len(answered))
+        return Intent(question, "follow_up", entities, answered[:length][::-1])
     return Intent(question, "data", entities, [])

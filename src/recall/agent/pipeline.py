@@ -1,41 +1,46 @@
 """One question, from text to answer."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import replace
 
-from recall.agent.attempts import MAX_REPAIRS, REPAIRABLE, FailedAttempt, missing_subject
+from recall.agent.attempts import MAX_REPAIRS, FailedAttempt, absent_subjects, is_repairable
 from recall.agent.direct import direct_answer
 from recall.agent.execute_query import execute_query
 from recall.agent.format_insight import Insight, format_insight
 from recall.agent.generate_sql import NoPlan, Plan, generate_sql
 from recall.agent.introspect_schema import introspect_schema
 from recall.agent.parse_query import Intent, parse_query
-from recall.agent.remember import remember
+from recall.agent.remember import remember, remember_unanswered
 from recall.agent.search_knowledge import search_knowledge
 from recall.agent.search_learnings import search_learnings
 from recall.agent.toolkit import Meter, Toolkit
 from recall.agent.trace import Trace
-from recall.core.answers import Answer
+from recall.core.answers import Answer, Origin
 from recall.core.errors import RecallError
 from recall.core.events import ExecutionComplete, MemoryChanged, PlanReady, ReflectionRetry
 from recall.core.grounding import Grounding
 from recall.core.queries import AnswerWarning, Result
 
 
-async def answer_question(question: str, session: str, tools: Toolkit, trace: Trace) -> Answer:
+async def answer_question(question: str, session: str, tools: Toolkit, trace: Trace, *, fresh: bool = False) -> Answer:
     intent, grounding = await ground_question(question, session, tools, trace)
     if answer := direct_answer(intent, grounding.schema):
         return answer
 
     meter = Meter()
     failures: list[FailedAttempt] = []
-    outcome = await _write_and_run(grounding, failures, tools, meter, trace)
+    reuse: tuple[Origin, ...] = ("verified", "cache") if tools.cache and not fresh else ("verified",)
+    try:
+        outcome = await write_and_run(grounding, failures, tools, meter, trace, reuse)
+    except RecallError:
+        await asyncio.to_thread(remember_unanswered, grounding, session, tools)
+        raise
     if isinstance(outcome, NoPlan):
-        return Answer(
-            question=question, status=outcome.status, text=outcome.text, model=outcome.model, usage=meter.usage
-        )
+        await asyncio.to_thread(remember_unanswered, grounding, session, tools, asked_back=outcome.status == "clarify")
+        return outcome.as_answer(intent.question, meter.usage)
 
-    insight = await trace.step("format_insight", format_insight(grounding, *outcome, len(failures), tools, meter))
+    insight = await trace.step("format_insight", format_insight(grounding, *outcome, failures, tools, meter))
     return await _remembered(grounding, insight, failures, session, tools, trace)
 
 
@@ -48,21 +53,29 @@ async def ground_question(question: str, session: str, tools: Toolkit, trace: Tr
     return intent, live.grounding
 
 
-async def _write_and_run(
-    grounding: Grounding, failures: list[FailedAttempt], tools: Toolkit, meter: Meter, trace: Trace
+async def write_and_run(
+    grounding: Grounding,
+    failures: list[FailedAttempt],
+    tools: Toolkit,
+    meter: Meter,
+    trace: Trace,
+    reuse: Sequence[Origin],
 ) -> tuple[Plan, Result] | NoPlan:
     """Steps 5 and 6, again after each repairable fault. Adds each such fault to `failures`."""
     while True:
         sql = ""
         try:
-            plan = await trace.step("generate_sql", generate_sql(grounding, failures, tools, meter))
+            plan = await trace.step("generate_sql", generate_sql(grounding, failures, tools, meter, reuse))
             if isinstance(plan, NoPlan):
                 return plan
             sql = plan.sql
             trace.emit(PlanReady(plan.origin, sql))
-            result = (await trace.step("execute_query", execute_query(sql, tools.database))).result
+            # A model's last try runs with a warning: the question may be about the very rows that a rule excludes.
+            must_comply = plan.origin == "model" and len(failures) < MAX_REPAIRS
+            running = execute_query(sql, tools.database, grounding.rules, must_comply=must_comply)
+            result = (await trace.step("execute_query", running)).result
         except RecallError as error:
-            if error.code not in REPAIRABLE:
+            if not is_repairable(error) or tools.model is None:
                 raise
             failures.append(FailedAttempt(sql, error))
             if len(failures) > MAX_REPAIRS:
@@ -75,8 +88,8 @@ async def _write_and_run(
 
 def _give_up(grounding: Grounding, failures: list[FailedAttempt], tools: Toolkit) -> NoPlan:
     model = tools.model.name if tools.model else None
-    if subject := missing_subject(failures, grounding.question, grounding.schema):
-        return NoPlan("unanswerable", f"The database has no table or column like {subject!r}.", model)
+    if len(subjects := absent_subjects(failures, grounding.question, grounding.schema)) * 2 > len(failures):
+        return NoPlan("unanswerable", f"The database has no table or column like {subjects[0]!r}.", model)
     last = failures[-1].error
     hint = "Reword the question with the names that `recall schema` shows, or choose a stronger --model."
     message = f"{model} wrote no query that works in {len(failures)} tries. {last.message}"

@@ -2,38 +2,30 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import Generic, TypeVar
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from recall.core.errors import RecallError
-from recall.core.personal import has_personal_name, has_personal_values, scrub
+from recall.core.personal import is_personal, scrub
 from recall.core.ports import Source
-from recall.core.queries import Limits
+from recall.core.queries import Limits, Row
 from recall.core.schema import Column, ColumnProfile, Schema, Table, TableProfile
 from recall.sql.guard import Policy
 from recall.sql.views import inherited_masks
 
-T = TypeVar("T")
-
-_MASK_SAMPLE = Limits(rows=300, seconds=2, cost=0)
-_VALUE_SAMPLE = Limits(rows=5000, seconds=2, cost=0)
+_SAMPLE = Limits(rows=5000, seconds=2, cost=0)
 _FRESH_SECONDS = 60
 _LONGEST_VALUE = 80
 _MOST_CATEGORIES = 30
 
 
-class _Recent(Generic[T]):
-    """Remembers a value for each table, for a while."""
-
-    def __init__(self, compute: Callable[[Table], T]) -> None:
-        self._compute = compute
-        self._entries: dict[str, tuple[float, T]] = {}
-
-    def __call__(self, table: Table) -> T:
-        entry = self._entries.get(table.sql_name)
-        if entry is None or time.monotonic() - entry[0] > _FRESH_SECONDS:
-            entry = self._entries[table.sql_name] = (time.monotonic(), self._compute(table))
-        return entry[1]
+@dataclass
+class _Sample:
+    taken_at: float
+    masked: frozenset[str]
+    values: Mapping[str, list[str]]
+    """Of the columns that are not masked."""
+    profile: TableProfile | None = None
 
 
 class Profiles:
@@ -43,31 +35,42 @@ class Profiles:
         self.schema = schema
         self._source = source
         self._policy = policy
-        self.masked = _Recent(self._find_masked)
-        self.of = _Recent(self._profile)
+        self._samples: dict[str, _Sample] = {}
 
-    def _find_masked(self, table: Table) -> frozenset[str]:
+    def masked(self, table: Table) -> frozenset[str]:
+        return self._recent_sample(table).masked if self._policy.mask else frozenset()
+
+    def of(self, table: Table) -> TableProfile:
+        sample = self._recent_sample(table)
+        if sample.profile is None:
+            columns = {name: self._column_profile(values) for name, values in sample.values.items()}
+            sample.profile = TableProfile(columns, sample.masked)
+        return sample.profile
+
+    def _recent_sample(self, table: Table) -> _Sample:
+        sample = self._samples.get(table.sql_name)
+        if sample and time.monotonic() - sample.taken_at < _FRESH_SECONDS:
+            return sample
+        # SQLite keeps dates as text in any format, which a model must see to write a filter.
+        kinds = ("text", "time") if self.schema.dialect == "sqlite" else ("text",)
+        rows = self._read(table, columns := [c for c in table.columns if c.kind in (*kinds, "integer")])
+        values = {column.name: [row[index] for row in rows or () if row[index]] for index, column in enumerate(columns)}
+        masked = self._find_masked(table, values)
+        shown = {c.name: values[c.name] for c in columns if c.kind in kinds and c.name not in masked}
+        sample = _Sample(time.monotonic(), masked, shown)
+        # An empty table costs nothing to look at again, and may be filled at any moment.
+        if rows != []:
+            self._samples[table.sql_name] = sample
+        return sample
+
+    def _find_masked(self, table: Table, values: Mapping[str, list[str]]) -> frozenset[str]:
         if not self._policy.mask:
             return frozenset()
-        masked = {column.name for column in table.columns if has_personal_name(column)}
+        masked = {column.name for column in table.columns if is_personal(column, values.get(column.name, []))}
         masked |= self._policy.always_masked(table)
         if table.definition:
             masked |= inherited_masks(table, self.schema, self.masked)
-        others = [
-            column for column in table.columns if column.name not in masked and column.kind in ("text", "integer")
-        ]
-        masked |= {
-            name for name, values in self._sample(table, others, _MASK_SAMPLE).items() if has_personal_values(values)
-        }
         return frozenset(masked - self._policy.never_masked(table))
-
-    def _profile(self, table: Table) -> TableProfile:
-        masked = self.masked(table)
-        # SQLite keeps dates as text in any format, which a model must see to write a filter.
-        kinds = ("text", "time") if self.schema.dialect == "sqlite" else ("text",)
-        columns = [column for column in table.columns if column.name not in masked and column.kind in kinds]
-        samples = self._sample(table, columns, _VALUE_SAMPLE)
-        return TableProfile({name: self._column_profile(values) for name, values in samples.items()}, masked)
 
     def _column_profile(self, values: Sequence[str]) -> ColumnProfile:
         counts = Counter(values)
@@ -77,11 +80,11 @@ class Profiles:
         is_category = len(kept) == len(counts) <= _MOST_CATEGORIES and len(counts) < len(values) * 0.7
         return ColumnProfile(tuple(kept), is_category)
 
-    def _sample(self, table: Table, columns: Sequence[Column], limits: Limits) -> dict[str, list[str]]:
+    def _read(self, table: Table, columns: Sequence[Column]) -> list[Row] | None:
+        """None for a view that is too slow or not yet filled. It goes without a profile."""
         try:
-            rows = self._source.sample(table, columns, limits) if columns else []
+            return self._source.sample(table, columns, _SAMPLE) if columns else None
         except RecallError as error:
             if error.code == "connection_failed":
                 raise
-            rows = []  # A slow view or an unfilled one goes without a profile.
-        return {column.name: [row[index] for row in rows if row[index]] for index, column in enumerate(columns)}
+            return None

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from recall.agent.found import Found
 from recall.agent.toolkit import Toolkit
 from recall.core.notes import Kind
-from recall.memory.search import search_notes
 
 _LEAST_SCORE = 0.25
 # Each layer has places of its own, so that many notes of one kind cannot crowd out another.
@@ -21,8 +20,10 @@ def search_knowledge(text: str, tools: Toolkit) -> Found:
     hits = [
         hit
         for kinds, places in _PLACES.items()
-        for hit in search_notes(tools.store, tools.embedder, tools.source, text, kinds, places)
+        for hit in tools.book.search(text, kinds, places)
         if hit.score >= _LEAST_SCORE
     ]
-    standing = tools.store.notes(tools.source, kinds=("rule", "quirk", "table"))
+    standing = [
+        note for note in tools.book.notes(("rule", "metric", "quirk", "table")) if note.kind != "metric" or note.check
+    ]
     return Found(sorted(hits, key=lambda hit: -hit.score), standing)

@@ -3,7 +3,6 @@
 from recall.agent.found import Found
 from recall.agent.toolkit import Toolkit
 from recall.core.notes import LEARNING_KINDS, Note
-from recall.memory.search import search_notes
 
 _LEAST_SCORE = 0.25
 _PLACES = 5
@@ -13,8 +12,8 @@ def search_learnings(text: str, tools: Toolkit) -> Found:
     def may_be_sent(note: Note) -> bool:
         return tools.send_rows or not note.details.get("quotes_values")
 
-    hits = search_notes(tools.store, tools.embedder, tools.source, text, LEARNING_KINDS, _PLACES)
-    standing = tools.store.notes(tools.source, kinds=LEARNING_KINDS)
+    hits = tools.book.search(text, LEARNING_KINDS, _PLACES)
+    standing = tools.book.notes(LEARNING_KINDS)
     return Found(
         [hit for hit in hits if hit.score >= _LEAST_SCORE and may_be_sent(hit.note)],
         [note for note in standing if may_be_sent(note)],

@@ -6,6 +6,7 @@ from recall.agent.database import Database
 from recall.core.answers import Usage
 from recall.core.chat import Prompt, Reply
 from recall.core.ports import Embedder, Model, Store
+from recall.memory.notebook import Notebook
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +19,11 @@ class Toolkit:
     embedder: Embedder | None
     max_tables: int
     send_rows: bool
+    cache: bool
+
+    @property
+    def book(self) -> Notebook:
+        return Notebook(self.store, self.embedder, self.source)
 
     @property
     def has_small_model(self) -> bool:

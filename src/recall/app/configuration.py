@@ -33,6 +33,7 @@ class Configuration:
     """The project's folder, if the working directory is inside one."""
     home: Path
     cache: Path
+    warnings: list[str]
 
 
 def configure(arguments: Mapping[str, Any]) -> Configuration:
@@ -53,7 +54,10 @@ def configure(arguments: Mapping[str, Any]) -> Configuration:
     default_home = root / ".recall" if root else platformdirs.user_data_path("recall")
     home = Path(settings.home or default_home).expanduser().absolute()
     cache = Path(settings.cache_dir or platformdirs.user_cache_path("recall")).expanduser().absolute()
-    return Configuration(settings, environment, root, home, cache)
+    strays = (name for name in environment if name.startswith("RECALL_") and name not in variables)
+    typos = [(name, close[0]) for name in strays if (close := difflib.get_close_matches(name, variables, 1, 0.9))]
+    warnings = [f"{name} is not a setting. Did you mean {meant}?" for name, meant in typos]
+    return Configuration(settings, environment, root, home, cache, warnings)
 
 
 def _read_file(path: Path) -> str:

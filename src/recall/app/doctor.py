@@ -46,6 +46,8 @@ def _database(wiring: Wiring) -> str:
         return "None is set. Pass --db, or try --db demo."
     schema = database.schema()
     found = f"{wiring.source}: {DIALECT_NAMES[schema.dialect]}, {counted(len(schema.tables), 'table')}."
+    if unmatched := database.unmatched_patterns():
+        raise RecallError("bad_settings", " ".join(unmatched), "Check its spelling against `recall schema`.")
     if not database.policy.mask:
         return f"{found} Masking is off."
     masked = [

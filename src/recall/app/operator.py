@@ -1,8 +1,16 @@
 """Talks to whoever started Recall, on standard error."""
 
+import getpass
 import sys
 
 CLEAR_LINE = "\r\x1b[K"
+
+
+def current_user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return ""
 
 
 class TerminalOperator:

@@ -6,15 +6,20 @@ from collections.abc import AsyncGenerator, Generator
 from pathlib import Path
 from typing import Any, Self
 
+from recall.agent.execute_query import execute_query
 from recall.agent.parse_query import clean_question
 from recall.agent.pipeline import answer_question, ground_question
+from recall.agent.teaching import keep_verified, proven_query
 from recall.agent.trace import Trace, events_of
 from recall.app.bridge import Bridge
 from recall.app.configuration import configure
+from recall.app.memory import Memory
+from recall.app.operator import current_user
 from recall.app.wiring import Wiring
 from recall.core.answers import Answer, Context
 from recall.core.errors import RecallError
 from recall.core.events import Event
+from recall.core.notes import Note
 from recall.core.queries import Result
 from recall.core.schema import Schema
 from recall.core.threads import cancellable
@@ -33,23 +38,30 @@ class Recall:
     def __init__(self, db: str | os.PathLike[str] | None = None, **settings: Any) -> None:
         self._wiring = Wiring(configure({"db": db, **settings}))
         self._bridge = Bridge()
+        self.memory = Memory(self._wiring, self._bridge)
 
-    def ask(self, question: str, *, session: str | None = None) -> Answer:
-        """Questions with the same `session` may follow on from each other."""
-        return self._bridge.call(self._answer(question, session, Trace(lambda _: None)))
+    def ask(self, question: str, *, session: str | None = None, fresh: bool = False) -> Answer:
+        """Questions with the same `session` may follow on from each other. `fresh` skips the cache."""
+        return self._bridge.call(self._answer(question, session, fresh, Trace(lambda _: None)))
 
-    def stream(self, question: str, *, session: str | None = None) -> Generator[Event, None, None]:
+    def stream(self, question: str, *, session: str | None = None, fresh: bool = False) -> Generator[Event, None, None]:
         """The run's events as they happen. A failure is an `error` event. Closing the stream cancels the run."""
-        return self._bridge.iterate(events_of(lambda trace: self._answer(question, session, trace)))
+        return self._bridge.iterate(events_of(lambda trace: self._answer(question, session, fresh, trace)))
 
-    def astream(self, question: str, *, session: str | None = None) -> AsyncGenerator[Event, None]:
+    def astream(self, question: str, *, session: str | None = None, fresh: bool = False) -> AsyncGenerator[Event, None]:
         """`stream`, for `async for`."""
-        return self._bridge.aiterate(events_of(lambda trace: self._answer(question, session, trace)))
+        return self._bridge.aiterate(events_of(lambda trace: self._answer(question, session, fresh, trace)))
 
     def query(self, sql: str) -> Result:
-        """Run your own SQL, through the same guard, limits and masks as a model's."""
-        database = self._wiring.database
-        return self._bridge.call(cancellable(lambda cancellation: database.run(sql, cancellation)))
+        """Run your own SQL, through the same guard, limits, masks and rules as a model's."""
+        tools = self._wiring.toolkit()
+        return self._bridge.call(execute_query(sql, tools.database, tools.book.rules())).result
+
+    def teach(self, question: str, sql: str) -> Note:
+        """Run the query, and keep it as the answer to this question and to later ones that mean the same."""
+        tools = self._wiring.toolkit()
+        note = self._bridge.call(cancellable(lambda stop: proven_query(question, sql, tools.database, stop)))
+        return keep_verified(tools.book, note, current_user())
 
     def schema(self) -> Schema:
         return self._wiring.database.schema()
@@ -58,7 +70,8 @@ class Recall:
         """The tables and notes that the model would be shown."""
         steps = ground_question(clean_question(question), "", self._wiring.toolkit(), Trace(lambda _: None))
         _, grounding = self._bridge.call(steps)
-        return Context([table.sql_name for table in grounding.tables], [*grounding.notes, *grounding.examples])
+        notes = [note for note in (*grounding.notes, *grounding.examples) if not note.disputed_by]
+        return Context([table.sql_name for table in grounding.tables], notes)
 
     def load(self, folder: str | os.PathLike[str]) -> LoadReport:
         """Bring the memory in step with a knowledge folder: all of it, or nothing."""
@@ -76,9 +89,11 @@ class Recall:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    async def _answer(self, question: str, session: str | None, trace: Trace) -> Answer:
+    async def _answer(self, question: str, session: str | None, fresh: bool, trace: Trace) -> Answer:
         question = clean_question(question)
         if session and (len(session) > _MAX_SESSION_LENGTH or not session.isprintable()):
             hint = f"Use up to {_MAX_SESSION_LENGTH} printable characters."
             raise RecallError("bad_question", "The session's name cannot be used.", hint)
-        return await answer_question(question, session or "", await asyncio.to_thread(self._wiring.toolkit), trace)
+        return await answer_question(
+            question, session or "", await asyncio.to_thread(self._wiring.toolkit), trace, fresh=fresh
+        )

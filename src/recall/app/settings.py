@@ -22,6 +22,7 @@ class Settings:
     max_cost: float = _setting(10_000_000.0, "the highest estimated cost at which a query still runs")
     max_tables: int = _setting(10, "the most tables that a model is shown", most=1000)
     send_rows: bool = _setting(True, "let the model see data values")
+    cache: bool = _setting(True, "reuse the model's earlier SQL for a repeated question")
     mask: bool = _setting(True, "hide personal data")
     mask_columns: tuple[str, ...] = _setting((), "further columns to hide, such as staff.salary")
     unmask_columns: tuple[str, ...] = _setting((), "columns never to hide")

@@ -12,8 +12,11 @@ from recall.app.operator import TerminalOperator
 from recall.app.settings import Settings
 from recall.core.errors import RecallError
 from recall.core.queries import Limits
+from recall.core.schema import Schema
 from recall.demo.install import KNOWLEDGE_FOLDER
 from recall.memory.curated import LoadReport
+from recall.memory.dependencies import follow_drift
+from recall.memory.notebook import Notebook
 from recall.models.choice import choose_model
 from recall.models.minilm import MiniLM
 from recall.sql.guard import Policy
@@ -25,7 +28,9 @@ _DEMO_KNOWLEDGE = "(sample shop)"
 class Wiring:
     def __init__(self, configuration: Configuration) -> None:
         settings, environment, cache = configuration.settings, configuration.environment, configuration.cache
-        operator = TerminalOperator()
+        self._operator = operator = TerminalOperator()
+        for message in configuration.warnings:
+            operator.say(f"Warning: {message}")
         self.configuration = configuration
         self.model = choose_model(settings.model, environment, cache, operator)
         self.embedder = MiniLM(cache, environment, operator) if settings.embedder == "local" else None
@@ -44,7 +49,7 @@ class Wiring:
             )
             self.optional_database = Database(location.source, policy, _limits(settings))
             self.source = settings.source_name or location.name
-        self._needs_demo_knowledge = settings.db == DEMO
+        self._seen_schema: Schema | None = None
         self._lock = threading.Lock()
 
     @property
@@ -54,34 +59,46 @@ class Wiring:
             raise RecallError("no_database", "No database is set.", hint)
         return self.optional_database
 
+    @property
+    def book(self) -> Notebook:
+        return Notebook(self.store, self.embedder, self.source or None)
+
     def toolkit(self) -> Toolkit:
-        self.prepare_memory()
-        settings = self.configuration.settings
+        database, settings = self.database, self.configuration.settings
+        self.catch_up()
         return Toolkit(
-            database=self.database,
+            database=database,
             store=self.store,
             source=self.source,
             model=self.model,
             embedder=self.embedder,
             max_tables=settings.max_tables,
             send_rows=settings.send_rows,
+            cache=settings.cache,
         )
 
     def load(self, folder: Path) -> LoadReport:
-        label = portable_path(folder, self.configuration)
-        return load_knowledge(folder, label, self.store, self.source, self.optional_database)
+        self.catch_up()
+        return load_knowledge(folder, portable_path(folder, self.configuration), self.book, self.optional_database)
 
     def load_demo_knowledge(self) -> LoadReport:
         # Checked under the default settings, so that a tighter limit or allow-list cannot fail it.
         database = Database(self.database.source, Policy(), _limits(Settings()))
-        return load_knowledge(KNOWLEDGE_FOLDER, _DEMO_KNOWLEDGE, self.store, self.source, database)
+        return load_knowledge(KNOWLEDGE_FOLDER, _DEMO_KNOWLEDGE, self.book, database)
 
-    def prepare_memory(self) -> None:
-        """The sample shop brings its own knowledge."""
+    def catch_up(self, *, thoroughly: bool = False) -> None:
+        """Bring the memory in line with the database as it is now. Notes in use are only reread after a change."""
+        if self.optional_database is None:
+            return
+        schema = self.optional_database.whole_schema()
         with self._lock:
-            if self._needs_demo_knowledge:
-                self.load_demo_knowledge()
-                self._needs_demo_knowledge = False
+            if self._seen_schema is None:
+                for message in self.optional_database.unmatched_patterns():
+                    self._operator.say(f"Warning: {message}")
+                if self.configuration.settings.db == DEMO:
+                    self.load_demo_knowledge()
+            follow_drift(self.store, self.source, schema, has_changed=thoroughly or schema is not self._seen_schema)
+            self._seen_schema = schema
 
     def close(self) -> None:
         if self.optional_database:

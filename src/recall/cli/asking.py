@@ -22,18 +22,20 @@ def open_recall(arguments: Namespace) -> Recall:
 
 def ask(arguments: Namespace) -> int:
     with open_recall(arguments) as recall:
-        answer = ask_and_show(recall, " ".join(arguments.question), arguments.session, as_json=arguments.json)
+        answer = ask_and_show(
+            recall, " ".join(arguments.question), arguments.session, as_json=arguments.json, fresh=arguments.fresh
+        )
     return 0 if answer.status == "answered" else 1
 
 
-def ask_and_show(recall: Recall, question: str, session: str | None, *, as_json: bool) -> Answer:
-    answer = ask_with_progress(recall, question, session)
+def ask_and_show(recall: Recall, question: str, session: str | None, *, as_json: bool, fresh: bool = False) -> Answer:
+    answer = ask_with_progress(recall, question, session, fresh=fresh)
     (show_json if as_json else show_answer)(answer)
     return answer
 
 
-def ask_with_progress(recall: Recall, question: str, session: str | None = None) -> Answer:
-    with closing(recall.stream(question, session=session)) as events:
+def ask_with_progress(recall: Recall, question: str, session: str | None = None, *, fresh: bool = False) -> Answer:
+    with closing(recall.stream(question, session=session, fresh=fresh)) as events:
         for event in events:
             if isinstance(event, FinalResponse):
                 return event.answer
@@ -64,6 +66,8 @@ def chat(arguments: Namespace) -> int:
 def _next_question() -> str | None:
     try:
         line = input("\n> " if sys.stdin.isatty() and sys.stdout.isatty() else "").strip()
-    except (EOFError, KeyboardInterrupt):
+    except EOFError:
         return None
+    except KeyboardInterrupt:
+        return ""
     return None if line.lower() in _GOODBYES else line

@@ -13,10 +13,13 @@ from recall.sql.names import did_you_mean
 from recall.sql.parse import MAX_SQL_LENGTH
 
 
+def sql_argument(text: str) -> str:
+    return sys.stdin.read(MAX_SQL_LENGTH + 1) if text == "-" else text
+
+
 def sql(arguments: Namespace) -> int:
-    text = sys.stdin.read(MAX_SQL_LENGTH + 1) if arguments.sql == "-" else arguments.sql
     with open_recall(arguments) as recall:
-        result = recall.query(text)
+        result = recall.query(sql_argument(arguments.sql))
     if arguments.json:
         show_json(result)
         return 0

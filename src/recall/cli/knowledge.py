@@ -7,18 +7,25 @@ from recall.cli.asking import open_recall
 from recall.cli.output import show, show_json, show_warnings
 from recall.core.words import counted
 from recall.importers.draft import draft_knowledge
+from recall.memory.curated import LoadReport
 
 
 def load(arguments: Namespace) -> int:
     with open_recall(arguments) as recall:
         report = recall.load(arguments.folder)
-    if arguments.json:
+    show_report(report, as_json=arguments.json)
+    return 0
+
+
+def show_report(report: LoadReport, *, as_json: bool) -> None:
+    if as_json:
         show_json(report)
-        return 0
+        return
     show_warnings(report.warnings, stderr=True)
     changes = f"{report.added} added, {report.updated} updated, {report.removed} removed"
     show(f"Notes: {changes}, {report.unchanged} unchanged.")
-    return 0
+    if report.in_review:
+        show(f"{report.in_review} differ from what a person has said, and wait in `recall memory review`.", "yellow")
 
 
 def init(arguments: Namespace) -> int:

@@ -42,10 +42,20 @@ def show_json(value: Any) -> None:
     print(json.dumps(jsonable(value)), flush=True)
 
 
-def show_table(headers: Sequence[str], rows: Iterable[Sequence[str]], right_aligned: Sequence[int] = ()) -> None:
+def show_table(
+    headers: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    right_aligned: Sequence[int] = (),
+    unbroken: Sequence[int] = (),
+) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, header in enumerate(headers):
-        table.add_column(Text(harmless(header)), justify="right" if index in right_aligned else "left", overflow="fold")
+        table.add_column(
+            Text(harmless(header)),
+            justify="right" if index in right_aligned else "left",
+            overflow="fold",
+            no_wrap=index in unbroken,
+        )
     for row in rows:
         table.add_row(*(Text(harmless(cell)) for cell in row))
     console().print(table)

@@ -9,6 +9,12 @@ from recall.app.settings import Settings
 
 _MAIN_SETTINGS = ("db", "model", "home")
 _PLACEHOLDERS: dict[type, str] = {int: "N", float: "N", tuple: "A,B"}
+_MEMORY_ARGUMENTS = {
+    "topic": "in any letter case or punctuation; or a note's id",
+    "text": "what the note says",
+    "words": "what to look for",
+    "folder": "the export's folder",
+}
 _EPILOG = 'Start with `recall demo`, or `recall ask --db shop.sqlite "How many orders are there?"`.'
 
 
@@ -31,6 +37,8 @@ def build_parser() -> argparse.ArgumentParser:
     ask.add_argument("question", nargs="+", metavar="QUESTION", help="in plain language")
     ask.add_argument("--session", metavar="NAME", help="let this question follow on from others with this name")
 
+    ask.add_argument("--fresh", action="store_true", help="ask the model even if its earlier SQL is cached")
+
     chat = add_command(commands, "chat", "ask questions one after another", "asking:chat")
     chat.add_argument("--session", metavar="NAME", help="carry on an earlier conversation")
 
@@ -46,6 +54,13 @@ def build_parser() -> argparse.ArgumentParser:
     init = add_command(commands, "init", "draft a knowledge folder from the live schema", "knowledge:init")
     init.add_argument("folder", nargs="?", default="knowledge", metavar="DIR", help="default: knowledge")
 
+    teach = add_command(commands, "teach", "keep a query as the verified answer to a question", "teaching:teach")
+    teach.add_argument("question", nargs="?", metavar="QUESTION", help="or a .sql, .json or .yaml file of questions")
+    teach.add_argument("sql", nargs="?", metavar="SQL", help="the query, or - to read it from standard input")
+    teach.add_argument("--file", metavar="FILE", help="a file of questions with their SQL")
+
+    _add_memory_commands(commands.add_parser("memory", help="remember, correct, forget and review notes"))
+    add_command(commands, "check", "run every verified query, and exit 1 if one is broken", "teaching:check")
     add_command(commands, "doctor", "check the settings, the database, the memory and the model", "doctor:doctor")
 
     demo = add_command(commands, "demo", "answer questions on the sample shop", "demo:demo")
@@ -53,6 +68,51 @@ def build_parser() -> argparse.ArgumentParser:
         "action", nargs="?", choices=["load"], help="load the shop into the empty PostgreSQL database --db"
     )
     return parser
+
+
+def _add_memory_commands(memory: _Parser) -> None:
+    commands = memory.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def add(name: str, summary: str, *positionals: str) -> argparse.ArgumentParser:
+        command = add_command(commands, name, summary, f"memory:{name.replace('-', '_')}_")
+        for positional in positionals:
+            command.add_argument(positional, metavar=positional.upper(), help=_MEMORY_ARGUMENTS[positional])
+        if "topic" in positionals:
+            command.add_argument("--scope", help="where the note holds, such as a table or a path pattern")
+        if "text" in positionals:
+            command.add_argument("--reason", default="", help="why")
+            command.add_argument(
+                "--check",
+                metavar="JSON",
+                help='a test for queries, as {"table": T, "require": SQL} or {"forbid_table": T}',
+            )
+        return command
+
+    remember = add("remember", "store a new note", "topic", "text")
+    remember.add_argument("--kind", default="rule", help="rule (the default), metric, preference, convention, ...")
+    correct = add("correct", "replace a note, and send what was built on it to review", "topic", "text")
+    correct.add_argument("--supersedes", metavar="ID", help="the note to replace, if it has another topic")
+    correct.add_argument("--dry-run", action="store_true", help="show what would change, and change nothing")
+    add("forget", "retire a note, keeping its history", "topic")
+    add("undo", "take back the last change to a topic", "topic")
+    add("purge", "erase a topic and its history for good", "topic")
+    add("history", "show every version of a topic", "topic")
+    add("list", "show the notes in use").add_argument("--kind", help="only this kind")
+    add("search", "find notes by words and meaning", "words").add_argument("--limit", type=int, default=10, metavar="N")
+    add("review", "show what is waiting for a person")
+    add("confirm", "put a note that is in review back into use", "topic")
+    resolve = add("resolve", "settle a dispute between two notes", "topic")
+    resolve.add_argument("--keep", required=True, choices=["newer", "older", "both"])
+    add("right", "keep the last answer's query as verified").add_argument("--session", metavar="NAME")
+    wrong = add("wrong", "retire the last answer's query")
+    wrong.add_argument("--session", metavar="NAME")
+    wrong.add_argument("--reason", default="", help="why")
+    add("export", "write the memory as sorted YAML files", "folder")
+    add("import", "merge an export into the memory", "folder")
+    add("clear-cache", "drop the model's cached SQL")
+    add("reset", "erase the whole memory, after asking").add_argument(
+        "--yes", "-y", action="store_true", help="do not ask"
+    )
 
 
 def add_command(

@@ -11,7 +11,7 @@ from recall.core.queries import Result
 from recall.insight.cells import exact_text, is_number
 
 _PHASES = get_args(Phase)
-_NARROWEST_COLUMN = 10
+_WIDEST_UNWRAPPED = 32
 _BAND_STYLES = {"high": "green", "medium": "yellow", "low": "red"}
 
 
@@ -37,13 +37,15 @@ def _step(phase: Phase) -> str:
 
 def show_result(result: Result, *, most_rows: int | None = None) -> None:
     rows = result.rows[:most_rows]
-    if len(result.columns) * _NARROWEST_COLUMN > console().width:
+    texts = [result.columns, *([exact_text(cell) for cell in row] for row in rows)]
+    widths = [min(max(map(len, column)), _WIDEST_UNWRAPPED) + 3 for column in zip(*texts, strict=True)]
+    if sum(widths) - 3 > console().width:
         # Too many columns to read side by side.
         for number, row in enumerate(rows, 1):
             show_table([f"row {number}", ""], zip(result.columns, map(exact_text, row), strict=True))
     else:
         numeric = [index for index in range(len(result.columns)) if any(is_number(row[index]) for row in rows)]
-        show_table(result.columns, ([exact_text(cell) for cell in row] for row in rows), numeric)
+        show_table(result.columns, texts[1:], numeric)
     if len(rows) < len(result.rows):
         show(f"… {len(result.rows) - len(rows):,} more rows. --json or a pipe gets them all.", "dim")
 
@@ -75,4 +77,5 @@ def show_answer(answer: Answer) -> None:
             show(f"  - {reason}", "dim")
     if cited := [f"{note.topic} (v{note.version})" for note in answer.notes_used if note.kind != "table"]:
         show(f"Notes used: {', '.join(cited)}", "dim")
-    show(f"Model: {answer.model or 'none was used'}", "dim")
+    written = f"{answer.model}, earlier (cached)" if answer.origin == "cache" else answer.model
+    show(f"Model: {written or 'none was used'}", "dim")

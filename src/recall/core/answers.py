@@ -32,6 +32,10 @@ class Answer:
     origin: Origin | None = None
     model: str | None = None
     """The model that wrote the SQL or the refusal. None when no model had a part in it."""
+    matched: str | None = None
+    """The taught or earlier question whose query was reused."""
+    suggestions: list[str] = field(default_factory=list)
+    """The closest taught questions, when this one needs a model."""
     results: list[Result] = field(default_factory=list)
     confidence: float = 0.0
     confidence_reasons: list[str] = field(default_factory=list)

@@ -26,6 +26,7 @@ ErrorCode = Literal[
     "syntax_error",
     "permission_denied",
     "query_failed",
+    "rule_violated",
     # Model
     "model_auth",
     "model_not_found",
@@ -38,6 +39,10 @@ ErrorCode = Literal[
     "download_declined",
     "download_failed",
     # Memory
+    "topic_exists",
+    "no_such_topic",
+    "ambiguous_topic",
+    "no_answer",
     "store_failed",
     "store_too_new",
 ]
@@ -62,3 +67,7 @@ class UnknownNameError(RecallError):
     def __init__(self, code: ErrorCode, message: str, hint: str, name: str = "") -> None:
         super().__init__(code, message, hint)
         self.name = name
+
+
+class MaskedFilterError(RecallError):
+    """A query needs to look into values that are masked."""

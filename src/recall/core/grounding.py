@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 
 from recall.core.notes import Note, PastAnswer
 from recall.core.schema import NamedValue, Schema, Table, TableProfile
@@ -20,8 +20,17 @@ class Grounding:
     notes: list[Note]
     examples: list[Note]
     """Verified queries, best first."""
+    rules: list[Note]
+    """Every note with a check, shown or not."""
     history: list[PastAnswer]
     """Oldest first. Empty unless the question follows on from them."""
-    today: date
+    read_at: datetime
+    """When the memory was read."""
     is_on_topic: bool
     """Whether anything in the question matches a table, a column or a note."""
+    outdated_sql: str = ""
+    """A query for this question that was written under a rule since corrected."""
+
+    @property
+    def today(self) -> date:
+        return self.read_at.astimezone().date()

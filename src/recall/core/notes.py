@@ -3,7 +3,7 @@
 import secrets
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -17,7 +17,18 @@ Authority = Literal["stated", "curated", "learned"]
 NoteStatus = Literal["active", "needs_review", "superseded", "forgotten"]
 
 ACTIVE: tuple[NoteStatus, ...] = ("active",)
+OPEN: tuple[NoteStatus, ...] = ("active", "needs_review")
+
+ADVICE_KINDS: tuple[Kind, ...] = ("rule", "metric", "preference", "convention", "decision", "bug")
+"""What people lay down. These share their topics, so that "revenue" is one thing whether it is a rule or a metric."""
+DERIVED_KINDS: tuple[Kind, ...] = ("query", "example", "learning")
+"""What is built on advice, and falls with it."""
+PROJECT_KINDS: tuple[Kind, ...] = ("convention", "decision", "bug")
+"""What is about code, and so belongs to no database."""
 LEARNING_KINDS: tuple[Kind, ...] = ("learning", "preference")
+
+# Causes for `Note.held_by`.
+BY_SCHEMA, BY_FILE, BY_UNDO, BY_RIVAL = "schema", "file", "undo", "rival"
 
 _MEANINGFUL_SIGNS = frozenset("<>=+#%$€£")
 
@@ -67,8 +78,14 @@ class Note:
     status_reason: str = ""
     version: int = 1
     supersedes: str | None = None
+    superseded_by: str | None = None
+    disputed_by: tuple[str, ...] = ()
+    """Ids of newer notes that appear to contradict it. They lead until a person settles it."""
+    held_by: str = field(default="", repr=False)
+    """What took it out of use: a note's id, or one of the causes above."""
     author: str = ""
     created_at: datetime = field(default_factory=now)
+    changed_at: datetime = field(default_factory=now)
     source: str = ""
     """The database that it is about. Empty when it holds for the whole project."""
     file: str = ""
@@ -77,6 +94,9 @@ class Note:
     cites: tuple[str, ...] = ()
     """Ids of the notes that it was built on."""
     details: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    def moved_to(self, status: NoteStatus, reason: str = "", *, by: str = "", successor: str | None = None) -> "Note":
+        return replace(self, status=status, status_reason=reason, held_by=by, superseded_by=successor, changed_at=now())
 
     @property
     def key(self) -> str:
@@ -109,13 +129,19 @@ class Hit:
 
 @dataclass(frozen=True, kw_only=True)
 class PastAnswer:
-    """A question that was answered, without its rows."""
+    """A question that was asked, without its rows."""
 
+    id: str = field(default_factory=new_id)
     question: str
     sql: str
+    """Empty if it was not answered."""
     origin: str
     source: str
     session: str = ""
     follow_up: bool = False
     cites: tuple[str, ...] = ()
+    served_from: str = ""
+    """The id of the verified or cached query that answered it."""
+    dialect: str = ""
+    depends_on: tuple[Dependency, ...] = ()
     asked_at: datetime = field(default_factory=now)

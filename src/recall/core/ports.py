@@ -40,6 +40,10 @@ class Model(Protocol):
     def small(self) -> bool:
         """Whether it needs a short prompt and cannot be trusted with prose."""
 
+    @property
+    def is_at_hand(self) -> bool:
+        """Whether it can be asked without a download."""
+
     async def reply(self, prompt: Prompt) -> Reply: ...
 
     async def aclose(self) -> None: ...
@@ -75,6 +79,21 @@ class Store(Protocol):
 
     def put(self, note: Note) -> None:
         """Add a note, or update the one with its id. A stored note's topic and text never change."""
+
+    def delete(self, ids: Collection[str]) -> None: ...
+
+    def bar(self, digests: Collection[str]) -> None:
+        """Record the digests of purged texts, so that a file cannot bring them back."""
+
+    def barred(self) -> frozenset[str]: ...
+
+    def delete_answers(self, ids: Collection[str]) -> None: ...
+
+    def clear(self) -> None:
+        """Delete everything."""
+
+    def scrub_files(self) -> None:
+        """Leave no trace of deleted text on disk. Call it outside a transaction."""
 
     def get(self, ids: Collection[str]) -> list[Note]: ...
 

@@ -10,7 +10,7 @@ from recall.core.errors import RecallError
 from recall.core.schema import Table
 
 Row = tuple[Any, ...]
-WarningCode = Literal["truncated", "masked", "prose_replaced", "memory_not_saved"]
+WarningCode = Literal["truncated", "masked", "rule_violated", "prose_replaced", "memory_not_saved"]
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ class Column:
     comment: str = ""
     choices: tuple[str, ...] = ()
     """The labels of an enum."""
+    ignores_case: bool = field(default=False, repr=False)
 
 
 @dataclass(frozen=True)

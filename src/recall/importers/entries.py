@@ -29,7 +29,9 @@ class Entry:
     value: "str | list[Entry] | dict[str, Entry] | None"
     _asked: set[str] = field(default_factory=set)
 
-    def error(self, problem: str, hint: str = "docs/knowledge.md shows the format.") -> RecallError:
+    def error(
+        self, problem: str, hint: str = "`recall init` in an empty folder writes an example of each file."
+    ) -> RecallError:
         return bad_file(self.path, self.line, problem, hint)
 
     @cached_property

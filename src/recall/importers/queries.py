@@ -47,7 +47,7 @@ def _statements(text: str) -> Iterator[tuple[int, list[str], str]]:
     start = end = -1
     line = first_line = 1
     for piece in _PIECE.finditer(text + "\n"):
-        remark = [part.strip(" \t-*/") for part in piece[0].splitlines()] if piece["comment"] else []
+        remark = [part.strip(" \t\u00a0-*/") for part in piece[0].splitlines()] if piece["comment"] else []
         opens_next = any(_QUESTION.match(part) or _DASH_OPENING.match(part) for part in remark)
         if start >= 0 and (piece["end"] or opens_next):
             yield first_line, comments, text[start:end]

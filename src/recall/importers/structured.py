@@ -2,14 +2,49 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from recall.core.errors import RecallError
 from recall.core.notes import Dependency, Kind, Note
 from recall.importers.entries import Entry
+from recall.memory.checks import valid_check
 
 _TOPIC_WORDS = 6
+_NAMING_KEYS = (
+    "name",
+    "metric",
+    "topic",
+    "table",
+    "table_name",
+    "rule",
+    "text",
+    "description",
+    "definition",
+    "formula",
+)
 
 
 def table_notes(entry: Entry) -> Iterator[tuple[int, Note]]:
+    for table in _named_items(entry, ["tables"], "table", "description") or [entry]:
+        yield from _one_table(table)
+
+
+def _named_items(entry: Entry, keys: Sequence[str], name_key: str, text_key: str) -> list[Entry]:
+    """A list's items. Each may also be written as `name: details`, and the list as a mapping of those."""
+    items = []
+    for item in entry.items(*keys):
+        if not isinstance(item.value, dict) or any(item.find(key) for key in _NAMING_KEYS):
+            items.append(item)
+            continue
+        for name, body in item.value.items():
+            item.find(name)
+            fields = body.value if isinstance(body.value, dict) else {text_key: replace(body)}
+            body.value = {name_key: Entry(body.path, body.line, name)} | fields
+            items.append(body)
+    return items
+
+
+def _one_table(entry: Entry) -> Iterator[tuple[int, Note]]:
     table = entry.required_text("table", "table_name", "name")
     lines = [entry.text("description", "table_description")]
     lines += [f"Use it for: {'; '.join(uses)}." for uses in [entry.texts("use_cases")] if uses]
@@ -27,7 +62,7 @@ def table_notes(entry: Entry) -> Iterator[tuple[int, Note]]:
     lines += [f"Join: {_join(join)}" for join in entry.items("joins", "common_joins")]
 
     if text := "\n".join(filter(None, lines)):
-        yield entry.line, _note("table", table, text, [Dependency(table)])
+        yield entry.line, replace(_note("table", table, text, [Dependency(table)]), details={"columns": described})
     for line, quirk, name in quirks:
         yield (
             line,
@@ -55,9 +90,9 @@ def _join(join: Entry) -> str:
 def business_notes(entry: Entry) -> Iterator[tuple[int, Note]]:
     if not any(entry.find(key) for key in ("metrics", "rules", "business_rules", "gotchas", "common_gotchas")):
         raise entry.error('expected "metrics", "rules" or "gotchas"')
-    for metric in entry.items("metrics"):
+    for metric in _named_items(entry, ["metrics"], "name", "definition"):
         yield metric.line, _metric(metric)
-    for rule in entry.items("rules", "business_rules"):
+    for rule in _named_items(entry, ["rules", "business_rules"], "topic", "rule"):
         yield rule.line, _rule(rule)
     for gotcha in entry.items("gotchas", "common_gotchas"):
         yield gotcha.line, _gotcha(gotcha)
@@ -78,7 +113,8 @@ def _metric(metric: Entry) -> Note:
         "Also called": ", ".join(metric.texts("synonyms", "aliases")),
     }
     parts = [definition.rstrip("."), *(f"{label}: {value}" for label, value in labelled.items() if value)]
-    return _note("metric", name, ". ".join(filter(None, parts)), [Dependency(table) for table in tables])
+    note = _note("metric", name, ". ".join(filter(None, parts)), [Dependency(table) for table in tables])
+    return _with_options(replace(note, details={"synonyms": metric.texts("synonyms", "aliases")}), metric)
 
 
 def _rule(rule: Entry) -> Note:
@@ -86,7 +122,18 @@ def _rule(rule: Entry) -> Note:
         return _note("rule", _topic_from(rule.as_text()), rule.as_text())
     text = rule.required_text("rule", "text", "description")
     tables = [Dependency(table) for table in rule.texts("table", "tables")]
-    return _note("rule", rule.text("topic", "name") or _topic_from(text), text, tables, rule.text("reason"))
+    return _with_options(_note("rule", rule.text("topic", "name") or _topic_from(text), text, tables), rule)
+
+
+def _with_options(note: Note, entry: Entry) -> Note:
+    note = replace(note, scope=entry.text("scope") or None, reason=entry.text("reason"))
+    if (check := entry.find("check")) is None or check.value is None:
+        return note
+    fields = {key: value.as_text() for key, value in check.as_mapping().items()}
+    try:
+        return replace(note, check=valid_check(fields))
+    except RecallError as error:
+        raise check.error(error.message, error.hint) from error
 
 
 def _gotcha(gotcha: Entry) -> Note:
@@ -104,5 +151,5 @@ def _topic_from(text: str) -> str:
     return " ".join(words).rstrip(".") if len(words) <= _TOPIC_WORDS else f"{' '.join(words[:_TOPIC_WORDS])} ({digest})"
 
 
-def _note(kind: Kind, topic: str, text: str, depends_on: Sequence[Dependency] = (), reason: str = "") -> Note:
-    return Note(kind=kind, topic=topic, text=text, reason=reason, authority="curated", depends_on=tuple(depends_on))
+def _note(kind: Kind, topic: str, text: str, depends_on: Sequence[Dependency] = ()) -> Note:
+    return Note(kind=kind, topic=topic, text=text, authority="curated", depends_on=tuple(depends_on))

@@ -1,10 +1,12 @@
 """Checks a model's prose against the rows."""
 
+import calendar
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from recall.core.queries import Result
+from recall.core.words import terms
 from recall.insight.cells import exact_text, is_number
 
 _NUMBER = re.compile(
@@ -12,23 +14,43 @@ _NUMBER = re.compile(
     r"\s?(?P<unit>%|percent|(?:thousand|million|billion|bn|k|m|b)\b)?",
     re.IGNORECASE,
 )
+# "One" is left out, being as often a pronoun.
+_NUMBER_WORDS = re.findall(
+    r"\w+",
+    "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen "
+    "nineteen twenty",
+)
+_NUMBER_WORD = re.compile(rf"\b(?:{'|'.join(_NUMBER_WORDS)})\b(?!-)", re.IGNORECASE)
+_NAME = re.compile(r"(?<=[\w,;] )[A-Z][a-z]\w+")
+_CALENDAR = terms(" ".join([*calendar.month_name, *calendar.month_abbr, *calendar.day_name]))
 _SCALES = {"k": 3, "thousand": 3, "m": 6, "million": 6, "b": 9, "bn": 9, "billion": 9}
 
 
-def untraced_numbers(prose: str, question: str, result: Result) -> list[str]:
-    """Numbers in the prose that are not in the rows, the query or the question, allowing for rounding and units."""
+def untraced(prose: str, question: str, result: Result, stored_values: Sequence[str] = ()) -> list[str]:
+    """Numbers and names in the prose that are not in the rows, the query or the question.
+
+    Rounding and units are allowed for. `stored_values` are those in the prose that the database is known to hold,
+    which tells a name from an ordinary word at the start of a sentence.
+    """
     known = set(_known_numbers(question, result))
-    return [match[0].strip() for match in _NUMBER.finditer(prose) if not _traces(match, known)]
+    numbers = [match[0].strip() for match in _NUMBER.finditer(_in_digits(prose)) if not _traces(match, known)]
+    cells = (exact_text(cell) for row in result.rows for cell in row if not is_number(cell))
+    said = terms(" ".join([question, result.sql, *result.columns, *cells])) | _CALENDAR
+    return numbers + [name for name in (*_NAME.findall(prose), *stored_values) if not terms(name) <= said]
+
+
+def _in_digits(text: str) -> str:
+    return _NUMBER_WORD.sub(lambda match: str(_NUMBER_WORDS.index(match[0].lower()) + 2), text)
 
 
 def _known_numbers(question: str, result: Result) -> Iterator[Decimal]:
     # The length of a cut-off result counts the preview, not the data.
     if not result.truncated:
         yield Decimal(len(result.rows))
-    texts = [question, result.sql]
+    texts = [_in_digits(question), result.sql]
     for row in result.rows:
         yield from (abs(Decimal(str(cell))) for cell in row if is_number(cell))
-        texts += [exact_text(cell) for cell in row if not is_number(cell)]
+        texts += [_in_digits(exact_text(cell)) for cell in row if not is_number(cell)]
     for text in texts:
         yield from (Decimal(digits.replace(",", "")) for digits in re.findall(r"\d+(?:,\d{3})*(?:\.\d+)?", text))
 

@@ -1,11 +1,13 @@
-"""Keeps the memory in step with a knowledge folder."""
+"""Keeps the memory in step with a knowledge folder. A person's word outranks a file's."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from recall.core.notes import Note
-from recall.core.ports import Store
+from recall.core.notes import BY_FILE, BY_RIVAL, OPEN, Note
+from recall.memory.cascade import hold_dependents
+from recall.memory.lifecycle import add, forget, supersede
+from recall.memory.notebook import Notebook, digest
 
 
 @dataclass(frozen=True)
@@ -14,25 +16,79 @@ class LoadReport:
     updated: int = 0
     unchanged: int = 0
     removed: int = 0
+    in_review: int = 0
+    """Entries that differ from what a person has said, and wait for one."""
     warnings: list[str] = field(default_factory=list)
 
+    @classmethod
+    def counting(cls, outcomes: Counter[str]) -> "LoadReport":
+        return cls(
+            outcomes["added"], outcomes["updated"], outcomes["unchanged"], outcomes["removed"], outcomes["in_review"]
+        )
 
-def sync_folder(store: Store, source: str, folder: str, notes: Sequence[Note]) -> LoadReport:
-    """Make the folder's notes the active ones, in one transaction, and retire those that it no longer has."""
-    outcomes: Counter[str] = Counter()
-    with store.transaction():
-        current = {(note.kind, note.key, note.scope): note for note in store.notes(source) if note.source == source}
-        for note in notes:
-            known = current.pop((note.kind, note.key, note.scope), None)
-            if known and known.content == note.content:
-                outcomes["unchanged"] += 1
-                continue
-            if known:
-                store.put(replace(known, status="superseded"))
-            store.put(replace(note, version=known.version + 1, supersedes=known.id) if known else note)
-            outcomes["updated" if known else "added"] += 1
-        for note in current.values():
-            if note.file.startswith(f"{folder}/"):
-                store.put(replace(note, status="forgotten", status_reason="It was removed from its file."))
+
+def sync_folder(book: Notebook, folder: str, notes: Sequence[Note]) -> LoadReport:
+    """In one transaction: store what is new or edited, and retire what the folder no longer has."""
+    with book.store.transaction():
+        before = book.notes(statuses=None)
+        overruled = _overruled(before) | book.store.barred()
+        # What this very load adds was written with the edited rules in view.
+        fresh = {note.id for note in notes}
+        outcomes = Counter(_sync_note(book, note, overruled, fresh) for note in notes)
+
+        kept = {(note.kind, note.key, note.scope) for note in notes}
+        for note in book.notes(statuses=OPEN):
+            is_from_here = note.authority == "curated" and note.file.startswith(f"{folder}/")
+            if is_from_here and note.source == (book.source or "") and (note.kind, note.key, note.scope) not in kept:
+                forget(book, note, "It was removed from its file.", by=BY_FILE, spare=fresh)
                 outcomes["removed"] += 1
-    return LoadReport(outcomes["added"], outcomes["updated"], outcomes["unchanged"], outcomes["removed"])
+    return LoadReport.counting(outcomes)
+
+
+def _overruled(notes: Sequence[Note]) -> set[str]:
+    """Digests of what a person has corrected or forgotten. No file brings that back, under any topic."""
+    stated = {note.id for note in notes if note.authority == "stated"}
+    retired = {digest(note) for note in notes if _was_retired_by_a_person(note, stated)}
+    return retired - {digest(note) for note in notes if note.status in OPEN}
+
+
+def _was_retired_by_a_person(note: Note, stated: set[str]) -> bool:
+    is_forgotten = note.status == "forgotten" and note.held_by != BY_FILE
+    return note.kind != "example" and (is_forgotten or note.superseded_by in stated)
+
+
+def _sync_note(book: Notebook, note: Note, overruled: set[str] | frozenset[str], fresh: set[str]) -> str:
+    versions = book.versions(note)
+    current = [other for other in versions if other.status in OPEN]
+    if twin := next((other for other in current if other.content == note.content), None):
+        if twin.authority == "curated" and (twin.file, twin.reason) != (note.file, note.reason):
+            book.store.put(replace(twin, file=note.file, reason=note.reason))
+        return "unchanged"
+    if digest(note) in overruled:
+        return "unchanged"
+
+    leader = next((other for other in current if other.held_by != BY_RIVAL), None)
+    # Two folders that define one topic must not take it from each other at every load.
+    if (
+        leader
+        and leader.file != note.file
+        and any((old.file, old.content) == (note.file, note.content) for old in versions)
+    ):
+        return "unchanged"
+    latest = leader or next((other for other in reversed(versions) if other.held_by != BY_RIVAL), None)
+    successors = book.store.get([latest.superseded_by]) if latest and latest.superseded_by else []
+    stated = {other.id for other in successors if other.authority == "stated"}
+    if latest and (latest.authority == "stated" if leader else _was_retired_by_a_person(latest, stated)):
+        for proposal in current:
+            if proposal.held_by == BY_RIVAL:
+                book.store.put(proposal.moved_to("forgotten", "Its file was edited again.", by=BY_FILE))
+        reason = f"{note.file} differs from what a person has said on this topic."
+        add(book, note.moved_to("needs_review", reason, by=BY_RIVAL))
+        return "in_review"
+    if leader:
+        supersede(book, leader, note, spare=fresh)
+        return "updated"
+    note = add(book, note)
+    if note.check:
+        hold_dependents(book, None, note, "is new", spare=fresh)
+    return "added"

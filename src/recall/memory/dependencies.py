@@ -1,20 +1,28 @@
 """Which tables and columns a note rests on, and whether they are still there."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from recall.core.notes import Dependency, Note
+from recall.core.notes import BY_SCHEMA, OPEN, Dependency, Note
+from recall.core.ports import Store
 from recall.core.schema import Schema
+from recall.memory.checks import check_dependencies
 from recall.sql.facts import query_facts
 
 _DOTTED_NAME = re.compile(r"([\w.]+)\.(\w+)")
 
 
 def tie_to_schema(note: Note, schema: Schema) -> Note:
-    """Complete what the note depends on, from its SQL and from the `table.column` names in its text."""
-    found = set(query_facts(note.sql, schema).dependencies) if note.sql else set()
-    mentioned = [Dependency(*names) for names in _DOTTED_NAME.findall(note.text)]
-    for dependency in (*note.depends_on, *mentioned):
+    """Complete what the note depends on, from its SQL, its check, its scope and the names in its text."""
+    if note.sql:
+        facts = query_facts(note.sql, schema)
+        details = {**note.details, "dialect": schema.dialect, "aliases": list(facts.aliases)}
+        return replace(note, depends_on=facts.dependencies, details=details)
+    scope = [Dependency(note.scope.removeprefix("table:"))] if note.scope else []
+    declared = [*note.depends_on, *check_dependencies(note.check), *scope]
+    found: set[Dependency] = set()
+    for dependency in (*declared, *_mentioned(note, declared, schema)):
         table = schema.table(dependency.table)
         column = table.column(dependency.column) if table else None
         if table and column:
@@ -22,6 +30,40 @@ def tie_to_schema(note: Note, schema: Schema) -> Note:
         elif table and not dependency.column:
             found.add(Dependency(table.sql_name))
     return replace(note, depends_on=tuple(sorted(found)))
+
+
+def _mentioned(note: Note, declared: Sequence[Dependency], schema: Schema) -> Iterator[Dependency]:
+    """Names in the text that cannot be ordinary words. A document or a learning may name what is not there."""
+    if note.kind == "document" or note.authority == "learned":
+        return
+    yield from (Dependency(*names) for names in _DOTTED_NAME.findall(note.text))
+    own = [table for dependency in declared if (table := schema.table(dependency.table))]
+    formula = note.text.partition("Formula: ")[2]
+    for word in set(re.findall(r"\w+", note.text)):
+        if "_" in word or (own and re.search(rf"\b{word}\b", formula)):
+            owners = [table for table in own or schema.tables if table.column(word)]
+            yield Dependency(owners[0].sql_name, word) if len(owners) == 1 else Dependency(word)
+
+
+def follow_drift(store: Store, source: str, schema: Schema, *, has_changed: bool) -> None:
+    """Suspend this database's notes that the schema has outgrown, and bring back those that hold again."""
+
+    def moves() -> Iterator[Note]:
+        for note in store.notes(source, statuses=OPEN if has_changed else ["needs_review"]):
+            reason = drift(note, schema) if note.source == source else ""
+            if note.status == "active" and reason:
+                yield note.moved_to("needs_review", reason, by=BY_SCHEMA)
+            elif note.held_by == BY_SCHEMA and note.source == source and not reason:
+                rivals = [
+                    other for other in store.notes(source, kinds=[note.kind], key=note.key) if other.scope == note.scope
+                ]
+                yield note.moved_to("superseded", successor=rivals[0].id) if rivals else note.moved_to("active")
+
+    # Looking first keeps the usual case, in which nothing moves, from taking the write lock.
+    if any(moves()):
+        with store.transaction():
+            for note in moves():
+                store.put(note)
 
 
 def drift(note: Note, schema: Schema) -> str:

@@ -1,16 +1,15 @@
 """What is kept after an answer. Asking the same thing again adds nothing."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-from recall.core.notes import Note
-from recall.core.ports import Store
+from recall.core.notes import OPEN, Note
 from recall.core.schema import Schema
 from recall.memory.dependencies import tie_to_schema
+from recall.memory.notebook import Notebook, digest
 from recall.sql.lessons import Lesson
 
 
-def learning_note(lesson: Lesson, question: str, schema: Schema, source: str, cites: Sequence[str]) -> Note:
+def learning_note(lesson: Lesson, question: str, schema: Schema, source: str) -> Note:
     note = Note(
         kind="learning",
         topic=lesson.topic,
@@ -19,18 +18,26 @@ def learning_note(lesson: Lesson, question: str, schema: Schema, source: str, ci
         authority="learned",
         source=source,
         depends_on=lesson.depends_on,
-        cites=tuple(cites),
         details={"absent": list(lesson.absent) if lesson.absent else None, "quotes_values": lesson.quotes_values},
     )
     return tie_to_schema(note, schema)
 
 
-def keep_learned(store: Store, note: Note) -> Note | None:
-    """Store a learning or an example, unless its topic already has one. Returns it if it was stored."""
-    with store.transaction():
-        earlier = store.notes(note.source, kinds=[note.kind], statuses=None, key=note.key)
-        if any(other.status == "active" for other in earlier):
+def keep_learned(book: Notebook, note: Note) -> Note | None:
+    """Store a learning or a cached answer. Returns it if it is new."""
+    with book.store.transaction():
+        versions = book.versions(note)
+        is_rejected = any(
+            other.status in ("forgotten", "superseded") and other.content == note.content for other in versions
+        )
+        current = [other for other in versions if other.status in OPEN]
+        # The first lesson on a topic stands. A cached answer gives way to a later one, which saw newer notes.
+        stands = any(
+            other.authority != "learned" or (other.status, other.kind) == ("active", "learning") for other in current
+        )
+        if is_rejected or stands or digest(note) in book.store.barred():
             return None
-        note = replace(note, version=len(earlier) + 1)
-        store.put(note)
-    return note
+        repeat = next((other for other in current if other.content == note.content), None)
+        book.store.delete([other.id for other in current if other is not repeat])
+        book.store.put(replace(note, id=repeat.id, topic=repeat.topic) if repeat else note)
+    return None if repeat else note

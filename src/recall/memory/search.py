@@ -21,14 +21,27 @@ def search_notes(
     cosines = store.match_meaning(text, embedder, source, kinds, pool) if embedder else {}
     candidates = store.get({*ranks, *(note_id for note_id, cosine in cosines.items() if cosine > _UNRELATED_COSINE)})
 
-    hits = []
-    for note in candidates:
-        score = _word_score(note, wanted, ranks.get(note.id))
+    best: dict[str, Hit] = {}
+    for found in candidates:
+        score = _word_score(found, wanted, ranks.get(found.id))
         if cosines:
-            score = (score + max(cosines.get(note.id, 0), 0)) / 2
-        if note.status == "active":
-            hits.append(Hit(note, round(score, 3)))
-    return sorted(hits, key=lambda hit: -hit.score)[:limit]
+            score = (score + max(cosines.get(found.id, 0), 0)) / 2
+        # Retired words are a hidden key to whatever replaced them. A disputed note brings the newer one along.
+        note = current_version(store, found)
+        leaders = store.get(note.disputed_by) if note.disputed_by else []
+        for each in (*leaders, note):
+            if each.status == "active" and (each.id not in best or score > best[each.id].score):
+                best[each.id] = Hit(each, round(score, 3))
+    return sorted(best.values(), key=lambda hit: (-hit.score, bool(hit.note.disputed_by)))[:limit]
+
+
+def current_version(store: Store, note: Note) -> Note:
+    """The last in the chain of notes that replaced this one."""
+    seen = {note.id}
+    while note.superseded_by and note.superseded_by not in seen and (newer := store.get([note.superseded_by])):
+        (note,) = newer
+        seen.add(note.id)
+    return note
 
 
 def _word_score(note: Note, wanted: frozenset[str], rank: int | None) -> float:

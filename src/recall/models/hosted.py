@@ -22,6 +22,7 @@ _ANTHROPIC_MAX_TOKENS = 8192
 
 class HostedModel:
     small = False
+    is_at_hand = True
 
     def __init__(self, provider: str, model: str, environment: Mapping[str, str]) -> None:
         self.name = f"{provider}:{model}"

@@ -34,6 +34,10 @@ class LocalModel:
     def name(self) -> str:
         return f"local:{self.weights.label}".removesuffix(":")
 
+    @property
+    def is_at_hand(self) -> bool:
+        return self.weights.on_disk() is not None
+
     async def reply(self, prompt: Prompt) -> Reply:
         return await cancellable(lambda cancellation: self._generate(prompt, cancellation))
 

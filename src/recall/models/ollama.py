@@ -20,6 +20,7 @@ _SECONDS = 600
 
 class OllamaModel:
     small = False
+    is_at_hand = True
 
     def __init__(self, model: str, base_url: str) -> None:
         self.name = f"ollama:{model}"

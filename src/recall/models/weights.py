@@ -118,9 +118,11 @@ class Weights:
         else:
             from recall.models.convert import convert_to_gguf
 
+            self._operator.say(f"{repository} is converted once, to a file of about half its size in {self._folder}.")
+
             def on_tensor(done: int, total: int) -> None:
                 cancellation.check()
-                self._operator.progress("Converting it for llama.cpp (once)", done, total)
+                self._operator.progress("Converting", done, total)
 
             convert_to_gguf(repository, files, finished, on_tensor)
         with finished.open("rb") as file:

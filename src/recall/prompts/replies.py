@@ -62,6 +62,10 @@ def read_draft(reply: Reply) -> Draft:
     return Draft("clarify" if text.endswith("?") else "unanswerable", text)
 
 
+def is_write(sql: str) -> bool:
+    return re.match(_COMMENTS + _OTHER_STATEMENT, sql, re.IGNORECASE | re.DOTALL) is not None
+
+
 def holds_sql(text: str) -> bool:
     return "```" in text or bool(_QUERY_IN_PROSE.match(text) or _VERDICT.match(text))
 

@@ -90,7 +90,9 @@ def read_schema(connection: psycopg.Connection[Any], fingerprint: str) -> Schema
         _COLUMNS, [list(sql_names)]
     ):
         kind = "integer" if is_integer else _COLUMN_KINDS.get(category, "other")
-        columns[oid].append(Column(name, sql_name, declared, kind, nullable, comment, tuple(labels)))
+        columns[oid].append(
+            Column(name, sql_name, declared, kind, nullable, comment, tuple(labels), declared.endswith("citext"))
+        )
 
     primary_keys: dict[int, tuple[str, ...]] = {}
     foreign_keys: dict[int, list[ForeignKey]] = defaultdict(list)

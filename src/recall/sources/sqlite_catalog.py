@@ -3,7 +3,7 @@
 import re
 import sqlite3
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
@@ -51,6 +51,10 @@ def _read_table(connection: sqlite3.Connection, name: str, is_view: bool, sql: s
         Column(column, _sql_name(column), declared, _kind(declared), not (required or key), remarks.get(column, ""))
         for column, declared, required, key in rows
     )
+    if is_view or "nocase" in sql.lower():
+        columns = tuple(
+            replace(column, ignores_case=_ignores_case(connection, name, column.name)) for column in columns
+        )
     definition = _VIEW_QUERY.search(sql) if is_view else None
     return Table(
         namespace="main",
@@ -80,6 +84,14 @@ def _read_foreign_keys(
             if len(references) == len(pairs):
                 keys.append(ForeignKey(tuple(column for column, _ in pairs), target.sql_name, references))
     return tuple(keys)
+
+
+def _ignores_case(connection: sqlite3.Connection, table: str, column: str) -> bool:
+    """No pragma gives a column's collation, but a UNION takes it from its first SELECT."""
+    probe = f"SELECT {quote_name(column)} FROM {quote_name(table)} WHERE 0 UNION SELECT 'a' UNION SELECT 'A'"
+    with suppress(sqlite3.OperationalError):  # A collation that only the file's own program has.
+        return len(connection.execute(probe).fetchall()) == 1
+    return False
 
 
 def _kind(declared: str) -> ColumnKind:

@@ -20,6 +20,8 @@ class QueryFacts:
     strings: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
     """Every table, column and alias, as written."""
+    aliases: tuple[str, ...] = ()
+    """What it calls its results."""
 
 
 def query_facts(sql: str, schema: Schema) -> QueryFacts:
@@ -47,4 +49,5 @@ def query_facts(sql: str, schema: Schema) -> QueryFacts:
         joins=tuple(sorted(joins)),
         strings=tuple(lexeme.name for lexeme in statement.lexemes if lexeme.kind == "string"),
         names=tuple(identifier.name for identifier in statement.tree.find_all(exp.Identifier)),
+        aliases=tuple(alias.alias for alias in statement.tree.find_all(exp.Alias, exp.CTE)),
     )

@@ -12,7 +12,7 @@ from recall.core.schema import Schema, Table
 from recall.sql.calls import check_calls
 from recall.sql.lexer import refusal
 from recall.sql.lineage import Taint, trace_outputs
-from recall.sql.masking import mask_tables, reaches
+from recall.sql.masking import check_json_keys, mask_tables, reaches
 from recall.sql.names import TableUse, table_uses
 from recall.sql.parse import Statement, parse
 
@@ -45,6 +45,17 @@ class Policy:
     def never_masked(self, table: Table) -> frozenset[str]:
         return _matching_columns(table, self.unmask_columns)
 
+    def unmatched(self, schema: Schema) -> list[str]:
+        idle = [
+            ("mask_columns", p) for p in self.mask_columns if not any(_matching_columns(t, [p]) for t in schema.tables)
+        ]
+        idle += [
+            ("deny_tables", p) for p in self.deny_tables if all(map(Policy(deny_tables=[p]).allows, schema.tables))
+        ]
+        return [
+            f"{pattern!r}, in the {setting} setting, matches nothing in this database." for setting, pattern in idle
+        ]
+
 
 def check_query(sql: str, schema: Schema, policy: Policy, masked: Callable[[Table], Collection[str]]) -> CheckedQuery:
     """Admit one read-only query over allowed tables and functions, with `masked` columns hidden at their table.
@@ -61,6 +72,8 @@ def check_query(sql: str, schema: Schema, policy: Policy, masked: Callable[[Tabl
     if schema.dialect == "sqlite":
         _check_double_quotes(statement, uses)
 
+    if policy.mask and not any(policy.never_masked(use.table) for use in uses):
+        check_json_keys(statement)
     hidden = {use: columns for use in uses if reaches(statement, use, columns := masked(use.table))}
     taints = trace_outputs(statement, uses, masked, refuse_misuse=True) if hidden else []
     exempt = trace_outputs(statement, uses, policy.never_masked) if policy.unmask_columns else []

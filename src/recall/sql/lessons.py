@@ -11,7 +11,7 @@ from recall.core.notes import Dependency
 from recall.core.schema import Schema, Table
 from recall.sql.facts import query_facts
 from recall.sql.lexer import Lexeme
-from recall.sql.names import TableUse, find_cte, known_table_uses, resolve_column
+from recall.sql.names import find_cte, known_table_uses, resolve_column
 from recall.sql.parse import Statement, parse
 
 _LONGEST_FRAGMENT = 160
@@ -39,6 +39,8 @@ def draw_lesson(failed_sql: str, fault: RecallError, working_sql: str, schema: S
         return draw(fault.name, failed, working, schema)
     if fault.code in ("too_expensive", "timeout"):
         return _cheaper(failed, working, schema)
+    if fault.code == "rule_violated" or "masked" in fault.message:
+        return None  # The rule or the mask is in the prompt already, and a lesson would outlive it.
     return _rewritten(fault, failed, working, schema)
 
 
@@ -73,28 +75,18 @@ def _missing_column(name: str, failed: Statement, working: Statement, schema: Sc
     ]
     if not suspects:
         return None
+    if missing in query_facts(working.text, schema).strings:
+        return Lesson("quotes", "Text goes in 'single quotes'; \"double quotes\" name a column.", ())
     uses = known_table_uses(working, schema)
-    replacement = _replacement(missing, failed.lexemes, working.lexemes)
-    # The columns that took its place: those at the same spot, or else its namesake in another table.
-    used = [
-        (node, *found)
-        for node in working.tree.find_all(exp.Column)
-        if (found := resolve_column(node, uses, schema.dialect))
-    ]
-    starts = {lexeme.start for lexeme in replacement}
-    heirs = {(use.table, column) for node, use, column in used if node.this.meta.get("start") in starts}
-    heirs = heirs or {(use.table, column) for _, use, column in used if column.name.lower() == missing.lower()}
+    heir = _heir(missing, failed, working)
+    nodes = heir.find_all(exp.Column) if heir else ()
+    heirs = {(found[0].table, found[1]) for node in nodes if (found := resolve_column(node, uses, schema.dialect))}
     table = next((table for table, _ in heirs if table in suspects), suspects[0])
 
     advice = ""
-    if len(heirs) == 1:
-        ((home, column),) = heirs
-        spelling = column.sql_name if home is table else f"{home.sql_name}.{column.sql_name}"
-        is_computed = (
-            sum(lexeme.text == "(" for lexeme in replacement) == sum(lexeme.text == ")" for lexeme in replacement) > 0
-        )
-        fragment = _without_aliases(working, replacement, uses) if is_computed else spelling
-        advice = f"; use `{fragment if len(fragment) <= _LONGEST_FRAGMENT else spelling}`"
+    if heir and heirs:
+        spelling = _plain(heir, working, schema, bare=table)
+        advice = f"; use `{spelling}`" if len(spelling) <= _LONGEST_FRAGMENT else ""
     dependencies = (Dependency(table.sql_name), *(Dependency(home.sql_name, column.name) for home, column in heirs))
     return Lesson(
         f"{table.sql_name}.{missing}",
@@ -103,6 +95,28 @@ def _missing_column(name: str, failed: Statement, working: Statement, schema: Sc
         absent=(table.sql_name, missing),
         quotes_values="'" in advice,
     )
+
+
+def _heir(name: str, failed: Statement, working: Statement) -> exp.Expr | None:
+    """What took a missing column's place: what now bears its name, or else what stands where it stood."""
+    named = (node for node in working.tree.find_all(exp.Alias) if node.alias.lower() == name.lower())
+    starts = {lexeme.start for lexeme in _replacement(name, failed.lexemes, working.lexemes)}
+    columns = [node for node in working.tree.find_all(exp.Column) if node.this.meta.get("start") in starts]
+    columns = columns or [node for node in working.tree.find_all(exp.Column) if node.name.lower() == name.lower()][:1]
+    was_alias = any(node.alias.lower() == name.lower() for node in failed.tree.find_all(exp.Alias))
+    if (alias := next(named, None)) and not was_alias and not alias.find(exp.AggFunc):
+        return alias.this  # type: ignore[no-any-return]
+    if not columns:
+        return None
+    # Grow to the expression that holds all of them, and on through any function that the repair added.
+    old_functions = {type(node) for node in failed.tree.find_all(exp.Func)}
+    heir: exp.Expr = columns[0]
+    while (parent := heir.parent) and not isinstance(parent, exp.Query | exp.Predicate | exp.Alias | exp.AggFunc):
+        holds_all = all(any(node is column for node in heir.walk()) for column in columns)
+        if holds_all and not (isinstance(parent, exp.Func) and type(parent) not in old_functions):
+            break
+        heir = parent
+    return heir if isinstance(heir, exp.Condition) else columns[0]
 
 
 def _replacement(name: str, failed: Sequence[Lexeme], working: Sequence[Lexeme]) -> Sequence[Lexeme]:
@@ -118,13 +132,6 @@ def _replacement(name: str, failed: Sequence[Lexeme], working: Sequence[Lexeme])
         if touching := over or [change for change in changes if change[1] in (place, place + 1)]:
             spans.append(working[touching[0][3] : touching[-1][4]])
     return min(spans, key=len, default=())
-
-
-def _without_aliases(statement: Statement, lexemes: Sequence[Lexeme], uses: Sequence[TableUse]) -> str:
-    text = " ".join(statement.text[lexemes[0].start : lexemes[-1].end].split())
-    for use in uses:
-        text = text.replace(f"({use.alias}.", "(").replace(f" {use.alias}.", " ")
-    return text.partition(" AS ")[0] if text.rpartition(" AS ")[2].isidentifier() else text
 
 
 def _cheaper(failed: Statement, working: Statement, schema: Schema) -> Lesson | None:
@@ -193,11 +200,13 @@ def _smallest_change(old: exp.Expr, new: exp.Expr) -> tuple[exp.Expr, exp.Expr]:
     return old, new
 
 
-def _plain(node: exp.Expr, statement: Statement, schema: Schema) -> str:
-    """An expression with its tables' real names in place of this query's aliases."""
+def _plain(node: exp.Expr, statement: Statement, schema: Schema, *, bare: Table | None = None) -> str:
+    """An expression with its tables' real names in place of this query's aliases. The columns of `bare` need none."""
     uses = known_table_uses(statement, schema)
     copy = node.copy()
     for original, column in zip(node.find_all(exp.Column), list(copy.find_all(exp.Column)), strict=True):
-        if column.table and (found := resolve_column(original, uses, schema.dialect)):
-            column.set("table", exp.to_identifier(found[0].table.name))
+        found = resolve_column(original, uses, schema.dialect)
+        # In a self-join, only the aliases tell the two sides apart.
+        if found and (column.table or bare) and sum(use.table is found[0].table for use in uses) == 1:
+            column.set("table", None if found[0].table is bare else exp.to_identifier(found[0].table.name))
     return copy.sql(schema.dialect)

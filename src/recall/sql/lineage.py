@@ -9,6 +9,7 @@ from enum import IntEnum
 
 from sqlglot import exp
 
+from recall.core.errors import MaskedFilterError, RecallError
 from recall.core.schema import Table
 from recall.sql.lexer import refusal
 from recall.sql.names import TableUse, alias_of, find_cte, fold_name, folded
@@ -47,6 +48,7 @@ _Scopes = tuple[_Scope, ...]
 
 _EQUALITIES = (exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.In, exp.Is)
 _CONDITIONS = (exp.Predicate, exp.Connector, exp.Not, exp.Where, exp.Having, exp.Ordered)
+_ARITHMETIC = (exp.Sum, exp.Avg, exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Round)
 _PASS_THROUGH = (exp.Alias, exp.Paren, exp.Coalesce, exp.Any, exp.All, exp.Tuple)
 
 
@@ -139,7 +141,9 @@ class _Tracer:
         return relation
 
     def _order(self, node: exp.Expr, relation: _Relation, scopes: _Scopes) -> None:
-        for ordered in node.args["order"].expressions if node.args.get("order") else ():
+        keys = node.args["order"].expressions if node.args.get("order") else []
+        # After the first key it only breaks ties, which matters only where a LIMIT keeps some of the tied rows.
+        for ordered in keys if node.args.get("limit") or node.args.get("offset") else keys[:1]:
             self._require(not self._key(ordered.this, relation, ([("", relation)], *scopes)), ordered)
 
     def _key(self, key: exp.Expr, relation: _Relation, scopes: _Scopes) -> Taint:
@@ -229,7 +233,7 @@ class _Tracer:
                 self._require(len(sides) <= 1 and Taint.TRANSFORMED not in sides, node)
             case _ if isinstance(node, _PASS_THROUGH):
                 return self._worst(children, scopes)
-            case _ if isinstance(node, _CONDITIONS):
+            case _ if isinstance(node, _CONDITIONS + _ARITHMETIC):
                 self._require(not self._worst(children, scopes), node)
             case _:
                 return self._computed(children, scopes)
@@ -258,8 +262,10 @@ class _Tracer:
         if self._strict and not is_right:
             column = node.find(exp.Column)
             where = f" (at {column.name})" if column else ""
-            raise refusal(
-                f"it filters, sorts or computes on a masked column{where}, which would give a wrong result",
+            # A query can be sorted some other way and still answer its question.
+            raise (RecallError if isinstance(node, exp.Ordered) else MaskedFilterError)(
+                "refused",
+                f"The query was refused: it filters, sorts or computes on a masked column{where}.",
                 "Masked columns can be shown, counted, grouped, joined to each other and tested for NULL. "
                 "Use another column, or list this one in the unmask_columns setting.",
             )

@@ -12,9 +12,11 @@ from typing import Any
 
 from sqlglot import exp
 
-from recall.core.personal import MASK, scrub
+from recall.core.errors import MaskedFilterError
+from recall.core.personal import MASK, is_personal_key, scrub
 from recall.core.queries import AnswerWarning, CheckedQuery, Result
 from recall.core.schema import Column, Dialect, quote_name
+from recall.sql.lexer import refusal
 from recall.sql.names import TableUse, column_of, fold_name, folded, resolve_column
 from recall.sql.parse import Edit, Statement, splice
 
@@ -81,6 +83,9 @@ def _replace_table(statement: Statement, use: TableUse, hidden: Collection[str])
         else quote_name(column.name)
         for column in use.table.columns
     )
+    outputs += _row_ids(statement, use)
+    if use.node.args.get("sample") or use.node.args.get("indexed"):
+        raise refusal("it samples a table, or names its index, and reads a masked column", "Leave one of the two out.")
     before = next(lexeme for lexeme in reversed(statement.lexemes) if lexeme.end <= start)
     only = "ONLY " if before.keyword == "only" else ""
     subquery = f" (SELECT {outputs} FROM {only}{use.table.qualified_name}) "
@@ -91,9 +96,18 @@ def _replace_table(statement: Statement, use: TableUse, hidden: Collection[str])
     return Edit(before.start if only else start, end, subquery)
 
 
+def _row_ids(statement: Statement, use: TableUse) -> str:
+    """SQLite gives a subquery's rowid as NULL, without complaint."""
+    named = {column.name.lower() for column in statement.tree.find_all(exp.Column)} & {"rowid", "oid", "_rowid_"}
+    needed = sorted(name for name in named if statement.dialect == "sqlite" and not use.table.column(name))
+    if needed and any(_star_covers(star, use, "sqlite") for star in statement.tree.find_all(exp.Star)):
+        raise refusal("it has both * and rowid on a table with masked columns", "Name the columns that you want.")
+    return "".join(f", {name} AS {name}" for name in needed)
+
+
 def _hashed(column: Column, dialect: Dialect) -> str:
     name = quote_name(column.name)
-    return _HASHED[dialect].format(f"lower({name})" if column.type.endswith("citext") else name, _KEY)
+    return _HASHED[dialect].format(f"lower({name})" if column.ignores_case else name, _KEY)
 
 
 def _widen_group_by(statement: Statement, use: TableUse) -> Iterator[Edit]:
@@ -173,5 +187,24 @@ def _scrub_value(value: Any, *, by_shape: bool) -> Any:
         case list() | tuple():
             return type(value)(_scrub_value(item, by_shape=by_shape) for item in value)
         case dict():
-            return dict(_scrub_value(pair, by_shape=by_shape) for pair in value.items())
+            pairs = (_scrub_value(pair, by_shape=by_shape) for pair in value.items())
+            return {
+                key: MASK if by_shape and is_personal_key(key) and _is_filled(item) else item for key, item in pairs
+            }
     return value
+
+
+def _is_filled(value: Any) -> bool:
+    return bool(value) and value is not True
+
+
+def check_json_keys(statement: Statement) -> None:
+    """A personal key's value is hidden by its key, which taking it out of its JSON would leave behind."""
+    for path in statement.tree.find_all(
+        exp.JSONExtract, exp.JSONExtractScalar, exp.JSONBExtract, exp.JSONBExtractScalar
+    ):
+        parts = (path.expression, *path.expressions)
+        keys = [key for part in parts if part for key in re.findall(r"[\w-]+", part.sql())]
+        if keys and is_personal_key(keys[-1]):
+            message = f"The query was refused: it takes {keys[-1]!r}, which is personal data, out of a JSON value."
+            raise MaskedFilterError("refused", message, "Select the whole value, or list its column in unmask_columns.")

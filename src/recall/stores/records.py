@@ -1,8 +1,10 @@
 """Notes and answers as stored JSON. A field that an older release did not write takes its default."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import datetime
+from typing import Any
 
 from recall.core.notes import Dependency, Note, PastAnswer
 
@@ -12,15 +14,20 @@ def dump(record: Note | PastAnswer) -> str:
 
 
 def load_note(body: str) -> Note:
-    fields = json.loads(body)
-    fields["created_at"] = datetime.fromisoformat(fields["created_at"])
-    fields["depends_on"] = tuple(Dependency(**dependency) for dependency in fields["depends_on"])
-    fields["cites"] = tuple(fields["cites"])
-    return Note(**fields)
+    return Note(**_typed(json.loads(body)))
 
 
 def load_answer(body: str) -> PastAnswer:
-    fields = json.loads(body)
-    fields["asked_at"] = datetime.fromisoformat(fields["asked_at"])
-    fields["cites"] = tuple(fields["cites"])
-    return PastAnswer(**fields)
+    return PastAnswer(**_typed(json.loads(body)))
+
+
+def _typed(fields: Mapping[str, Any]) -> dict[str, Any]:
+    typed = dict(fields)
+    for name, value in fields.items():
+        if name.endswith("_at"):
+            typed[name] = datetime.fromisoformat(value)
+        elif name == "depends_on":
+            typed[name] = tuple(Dependency(**dependency) for dependency in value)
+        elif isinstance(value, list):
+            typed[name] = tuple(value)
+    return typed

@@ -64,6 +64,38 @@ class SQLiteStore:
             terms = " ".join(sorted(note.terms))
             self._execute("INSERT INTO note_words (rowid, terms) VALUES (:seq, :terms)", seq=seq, terms=terms)
 
+    def delete(self, ids: Collection[str]) -> None:
+        chosen = f"FROM notes WHERE id IN {_each('ids')}"
+        with self.transaction():
+            self._execute(f"DELETE FROM note_words WHERE rowid IN (SELECT seq {chosen})", ids=_array(ids))
+            self._execute(f"DELETE {chosen}", ids=_array(ids))
+
+    def bar(self, digests: Collection[str]) -> None:
+        self._execute("INSERT OR IGNORE INTO barred SELECT value FROM json_each(:digests)", digests=_array(digests))
+
+    def barred(self) -> frozenset[str]:
+        return frozenset(digest for (digest,) in self._execute("SELECT digest FROM barred"))
+
+    def delete_answers(self, ids: Collection[str]) -> None:
+        self._execute(f"DELETE FROM answers WHERE json_extract(body, '$.id') IN {_each('ids')}", ids=_array(ids))
+
+    def clear(self) -> None:
+        with self.transaction():
+            for table in ("vectors", "note_words", "notes", "barred", "usage", "answers"):
+                self._execute(f"DELETE FROM {table}")
+
+    def scrub_files(self) -> None:
+        # Deleted words stay in the index's segments, in free pages and in the log, until each is rewritten.
+        self._execute("INSERT INTO note_words (note_words) VALUES ('rebuild')")
+        self._execute("VACUUM")
+        if self._execute("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            message = (
+                "The notes are deleted, but another process kept their traces in the store's log from being erased."
+            )
+            raise RecallError(
+                "store_failed", message, "Close the other programs that use this memory; the last to close erases them."
+            )
+
     def get(self, ids: Collection[str]) -> list[Note]:
         rows = self._execute(f"SELECT body FROM notes WHERE id IN {_each('ids')} ORDER BY seq", ids=_array(ids))
         return [load_note(body) for (body,) in rows]

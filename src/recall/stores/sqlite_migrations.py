@@ -27,6 +27,8 @@ MIGRATIONS: Sequence[Sequence[str]] = (
             vector BLOB NOT NULL,
             PRIMARY KEY (embedder, seq)
         )""",
+        "CREATE INDEX vectors_by_note ON vectors (seq)",
+        "CREATE TABLE barred (digest TEXT PRIMARY KEY)",
         """CREATE TABLE usage (
             source TEXT NOT NULL,
             subject TEXT NOT NULL,

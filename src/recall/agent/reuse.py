@@ -1,0 +1,85 @@
+"""Finds a verified or cached query for a question, so that no model is needed."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+
+from recall.agent.citations import cited_notes
+from recall.agent.database import Database
+from recall.agent.toolkit import Toolkit
+from recall.core.errors import RecallError
+from recall.core.grounding import Grounding
+from recall.core.notes import Kind, Note, topic_key
+from recall.core.queries import Cancellation
+from recall.core.schema import Column, Table
+from recall.core.words import terms
+from recall.memory.checks import violations
+from recall.memory.dependencies import drift
+from recall.memory.reuse.matching import Match, find_match
+from recall.memory.reuse.templates import Template, make_template
+from recall.sql.literals import quoted
+
+_CANDIDATES = 60
+
+
+def find_verified(grounding: Grounding, tools: Toolkit, cancellation: Cancellation) -> Match | None:
+    return _find(_candidates("query", grounding, tools), grounding, tools, cancellation)
+
+
+def find_cached(grounding: Grounding, tools: Toolkit, cancellation: Cancellation) -> Match | None:
+    usable = [note for note in _candidates("example", grounding, tools) if _is_fresh(note, grounding, tools)]
+    match = _find(usable, grounding, tools, cancellation)
+    return None if match and violations(grounding.rules, match.sql, grounding.schema.dialect) else match
+
+
+def _candidates(kind: Kind, grounding: Grounding, tools: Toolkit) -> list[Note]:
+    store, question = tools.store, grounding.question
+    notes = store.get(store.match_words(sorted(terms(question)), tools.source, [kind], _CANDIDATES))
+    notes += store.notes(tools.source, kinds=[kind], key=topic_key(question))
+    active = {note.id: note for note in notes if note.status == "active"}
+    return [note for note in active.values() if not drift(note, grounding.schema)]
+
+
+def _is_fresh(cached: Note, grounding: Grounding, tools: Toolkit) -> bool:
+    """Whether the model, asked again, would have nothing new to go on."""
+    is_outclassed = cached.details.get("small_model") and tools.model is not None and not tools.model.small
+    is_past_its_day = cached.details.get("good_on", grounding.today.isoformat()) != grounding.today.isoformat()
+    has_newer_advice = any(
+        note.authority != "learned" and note.id not in cached.cites and note.changed_at > cached.created_at
+        for note in cited_notes(grounding, cached.sql or "")
+        if note.kind != "query"
+    )
+    return not (is_outclassed or is_past_its_day or has_newer_advice)
+
+
+def _find(notes: Sequence[Note], grounding: Grounding, tools: Toolkit, cancellation: Cancellation) -> Match | None:
+    templates: list[Template] = []
+    for note in notes:
+        try:
+            templates.append(make_template(note, grounding.schema))
+        except RecallError:
+            continue  # Imported SQL that this dialect cannot read. `recall check` reports it.
+    lookup = cache(partial(_stored_values, tools.database, cancellation))
+    return find_match(grounding.question, templates, grounding.schema, lookup)
+
+
+def _stored_values(
+    database: Database, cancellation: Cancellation, table: Table, column: Column, phrases: tuple[str, ...], pattern: str
+) -> list[str]:
+    text = f"CAST({column.sql_name} AS text)"
+    if pattern:
+        tests = [f"{text} LIKE {quoted(pattern.replace('{}', phrases[0]))} LIMIT 1"]
+    else:
+        # The first test can use an index. SQLite's lower() knows only ASCII, hence the spelled-out cases.
+        cases = {case for phrase in phrases for case in (phrase, phrase.lower(), phrase.upper(), phrase.title())}
+        lowered = ", ".join(f"lower({quoted(phrase)})" for phrase in phrases)
+        tests = [f"{text} IN ({', '.join(map(quoted, sorted(cases)))})", f"lower({text}) IN ({lowered})"]
+    for test in tests:
+        try:
+            result = database.run(f"SELECT DISTINCT {text} FROM {table.sql_name} WHERE {test}", cancellation)
+        except RecallError as error:
+            if error.code in ("cancelled", "connection_failed"):
+                raise
+            return []
+        if result.rows and not result.warnings:
+            return list(phrases[:1]) if pattern else [value for (value,) in result.rows]
+    return []

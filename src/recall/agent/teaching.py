@@ -1,0 +1,104 @@
+"""Verified queries: a person vouches for one, and Recall runs it before keeping it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from recall.agent.database import Database
+from recall.agent.parse_query import clean_question
+from recall.core.changes import Change
+from recall.core.errors import RecallError
+from recall.core.notes import BY_SCHEMA, OPEN, Note, PastAnswer
+from recall.core.queries import Cancellation
+from recall.memory import lifecycle
+from recall.memory.checks import violations
+from recall.memory.dependencies import tie_to_schema
+from recall.memory.notebook import Notebook
+from recall.memory.subjects import is_named
+
+
+@dataclass(frozen=True)
+class Checked:
+    """How a verified query fared when it was run again."""
+
+    note: Note
+    problem: str
+    warnings: list[str]
+
+
+def proven_query(question: str, sql: str, database: Database, cancellation: Cancellation) -> Note:
+    """Raises whatever the query raises."""
+    question, sql = clean_question(question), sql.strip().rstrip("; \t\r\n")
+    if database.hides_part_of(f"{question} {sql}"):
+        raise RecallError("refused", "The question or its query holds personal data.", "Teach it with a name or an id.")
+    database.run(sql, cancellation)
+    return tie_to_schema(Note(kind="query", topic=question, text=question, sql=sql), database.schema())
+
+
+def keep_verified(book: Notebook, note: Note, author: str) -> Note:
+    """Teaching a question again replaces its query."""
+    with book.store.transaction():
+        named = (rule.id for rule in book.notes(("rule", "metric", "preference")) if is_named(rule, note.text))
+        note = replace(note, source=note.source or book.source or "", author=author, cites=(*note.cites, *named))
+        book.store.delete([cached.id for cached in book.versions(replace(note, kind="example"))])
+        current = sorted((old for old in book.versions(note) if old.status in OPEN), key=lambda old: old.status)
+        if not current:
+            return lifecycle.add(book, note)
+        if current[0].status == "active" and current[0].sql == note.sql:
+            return current[0]
+        return lifecycle.supersede(book, current[0], note).note or note
+
+
+def last_answer(book: Notebook, session: str | None) -> PastAnswer:
+    """Raises `no_answer`."""
+    last = next(iter(book.store.answers(book.source, session=session, limit=1)), None)
+    if last is None or not last.sql:
+        message = f'The last question, "{last.question}", got no query.' if last else "No question has been asked yet."
+        raise RecallError("no_answer", message, 'Ask one first, or use `recall teach "QUESTION" "SQL"`.')
+    return last
+
+
+def approve(book: Notebook, last: PastAnswer, database: Database | None, author: str) -> Note:
+    if last.follow_up:
+        message = f'"{last.question}" only makes sense after the question before it.'
+        raise RecallError("no_answer", message, 'Teach it in full: `recall teach "QUESTION" "SQL"`.')
+    # Without the database, the run that has just answered the question is the proof.
+    details = {"dialect": last.dialect}
+    note = Note(
+        kind="query", topic=last.question, text=last.question, sql=last.sql, depends_on=last.depends_on, details=details
+    )
+    if database:
+        note = proven_query(last.question, last.sql, database, Cancellation())
+    rules = tuple(cited.id for cited in book.store.get(last.cites) if cited.kind in ("rule", "metric", "preference"))
+    return keep_verified(book, replace(note, source=last.source, cites=rules), author)
+
+
+def reject(book: Notebook, last: PastAnswer, reason: str) -> Change:
+    """Retire whatever would give this answer again, and record that it was wrong."""
+    reason = f"A person marked its answer wrong{f': {reason}' if reason else '.'}"
+    verdict = Note(
+        kind="example", topic=last.question, text=last.question, sql=last.sql, authority="learned", source=last.source
+    )
+    with book.store.transaction():
+        book.store.delete([cached.id for cached in book.versions(verdict) if cached.sql == last.sql])
+        book.store.put(verdict := verdict.moved_to("forgotten", reason))
+        origins = [*book.store.get([last.served_from]), *book.versions(replace(verdict, kind="query"))]
+        for origin in origins:
+            if origin.status == "active" and (origin.id == last.served_from or origin.sql == last.sql):
+                return lifecycle.forget(book, origin, reason)
+    return Change(verdict)
+
+
+def recheck(notes: Sequence[Note], rules: Sequence[Note], database: Database) -> list[Checked]:
+    def run(note: Note) -> Checked:
+        try:
+            database.run(note.sql or "", Cancellation())
+        except RecallError as error:
+            if error.code == "connection_failed":
+                raise
+            return Checked(note, error.message, [])
+        if note.held_by == BY_SCHEMA:
+            return Checked(note, note.status_reason, [])
+        warnings = violations(rules, note.sql or "", database.schema().dialect)
+        return Checked(note, "", [*warnings, *filter(None, [note.status_reason])])
+
+    return [run(note) for note in notes]

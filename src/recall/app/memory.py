@@ -1,0 +1,198 @@
+"""`recall.memory`: the library's door to a note's life."""
+
+import builtins
+import os
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, get_args
+
+from recall.agent import teaching
+from recall.agent.consulting import judge_conflicts, with_proposals
+from recall.agent.importing import import_notes
+from recall.app.bridge import Bridge
+from recall.app.operator import current_user
+from recall.app.wiring import Wiring
+from recall.core.changes import Change
+from recall.core.errors import RecallError
+from recall.core.notes import ADVICE_KINDS, Kind, Note
+from recall.core.queries import Cancellation
+from recall.core.schema import Schema
+from recall.importers.exports import read_export, write_export
+from recall.memory import conflicts, erasure, lifecycle
+from recall.memory.curated import LoadReport
+from recall.memory.drafting import corrected_note, new_note, valid_kind
+from recall.memory.notebook import NAMED_KINDS, Notebook
+
+_MOST_RESULTS = 1000
+_LONGEST_SEARCH = 10_000
+
+
+class Memory:
+    """Wherever a topic is asked for, a note's id will do. Without a database, it sees every database's notes."""
+
+    def __init__(self, wiring: Wiring, bridge: Bridge) -> None:
+        self._wiring = wiring
+        self._bridge = bridge
+
+    def remember(
+        self,
+        topic: str,
+        text: str,
+        *,
+        kind: str = "rule",
+        scope: str | None = None,
+        check: Mapping[str, str] | None = None,
+        reason: str = "",
+    ) -> Change:
+        """Store a new note. Never overwrites: a taken topic raises `topic_exists`."""
+        book = self._book()
+        note = new_note(kind, topic, text, scope, check, reason, current_user(), self._wiring.source, self._schema())
+        change = lifecycle.remember(book, note)
+        model, undecided = self._wiring.model, [other for other in change.conflicts if not other.disputed_by]
+        if model is None or model.small or not undecided:
+            return change
+        contradicted = self._bridge.call(judge_conflicts(model, note, undecided))
+        disputed = {other.id: conflicts.mark_disputed(book, other.id, note) for other in contradicted}
+        return replace(change, conflicts=[disputed.get(other.id, other) for other in change.conflicts])
+
+    def correct(
+        self,
+        topic: str,
+        text: str,
+        *,
+        scope: str | None = None,
+        supersedes: str | None = None,
+        check: Mapping[str, str] | None = None,
+        reason: str = "",
+        dry_run: bool = False,
+    ) -> Change:
+        """Replace the note on `topic`, or the one that `supersedes` names, and hold back what was built on it."""
+        book, schema = self._book(), self._schema()
+
+        def apply() -> Change:
+            old = book.target(supersedes, None) if supersedes else book.target(topic, scope or None)
+            new = corrected_note(old, topic if supersedes else None, text, scope, check, reason, current_user(), schema)
+            is_same = (new.key, new.scope, new.content, old.status) == (old.key, old.scope, old.content, "active")
+            return Change(old) if is_same else lifecycle.supersede(book, old, new)
+
+        if not dry_run:
+            with book.store.transaction():
+                return apply()
+        change = _rehearsed(book, apply)
+        model = self._wiring.model
+        if model and model.is_at_hand and schema:
+            return self._bridge.call(with_proposals(change, self._wiring.toolkit()))
+        return change
+
+    def forget(self, topic: str, *, scope: str | None = None) -> Change:
+        """Retire a note. It stays in the history, and `undo` brings it back."""
+        book = self._book()
+        with book.store.transaction():
+            return lifecycle.forget(book, book.target(topic, scope or None))
+
+    def undo(self, topic: str, *, scope: str | None = None) -> Change:
+        """Take back the last remember, correction or forget on the topic."""
+        change = lifecycle.undo(self._book(), topic, scope or None)
+        self._book(thoroughly=True)
+        return change
+
+    def purge(self, topic: str, *, scope: str | None = None) -> Change:
+        """Erase the topic's every version, leaving no trace of their text in the store's files."""
+        return erasure.purge(self._book(), topic, scope or None)
+
+    def history(self, topic: str, *, scope: str | None = None) -> builtins.list[Note]:
+        """Every version, oldest first."""
+        return self._book().history(topic, scope or None)
+
+    def list(self, *, kind: str | None = None) -> builtins.list[Note]:
+        """Every active note, of every scope."""
+        notes = self._book().notes([valid_kind(kind, get_args(Kind))] if kind else None)
+        return sorted(notes, key=lambda note: (note.kind, note.key, note.scope or ""))
+
+    def search(self, text: str, *, limit: int = 10) -> builtins.list[Note]:
+        """Active notes, best first. The words of a corrected note find its successor."""
+        if not 0 < limit <= _MOST_RESULTS or len(text) > _LONGEST_SEARCH:
+            hint = f"Search for up to {_LONGEST_SEARCH:,} characters, with a limit from 1 to {_MOST_RESULTS:,}."
+            raise RecallError("bad_question", "The search is too large.", hint)
+        return [hit.note for hit in self._book().search(text, NAMED_KINDS, limit)]
+
+    def review(self) -> builtins.list[Note]:
+        """What is waiting for a person: notes held back, each with its `status_reason`, and disputed ones."""
+        book = self._book()
+        return [*book.notes(statuses=["needs_review"]), *(n for n in book.notes(ADVICE_KINDS) if n.disputed_by)]
+
+    def confirm(self, topic: str, *, scope: str | None = None) -> Change:
+        """Put a note that is in review into use. A query is run first."""
+        book, schema = self._book(), self._schema()
+        note = book.target(topic, scope or None, "needs_review")
+        if note.sql:
+            teaching.proven_query(note.text, note.sql, self._wiring.database, Cancellation())
+        return lifecycle.confirm(book, note, schema)
+
+    def resolve(self, topic: str, *, keep: Literal["newer", "older", "both"], scope: str | None = None) -> Change:
+        """Settle a dispute, given either of its notes."""
+        book = self._book()
+        with book.store.transaction():
+            return lifecycle.resolve(book, book.target(topic, scope or None), keep)
+
+    def right(self, *, session: str | None = None) -> Note:
+        """Keep the last answer's query as verified."""
+        book = self._book()
+        return teaching.approve(
+            book, teaching.last_answer(book, session), self._wiring.optional_database, current_user()
+        )
+
+    def wrong(self, *, session: str | None = None, reason: str = "") -> Change:
+        """Retire the cached or verified query behind the last answer."""
+        book = self._book()
+        return teaching.reject(book, teaching.last_answer(book, session), reason)
+
+    def export(self, folder: str | os.PathLike[str]) -> builtins.list[Path]:
+        """Write every note and its history, but no cached answer. Returns the files."""
+        return write_export(Path(folder).expanduser(), self._book().notes(NAMED_KINDS, statuses=None))
+
+    def import_(self, folder: str | os.PathLike[str]) -> LoadReport:
+        """Merge an export. For each note the later change wins, so an old export revives nothing."""
+        report = import_notes(read_export(Path(folder).expanduser()), self._book(), self._wiring.optional_database)
+        self._book(thoroughly=True)
+        return report
+
+    def clear_cache(self) -> int:
+        """Drop the model's cached SQL. Returns how many entries went."""
+        book = self._book()
+        with book.store.transaction():
+            cached = book.notes(["example"], statuses=["active", "needs_review"])
+            book.store.delete([note.id for note in cached])
+        return len(cached)
+
+    def reset(self) -> None:
+        """Erase everything, for every database. It does not ask; the command does."""
+        erasure.reset(self._wiring.book)
+
+    def _book(self, *, thoroughly: bool = False) -> Notebook:
+        if self._schema():
+            self._wiring.catch_up(thoroughly=thoroughly)
+        return self._wiring.book
+
+    def _schema(self) -> Schema | None:
+        """None while the database is down, which must not keep anyone from reading or correcting the memory."""
+        try:
+            return self._wiring.optional_database.schema() if self._wiring.optional_database else None
+        except RecallError as error:
+            if error.code != "connection_failed":
+                raise
+            return None
+
+
+class _RehearsalOverError(Exception):
+    pass
+
+
+def _rehearsed(book: Notebook, apply: Callable[[], Change]) -> Change:
+    """Make the real change and roll it back, so that a preview cannot differ from what it previews."""
+    with suppress(_RehearsalOverError), book.store.transaction():
+        change = apply()
+        raise _RehearsalOverError
+    return change

@@ -1,0 +1,150 @@
+"""`recall memory`. Each command's function has a trailing underscore, since several names are Python's own."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from recall.app.memory import Memory
+from recall.cli.asking import open_recall
+from recall.cli.knowledge import show_report
+from recall.cli.notes import show_change, show_history, show_notes, show_review
+from recall.cli.output import show, show_json
+from recall.core.changes import Change
+from recall.core.errors import RecallError
+from recall.core.words import counted
+
+_CHECK_EXAMPLE = """--check '{"table": "orders", "require": "total_amount > 0"}'"""
+
+
+def _command(run: Callable[[Memory, Namespace], None]) -> Callable[[Namespace], int]:
+    @wraps(run)
+    def command(arguments: Namespace) -> int:
+        with open_recall(arguments) as recall:
+            run(recall.memory, arguments)
+        return 0
+
+    return command
+
+
+def _changed(verb: str, change: Change, arguments: Namespace) -> None:
+    if arguments.json:
+        show_json(change)
+    else:
+        show_change(verb, change)
+
+
+def _note_options(arguments: Namespace) -> dict[str, Any]:
+    try:
+        check = json.loads(arguments.check) if arguments.check else None
+    except (ValueError, RecursionError) as error:
+        raise RecallError("bad_note", "The check is not valid JSON.", f"Write it as {_CHECK_EXAMPLE}.") from error
+    return {"scope": arguments.scope, "check": check, "reason": arguments.reason}
+
+
+@_command
+def remember_(memory: Memory, arguments: Namespace) -> None:
+    change = memory.remember(arguments.topic, arguments.text, kind=arguments.kind, **_note_options(arguments))
+    _changed("Remembered", change, arguments)
+
+
+@_command
+def correct_(memory: Memory, arguments: Namespace) -> None:
+    options = _note_options(arguments) | {"supersedes": arguments.supersedes, "dry_run": arguments.dry_run}
+    change = memory.correct(arguments.topic, arguments.text, **options)
+    verb = (
+        "Nothing changed in" if not change.replaced else "Dry run: would correct" if arguments.dry_run else "Corrected"
+    )
+    _changed(verb, change, arguments)
+
+
+@_command
+def forget_(memory: Memory, arguments: Namespace) -> None:
+    _changed("Forgot", memory.forget(arguments.topic, scope=arguments.scope), arguments)
+
+
+@_command
+def undo_(memory: Memory, arguments: Namespace) -> None:
+    change = memory.undo(arguments.topic, scope=arguments.scope)
+    _changed("Restored" if change.note and change.note.status == "active" else "Took back", change, arguments)
+
+
+@_command
+def purge_(memory: Memory, arguments: Namespace) -> None:
+    _changed("Purged", memory.purge(arguments.topic, scope=arguments.scope), arguments)
+
+
+@_command
+def confirm_(memory: Memory, arguments: Namespace) -> None:
+    _changed("Confirmed", memory.confirm(arguments.topic, scope=arguments.scope), arguments)
+
+
+@_command
+def resolve_(memory: Memory, arguments: Namespace) -> None:
+    _changed("Kept", memory.resolve(arguments.topic, keep=arguments.keep, scope=arguments.scope), arguments)
+
+
+@_command
+def right_(memory: Memory, arguments: Namespace) -> None:
+    _changed("Verified", Change(memory.right(session=arguments.session)), arguments)
+
+
+@_command
+def wrong_(memory: Memory, arguments: Namespace) -> None:
+    _changed("Retired the answer to", memory.wrong(session=arguments.session, reason=arguments.reason), arguments)
+    show("Give the right query with `recall teach`, or fix the rule with `recall memory correct`.", stderr=True)
+
+
+@_command
+def history_(memory: Memory, arguments: Namespace) -> None:
+    notes = memory.history(arguments.topic, scope=arguments.scope)
+    show_json({"notes": notes}) if arguments.json else show_history(notes)
+
+
+@_command
+def list_(memory: Memory, arguments: Namespace) -> None:
+    notes = memory.list(kind=arguments.kind)
+    show_json({"notes": notes}) if arguments.json else show_notes(notes)
+
+
+@_command
+def search_(memory: Memory, arguments: Namespace) -> None:
+    notes = memory.search(arguments.words, limit=arguments.limit)
+    show_json({"notes": notes}) if arguments.json else show_notes(notes)
+
+
+@_command
+def review_(memory: Memory, arguments: Namespace) -> None:
+    notes = memory.review()
+    show_json({"notes": notes}) if arguments.json else show_review(notes)
+
+
+@_command
+def export_(memory: Memory, arguments: Namespace) -> None:
+    files = memory.export(arguments.folder)
+    show_json({"files": files}) if arguments.json else show(
+        f"Wrote {counted(len(files), 'file')} in {arguments.folder}."
+    )
+
+
+@_command
+def import_(memory: Memory, arguments: Namespace) -> None:
+    show_report(memory.import_(arguments.folder), as_json=arguments.json)
+
+
+@_command
+def clear_cache_(memory: Memory, arguments: Namespace) -> None:
+    count = memory.clear_cache()
+    show_json({"deleted": count}) if arguments.json else show(f"Dropped {counted(count, 'cached answer')}.")
+
+
+@_command
+def reset_(memory: Memory, arguments: Namespace) -> None:
+    if not arguments.yes:
+        print("Erase every note and its history, for every database? [y/N] ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise RecallError("cancelled", "Nothing was erased.", "Answer y, or pass --yes.")
+    memory.reset()
+    show_json({"reset": True}) if arguments.json else show("The memory is empty.")

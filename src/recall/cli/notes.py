@@ -1,0 +1,102 @@
+"""Notes and changes, drawn for a terminal."""
+
+import json
+from collections.abc import Sequence
+
+from recall.cli.output import show, show_table
+from recall.core.changes import Affected, Change
+from recall.core.notes import Note
+from recall.core.queries import Result
+from recall.core.words import counted
+from recall.insight.cells import exact_text
+
+_COMPARED_ROWS = 8
+_LONGEST_LISTED = 160
+
+
+def _title(note: Note) -> str:
+    return f'"{note.topic}"' + (f" in {note.scope}" if note.scope else "")
+
+
+def _body(note: Note) -> str:
+    check = f" Check: {json.dumps(note.check)}" if note.check else ""
+    return " ".join((note.sql or note.text).split()) + check
+
+
+def show_notes(notes: Sequence[Note]) -> None:
+    def row(note: Note) -> list[str]:
+        body = ("(disputed) " if note.disputed_by else "") + _body(note)
+        short = body if len(body) <= _LONGEST_LISTED else body[: _LONGEST_LISTED - 1] + "…"
+        return [note.id, note.kind, note.topic + (f" [{note.scope}]" if note.scope else ""), short]
+
+    if notes:
+        show_table(["id", "kind", "topic", "says"], map(row, notes), unbroken=[0, 1])
+    else:
+        show("No notes.")
+
+
+def show_history(notes: Sequence[Note]) -> None:
+    for note in notes:
+        when, who = note.created_at.astimezone().strftime("%Y-%m-%d %H:%M"), note.file or note.author or "Recall"
+        show(f"v{note.version} {_title(note)}, {note.status.replace('_', ' ')} ({note.id}; {when}, {who})", "bold")
+        for line in filter(None, [_body(note), note.reason and f"Why: {note.reason}", note.status_reason]):
+            show(f"   {line}")
+    if not notes:
+        show("That topic has no history. `recall memory search` finds topics by their words.")
+
+
+def show_review(notes: Sequence[Note]) -> None:
+    for note in notes:
+        show(f"{note.id}  {note.kind} {_title(note)}", "bold")
+        show(f"   {_body(note)}")
+        if note.status == "active":
+            show(
+                f"   Disputed by {', '.join(note.disputed_by)}. `recall memory resolve {note.id} --keep ...`", "yellow"
+            )
+        else:
+            show(f"   {note.status_reason}", "yellow")
+    if any(note.status == "needs_review" for note in notes):
+        show("\nFor each: `recall memory confirm ID`, `recall memory forget ID`, or `recall teach` a new query.")
+    elif not notes:
+        show("Nothing is waiting.")
+
+
+def show_change(verb: str, change: Change) -> None:
+    note, old = change.note, change.replaced
+    show(f"{verb} {_title(note)} (v{note.version}, {note.id})." if note else f"{verb}.", "bold")
+    if note and old:
+        show(f"  - {_body(old)}", "red")
+        show(f"  + {_body(note)}", "green")
+        if old.check and not note.check:
+            show("The old check went with the old text. Pass --check to give the new rule one.", "yellow")
+    elif note and note.sql:
+        show(f"  {_body(note)}")
+    for other in change.conflicts:
+        is_disputed = note is not None and note.id in other.disputed_by
+        show(
+            f"{'It disputes' if is_disputed else 'It may contradict'} {_title(other)} ({other.id}): {other.text}",
+            "yellow",
+        )
+    if change.conflicts:
+        show("To retire one: `recall memory correct TOPIC TEXT --supersedes ID`.")
+    _show_affected(change.affected)
+
+
+def _show_affected(affected: Sequence[Affected]) -> None:
+    groups = {"needs_review": "to review, and no longer served", "active": "back in use", "past": "used the old rule"}
+    for status, meaning in groups.items():
+        if items := [item for item in affected if item.status == status]:
+            show(f"\n{counted(len(items), 'past answer' if status == 'past' else 'note')} {meaning}:", "bold")
+        for item in items:
+            show(f"  {item.topic}" if status == "past" else f"  {item.id}  {item.kind}: {item.topic}")
+            if item.before and item.after:
+                _show_side_by_side(item.before, item.after)
+
+
+def _show_side_by_side(before: Result, after: Result) -> None:
+    def lines(result: Result) -> str:
+        rows = [", ".join(map(exact_text, row)) for row in result.rows[:_COMPARED_ROWS]]
+        return "\n".join(rows + ["…"] * (len(result.rows) > _COMPARED_ROWS)) or "no rows"
+
+    show_table(["", "now", "proposed"], [["SQL", before.sql, after.sql], ["rows", lines(before), lines(after)]])
+    show()

@@ -1,0 +1,71 @@
+"""`recall teach` and `recall check`."""
+
+from argparse import Namespace
+from contextlib import closing
+from pathlib import Path
+
+from recall.agent.loading import teach_file
+from recall.agent.teaching import recheck
+from recall.app.configuration import configure
+from recall.app.operator import current_user
+from recall.app.wiring import Wiring
+from recall.cli.asking import open_recall
+from recall.cli.data import sql_argument
+from recall.cli.output import show, show_json, show_warnings
+from recall.cli.parser import settings_from
+from recall.core.errors import RecallError
+from recall.core.notes import OPEN
+from recall.core.words import counted
+from recall.memory.checks import violations
+from recall.memory.reuse.templates import make_template
+
+
+def teach(arguments: Namespace) -> int:
+    if arguments.sql is None:
+        return _teach_file(arguments)
+    with open_recall(arguments) as recall:
+        note = recall.teach(arguments.question, sql_argument(arguments.sql))
+        schema, rules = recall.schema(), recall.memory.list()
+    show_warnings(violations(rules, note.sql or "", schema.dialect), stderr=True)
+    if arguments.json:
+        show_json(note)
+        return 0
+    template = make_template(note, schema)
+    values = [" ".join(token.text for token in template.tokens[slot.first : slot.stop]) for slot in template.slots]
+    show(f'Taught "{note.text}" (v{note.version}).')
+    if values:
+        show(f"It will also answer with other values in place of: {', '.join(values)}.")
+    return 0
+
+
+def _teach_file(arguments: Namespace) -> int:
+    path = Path(arguments.file or arguments.question or "").expanduser()
+    if not path.suffix or " " in path.suffix or (arguments.file and arguments.question):
+        hint = 'Run `recall teach "QUESTION" "SQL"`, or `recall teach FILE`.'
+        raise RecallError("bad_question", "Give a question with its SQL, or one file.", hint)
+    with closing(Wiring(configure(settings_from(arguments)))) as wiring:
+        tools = wiring.toolkit()
+        notes = teach_file(path, tools.book, tools.database, current_user())
+    if arguments.json:
+        show_json({"notes": notes})
+    else:
+        show(f"Taught {counted(len(notes), 'question')}.")
+    return 0
+
+
+def check(arguments: Namespace) -> int:
+    with closing(Wiring(configure(settings_from(arguments)))) as wiring:
+        tools = wiring.toolkit()
+        results = recheck(tools.book.notes(["query"], OPEN), tools.book.rules(), tools.database)
+    broken = [result for result in results if result.problem]
+    if arguments.json:
+        show_json({"ok": not broken, "queries": results})
+    else:
+        for result in results:
+            if result.problem:
+                show(f"BROKEN  {result.note.topic}\n        {result.problem}", "red")
+            elif result.warnings:
+                show(f"review  {result.note.topic}\n        {' '.join(result.warnings)}", "yellow")
+        advice = " Teach each again, or forget it." if broken else ""
+        show(f"{counted(len(results), 'verified query', 'verified queries')} run, {len(broken)} broken.{advice}")
+    return 1 if broken else 0

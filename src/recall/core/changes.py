@@ -1,0 +1,56 @@
+"""What a change to the memory did, or would do."""
+
+from dataclasses import dataclass, field
+
+from recall.core.notes import Note, PastAnswer
+from recall.core.queries import Result
+
+
+@dataclass(frozen=True, kw_only=True)
+class Affected:
+    """A note that was built on a changed rule, or a past answer (of kind `answer`) that used it."""
+
+    id: str
+    kind: str
+    topic: str
+    text: str
+    sql: str | None
+    status: str
+    reason: str
+    before: Result | None = None
+    after: Result | None = None
+    """With `before`, what a dry run found: the query that a model proposes in its place, and its rows."""
+
+    @classmethod
+    def of_note(cls, note: Note, reason: str) -> "Affected":
+        return cls(
+            id=note.id,
+            kind=note.kind,
+            topic=note.topic,
+            text=note.text,
+            sql=note.sql,
+            status=note.status,
+            reason=reason,
+        )
+
+    @classmethod
+    def of_answer(cls, past: PastAnswer, reason: str) -> "Affected":
+        return cls(
+            id=past.id,
+            kind="answer",
+            topic=past.question,
+            text=past.question,
+            sql=past.sql,
+            status="past",
+            reason=reason,
+        )
+
+
+@dataclass(frozen=True)
+class Change:
+    note: Note | None
+    """The note as it now stands. None after a purge."""
+    conflicts: list[Note] = field(default_factory=list)
+    """Notes that it may contradict. Only offers, unless their `disputed_by` names it."""
+    affected: list[Affected] = field(default_factory=list)
+    replaced: Note | None = None

@@ -1,0 +1,75 @@
+"""Carries a change through: what was built on the old note is not served until a person has confirmed it."""
+
+from collections.abc import Collection
+
+from recall.core.changes import Affected
+from recall.core.errors import RecallError
+from recall.core.notes import ADVICE_KINDS, BY_SCHEMA, DERIVED_KINDS, OPEN, PROJECT_KINDS, Note
+from recall.memory.checks import breach
+from recall.memory.notebook import Notebook
+from recall.memory.subjects import is_named
+
+
+def hold_dependents(
+    book: Notebook,
+    old: Note | None,
+    new: Note | None,
+    what_happened: str,
+    *,
+    spare: Collection[str] = (),
+    mark: str = "",
+) -> list[Affected]:
+    """Send to review what cites `old`, names it, or breaks the check of `new`. Also lists the answers that used it.
+
+    Each is marked as held by the changed note, or by `mark`.
+    """
+    cause = new or old
+    assert cause is not None
+    source = (old or cause).source or None
+    old_ids = {note.id for note in book.lineage([old], forwards=False)} if old else set()
+    affected = []
+    for note in book.store.notes(source, kinds=DERIVED_KINDS, statuses=OPEN):
+        if note.id in spare or note.id in old_ids or note.id == cause.id:
+            continue
+        if not (link := _link(note, old, old_ids, new)):
+            continue
+        reason = f'It {link} "{cause.topic}", which {what_happened}.'
+        # One that is already waiting gets a second cause, so that undoing either alone cannot release it.
+        earlier = [note.held_by] if note.status == "needs_review" and note.held_by != BY_SCHEMA else []
+        held = note.moved_to("needs_review", reason, by=" ".join([*earlier, mark or cause.id]))
+        book.store.put(held)
+        affected.append(Affected.of_note(held, reason))
+
+    used = old_ids | {item.id for item in affected}
+    past = (answer for answer in book.store.answers(source) if used.intersection([*answer.cites, answer.served_from]))
+    reason = f'It was answered before "{cause.topic}" {what_happened}.'
+    return affected + [Affected.of_answer(answer, reason) for answer in past]
+
+
+def release_dependents(book: Notebook, cause: Note) -> list[Affected]:
+    """Put back what was held because of this note, unless something else holds it too."""
+    released = []
+    for note in book.store.notes(cause.source or None, kinds=DERIVED_KINDS, statuses=["needs_review"]):
+        holders = note.held_by.split()
+        if cause.id not in holders:
+            continue
+        if remaining := [holder for holder in holders if holder != cause.id]:
+            book.store.put(note.moved_to("needs_review", note.status_reason, by=" ".join(remaining)))
+        elif not any(other.status == "active" for other in book.versions(note)):
+            book.store.put(restored := note.moved_to("active"))
+            released.append(Affected.of_note(restored, "It is back in use."))
+    return released
+
+
+def _link(note: Note, old: Note | None, old_ids: set[str], new: Note | None) -> str:
+    if old_ids.intersection(note.cites):
+        return "cites"
+    is_data_rule = old is not None and old.kind in ADVICE_KINDS and old.kind not in PROJECT_KINDS
+    # A query names a rule in its question, or in what it calls its results.
+    if old and is_data_rule and is_named(old, " ".join([note.gist, *note.details.get("aliases", ())])):
+        return "names"
+    try:
+        is_broken = bool(new and note.sql and breach(new.check, note.sql, note.details.get("dialect", "postgres")))
+    except RecallError:
+        is_broken = True
+    return "breaks the check of" if is_broken else ""

@@ -1,0 +1,55 @@
+"""Notes that may contradict a new one. Similarity only proposes: near misses look more alike than contradictions."""
+
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from recall.core.notes import ADVICE_KINDS, Note, now
+from recall.memory.checks import checks_clash
+from recall.memory.notebook import Notebook
+from recall.memory.subjects import subject
+
+_MOST_OFFERS = 3
+
+
+def scopes_overlap(one: str | None, other: str | None) -> bool:
+    return one is None or other is None or fnmatchcase(one, other) or fnmatchcase(other, one)
+
+
+def similar_notes(book: Notebook, note: Note) -> list[Note]:
+    hits = book.search(note.gist, ADVICE_KINDS, _MOST_OFFERS * 4)
+    return [hit.note for hit in hits if hit.note.id != note.id and scopes_overlap(hit.note.scope, note.scope)]
+
+
+def contradicted_notes(book: Notebook, note: Note, similar: list[Note]) -> list[Note]:
+    """Those for which there is evidence beyond similarity: clashing checks, or the same subject in the same scope."""
+    pool = book.notes(ADVICE_KINDS) if note.check else book.store.get([other.id for other in similar])
+
+    def contradicts(other: Note) -> bool:
+        if scopes_overlap(other.scope, note.scope) and checks_clash(other.check, note.check):
+            return True
+        # A narrower scope on one subject is an exception that someone meant, not a dispute.
+        return other.scope == note.scope and subject(other) == subject(note) and other.content != note.content
+
+    return [other for other in pool if other.id != note.id and other.status == "active" and contradicts(other)]
+
+
+def offers(contradicted: list[Note], similar: list[Note]) -> list[Note]:
+    certain = {note.id for note in contradicted}
+    return [*contradicted, *(note for note in similar if note.id not in certain)][:_MOST_OFFERS]
+
+
+def mark_disputed(book: Notebook, older_id: str, newer: Note) -> Note:
+    with book.store.transaction():
+        (older,) = book.store.get([older_id])
+        disputed = replace(older, disputed_by=tuple(dict.fromkeys((*older.disputed_by, newer.id))), changed_at=now())
+        book.store.put(disputed)
+    return disputed
+
+
+def end_disputes(book: Notebook, retired: Note) -> None:
+    """A note that is out of use disputes nothing."""
+    if retired.kind in ADVICE_KINDS:
+        for note in book.store.notes(None, kinds=ADVICE_KINDS, statuses=("active", "needs_review")):
+            if retired.id in note.disputed_by:
+                remaining = tuple(other for other in note.disputed_by if other != retired.id)
+                book.store.put(replace(note, disputed_by=remaining, changed_at=now()))

@@ -1,0 +1,105 @@
+"""Turns what a person typed into a note, or says what is wrong with it."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+from recall.core.errors import RecallError
+from recall.core.notes import ADVICE_KINDS, PROJECT_KINDS, Dependency, Kind, Note, topic_key
+from recall.core.schema import Schema
+from recall.memory.checks import require_names_exist, valid_check
+from recall.memory.dependencies import tie_to_schema
+
+MAX_TOPIC_LENGTH = 200
+MAX_TEXT_LENGTH = 10_000
+
+_STATED_KINDS: tuple[Kind, ...] = (*ADVICE_KINDS, "quirk", "document", "learning")
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def valid_kind(kind: str, choices: Collection[Kind]) -> Kind:
+    for choice in choices:
+        if choice == kind:
+            return choice
+    raise RecallError("bad_note", f"{kind!r} is not a kind of note here.", f"Use one of: {', '.join(choices)}.")
+
+
+def new_note(
+    kind: str,
+    topic: str,
+    text: str,
+    scope: str | None,
+    check: object,
+    reason: str,
+    author: str,
+    source: str,
+    schema: Schema | None,
+) -> Note:
+    """Raises `bad_note`, or `unknown_table` or `unknown_column` for a check that names what is not there."""
+    valid = valid_kind(kind, _STATED_KINDS)
+    note = Note(kind=valid, topic=_topic(topic), text="", source="" if valid in PROJECT_KINDS else source)
+    return _filled(note, text, scope, check, reason, author, schema)
+
+
+def corrected_note(
+    old: Note,
+    topic: str | None,
+    text: str,
+    scope: str | None,
+    check: object,
+    reason: str,
+    author: str,
+    schema: Schema | None,
+) -> Note:
+    """It keeps the old note's kind, database and tables. The old check was part of what was wrong, and is not kept."""
+    if old.sql:
+        raise RecallError(
+            "bad_note", f'"{old.topic}" is a question with a query.', "Replace its query with `recall teach`."
+        )
+    tables = tuple(
+        Dependency(table) for table in sorted(old.tables) if old.kind in ("table", "quirk", "metric", "learning")
+    )
+    note = Note(
+        kind=old.kind,
+        topic=old.topic if topic is None else _topic(topic),
+        text="",
+        source=old.source,
+        depends_on=tables,
+        details={"synonyms": old.details["synonyms"]} if "synonyms" in old.details else {},
+    )
+    return _filled(note, text, scope or old.scope, check, reason, author, schema)
+
+
+def _filled(
+    note: Note, text: str, scope: str | None, check: object, reason: str, author: str, schema: Schema | None
+) -> Note:
+    if not (text := _text("text", text, MAX_TEXT_LENGTH)):
+        raise RecallError("bad_note", "The note has no text.", "Say what should be remembered.")
+    note = replace(
+        note,
+        text=text,
+        scope=_text("scope", scope or "", MAX_TOPIC_LENGTH) or None,
+        check=valid_check(check),
+        reason=_text("reason", reason, MAX_TEXT_LENGTH),
+        author=author,
+    )
+    if schema is None or note.kind in PROJECT_KINDS:
+        return note
+    require_names_exist(note.check, schema)
+    return tie_to_schema(note, schema)
+
+
+def _topic(topic: str) -> str:
+    topic = " ".join(_text("topic", topic, MAX_TOPIC_LENGTH).split())
+    if not topic_key(topic):
+        raise RecallError("bad_note", "The topic has no letters or digits.", 'Give a short name, such as "revenue".')
+    return topic
+
+
+def _text(name: str, value: object, longest: int) -> str:
+    if not isinstance(value, str) or _UNSTORABLE.search(value):
+        raise RecallError("bad_note", f"The {name} is not readable text.", "Give it as UTF-8 text.")
+    if len(value) > longest:
+        message = f"The {name} has {len(value):,} characters, and the limit is {longest:,}."
+        raise RecallError("bad_note", message, "Shorten it. Long text belongs in a knowledge folder's docs/.")
+    return value.strip()

@@ -1,0 +1,63 @@
+"""Removes notes for good, history included."""
+
+from dataclasses import replace
+
+from recall.core.changes import Change
+from recall.core.notes import OPEN, Note, topic_key
+from recall.memory.cascade import hold_dependents
+from recall.memory.conflicts import end_disputes
+from recall.memory.notebook import Notebook, digest
+
+
+def purge(book: Notebook, reference: str, scope: str | None) -> Change:
+    """An id purges that one version. A topic purges every version, and those that they replaced."""
+    store = book.store
+    with store.transaction():
+        named = book.named(reference, scope) or _cached_under(book, reference)
+        if not named:
+            raise book.no_such_topic(reference)
+        doomed = named if named[0].id == reference.strip() else book.lineage(named, forwards=False)
+        affected = []
+        for note in doomed:
+            if note.status in OPEN:
+                affected += hold_dependents(book, note, None, "was purged")
+                end_disputes(book, note)
+        _erase(book, doomed)
+    store.scrub_files()
+    left = {note.id: note for note in store.get([item.id for item in affected])}
+    return Change(
+        None, affected=[replace(item, reason=left[item.id].status_reason) for item in affected if item.id in left]
+    )
+
+
+def reset(book: Notebook) -> None:
+    book.store.clear()
+    book.store.scrub_files()
+
+
+def _cached_under(book: Notebook, question: str) -> list[Note]:
+    asked = Note(kind="example", topic=question, text=question)
+    return book.versions(asked)
+
+
+def _erase(book: Notebook, doomed: list[Note]) -> None:
+    store = book.store
+    ids, keys = {note.id for note in doomed}, {note.key for note in doomed if note.sql}
+    texts = {note.text for note in doomed}
+    topics = {f'"{note.topic}"' for note in doomed}
+
+    # What Recall derived by itself may quote the purged words, so it goes too. What people wrote stays.
+    for note in store.notes(None, statuses=None):
+        is_derived = ids.intersection(note.cites) or note.key in keys or any(text in note.reason for text in texts)
+        if note.id in ids or (note.authority == "learned" and is_derived):
+            store.delete([note.id])
+        elif any(topic in note.status_reason for topic in topics):
+            store.put(replace(note, status_reason="It was built on a note that has been purged."))
+    store.delete_answers(
+        [
+            past.id
+            for past in store.answers(None)
+            if ids.intersection([*past.cites, past.served_from]) or topic_key(past.question) in keys
+        ]
+    )
+    store.bar([digest(note) for note in doomed])

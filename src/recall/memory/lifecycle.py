@@ -1,0 +1,154 @@
+"""A note's life. Each change is one transaction, and none overwrites: the old note stays as history."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from recall.core.changes import Change
+from recall.core.errors import RecallError
+from recall.core.notes import ADVICE_KINDS, BY_RIVAL, BY_UNDO, DERIVED_KINDS, OPEN, Note, now
+from recall.core.schema import Schema
+from recall.memory.cascade import hold_dependents, release_dependents
+from recall.memory.conflicts import contradicted_notes, end_disputes, mark_disputed, offers, similar_notes
+from recall.memory.dependencies import tie_to_schema
+from recall.memory.notebook import Notebook
+from recall.memory.search import current_version
+
+
+def remember(book: Notebook, note: Note) -> Change:
+    """Raises `topic_exists`."""
+    _require_free(book, note)
+    # Searching may load a model, which is too slow to do while other writers wait.
+    similar = similar_notes(book, note) if note.kind in ADVICE_KINDS else []
+    with book.store.transaction():
+        _require_free(book, note)
+        note = add(book, note)
+        disputed = [mark_disputed(book, other.id, note) for other in contradicted_notes(book, note, similar)]
+        affected = hold_dependents(book, None, note, "is new") if note.check else []
+    return Change(note, offers(disputed, similar), affected)
+
+
+def add(book: Notebook, note: Note) -> Note:
+    note = replace(note, version=max([note.version, *(other.version + 1 for other in book.versions(note))]))
+    book.store.put(note)
+    return note
+
+
+def supersede(book: Notebook, old: Note, new: Note, *, spare: Collection[str] = ()) -> Change:
+    """Put `new` in the place of `old`. If `new` is already stored under its own topic, it just takes over."""
+    with book.store.transaction():
+        rivals = [other for other in book.versions(new) if other.status == "active" and other.id != old.id]
+        twin = next((other for other in rivals if other.content == new.content), None)
+        if rivals and not twin:
+            raise _taken(rivals[0])
+        successor = twin or new
+        # A rival that waited in review was weighed against the old note, and goes with it.
+        waiting = [other for other in book.versions(old) if other.status == "needs_review" and other.id != successor.id]
+        for retired in {note.id: note for note in (*waiting, old)}.values():
+            book.store.put(retired.moved_to("superseded", successor=successor.id))
+        successor = replace(
+            successor.moved_to("active"), supersedes=successor.supersedes if twin and twin.supersedes else old.id
+        )
+        if book.store.get([successor.id]):
+            book.store.put(successor := replace(successor, disputed_by=()))
+        else:
+            successor = add(book, replace(successor, version=old.version + 1))
+        end_disputes(book, old)
+        affected = hold_dependents(book, old, successor, "was corrected", spare=spare)
+        return Change(successor, affected=affected, replaced=book.store.get([old.id])[0])
+
+
+def forget(book: Notebook, note: Note, reason: str = "", *, by: str = "", spare: Collection[str] = ()) -> Change:
+    with book.store.transaction():
+        forgotten = note.moved_to("forgotten", reason, by=by)
+        book.store.put(forgotten)
+        end_disputes(book, note)
+        # Nothing was built on a rival that only ever waited in review.
+        affected = [] if note.held_by == BY_RIVAL else hold_dependents(book, note, None, "was forgotten", spare=spare)
+    return Change(forgotten, affected=affected)
+
+
+def undo(book: Notebook, reference: str, scope: str | None) -> Change:
+    """Take back the last remember, correction or forget on a topic."""
+    with book.store.transaction():
+        heads = {(head := current_version(book.store, note)).id: head for note in book.named(reference, scope)}
+        steps = [
+            note for note in heads.values() if note.status != "superseded" and note.held_by not in (BY_UNDO, BY_RIVAL)
+        ]
+        if not steps:
+            raise book.no_such_topic(reference)
+        last = max(steps, key=lambda note: note.changed_at)
+        if last.status == "forgotten":
+            # An older forget lies beneath whatever was remembered on the topic since.
+            last = next((note for note in book.versions(last) if note.status in OPEN and note.id in heads), last)
+        return _restore(book, last, last) if last.status == "forgotten" else _take_back(book, last)
+
+
+def _take_back(book: Notebook, note: Note) -> Change:
+    undone = note.moved_to("forgotten", "It was undone.", by=BY_UNDO)
+    book.store.put(undone)
+    end_disputes(book, note)
+    previous = [old for old in book.store.get([note.supersedes or ""]) if old.superseded_by == note.id]
+    # What was built under the undone note is held, and what that note had held is let go.
+    derived = book.store.notes(note.source or None, kinds=DERIVED_KINDS, statuses=OPEN)
+    older = {other.id for other in derived if other.changed_at < note.created_at or note.id in other.held_by.split()}
+    held = hold_dependents(book, replace(note, supersedes=None), None, "was undone", spare=older, mark=BY_UNDO)
+    if not previous:
+        return Change(undone, affected=[*held, *release_dependents(book, note)])
+    restored = _restore(book, previous[0], note)
+    return Change(restored.note, affected=[*held, *restored.affected], replaced=undone)
+
+
+def _restore(book: Notebook, note: Note, cause: Note) -> Change:
+    _require_free(book, note)
+    restored = replace(note.moved_to("active"), disputed_by=())
+    book.store.put(restored)
+    return Change(restored, affected=release_dependents(book, cause))
+
+
+def confirm(book: Notebook, note: Note, schema: Schema | None) -> Change:
+    """Put a note that is in review into use, as true of today's schema. It replaces any that has its topic."""
+    with book.store.transaction():
+        (note,) = book.store.get([note.id]) or [note.moved_to("forgotten")]
+        if note.status != "needs_review":
+            return Change(note)
+        note = tie_to_schema(note, schema) if schema and note.source == book.source else note
+        if rival := next((other for other in book.versions(note) if other.status == "active"), None):
+            return supersede(book, rival, note)
+        # A confirmed answer from the cache is as good as one written today.
+        confirmed = replace(note.moved_to("active"), created_at=now() if note.kind == "example" else note.created_at)
+        book.store.put(confirmed)
+    return Change(confirmed)
+
+
+def resolve(book: Notebook, note: Note, keep: str) -> Change:
+    """Settle the dispute that this note is in, by keeping the `newer`, the `older` or `both`."""
+    pairs = [(note, newer) for newer in book.store.get(note.disputed_by)]
+    pairs = pairs or [(older, note) for older in book.notes(ADVICE_KINDS) if note.id in older.disputed_by]
+    if not pairs:
+        raise RecallError("no_such_topic", f'"{note.topic}" is in no dispute.', "`recall memory review` lists them.")
+    if len(pairs) > 1 and pairs[0][1] is note:
+        message = f'"{note.topic}" disputes several notes: {", ".join(older.id for older, _ in pairs)}.'
+        raise RecallError("ambiguous_topic", message, "Give the id of the older note.")
+    older, newer = pairs[-1]
+    if keep == "both":
+        remaining = tuple(other for other in older.disputed_by if other != newer.id)
+        book.store.put(settled := replace(older, disputed_by=remaining, changed_at=now()))
+        return Change(settled)
+    if keep not in ("newer", "older"):
+        raise RecallError("bad_note", f"{keep!r} is no way to settle a dispute.", "Keep newer, older or both.")
+    return supersede(book, older, newer) if keep == "newer" else supersede(book, newer, older)
+
+
+def _require_free(book: Notebook, note: Note) -> None:
+    taken = (other for other in book.versions(note) if other.status in OPEN and other.held_by != BY_RIVAL)
+    if other := next(taken, None):
+        raise _taken(other)
+
+
+def _taken(note: Note) -> RecallError:
+    scope = f" in scope {note.scope}" if note.scope else ""
+    return RecallError(
+        "topic_exists",
+        f'"{note.topic}" already has a note{scope} ({note.id}). Nothing was changed.',
+        f'To replace it, correct it: `recall memory correct "{note.topic}" "NEW TEXT"`, or memory.correct().',
+    )

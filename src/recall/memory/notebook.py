@@ -1,0 +1,106 @@
+"""The memory as one database sees it, and how a topic or an id leads to a note."""
+
+import hashlib
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+from recall.core.errors import RecallError
+from recall.core.notes import ACTIVE, ADVICE_KINDS, OPEN, Hit, Kind, Note, NoteStatus, topic_key
+from recall.core.ports import Embedder, Store
+from recall.memory.search import current_version, search_notes
+
+NAMED_KINDS: tuple[Kind, ...] = tuple(kind for kind in get_args(Kind) if kind != "example")
+"""Cached answers are reached by id alone, since they share their topics with the questions that people teach."""
+
+
+def digest(note: Note) -> str:
+    """Stands for what a note says, without holding it."""
+    return hashlib.sha256(" ".join(f"{note.text} {note.sql or ''}".split()).encode()).hexdigest()
+
+
+def rivals_of(kind: Kind) -> tuple[Kind, ...]:
+    """The kinds with which this one shares its topics."""
+    return ADVICE_KINDS if kind in ADVICE_KINDS else (kind,)
+
+
+@dataclass(frozen=True)
+class Notebook:
+    store: Store
+    embedder: Embedder | None
+    source: str | None
+    """None sees the notes of every database."""
+
+    def notes(
+        self, kinds: Collection[Kind] | None = None, statuses: Collection[NoteStatus] | None = ACTIVE
+    ) -> list[Note]:
+        return self.store.notes(self.source, kinds=kinds, statuses=statuses)
+
+    def rules(self) -> list[Note]:
+        """The notes that have a check."""
+        return [note for note in self.notes(ADVICE_KINDS) if note.check]
+
+    def search(self, text: str, kinds: Collection[Kind], limit: int) -> list[Hit]:
+        return search_notes(self.store, self.embedder, self.source, text, kinds, limit)
+
+    def versions(self, note: Note) -> list[Note]:
+        """Every note that has had this one's topic and scope, oldest first."""
+        same_key = self.store.notes(note.source or self.source, kinds=rivals_of(note.kind), statuses=None, key=note.key)
+        return [other for other in same_key if other.scope == note.scope]
+
+    def named(self, reference: str, scope: str | None) -> list[Note]:
+        """The note with this id, or else every note, of any status, with this topic."""
+        if by_id := self.store.get([reference.strip()]):
+            return by_id
+        found = self.store.notes(self.source, kinds=NAMED_KINDS, statuses=None, key=topic_key(reference))
+        return [note for note in found if scope is None or note.scope == scope]
+
+    def target(self, reference: str, scope: str | None, preferred: NoteStatus = "active") -> Note:
+        """The one note in use, or in review, that is meant. Never a guess."""
+        named = self.named(reference, scope)
+        candidates = [note for note in named if note.status in OPEN]
+        for is_preferred in (
+            lambda note: note.kind in ADVICE_KINDS,
+            lambda note: note.scope is None,
+            lambda note: note.status == preferred,
+            lambda note: note.source == self.source,
+        ):
+            candidates = list(filter(is_preferred, candidates)) or candidates
+        if len(candidates) > 1:
+            listed = "; ".join(
+                f"{note.id} ({note.kind}, {note.scope or note.source or 'no scope'})" for note in candidates
+            )
+            raise RecallError(
+                "ambiguous_topic", f'"{reference}" names several notes: {listed}.', "Give a scope, or an id."
+            )
+        if not candidates:
+            raise self.no_such_topic(reference, named)
+        return candidates[0]
+
+    def no_such_topic(self, reference: str, retired: Sequence[Note] = ()) -> RecallError:
+        successor = current_version(self.store, retired[-1]) if retired else None
+        if successor and successor.status in OPEN:
+            hint = f'It was replaced by "{successor.topic}" ({successor.id}).'
+        elif close := [hit.note for hit in search_notes(self.store, None, self.source, reference, NAMED_KINDS, 3)]:
+            names = (f'"{note.topic}"' + (f" in scope {note.scope}" if note.scope else "") for note in close)
+            hint = f"Did you mean {' or '.join(names)}? For a new topic, use remember."
+        else:
+            hint = "`recall memory list` shows the topics. For a new one, use remember."
+        return RecallError("no_such_topic", f'There is no note in use on "{reference[:200]}".', hint)
+
+    def lineage(self, notes: Sequence[Note], *, forwards: bool) -> list[Note]:
+        """These notes and those that they replaced, and optionally those that replaced them. Oldest first."""
+        found = {note.id: note for note in notes}
+        while links := {
+            link
+            for note in found.values()
+            for link in (note.supersedes, note.superseded_by if forwards else None)
+            if link and link not in found
+        }:
+            if not (linked := self.store.get(links)):
+                break
+            found |= {note.id: note for note in linked}
+        return sorted(found.values(), key=lambda note: (note.created_at, note.version))
+
+    def history(self, reference: str, scope: str | None) -> list[Note]:
+        return self.lineage(self.named(reference, scope), forwards=True)

@@ -1,0 +1,142 @@
+"""Fits a question to stored queries."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import islice, pairwise, product
+
+from recall.core.notes import Note, topic_key
+from recall.core.schema import Column, Schema, Table
+from recall.core.words import STOP_WORDS, name_words, stem
+from recall.memory.reuse.templates import Slot, Template, Value
+from recall.memory.reuse.tokens import Period, Token, tokenize
+from recall.memory.reuse.wording import Span, signature
+from recall.sql.literals import Literal, rebind
+
+Lookup = Callable[[Table, Column, tuple[str, ...], str], Sequence[str]]
+"""The column's stored values that equal one of the phrases in any letter case; or, given a LIKE pattern with {} in it,
+the phrases that some stored value matches."""
+
+_LONGEST_VALUE = 10
+_MOST_FILLINGS = 2000
+_MOST_TOKENS = 80
+
+
+@dataclass(frozen=True)
+class Match:
+    note: Note
+    sql: str
+    new_values: tuple[str, ...] = ()
+    is_reworded: bool = False
+
+
+def find_match(question: str, templates: Sequence[Template], schema: Schema, lookup: Lookup) -> Match | None:
+    """The stored query that answers the question. None if there is none, or if two would answer it differently."""
+    tokens = tokenize(question)
+    said = [token.word for token in tokens]
+    for template in reversed(templates):
+        if template.note.key == topic_key(question) and [token.word for token in template.tokens] == said:
+            return Match(template.note, template.note.sql or "")
+    if len(tokens) > _MOST_TOKENS:
+        return None
+    matches = [match for template in templates for match in _fit(question, tokens, template, schema, lookup)]
+    # One that was stored for these very values knows something that the general one does not.
+    matches = [match for match in matches if not match.new_values] or matches
+    if len({" ".join(match.sql.split()) for match in matches}) != 1:
+        return None
+    return min(matches, key=lambda match: match.is_reworded)
+
+
+def _fit(question: str, tokens: Sequence[Token], template: Template, schema: Schema, lookup: Lookup) -> Iterator[Match]:
+    own_spans = [(slot.first, slot.stop) for slot in template.slots]
+    wanted = signature(template.tokens, own_spans, template)
+    if not any(word[0] not in "@#" for word in wanted) and not template.slots:
+        return
+    options = [_spans(slot, tokens, template) for slot in template.slots]
+    for spans in islice(product(*options), _MOST_FILLINGS):
+        overlaps = any(first[1] > second[0] for first, second in pairwise(sorted(spans)))
+        if overlaps or not _means_the_same(signature(tokens, spans, template), wanted, template):
+            continue
+        values = [
+            _value(slot, question, tokens[slice(*span)], lookup)
+            for slot, span in zip(template.slots, spans, strict=True)
+        ]
+        changed = {slot: value for slot, value in zip(template.slots, values, strict=True) if value != slot.value}
+        if sql := _bound(template, changed, schema):
+            typed = (question[tokens[first].start : tokens[stop - 1].end] for first, stop in spans)
+            new_values = tuple(text for slot, text in zip(template.slots, typed, strict=True) if slot in changed)
+            is_reworded = _outside(tokens, spans) != _outside(template.tokens, own_spans)
+            yield Match(template.note, sql, new_values, is_reworded)
+
+
+def _outside(tokens: Sequence[Token], spans: Sequence[Span]) -> list[str]:
+    return [token.word for index, token in enumerate(tokens) if not any(first <= index < stop for first, stop in spans)]
+
+
+def _means_the_same(asked: tuple[str, ...], taught: tuple[str, ...], template: Template) -> bool:
+    if asked == taught or not template.outline.is_one_total:
+        return asked == taught
+    # The query gives one total, so asking outright for one adds nothing. Leaving that out might ask for a list.
+    asks_for_total = ("#amount", "#total", stem("total"))
+    plain_asked, plain_taught = ([word for word in words if word not in asks_for_total] for words in (asked, taught))
+    return plain_asked == plain_taught and (len(plain_asked) < len(asked) or "#count" in asked)
+
+
+def _spans(slot: Slot, tokens: Sequence[Token], template: Template) -> list[Span]:
+    if slot.kind != "text":
+        fits = (lambda token: token.period) if slot.kind == "period" else (lambda token: token.number is not None)
+        return [(index, index + 1) for index, token in enumerate(tokens) if fits(token)]
+    # A value has at least one word that the stored question does not use around its own values.
+    known = {stem(word) for word in _outside(template.tokens, [(each.first, each.stop) for each in template.slots])}
+    is_new = [
+        (stem(token.word) not in known and token.word not in STOP_WORDS) or token.text.isupper() for token in tokens
+    ]
+    return [
+        (first, stop)
+        for first in range(len(tokens))
+        for stop in range(first + 1, min(first + _LONGEST_VALUE, len(tokens)) + 1)
+        if any(is_new[first:stop])
+    ]
+
+
+def _value(slot: Slot, question: str, tokens: Sequence[Token], lookup: Lookup) -> Value | None:
+    if slot.kind != "text":
+        return tokens[0].period if slot.kind == "period" else tokens[0].number
+    start, end = tokens[0].start, tokens[-1].end
+    typed = question[start:end]
+    if [token.word for token in tokens] == [token.word for token in tokenize(str(slot.value))]:
+        return slot.value
+    patterns = [literal for literal in slot.literals if literal.role == "pattern" and "%" in literal.value]
+    if patterns:
+        # Nothing marks where a fragment ends, so it may not start or end on a word that could be the question's own.
+        if {tokens[0].word, tokens[-1].word} & (STOP_WORDS | {"not", "no"}):
+            return None
+        pattern = patterns[0].value.replace(patterns[0].value.strip("%"), "{}")
+        return typed if any(lookup(table, column, (typed,), pattern) for table, column in slot.columns) else None
+    # The tokens leave out the full stop of "Acme Inc." and the bracket of "Intro (live)".
+    phrases = tuple(dict.fromkeys([typed, question[start : end + 1].strip()]))
+    stored = {value for table, column in slot.columns for value in lookup(table, column, phrases, "")}
+    return typed if typed in stored else stored.pop() if len(stored) == 1 else None
+
+
+def _bound(template: Template, changed: Mapping[Slot, Value | None], schema: Schema) -> str | None:
+    literals: dict[Literal, str] = {}
+    aliases = {alias: alias for alias in template.outline.aliases}
+    for slot, value in changed.items():
+        if value is None or (texts := slot.filled(value)) is None:
+            return None
+        literals |= texts
+        # A column called `delivered_orders` must not count the cancelled ones.
+        old = r"[\s_]?".join(map(re.escape, _label(slot.value)))
+        if old:
+            pattern = re.compile(rf"(?<![^\W_]){old}(?![^\W_])", re.IGNORECASE)
+            aliases = {alias: pattern.sub("_".join(_label(value)) or "value", name) for alias, name in aliases.items()}
+    renamed = {alias: name for alias, name in aliases.items() if alias != name}
+    return rebind(template.note.sql or "", schema, literals, renamed)
+
+
+def _label(value: Value) -> list[str]:
+    if isinstance(value, Period):
+        return value.spellings()[4].split("-")
+    return name_words(format(value, "f") if isinstance(value, Decimal) else value)

@@ -1,0 +1,162 @@
+"""Reduces a question to what it asks, so that two wordings can be compared word for word.
+
+Only English's own machinery is reduced: articles, requests, and the ways to say "how many" or "more than". Every other
+word must recur, in the same order. Embeddings are no help: they barely see "least", "not" or one more filter.
+"""
+
+import re
+from collections.abc import Sequence
+
+from recall.core.words import name_words, stem, word_set
+from recall.memory.reuse.templates import Slot, Template
+from recall.memory.reuse.tokens import Token
+
+Span = tuple[int, int]
+
+_FILLERS = word_set(
+    """'s a am an any are at be been being can could currently did do does for got had has have having i in is kindly
+    of on our please that the there was we we've were what which who whom with within would you"""
+)
+_REQUESTS = word_set(
+    "about all display fetch find get give i'd know like list me name need return see show tell to us want"
+)
+_VERB_MARKERS = word_set("did do does had has have")
+_LOOSE_PREPOSITIONS = word_set("during for in")
+_DIRECTIONS = word_set("arrival departure dest destination from origin receiver sender source src target to")
+_NAMING_WORDS = word_set("called named")
+
+# Each is a pattern over the words joined by spaces, and its one spelling. Earlier ones win.
+_SAYINGS = tuple(
+    (re.compile(rf"(?<!\S)(?:{pattern})(?!\S)"), spelling)
+    for pattern, spelling in (
+        (r"(?:can't|cannot|\w+n't)", "not"),
+        (r"(?:most|highest|largest|greatest|biggest|maximum) (?:number|count) of", "most"),
+        (r"(?:least|lowest|smallest|fewest|minimum) (?:number|count) of|fewest", "least"),
+        (r"how many|(?<=the )(?:total )?(?:number|count) of|^(?:total )?(?:number of|count(?: of)?)", "#count"),
+        (r"how much", "#amount"),
+        (r"at least|no (?:less|fewer) than|> =", "#atleast"),
+        (r"at most|no more than|< =", "#atmost"),
+        (r"(?:(?:more|greater|higher|larger|bigger) than|over|above|exceeding|>)(?= @number)", "#over"),
+        (r"(?:(?:less|fewer|lower|smaller) than|under|below|<)(?= @number)", "#under"),
+        (r"(?:broken down|grouped|split) by|(?:for|in|of) (?:each|every)|by each", "by"),
+        (r"in total|altogether|overall", "#total"),
+        (r"(?:mean|avg)(?= \w)", "average"),
+        (r"biggest", "largest"),
+        (r"greatest|maximum|max", "highest"),
+        (r"minimum|min", "lowest"),
+        (r"(?:located|situated)(?= in)", ""),
+        (r"during(?= @period)", "in"),
+    )
+)
+_HIGH = word_set("largest highest")
+_LOW = word_set("smallest lowest")
+_SUPERLATIVES = _HIGH | _LOW | {"most", "least", "top"}
+
+
+def signature(tokens: Sequence[Token], spans: Sequence[Span], template: Template) -> tuple[str, ...]:
+    """`spans` are the tokens that fill each of the template's slots."""
+    slots = {f"@{slot.kind}{index}": slot for index, slot in enumerate(template.slots)}
+    text = " ".join(_spoken(tokens, spans, list(slots)))
+    for pattern, spelling in _SAYINGS:
+        text = pattern.sub(spelling, text)
+    words = _without_request(text.split())
+    for marker, slot in slots.items():
+        words = _settle(words, marker, slot, template)
+
+    # "What is X the capital of" ends on a preposition that matters.
+    dangling = words[-1:] if words and words[-1] in ("of", "for", "with") else []
+    kept = [word for word in words if word not in _FILLERS] + dangling
+    if "average" not in kept:  # "Average orders per day" is one number, and "by day" is many.
+        kept = ["by" if word == "per" else word for word in kept]
+    if "#count" in kept or (template.outline.is_one_total and "#amount" in kept):
+        kept = [word for word in kept if word != "#total"]
+    return tuple(_reduced(kept, template))
+
+
+def _spoken(tokens: Sequence[Token], spans: Sequence[Span], markers: Sequence[str]) -> list[str]:
+    starts = {first: marker for (first, _), marker in zip(spans, markers, strict=True)}
+    is_shouted = all(token.text.upper() == token.text for token in tokens)
+    words = []
+    for index, token in enumerate(tokens):
+        if index in starts:
+            words.append(starts[index])
+        elif any(first < index < stop for first, stop in spans):
+            continue
+        elif token.number is not None:
+            words.append(f"@number={token.number.normalize():f}")
+        elif token.period:
+            words.append(f"@period={token.period.first}/{token.period.unit}")
+        elif index and token.text.isupper() and token.word in (_FILLERS | _REQUESTS) - {"i"} and not is_shouted:
+            words.append(token.text)  # Grade A, or the state IN.
+        else:
+            words.append(token.word.replace(" ", "_"))
+    return words
+
+
+def _without_request(words: list[str]) -> list[str]:
+    """Drop "can you show me all the" and its kin, which only ever come first."""
+    for index, word in enumerate(words):
+        is_noun = word in ("name", "return", "list") and index and words[index - 1] in ("the", "what", "which", "a")
+        is_noun = is_noun or (word in ("name", "return") and words[index + 1 : index + 2] not in (["the"], ["all"]))
+        if (is_noun and words[index : index + 2] != ["list", "of"]) or word not in _FILLERS | _REQUESTS:
+            return words[index:]
+    return []
+
+
+def _settle(words: list[str], marker: str, slot: Slot, template: Template) -> list[str]:
+    """Give a value one place and one spelling: "delivered orders" and "orders with status delivered" become alike."""
+    if marker not in words or slot.kind == "number":
+        return words
+    place = words.index(marker)
+    before, after = words[:place], words[place + 1 :]
+    if slot.kind == "text":
+        before, after = _without_labels(before, after, slot)
+    if before and set(before) <= _LOOSE_PREPOSITIONS:  # "In 2024, what was ..."
+        return [*_without_request(after), marker]
+    is_subject = bool(_VERB_MARKERS.intersection(before[-1:] if before[-1:] != ["the"] else before[-2:]))
+    after = after[1:] if after[:1] == ["'s"] else after
+    length = next((index for index, word in enumerate(after) if stem(word) not in template.nouns), len(after))
+    last_said = next((word for word in reversed(before) if word not in _FILLERS), "")
+    if is_subject or last_said in ("not", "no", "non"):
+        length = 0
+    return [*before, *after[:length], marker, *after[length:]]
+
+
+def _without_labels(before: list[str], after: list[str], slot: Slot) -> tuple[list[str], list[str]]:
+    """Drop words that only say which column the value is in, as in "the city of Paris"."""
+    named = {word for _, column in slot.columns for word in name_words(column.name)}
+    labels = named | {
+        w for table, c in slot.columns if name_words(c.name) in (["name"], ["title"]) for w in name_words(table.name)
+    }
+    labels -= {"name", "id"}
+    cut = len(before) - (before[-1:] == ["of"] or bool(_NAMING_WORDS.intersection(before[-1:])))
+    # As the question's first noun it is what is asked for: "which country is Paris in".
+    if cut and before[cut - 1] in labels and any(word not in _FILLERS for word in before[: cut - 1]):
+        before = before[: cut - 1]
+    elif after[:1] and after[0] in labels and before[-1:] == ["the"]:
+        after = after[1:]
+    said = [index for index, word in enumerate(before) if word != "the"]
+    if said and before[said[-1]] == "from" and not named & _DIRECTIONS and "to" not in before + after:
+        before = [*before[: said[-1]], "in", *before[said[-1] + 1 :]]
+    return before, after
+
+
+def _reduced(words: Sequence[str], template: Template) -> list[str]:
+    # Without a number, "the largest city" wants one row and "the largest cities" several.
+    counts = bool(_SUPERLATIVES.intersection(words)) and not any(word.startswith("@number") for word in words)
+    reduced = []
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        if word in _HIGH | _LOW and stem(following) in template.measures:
+            word = "highest" if word in _HIGH else "lowest"
+        reduced.append(word if word[0] in "@#" else _root(word) + ("+s" if counts and _is_plural(word) else ""))
+    return reduced
+
+
+def _is_plural(word: str) -> bool:
+    return word.endswith("s") and not word.endswith(("ss", "us", "is"))
+
+
+def _root(word: str) -> str:
+    """The stem, keeping a doer apart from the deed: a manager is not managed."""
+    doer = re.search(r"(er|or|ee|ist)s?$", word)
+    return stem(word) + (f"+{doer[1]}" if doer and not stem(word).endswith(doer[1]) else "")
