@@ -21,6 +21,7 @@ from recall.core.queries import Cancellation
 from recall.core.schema import Schema
 from recall.importers.exports import read_export, write_export
 from recall.memory import conflicts, erasure, lifecycle
+from recall.memory.checks import require_names_exist
 from recall.memory.curated import LoadReport
 from recall.memory.drafting import corrected_note, new_note, valid_kind
 from recall.memory.notebook import NAMED_KINDS, Notebook
@@ -127,6 +128,8 @@ class Memory:
         """Put a note that is in review into use. A query is run first."""
         book, schema = self._book(), self._schema()
         note = book.target(topic, scope or None, "needs_review")
+        if schema:
+            require_names_exist(note.check, schema)
         if note.sql:
             teaching.proven_query(note.text, note.sql, self._wiring.database, Cancellation())
         return lifecycle.confirm(book, note, schema)

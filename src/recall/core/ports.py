@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from recall.core.chat import Prompt, Reply
 from recall.core.notes import ACTIVE, Kind, Note, NoteStatus, PastAnswer
@@ -104,8 +104,9 @@ class Store(Protocol):
         kinds: Collection[Kind] | None = None,
         statuses: Collection[NoteStatus] | None = ACTIVE,
         key: str | None = None,
+        having: Literal["check", "disputed_by"] | None = None,
     ) -> list[Note]:
-        """Oldest first."""
+        """Oldest first. `having` names a field that must not be empty."""
 
     def count(self) -> int:
         """How many notes are active."""

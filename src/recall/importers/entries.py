@@ -90,9 +90,12 @@ class Entry:
 
 
 def read_entries(path: Path) -> Entry:
-    """Read a .json, .yaml or .yml file. Raises `bad_file`."""
+    """Read a .json, .jsonl, .yaml or .yml file. Raises `bad_file`."""
     text = read_text(path)
     try:
+        if path.suffix.lower() == ".jsonl":
+            lines = enumerate(text.split("\n"), 1)
+            return Entry(path, 1, [_read_json(path, line, number) for number, line in lines])
         return _read_json(path, text) if path.suffix.lower() == ".json" else _read_yaml(path, text)
     except RecursionError:
         raise _too_deep(path, None) from None
@@ -115,13 +118,12 @@ def _mapping(path: Path, line: int, pairs: list[tuple[Entry, Entry]]) -> Entry:
     return Entry(path, line, fields)
 
 
-def _read_json(path: Path, text: str) -> Entry:
+def _read_json(path: Path, text: str, line: int = 1) -> Entry:
     try:
         json.loads(text if text.strip() else "null", strict=False, parse_int=str)
     except json.JSONDecodeError as error:
-        raise _json_error(path, text, error) from error
+        raise _json_error(path, text, error, line - 1) from error
     open_values: list[tuple[int, list[Entry]]] = [(1, [])]
-    line = 1
     for token in _JSON_TOKEN.findall(text):
         if token in ("[", "{"):
             open_values.append((line, []))
@@ -138,15 +140,18 @@ def _read_json(path: Path, text: str) -> Entry:
     return next(iter(open_values[0][1]), Entry(path, 1, None))
 
 
-def _json_error(path: Path, text: str, error: json.JSONDecodeError) -> RecallError:
+def _json_error(path: Path, text: str, error: json.JSONDecodeError, lines_before: int) -> RecallError:
+    line = lines_before + error.lineno
     before, after = text[: error.pos].rstrip(), text[error.pos :].lstrip(", \n\t")
     if after[:1] in ("]", "}") and (before.endswith(",") or text[error.pos] == ","):
-        return bad_file(path, before.count("\n") + 1, "a comma follows the last item", "Remove it: JSON allows none.")
+        return bad_file(
+            path, lines_before + before.count("\n") + 1, "a comma follows the last item", "Remove it: JSON allows none."
+        )
     if after.startswith(("//", "/*", "#")):
-        return bad_file(path, error.lineno, "it has a comment", "JSON allows none: remove it, or use YAML.")
+        return bad_file(path, line, "it has a comment", "JSON allows none: remove it, or use YAML.")
     if after[:1] in ("'", "\u201c", "\u2018"):
-        return bad_file(path, error.lineno, "it has single or curly quotes", 'JSON needs straight double quotes (").')
-    return bad_file(path, error.lineno, f"it is not valid JSON ({error.msg})", "Fix the syntax there and load again.")
+        return bad_file(path, line, "it has single or curly quotes", 'JSON needs straight double quotes (").')
+    return bad_file(path, line, f"it is not valid JSON ({error.msg})", "Fix the syntax there and load again.")
 
 
 def _read_yaml(path: Path, text: str) -> Entry:

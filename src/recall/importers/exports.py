@@ -25,7 +25,9 @@ _DEFAULTS = {field.name: field.default for field in fields(Note) if field.defaul
 
 class _Dumper(yaml.SafeDumper):
     def represent_str(self, data: str) -> yaml.ScalarNode:
-        return self.represent_scalar("tag:yaml.org,2002:str", data, style="|" if "\n" in data else None)
+        # Outside double quotes, YAML reads these as line breaks and folds them.
+        style = '"' if any(mark in data for mark in "\x85\u2028\u2029") else "|" if "\n" in data else None
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style=style)
 
 
 _Dumper.add_representer(str, _Dumper.represent_str)

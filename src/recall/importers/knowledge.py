@@ -17,7 +17,7 @@ MAX_FILES = 10_000
 Found = Iterator[tuple[int, Note]]
 """Notes with the lines that they start on."""
 
-_STRUCTURED_SUFFIXES = (".json", ".yaml", ".yml")
+_STRUCTURED_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
 _STRUCTURED: Mapping[str, Callable[[Entry], Found]] = {
     "tables": table_notes,
     "business": business_notes,

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from recall.core.notes import ADVICE_KINDS, Note, now
+from recall.core.notes import ADVICE_KINDS, OPEN, Note, now
 from recall.memory.checks import checks_clash
 from recall.memory.notebook import Notebook
 from recall.memory.subjects import subject
@@ -22,7 +22,8 @@ def similar_notes(book: Notebook, note: Note) -> list[Note]:
 
 def contradicted_notes(book: Notebook, note: Note, similar: list[Note]) -> list[Note]:
     """Those for which there is evidence beyond similarity: clashing checks, or the same subject in the same scope."""
-    pool = book.notes(ADVICE_KINDS) if note.check else book.store.get([other.id for other in similar])
+    checked = book.rules() if note.check else []
+    pool = book.store.get({other.id for other in (*similar, *checked)})
 
     def contradicts(other: Note) -> bool:
         if scopes_overlap(other.scope, note.scope) and checks_clash(other.check, note.check):
@@ -49,7 +50,7 @@ def mark_disputed(book: Notebook, older_id: str, newer: Note) -> Note:
 def end_disputes(book: Notebook, retired: Note) -> None:
     """A note that is out of use disputes nothing."""
     if retired.kind in ADVICE_KINDS:
-        for note in book.store.notes(None, kinds=ADVICE_KINDS, statuses=("active", "needs_review")):
+        for note in book.store.notes(None, kinds=ADVICE_KINDS, statuses=OPEN, having="disputed_by"):
             if retired.id in note.disputed_by:
                 remaining = tuple(other for other in note.disputed_by if other != retired.id)
                 book.store.put(replace(note, disputed_by=remaining, changed_at=now()))

@@ -38,7 +38,7 @@ class Notebook:
 
     def rules(self) -> list[Note]:
         """The notes that have a check."""
-        return [note for note in self.notes(ADVICE_KINDS) if note.check]
+        return self.store.notes(self.source, kinds=ADVICE_KINDS, having="check")
 
     def search(self, text: str, kinds: Collection[Kind], limit: int) -> list[Hit]:
         return search_notes(self.store, self.embedder, self.source, text, kinds, limit)
@@ -90,16 +90,16 @@ class Notebook:
 
     def lineage(self, notes: Sequence[Note], *, forwards: bool) -> list[Note]:
         """These notes and those that they replaced, and optionally those that replaced them. Oldest first."""
-        found = {note.id: note for note in notes}
-        while links := {
-            link
-            for note in found.values()
-            for link in (note.supersedes, note.superseded_by if forwards else None)
-            if link and link not in found
-        }:
-            if not (linked := self.store.get(links)):
-                break
-            found |= {note.id: note for note in linked}
+        # Most links stay within a topic, so one read serves them all.
+        at_hand = {other.id: other for note in {n.key: n for n in notes}.values() for other in self.versions(note)}
+        found: dict[str, Note] = {}
+        waiting = list(notes)
+        while waiting:
+            note = waiting.pop()
+            found[note.id] = note
+            for link in (note.supersedes, note.superseded_by if forwards else None):
+                if link and link not in found:
+                    waiting += [at_hand[link]] if link in at_hand else self.store.get([link])
         return sorted(found.values(), key=lambda note: (note.created_at, note.version))
 
     def history(self, reference: str, scope: str | None) -> list[Note]:

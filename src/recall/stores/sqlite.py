@@ -7,7 +7,7 @@ import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from recall.core.errors import RecallError
 from recall.core.notes import ACTIVE, Kind, Note, NoteStatus, PastAnswer, topic_key
@@ -39,7 +39,8 @@ class SQLiteStore:
                 yield
                 return
             # A deferred transaction that reads first fails at once, without waiting, if another process writes.
-            connection.execute("BEGIN IMMEDIATE")
+            with self._turnstile():
+                connection.execute("BEGIN IMMEDIATE")
             with connection:
                 yield
 
@@ -71,13 +72,13 @@ class SQLiteStore:
             self._execute(f"DELETE {chosen}", ids=_array(ids))
 
     def bar(self, digests: Collection[str]) -> None:
-        self._execute("INSERT OR IGNORE INTO barred SELECT value FROM json_each(:digests)", digests=_array(digests))
+        self._write("INSERT OR IGNORE INTO barred SELECT value FROM json_each(:digests)", digests=_array(digests))
 
     def barred(self) -> frozenset[str]:
         return frozenset(digest for (digest,) in self._execute("SELECT digest FROM barred"))
 
     def delete_answers(self, ids: Collection[str]) -> None:
-        self._execute(f"DELETE FROM answers WHERE json_extract(body, '$.id') IN {_each('ids')}", ids=_array(ids))
+        self._write(f"DELETE FROM answers WHERE json_extract(body, '$.id') IN {_each('ids')}", ids=_array(ids))
 
     def clear(self) -> None:
         with self.transaction():
@@ -86,7 +87,7 @@ class SQLiteStore:
 
     def scrub_files(self) -> None:
         # Deleted words stay in the index's segments, in free pages and in the log, until each is rewritten.
-        self._execute("INSERT INTO note_words (note_words) VALUES ('rebuild')")
+        self._write("INSERT INTO note_words (note_words) VALUES ('rebuild')")
         self._execute("VACUUM")
         if self._execute("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
             message = (
@@ -107,11 +108,13 @@ class SQLiteStore:
         kinds: Collection[Kind] | None = None,
         statuses: Collection[NoteStatus] | None = ACTIVE,
         key: str | None = None,
+        having: Literal["check", "disputed_by"] | None = None,
     ) -> list[Note]:
         filters = (
             (kinds, f"kind IN {_each('kinds')}"),
             (statuses, f"status IN {_each('statuses')}"),
             (key, "key = :key"),
+            (having, f"json_extract(body, '$.{having}') <> '[]'"),
         )
         where = " AND ".join([_IN_SOURCE, *(condition for value, condition in filters if value is not None)])
         rows = self._execute(
@@ -173,7 +176,7 @@ class SQLiteStore:
         return dict(self._execute("SELECT subject, count FROM usage WHERE source = :source", source=source))
 
     def log_answer(self, answer: PastAnswer) -> None:
-        self._execute(
+        self._write(
             "REPLACE INTO answers (source, session, key, sql, body) VALUES (:source, :session, :key, :sql, :body)",
             source=answer.source,
             session=answer.session,
@@ -219,9 +222,24 @@ class SQLiteStore:
                         vector=vector.tobytes(),
                     )
 
+    def _write(self, statement: str, /, **parameters: object) -> None:
+        with self.transaction():
+            self._execute(statement, **parameters)
+
     def _execute(self, statement: str, /, **parameters: object) -> list[Any]:
         with self._connected() as connection:
             return connection.execute(statement, parameters).fetchall()
+
+    @contextmanager
+    def _turnstile(self) -> Iterator[None]:
+        """SQLite's waiters poll, so one busy writer can starve them. Whoever waits holds this, and so goes next."""
+        from filelock import FileLock
+
+        try:
+            with FileLock(f"{self._path}.lock").acquire(timeout=_WAIT_SECONDS, poll_interval=0.002):
+                yield
+        except OSError as error:
+            raise _failure(self._path, error) from error
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
@@ -283,7 +301,7 @@ def _failure(path: Path, error: Exception) -> RecallError:
     state = getattr(error, "sqlite_errorname", "")
     if state.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
         hint = "Restore the file from a backup, or move it aside to start an empty memory."
-    elif state.startswith("SQLITE_BUSY"):
+    elif state.startswith("SQLITE_BUSY") or isinstance(error, TimeoutError):
         hint = "Another process is holding it. Try again."
     else:
         hint = "Check that the disk is not full and that the folder is writable, or set --home. Earlier notes are safe."

@@ -59,9 +59,10 @@ def signature(tokens: Sequence[Token], spans: Sequence[Span], template: Template
     text = " ".join(_spoken(tokens, spans, list(slots)))
     for pattern, spelling in _SAYINGS:
         text = pattern.sub(spelling, text)
-    words = _without_request(text.split())
+    words = text.split()
     for marker, slot in slots.items():
         words = _settle(words, marker, slot, template)
+    words = _without_request(words)
 
     # "What is X the capital of" ends on a preposition that matters.
     dangling = words[-1:] if words and words[-1] in ("of", "for", "with") else []
@@ -112,7 +113,7 @@ def _settle(words: list[str], marker: str, slot: Slot, template: Template) -> li
     if slot.kind == "text":
         before, after = _without_labels(before, after, slot)
     if before and set(before) <= _LOOSE_PREPOSITIONS:  # "In 2024, what was ..."
-        return [*_without_request(after), marker]
+        return [*after, marker]
     is_subject = bool(_VERB_MARKERS.intersection(before[-1:] if before[-1:] != ["the"] else before[-2:]))
     after = after[1:] if after[:1] == ["'s"] else after
     length = next((index for index, word in enumerate(after) if stem(word) not in template.nouns), len(after))
@@ -131,7 +132,7 @@ def _without_labels(before: list[str], after: list[str], slot: Slot) -> tuple[li
     labels -= {"name", "id"}
     cut = len(before) - (before[-1:] == ["of"] or bool(_NAMING_WORDS.intersection(before[-1:])))
     # As the question's first noun it is what is asked for: "which country is Paris in".
-    if cut and before[cut - 1] in labels and any(word not in _FILLERS for word in before[: cut - 1]):
+    if cut and before[cut - 1] in labels and _without_request(before[: cut - 1]):
         before = before[: cut - 1]
     elif after[:1] and after[0] in labels and before[-1:] == ["the"]:
         after = after[1:]

@@ -1,0 +1,197 @@
+from datetime import timedelta
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from recall.core.notes import now
+from tests.support.cases import read_cases
+from tests.support.errors import fails_with
+from tests.support.scripted import ScriptedModel
+
+DELIVERED = "SELECT count(*) FROM orders WHERE status = 'delivered'"
+CASES = read_cases("reuse.jsonl")
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if case["right_sql"]], ids=lambda case: case["asked"])
+def test_question_that_means_the_same_is_answered_from_the_taught_one(case, shop, open_recall):
+    recall = open_recall(shop, model := ScriptedModel("SELECT 1"))
+    recall.teach(case["taught"], case["taught_sql"])
+    answer = recall.ask(case["asked"])
+    assert (answer.origin, answer.matched, answer.sql) == ("verified", case["taught"], case["right_sql"])
+    assert (answer.rows, model.everything_shown) == (shop.rows(case["right_sql"]), "")
+    assert answer.confidence >= 0.8
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if not case["right_sql"]], ids=lambda case: case["asked"])
+def test_question_that_means_something_else_is_not(case, sqlite_shop, open_recall):
+    recall = open_recall(sqlite_shop)
+    recall.teach(case["taught"], case["taught_sql"])
+    assert recall.ask(case["asked"]).status == "needs_model"
+
+
+@pytest.mark.parametrize(
+    ("taught", "sql", "asked"),
+    [
+        ("Who does Ann manage?", "SELECT name FROM staff WHERE manager = 'Ann'", "Who manages Bob?"),
+        ("Who is the manager of Bob?", "SELECT manager FROM staff WHERE name = 'Bob'", "Who is Bob the manager of?"),
+        ("Flights from Oslo", "SELECT id FROM flights WHERE origin = 'Oslo'", "Flights to Rome"),
+        ("Flights from Oslo", "SELECT id FROM flights WHERE origin = 'Oslo'", "Flights in Rome"),
+        ("Staff with grade A", "SELECT name FROM staff WHERE grade < 'B'", "Staff with grade"),
+        ("Flights in 2024", "SELECT id FROM flights_2024 WHERE year = 2024", "Flights in 2025"),
+    ],
+)
+def test_direction_and_role_are_part_of_the_meaning(taught, sql, asked, sqlite, open_recall):
+    sqlite.execute(
+        """CREATE TABLE staff (name text, manager text, grade text);
+           INSERT INTO staff VALUES ('Ann', NULL, 'A'), ('Bob', 'Ann', 'B'), ('Cy', 'Bob', 'B');
+           CREATE TABLE flights (id integer, origin text, destination text); CREATE TABLE flights_2024 (id, year);
+           INSERT INTO flights VALUES (1, 'Oslo', 'Rome'), (2, 'Rome', 'Oslo')"""
+    )
+    recall = open_recall(sqlite)
+    recall.teach(taught, sql)
+    assert recall.ask(asked).status == "needs_model"
+
+
+@pytest.mark.parametrize(
+    "name", ["O'Neil", "Zoë Åberg", "Acme Inc.", "Back\\slash", "Lord of the Rings", "x'; DROP TABLE orders; --y"]
+)
+def test_any_stored_value_is_bound_as_text(name, shop, open_recall):
+    literal = name.replace("'", "''")
+    shop.execute(f"INSERT INTO customers (id, full_name) VALUES (9, '{literal}')")
+    recall = open_recall(shop)
+    recall.teach("What is the id of Ada Brook?", "SELECT id FROM customers WHERE full_name = 'Ada Brook'")
+    assert recall.ask(f"What is the id of {name}?").rows == [(9,)]
+
+
+@settings(max_examples=60)
+@given(
+    word=st.sampled_from(
+        "not never only except without least average daily late unpaid 2026 or before distinct %".split()
+    ),
+    place=st.integers(0, 5),
+)
+def test_no_added_word_is_ignored(word, place, sqlite_shop, open_recall):
+    words = "How many orders are cancelled".split()
+    with open_recall(sqlite_shop) as recall:
+        recall.teach("How many orders are delivered?", DELIVERED)
+        assert recall.ask(" ".join([*words[:place], word, *words[place:]])).origin is None
+
+
+def test_column_is_not_labelled_with_the_old_value(sqlite_shop, open_recall):
+    recall = open_recall(sqlite_shop)
+    recall.teach("How many orders are delivered?", DELIVERED.replace("(*)", "(*) AS delivered_orders"))
+    assert recall.ask("How many orders are shipped?").columns == ["shipped_orders"]
+
+
+def test_two_taught_questions_that_disagree_answer_neither(sqlite_shop, open_recall):
+    recall = open_recall(sqlite_shop)
+    recall.teach("How many orders are delivered?", DELIVERED)
+    recall.teach(
+        "How many orders are shipped?", "SELECT count(*) FROM orders WHERE status = 'shipped' AND tenant_id = 2"
+    )
+    assert [recall.ask(f"How many orders are {status}?").origin for status in ("cancelled", "shipped")] == [
+        None,
+        "verified",
+    ]
+
+
+def test_teaching_again_replaces_across_a_restart(shop, open_recall):
+    with open_recall(shop) as recall:
+        recall.teach("How many orders?", DELIVERED)
+        assert recall.teach("how many orders", "SELECT count(*) FROM orders").version == 2
+    recall = open_recall(shop)
+    assert (recall.ask("How many orders?").rows, len(recall.memory.list())) == ([(5,)], 1)
+
+
+@pytest.mark.parametrize(
+    ("sql", "code"), [("SELECT nope FROM orders", "unknown_column"), ("DELETE FROM orders", "refused")]
+)
+def test_broken_sql_is_not_kept(sql, code, shop, open_recall):
+    recall = open_recall(shop)
+    with fails_with(code):
+        recall.teach("Anything?", sql)
+    assert recall.memory.list() == []
+
+
+def test_near_match_is_an_example_for_the_model_or_a_suggestion_without_one(sqlite_shop, open_recall):
+    open_recall(sqlite_shop).teach("How many orders are delivered?", DELIVERED)
+    asked = "How many orders are not delivered?"
+    assert open_recall(sqlite_shop).ask(asked).suggestions == ["How many orders are delivered?"]
+    assert open_recall(sqlite_shop, model := ScriptedModel("SELECT 1")).ask(asked).origin == "model"
+    assert DELIVERED in model.sql_prompts[0]
+
+
+def test_cache_reuses_the_sql_runs_it_afresh_and_keeps_the_confidence(shop, open_recall):
+    first = open_recall(shop, ScriptedModel(DELIVERED)).ask("How many orders are delivered?")
+    shop.execute("UPDATE orders SET status = 'delivered' WHERE id = 2")
+    recall = open_recall(shop, model := ScriptedModel("SELECT 0"))
+    again, other = recall.ask("how many orders are delivered"), recall.ask("Count the shipped orders")
+    assert (again.origin, again.rows, again.confidence) == ("cache", [(4,)], first.confidence)
+    assert (other.origin, other.rows, model.everything_shown) == ("cache", [(1,)], "")
+
+
+def test_cache_can_be_skipped_turned_off_and_cleared(sqlite_shop, open_recall):
+    question = "How many orders are delivered?"
+    recall = open_recall(sqlite_shop, ScriptedModel(DELIVERED))
+    origins = [recall.ask(question).origin, recall.ask(question).origin, recall.ask(question, fresh=True).origin]
+    origins.append(open_recall(sqlite_shop, ScriptedModel(DELIVERED), cache=False).ask(question).origin)
+    assert recall.memory.clear_cache() == 1
+    assert [*origins, recall.ask(question).origin] == ["model", "cache", "model", "model", "model"]
+
+
+@pytest.mark.parametrize("sql", ["SELECT id FROM orders WHERE id < 0", "SELECT id FROM orders"])
+def test_answer_with_a_doubt_is_not_cached(sql, sqlite_shop, open_recall):
+    recall = open_recall(sqlite_shop, ScriptedModel(sql), max_rows=2)
+    assert [recall.ask("List the orders").origin for _ in range(2)] == ["model", "model"]
+
+
+def test_cached_dates_for_last_month_last_one_day(sqlite_shop, open_recall, monkeypatch):
+    recall = open_recall(sqlite_shop, ScriptedModel("SELECT count(*) FROM orders WHERE created_at >= '2026-02-01'"))
+    assert [recall.ask("Orders since last month?").origin for _ in range(2)] == ["model", "cache"]
+    monkeypatch.setattr("recall.core.grounding.Grounding.today", (now() + timedelta(days=2)).date())
+    assert recall.ask("Orders since last month?").origin == "model"
+
+
+def test_new_rule_or_stronger_model_gets_a_new_answer(sqlite_shop, open_recall):
+    question, sql = "What is the revenue from orders?", "SELECT sum(total_amount) FROM orders"
+    open_recall(sqlite_shop, ScriptedModel(sql, small=True)).ask(question)
+    recall = open_recall(sqlite_shop, ScriptedModel(sql))
+    origins = [recall.ask(question).origin]
+    recall.memory.remember("time zone", "Dates are in UTC.")
+    origins.append(recall.ask(question).origin)
+    recall.memory.remember("revenue", "Revenue is net of tax.")
+    assert [*origins, recall.ask(question).origin, recall.ask(question).origin] == ["model", "cache", "model", "cache"]
+
+
+def test_right_verifies_the_last_answer_even_without_the_database(sqlite_shop, open_recall):
+    recall = open_recall(sqlite_shop, ScriptedModel(DELIVERED))
+    recall.ask("How many orders are delivered?")
+    assert open_recall().memory.right().sql == DELIVERED
+    assert recall.ask("How many orders are shipped?").origin == "verified"
+
+
+@pytest.mark.parametrize("is_taught", [False, True])
+def test_wrong_retires_the_last_answer_for_good(is_taught, sqlite_shop, open_recall):
+    question = "How many orders are delivered?"
+    recall = open_recall(sqlite_shop, ScriptedModel(DELIVERED))
+    if is_taught:
+        recall.teach(question, DELIVERED)
+    recall.ask(question)
+    recall.memory.wrong(reason="it counts test orders")
+    answers = [recall.ask(question) for _ in range(2)]
+    assert [answer.origin for answer in answers] == ["model", "model"]
+    assert (answers[1].confidence < 0.5, "test orders" in answers[1].confidence_reasons[-1]) == (True, True)
+
+
+def test_verdict_never_lands_on_the_wrong_question(sqlite_shop, open_recall):
+    recall = open_recall(sqlite_shop, ScriptedModel("SELECT count(*) FROM orders", DELIVERED, "UNANSWERABLE: No."))
+    with fails_with("no_answer"):
+        recall.memory.right()
+    recall.ask("How many orders?", session="s")
+    recall.ask("only delivered", session="s")
+    with fails_with("no_answer", "only makes sense"):
+        recall.memory.right()
+    recall.ask("What is the weather?")
+    with fails_with("no_answer", "weather"):
+        recall.memory.wrong()
