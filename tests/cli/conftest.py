@@ -21,7 +21,7 @@ class Run:
 @pytest.fixture
 def cli(capsys, monkeypatch):
     def run(*arguments, stdin=""):
-        monkeypatch.setattr("sys.stdin", io.StringIO(stdin))
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin.encode()), encoding="utf-8"))
         try:
             status = main(arguments)
         except SystemExit as usage:

@@ -92,3 +92,12 @@ def test_check_exits_1_while_a_verified_query_is_broken(cli, sqlite_shop):
 def test_demo_answers_at_once_with_no_model(cli):
     answers = cli("demo", "--json").json["answers"]
     assert {(answer["origin"], answer["usage"]["model_calls"]) for answer in answers} == {("verified", 0)}
+
+
+def test_teaching_a_file_again_brings_back_nothing_that_was_retired(cli, sqlite_shop, tmp_path):
+    (tmp_path / "q.sql").write_text("-- question: How many orders?\nSELECT count(*) FROM orders;")
+    db = ("--db", sqlite_shop.url)
+    cli("teach", *db, "q.sql")
+    cli("memory", "forget", *db, "How many orders?")
+    assert "stays so" in cli("teach", *db, "q.sql").err
+    assert cli("ask", *db, "How many orders?").status == 1

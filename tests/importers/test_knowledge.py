@@ -42,7 +42,10 @@ def write(files, encode=str.encode):
 
 
 def contents(folder):
-    return [(filed.note.kind, filed.note.topic, *filed.note.content) for filed in read_knowledge(folder).notes]
+    return [
+        (filed.note.kind, filed.note.topic, filed.note.text, filed.note.sql, filed.note.check)
+        for filed in read_knowledge(folder).notes
+    ]
 
 
 def test_every_layer_reaches_the_prompt(shop, open_recall):

@@ -176,3 +176,38 @@ def test_schema_coming_back_does_not_release_what_a_correction_holds(sqlite_shop
     recall.memory.correct("revenue", "Net.")
     sqlite_shop.execute("ALTER TABLE sales RENAME TO orders")
     assert recall.ask("What is the revenue?").status == "needs_model"
+
+
+def test_answer_from_before_a_correction_cannot_be_approved(recall):
+    recall.ask("What is the revenue?")
+    recall.memory.correct("revenue", NEW_RULE)
+    with fails_with("no_answer", "was changed"):
+        recall.memory.right()
+
+
+def test_correction_offers_the_rules_that_use_its_term(recall):
+    recall.memory.remember("basket", "Revenue divided by the number of orders.", kind="metric")
+    assert [note.topic for note in recall.memory.correct("revenue", NEW_RULE).conflicts] == ["basket"]
+
+
+def test_query_on_a_disputed_rule_says_so(recall):
+    recall.memory.remember("revenue definition", NEW_RULE)
+    answer = recall.ask("What is the revenue?")
+    assert answer.confidence < 0.8
+    assert "disputes" in answer.confidence_reasons[-1]
+
+
+def test_held_query_is_not_released_by_reformatting_its_file(sqlite_shop, open_recall):
+    recall = open_recall(sqlite_shop)
+    recall.memory.remember("revenue", "Revenue is the sum of total_amount.")
+    recall.load(write({"queries/q.sql": f"-- question: What is the revenue?\n{GROSS};"}))
+    recall.memory.correct("revenue", NEW_RULE)
+    recall.load(write({"queries/q.sql": f"-- question: What is the revenue?\n{GROSS.lower().replace(' ', '  ')};"}))
+    answer = recall.ask("What is the revenue?")
+    assert (answer.status, "review" in answer.text) == ("needs_model", True)
+
+
+def test_misspelt_forbidden_table_is_refused(recall):
+    with fails_with("unknown_table", "Did you mean orders"):
+        recall.memory.remember("old", "Do not read it.", check={"forbid_table": "ordrs"})
+    assert recall.memory.remember("old", "Do not read it.", check={"forbid_table": "orders_backup"}).note

@@ -35,6 +35,19 @@ def test_question_that_means_something_else_is_not(case, sqlite_shop, open_recal
     [
         ("Who does Ann manage?", "SELECT name FROM staff WHERE manager = 'Ann'", "Who manages Bob?"),
         ("Who is the manager of Bob?", "SELECT manager FROM staff WHERE name = 'Bob'", "Who is Bob the manager of?"),
+        ("Who manages Bob?", "SELECT manager FROM staff WHERE name = 'Bob'", "Who is Ann managing?"),
+        ("What is the highest grade?", "SELECT max(grade) FROM staff", "Who has the highest grade?"),
+        ("Who has the highest grade?", "SELECT name FROM staff ORDER BY grade LIMIT 1", "What is the highest grade?"),
+        ("Which manager spent the most?", "SELECT max(manager) FROM staff", "What has the manager spent the most on?"),
+        ("How many staff are currently employed?", "SELECT count(*) FROM staff", "How many staff have been employed?"),
+        ("How many flights are open?", "SELECT count(*) FROM flights", "How many flights were opened?"),
+        ("Show the number 1 flight", "SELECT id FROM flights ORDER BY id LIMIT 1", "Show the number 2 flight"),
+        ("Flights over 20", "SELECT id FROM flights WHERE id > 20", "Flights over 60.000"),
+        (
+            "Average flights per origin",
+            "SELECT count(*) / count(DISTINCT origin) FROM flights",
+            "Average flights by origin",
+        ),
         ("Flights from Oslo", "SELECT id FROM flights WHERE origin = 'Oslo'", "Flights to Rome"),
         ("Flights from Oslo", "SELECT id FROM flights WHERE origin = 'Oslo'", "Flights in Rome"),
         ("Staff with grade A", "SELECT name FROM staff WHERE grade < 'B'", "Staff with grade"),
@@ -54,7 +67,8 @@ def test_direction_and_role_are_part_of_the_meaning(taught, sql, asked, sqlite, 
 
 
 @pytest.mark.parametrize(
-    "name", ["O'Neil", "Zoë Åberg", "Acme Inc.", "Back\\slash", "Lord of the Rings", "x'; DROP TABLE orders; --y"]
+    "name",
+    ["O'Neil", "Zoë Åberg", "Acme Inc.", "Back\\slash", "Lord of the Rings", "The Who", "x'; DROP TABLE orders; --y"],
 )
 def test_any_stored_value_is_bound_as_text(name, shop, open_recall):
     literal = name.replace("'", "''")
@@ -195,3 +209,30 @@ def test_verdict_never_lands_on_the_wrong_question(sqlite_shop, open_recall):
     recall.ask("What is the weather?")
     with fails_with("no_answer", "weather"):
         recall.memory.wrong()
+
+
+@pytest.mark.parametrize(
+    ("taught", "sql", "asked"),
+    [
+        ("What is the total revenue?", "SELECT sum(total_amount) AS revenue FROM orders", "What is the revenue?"),
+        (
+            "Average amount by status",
+            "SELECT status, avg(total_amount) FROM orders GROUP BY 1",
+            "Average amount per status",
+        ),
+        ("Who are the top 2 customers?", "SELECT id FROM customers ORDER BY id LIMIT 2", "Show the top 3 customers"),
+    ],
+)
+def test_wordings_that_add_nothing(taught, sql, asked, sqlite_shop, open_recall):
+    recall = open_recall(sqlite_shop)
+    recall.teach(taught, sql)
+    assert recall.ask(asked).origin == "verified"
+
+
+def test_query_marked_wrong_does_not_return_through_another_cached_question(sqlite_shop, open_recall):
+    recall = open_recall(sqlite_shop, ScriptedModel(DELIVERED, DELIVERED.replace("delivered", "shipped"), DELIVERED))
+    recall.ask("How many orders are delivered?")
+    recall.memory.wrong()
+    recall.ask("How many orders are shipped?")
+    again = recall.ask("How many orders are delivered?")
+    assert (again.origin, again.confidence < 0.5) == ("model", True)

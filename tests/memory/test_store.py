@@ -62,7 +62,8 @@ def test_home_is_ignored_by_git(store, tmp_path):
 def test_new_migration_is_applied_to_an_old_store(store, monkeypatch):
     store.put(rule("kept"))
     store.close()
-    monkeypatch.setattr("recall.stores.sqlite_migrations.MIGRATIONS", (*MIGRATIONS, ["CREATE TABLE later (a)"]))
+    monkeypatch.setattr("recall.stores.sqlite.MIGRATIONS", (*MIGRATIONS, ["CREATE TABLE later (a)"]))
+    store = SQLiteStore(store._file.path)
     assert ([note.topic for note in store.notes(None)], store._execute("SELECT * FROM later")) == (["kept"], [])
 
 

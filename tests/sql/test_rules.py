@@ -158,3 +158,14 @@ def test_model_that_will_not_comply_is_flagged_and_not_cached(sqlite_shop, open_
 def test_check_that_could_not_work_is_refused(check, code, sqlite_shop, open_recall):
     with fails_with(code):
         open_recall(sqlite_shop).memory.remember("rule", "Text.", check=check)
+
+
+@pytest.mark.parametrize(
+    ("sql", "is_kept"),
+    [
+        ("SELECT sum(iif(status <> 'cancelled', total_amount, 0)) FROM orders", True),
+        ("SELECT status, sum(total_amount) FROM orders GROUP BY customer_id HAVING status <> 'cancelled'", False),
+    ],
+)
+def test_sqlite_spellings(sql, is_kept):
+    assert keeps_condition(sql, "sqlite", "orders", "status <> 'cancelled'") is is_kept

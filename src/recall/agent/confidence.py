@@ -34,6 +34,8 @@ def assess(
     if plan.origin == "verified":
         # A person vouched for the query, so finding nothing is an answer.
         doubts = [doubt for doubt in doubts if doubt is not _FOUND_NOTHING]
+        behind = tools.store.get(plan.match.note.cites) if plan.match else []
+        doubts += [(0.25, f'It rests on "{n.topic}", which a newer note disputes.') for n in behind if n.disputed_by]
     elif plan.origin == "model":
         doubts += _query_doubts(grounding, result.sql, failures, tools)
     score = base - sum(weight for weight, _ in doubts)

@@ -10,6 +10,7 @@ from recall.agent.reuse import find_cached, find_verified
 from recall.agent.toolkit import Meter, Toolkit
 from recall.core.answers import Answer, AnswerStatus, Origin, Usage
 from recall.core.grounding import Grounding
+from recall.core.notes import topic_key
 from recall.core.queries import Cancellation
 from recall.core.threads import cancellable
 from recall.core.words import terms
@@ -19,7 +20,7 @@ from recall.prompts.schema import one_line
 from recall.prompts.sql import sql_prompt
 
 _NEEDS_MODEL = (
-    "Nobody has taught this question, and no model is set. Teach it with `recall teach`, use --model local, "
+    "No single taught query fits this question, and no model is set. Teach it with `recall teach`, use --model local, "
     "or set GEMINI_API_KEY, ANTHROPIC_API_KEY, OPENAI_API_KEY or OLLAMA_BASE_URL."
 )
 _SUGGESTIONS = 3
@@ -99,7 +100,12 @@ def _stored_plan(
 def _needs_model(question: str, tools: Toolkit) -> NoPlan:
     closest = tuple(hit.note.text for hit in tools.book.search(question, ["query"], _SUGGESTIONS))
     listed = "".join(f"\n- {text}" for text in closest)
-    return NoPlan("needs_model", _NEEDS_MODEL + (listed and f" The closest taught questions:{listed}"), None, closest)
+    text = _NEEDS_MODEL + (listed and f" The closest taught questions:{listed}")
+    if held := tools.store.notes(tools.source, kinds=["query"], statuses=["needs_review"], key=topic_key(question)):
+        text = (
+            f"This question's query is waiting in `recall memory review`, and no model is set. {held[0].status_reason}"
+        )
+    return NoPlan("needs_model", text, None, closest)
 
 
 def _doubt(grounding: Grounding) -> NoPlan | None:

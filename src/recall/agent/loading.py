@@ -14,6 +14,7 @@ from recall.core.queries import Cancellation
 from recall.core.schema import Schema
 from recall.importers.knowledge import FiledNote, read_file, read_knowledge, without_repeats
 from recall.importers.text import bad_file
+from recall.memory.cascade import was_set_aside
 from recall.memory.checks import require_names_exist
 from recall.memory.curated import LoadReport, sync_folder
 from recall.memory.dependencies import tie_to_schema
@@ -41,8 +42,11 @@ def load_knowledge(folder: Path, label: str, book: Notebook, database: Database 
     return replace(sync_folder(book, label, notes), warnings=warnings)
 
 
-def teach_file(path: Path, book: Notebook, database: Database, author: str) -> list[Note]:
-    """Teach every question in a .sql, JSON or YAML file, or none. Raises `bad_file`."""
+def teach_file(path: Path, book: Notebook, database: Database, author: str) -> tuple[list[Note], list[Note]]:
+    """Teach every question in a .sql, JSON or YAML file, or none. Raises `bad_file`.
+
+    Returns those taught, and those left as they were because they had been retired or held back.
+    """
     complaints: list[str] = []
     found = without_repeats(read_file("queries", path, complaints))
     if not found:
@@ -54,7 +58,8 @@ def teach_file(path: Path, book: Notebook, database: Database, author: str) -> l
         with _blamed_on(filed):
             proven.append(proven_query(filed.note.text, filed.note.sql or "", database, Cancellation()))
     with book.store.transaction():
-        return [keep_verified(book, note, author) for note in proven]
+        left = [note for note in proven if was_set_aside(book, note)]
+        return [keep_verified(book, note, author) for note in proven if note not in left], left
 
 
 def _prove(note: Note, database: Database | None) -> None:

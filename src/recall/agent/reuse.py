@@ -8,7 +8,7 @@ from recall.agent.database import Database
 from recall.agent.toolkit import Toolkit
 from recall.core.errors import RecallError
 from recall.core.grounding import Grounding
-from recall.core.notes import Kind, Note, topic_key
+from recall.core.notes import Kind, Note, sql_key, topic_key
 from recall.core.queries import Cancellation
 from recall.core.schema import Column, Table
 from recall.core.words import terms
@@ -28,7 +28,10 @@ def find_verified(grounding: Grounding, tools: Toolkit, cancellation: Cancellati
 def find_cached(grounding: Grounding, tools: Toolkit, cancellation: Cancellation) -> Match | None:
     usable = [note for note in _candidates("example", grounding, tools) if _is_fresh(note, grounding, tools)]
     match = _find(usable, grounding, tools, cancellation)
-    return None if match and violations(grounding.rules, match.sql, grounding.schema.dialect) else match
+    if match is None or violations(grounding.rules, match.sql, grounding.schema.dialect):
+        return None
+    rejected = tools.book.notes(["example"], ["forgotten"])
+    return None if any(sql_key(note.sql or "") == sql_key(match.sql) for note in rejected) else match
 
 
 def _candidates(kind: Kind, grounding: Grounding, tools: Toolkit) -> list[Note]:

@@ -10,6 +10,7 @@ from recall.core.errors import RecallError
 from recall.core.notes import BY_SCHEMA, OPEN, Note, PastAnswer
 from recall.core.queries import Cancellation
 from recall.memory import lifecycle
+from recall.memory.cascade import is_outdated
 from recall.memory.checks import violations
 from recall.memory.dependencies import tie_to_schema
 from recall.memory.notebook import Notebook
@@ -61,6 +62,9 @@ def approve(book: Notebook, last: PastAnswer, database: Database | None, author:
     if last.follow_up:
         message = f'"{last.question}" only makes sense after the question before it.'
         raise RecallError("no_answer", message, 'Teach it in full: `recall teach "QUESTION" "SQL"`.')
+    if is_outdated(book, last):
+        message = f'The answer to "{last.question}" was given before a note that it rests on was changed.'
+        raise RecallError("no_answer", message, "Ask it again, and approve the new answer.")
     # Without the database, the run that has just answered the question is the proof.
     details = {"dialect": last.dialect}
     note = Note(

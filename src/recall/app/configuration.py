@@ -1,25 +1,20 @@
 """Gathers the settings from arguments, the environment, .env and recall.toml, in that order of precedence."""
 
-import difflib
 import io
 import math
 import os
 import re
-import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-from dotenv import dotenv_values
-
+from recall.app.roots import find_root, main_checkout
 from recall.app.settings import Settings
 from recall.core.errors import RecallError
 from recall.importers.text import read_text
 
 _FIELDS = {setting.name: setting for setting in fields(Settings)}
-_ROOT_MARKS = ("recall.toml", ".recall", ".git")
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 _EMBEDDERS = ("local", "none")
 
@@ -31,15 +26,24 @@ class Configuration:
     """The process's variables over those in .env."""
     root: Path | None
     """The project's folder, if the working directory is inside one."""
+    here: Path
     home: Path
-    cache: Path
     warnings: list[str]
 
+    @property
+    def cache(self) -> Path:
+        import platformdirs
 
-def configure(arguments: Mapping[str, Any]) -> Configuration:
-    """An argument that is None is not set. Raises `bad_settings`, naming where the value came from."""
-    here = Path.cwd()
-    root = next((folder for folder in (here, *here.parents) if any((folder / m).exists() for m in _ROOT_MARKS)), None)
+        return Path(self.settings.cache_dir or platformdirs.user_cache_path("recall")).expanduser().absolute()
+
+
+def configure(arguments: Mapping[str, Any], here: Path | None = None) -> Configuration:
+    """An argument that is None is not set. Raises `bad_settings`, naming where the value came from.
+
+    Parsers are imported only for the files that are there, since a coding agent's hook waits for this at every edit.
+    """
+    here = here or Path.cwd()
+    root = find_root(here)
     environment = _read_dotenv(root or here) | _read_dotenv(here) | os.environ
     values = _read_toml(root / "recall.toml") if root else {}
     if not values.get("db") and any(environment.get(name) for name in ("PGDATABASE", "PGHOST", "PGSERVICE")):
@@ -51,13 +55,25 @@ def configure(arguments: Mapping[str, Any]) -> Configuration:
     values |= {name: _checked(name, value, "the arguments") for name, value in arguments.items() if value is not None}
 
     settings = Settings(**values)
-    default_home = root / ".recall" if root else platformdirs.user_data_path("recall")
-    home = Path(settings.home or default_home).expanduser().absolute()
-    cache = Path(settings.cache_dir or platformdirs.user_cache_path("recall")).expanduser().absolute()
+    home = Path(settings.home or _default_home(root)).expanduser().absolute()
     strays = (name for name in environment if name.startswith("RECALL_") and name not in variables)
-    typos = [(name, close[0]) for name in strays if (close := difflib.get_close_matches(name, variables, 1, 0.9))]
+    typos = [(name, meant) for name in strays if (meant := _closest(name, variables, 0.9))]
     warnings = [f"{name} is not a setting. Did you mean {meant}?" for name, meant in typos]
-    return Configuration(settings, environment, root, home, cache, warnings)
+    return Configuration(settings, environment, root, here, home, warnings)
+
+
+def _default_home(root: Path | None) -> Path:
+    if root:
+        return main_checkout(root) / ".recall"
+    import platformdirs
+
+    return platformdirs.user_data_path("recall")
+
+
+def _closest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+    import difflib
+
+    return next(iter(difflib.get_close_matches(name, known, 1, cutoff)), "")
 
 
 def _read_file(path: Path) -> str:
@@ -68,13 +84,21 @@ def _read_file(path: Path) -> str:
 
 
 def _read_dotenv(folder: Path) -> dict[str, str]:
-    values = dotenv_values(stream=io.StringIO(_read_file(folder / ".env")))
+    if not (text := _read_file(folder / ".env")):
+        return {}
+    from dotenv import dotenv_values
+
+    values = dotenv_values(stream=io.StringIO(text))
     return {name: value for name, value in values.items() if value is not None}
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
+    if not (text := _read_file(path)):
+        return {}
+    import tomllib
+
     try:
-        table = tomllib.loads(_read_file(path))
+        table = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = "Write each setting as name = value, with text in straight quotes and a Windows path in 'single quotes'."
         raise RecallError("bad_settings", f"{path} is not valid TOML: {error}.", hint) from None
@@ -91,8 +115,8 @@ def _read_toml(path: Path) -> dict[str, Any]:
 
 def _checked(name: str, value: Any, origin: str) -> Any:
     if name not in _FIELDS:
-        close = difflib.get_close_matches(name, _FIELDS, n=1)
-        hint = f"Did you mean {close[0]}?" if close else "`recall ask --help` lists the settings."
+        close = _closest(name, _FIELDS)
+        hint = f"Did you mean {close}?" if close else "`recall ask --help` lists the settings."
         raise RecallError("bad_settings", f"{name}, in {origin}, is not a setting.", hint)
     try:
         return _converted(_FIELDS[name], value)

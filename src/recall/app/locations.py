@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from recall.app.configuration import Configuration
+from recall.app.roots import main_checkout
 from recall.core.errors import RecallError
 from recall.core.ports import Source
 from recall.sources.sqlite import SQLiteSource
@@ -55,6 +56,8 @@ def locate(db: str, configuration: Configuration) -> Location:
 
 
 def portable_path(path: Path, configuration: Configuration) -> str:
-    """Relative to the folder that holds the memory's home, if it is inside it."""
-    path, base = path.resolve(), configuration.home.resolve().parent
+    """Relative to the folder that holds the memory's home, or to a worktree of it, if it is inside."""
+    path, base, root = path.resolve(), configuration.home.resolve().parent, configuration.root
+    if root and main_checkout(root).resolve() == base and path.is_relative_to(root.resolve()):
+        base = root.resolve()
     return (path.relative_to(base) if path.is_relative_to(base) else path).as_posix()

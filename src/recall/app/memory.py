@@ -2,7 +2,7 @@
 
 import builtins
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from recall.agent.consulting import judge_conflicts, with_proposals
 from recall.agent.importing import import_notes
 from recall.app.bridge import Bridge
 from recall.app.operator import current_user
+from recall.app.roots import path_in
 from recall.app.wiring import Wiring
 from recall.core.changes import Change
 from recall.core.errors import RecallError
@@ -25,6 +26,8 @@ from recall.memory.checks import require_names_exist
 from recall.memory.curated import LoadReport
 from recall.memory.drafting import corrected_note, new_note, valid_kind
 from recall.memory.notebook import NAMED_KINDS, Notebook
+from recall.memory.project.evidence import passages_saying
+from recall.memory.project.ties import tie_to_files
 
 _MOST_RESULTS = 1000
 _LONGEST_SEARCH = 10_000
@@ -46,11 +49,12 @@ class Memory:
         scope: str | None = None,
         check: Mapping[str, str] | None = None,
         reason: str = "",
+        files: Collection[str] = (),
     ) -> Change:
         """Store a new note. Never overwrites: a taken topic raises `topic_exists`."""
         book = self._book()
         note = new_note(kind, topic, text, scope, check, reason, current_user(), self._wiring.source, self._schema())
-        change = lifecycle.remember(book, note)
+        change = lifecycle.remember(book, tie_to_files(note, self._wiring.digest_of, self._existing(files)))
         model, undecided = self._wiring.model, [other for other in change.conflicts if not other.disputed_by]
         if model is None or model.small or not undecided:
             return change
@@ -75,8 +79,11 @@ class Memory:
         def apply() -> Change:
             old = book.target(supersedes, None) if supersedes else book.target(topic, scope or None)
             new = corrected_note(old, topic if supersedes else None, text, scope, check, reason, current_user(), schema)
+            new = tie_to_files(new, self._wiring.digest_of)
             is_same = (new.key, new.scope, new.content, old.status) == (old.key, old.scope, old.content, "active")
-            return Change(old) if is_same else lifecycle.supersede(book, old, new)
+            if is_same:
+                return Change(old)
+            return replace(lifecycle.supersede(book, old, new), conflicts=conflicts.speaking_of(book, old, new))
 
         if not dry_run:
             with book.store.transaction():
@@ -101,7 +108,13 @@ class Memory:
 
     def purge(self, topic: str, *, scope: str | None = None) -> Change:
         """Erase the topic's every version, leaving no trace of their text in the store's files."""
-        return erasure.purge(self._book(), topic, scope or None)
+        book = self._book()
+        texts = [note.text for note in book.history(topic, scope or None)]
+        change = erasure.purge(book, topic, scope or None)
+        self._wiring.index.erase(
+            {found[0].path for text in texts for found in passages_saying(text, self._wiring.index)}
+        )
+        return change
 
     def history(self, topic: str, *, scope: str | None = None) -> builtins.list[Note]:
         """Every version, oldest first."""
@@ -132,7 +145,11 @@ class Memory:
             require_names_exist(note.check, schema)
         if note.sql:
             teaching.proven_query(note.text, note.sql, self._wiring.database, Cancellation())
-        return lifecycle.confirm(book, note, schema)
+        with book.store.transaction():
+            change = lifecycle.confirm(book, note, schema)
+            if change.note and change.note.files:
+                book.store.put(tie_to_files(change.note, self._wiring.digest_of))
+        return change
 
     def resolve(self, topic: str, *, keep: Literal["newer", "older", "both"], scope: str | None = None) -> Change:
         """Settle a dispute, given either of its notes."""
@@ -173,6 +190,14 @@ class Memory:
     def reset(self) -> None:
         """Erase everything, for every database. It does not ask; the command does."""
         erasure.reset(self._wiring.book)
+        self._wiring.index.erase(self._wiring.index.digests())
+
+    def _existing(self, files: Collection[str]) -> builtins.list[str]:
+        paths = [path_in(self._wiring.root, file) for file in files]
+        if missing := [path for path in paths if not self._wiring.digest_of(path)]:
+            hint = "Give the paths of text files from the project's root, or leave them out."
+            raise RecallError("bad_note", f"The project has no file {missing[0][:200]}.", hint)
+        return paths
 
     def _book(self, *, thoroughly: bool = False) -> Notebook:
         if self._schema():

@@ -12,7 +12,7 @@ from recall.agent.pipeline import answer_question, ground_question
 from recall.agent.teaching import keep_verified, proven_query
 from recall.agent.trace import Trace, events_of
 from recall.app.bridge import Bridge
-from recall.app.configuration import configure
+from recall.app.configuration import Configuration, configure
 from recall.app.memory import Memory
 from recall.app.operator import current_user
 from recall.app.wiring import Wiring
@@ -36,7 +36,10 @@ class Recall:
     """
 
     def __init__(self, db: str | os.PathLike[str] | None = None, **settings: Any) -> None:
-        self._wiring = Wiring(configure({"db": db, **settings}))
+        self._open(configure({"db": db, **settings}))
+
+    def _open(self, configuration: Configuration) -> None:
+        self._wiring = Wiring(configuration)
         self._bridge = Bridge()
         self.memory = Memory(self._wiring, self._bridge)
 

@@ -1,6 +1,8 @@
 """Builds the adapters that the settings call for. The only place where they meet the agent."""
 
+import os
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 from recall.agent.database import Database
@@ -14,12 +16,14 @@ from recall.core.errors import RecallError
 from recall.core.queries import Limits
 from recall.core.schema import Schema
 from recall.demo.install import KNOWLEDGE_FOLDER
+from recall.importers.repository.ingest import file_digest
 from recall.memory.curated import LoadReport
 from recall.memory.dependencies import follow_drift
 from recall.memory.notebook import Notebook
 from recall.models.choice import choose_model
 from recall.models.minilm import MiniLM
 from recall.sql.guard import Policy
+from recall.stores.repository import SQLiteRepositoryIndex
 from recall.stores.sqlite import SQLiteStore
 
 _DEMO_KNOWLEDGE = "(sample shop)"
@@ -35,6 +39,7 @@ class Wiring:
         self.model = choose_model(settings.model, environment, cache, operator)
         self.embedder = MiniLM(cache, environment, operator) if settings.embedder == "local" else None
         self.store = SQLiteStore(configuration.home / "memory.sqlite")
+        self.index = SQLiteRepositoryIndex(configuration.home / "repository.sqlite")
         self.optional_database: Database | None = None
         self.source = ""
         if settings.db:
@@ -63,6 +68,15 @@ class Wiring:
     def book(self) -> Notebook:
         return Notebook(self.store, self.embedder, self.source or None)
 
+    @property
+    def root(self) -> Path:
+        return (self.configuration.root or self.configuration.here).resolve()
+
+    def digest_of(self, path: str) -> str:
+        """The content hash of one of the project's files, or nothing."""
+        file = Path(os.path.realpath(self.root / path))
+        return file_digest(file) if file.is_relative_to(self.root) else ""
+
     def toolkit(self) -> Toolkit:
         database, settings = self.database, self.configuration.settings
         self.catch_up()
@@ -76,6 +90,10 @@ class Wiring:
             send_rows=settings.send_rows,
             cache=settings.cache,
         )
+
+    def toolkit_for_a_client(self) -> Toolkit:
+        """Without a model, so that nothing is cut down to suit a small one."""
+        return replace(self.toolkit(), model=None)
 
     def load(self, folder: Path) -> LoadReport:
         self.catch_up()
@@ -104,6 +122,7 @@ class Wiring:
         if self.optional_database:
             self.optional_database.close()
         self.store.close()
+        self.index.close()
 
 
 def _limits(settings: Settings) -> Limits:

@@ -6,18 +6,14 @@ from argparse import Namespace
 from contextlib import closing, suppress
 
 from recall.app.recall import Recall
+from recall.cli.opening import open_recall
 from recall.cli.output import show, show_error, show_json
-from recall.cli.parser import settings_from
 from recall.cli.render import show_answer, show_progress
 from recall.core.answers import Answer
 from recall.core.errors import RecallError
 from recall.core.events import Failure, FinalResponse
 
 _GOODBYES = ("exit", "quit", "/exit", "/quit", "\\q")
-
-
-def open_recall(arguments: Namespace) -> Recall:
-    return Recall(**settings_from(arguments))
 
 
 def ask(arguments: Namespace) -> int:

@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from recall.cli.asking import open_recall
+from recall.cli.opening import open_recall
 from recall.cli.output import show, show_json, show_table, show_warnings
 from recall.cli.render import show_result
 from recall.core.errors import RecallError

@@ -18,6 +18,10 @@ from recall.demo.install import SUGGESTIONS, load_into_postgres
 def demo(arguments: Namespace) -> int:
     if arguments.action == "load":
         return _load(arguments)
+    if arguments.action == "memory":
+        from recall.cli.demo_memory import play
+
+        return play(arguments)
     answers = []
     with Recall(**settings_from(arguments) | {"db": arguments.db or DEMO}) as recall:
         for question in SUGGESTIONS:

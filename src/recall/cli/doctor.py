@@ -1,18 +1,15 @@
 """`recall doctor`."""
 
 from argparse import Namespace
-from contextlib import closing
 
-from recall.app.configuration import configure
 from recall.app.doctor import run_checks
-from recall.app.wiring import Wiring
+from recall.cli.opening import open_recall
 from recall.cli.output import show, show_json
-from recall.cli.parser import settings_from
 
 
 def doctor(arguments: Namespace) -> int:
-    with closing(Wiring(configure(settings_from(arguments)))) as wiring:
-        checks = run_checks(wiring)
+    with open_recall(arguments) as recall:
+        checks = run_checks(recall.wiring)
     is_healthy = all(check.ok for check in checks)
     if arguments.json:
         show_json({"ok": is_healthy, "checks": checks})

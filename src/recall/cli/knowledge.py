@@ -3,16 +3,19 @@
 from argparse import Namespace
 from pathlib import Path
 
-from recall.cli.asking import open_recall
+from recall.cli.opening import open_recall
 from recall.cli.output import show, show_json, show_warnings
+from recall.cli.project import load_repository
 from recall.core.words import counted
 from recall.importers.draft import draft_knowledge
 from recall.memory.curated import LoadReport
 
 
 def load(arguments: Namespace) -> int:
+    if arguments.repo:
+        return load_repository(arguments)
     with open_recall(arguments) as recall:
-        report = recall.load(arguments.folder)
+        report = recall.load(arguments.folder or "knowledge")
     show_report(report, as_json=arguments.json)
     return 0
 

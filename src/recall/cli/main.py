@@ -6,13 +6,19 @@ import os
 import sys
 from collections.abc import Sequence
 
-from recall.cli.parser import build_parser
 from recall.core.errors import RecallError
 
 _INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    if list(argv[:1]) == ["hook"] and not {"-h", "--help"}.intersection(argv):
+        from recall.cli.hook import hook
+
+        return hook(argv[1:])
+    from recall.cli.parser import build_parser
+
     parser = build_parser()
     arguments = parser.parse_args(argv)
     if arguments.version:

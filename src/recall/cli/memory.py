@@ -5,16 +5,18 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 from recall.app.memory import Memory
-from recall.cli.asking import open_recall
 from recall.cli.knowledge import show_report
 from recall.cli.notes import show_change, show_history, show_notes, show_review
-from recall.cli.output import show, show_json
+from recall.cli.opening import open_recall
+from recall.cli.output import show, show_json, write_file
 from recall.core.changes import Change
 from recall.core.errors import RecallError
 from recall.core.words import counted
+from recall.insight.graphs import graph_as_html, graph_as_mermaid
 
 _CHECK_EXAMPLE = """--check '{"table": "orders", "require": "total_amount > 0"}'"""
 
@@ -148,3 +150,16 @@ def reset_(memory: Memory, arguments: Namespace) -> None:
             raise RecallError("cancelled", "Nothing was erased.", "Answer y, or pass --yes.")
     memory.reset()
     show_json({"reset": True}) if arguments.json else show("The memory is empty.")
+
+
+def graph_(arguments: Namespace) -> int:
+    with open_recall(arguments) as recall:
+        graph = recall.project.graph(arguments.topic)
+    mermaid = graph_as_mermaid(graph)
+    if arguments.out:
+        write_file(Path(arguments.out), graph_as_html(graph) if ".htm" in arguments.out[-5:].lower() else mermaid)
+    if arguments.json:
+        show_json({"mermaid": mermaid, "nodes": graph.nodes, "links": graph.links, "left_out": graph.left_out})
+    else:
+        show(f"Wrote {arguments.out}." if arguments.out else mermaid)
+    return 0

@@ -67,7 +67,7 @@ def show_change(verb: str, change: Change) -> None:
     if note and old:
         show(f"  - {_body(old)}", "red")
         show(f"  + {_body(note)}", "green")
-        if old.check and not note.check:
+        if old.check and not note.check and note.supersedes == old.id:
             show("The old check went with the old text. Pass --check to give the new rule one.", "yellow")
     elif note and note.sql:
         show(f"  {_body(note)}")
@@ -83,7 +83,11 @@ def show_change(verb: str, change: Change) -> None:
 
 
 def _show_affected(affected: Sequence[Affected]) -> None:
-    groups = {"needs_review": "to review, and no longer served", "active": "back in use", "past": "used the old rule"}
+    groups = {
+        "needs_review": "to review, and out of use until confirmed",
+        "active": "back in use",
+        "past": "used the old rule",
+    }
     for status, meaning in groups.items():
         if items := [item for item in affected if item.status == status]:
             show(f"\n{counted(len(items), 'past answer' if status == 'past' else 'note')} {meaning}:", "bold")

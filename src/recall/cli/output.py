@@ -1,9 +1,13 @@
 """Results go to standard output; progress and errors to standard error. Data is only ever shown as text."""
 
 import json
+import os
 import re
+import shutil
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from rich import box
@@ -71,3 +75,20 @@ def show_error(error: RecallError, *, as_json: bool) -> None:
         show_json({"error": {"code": error.code, "message": error.message, "hint": error.hint}})
     show(f"Error ({error.code}): {error.message}", "red", stderr=True)
     show(error.hint, stderr=True)
+
+
+def write_file(path: Path, content: str | bytes) -> None:
+    """Whole or not at all. A link is written through, and an existing file keeps its permissions."""
+    target = Path(os.path.realpath(path.expanduser()))
+    draft = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        hint = "Check the path and its permissions."
+        raise RecallError("bad_file", f"{path} could not be written: {error.strerror}.", hint) from error

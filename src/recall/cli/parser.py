@@ -15,6 +15,7 @@ _MEMORY_ARGUMENTS = {
     "words": "what to look for",
     "folder": "the export's folder",
 }
+_HOOK = "Read one hook event as JSON on standard input, and answer it. `recall install claude` sets it up."
 _EPILOG = 'Start with `recall demo`, or `recall ask --db shop.sqlite "How many orders are there?"`.'
 
 
@@ -49,7 +50,8 @@ def build_parser() -> argparse.ArgumentParser:
     schema.add_argument("table", nargs="?", metavar="TABLE")
 
     load = add_command(commands, "load", "read a knowledge folder into the memory", "knowledge:load")
-    load.add_argument("folder", nargs="?", default="knowledge", metavar="DIR", help="default: knowledge")
+    load.add_argument("folder", nargs="?", metavar="DIR", help="default: knowledge, or with --repo the project")
+    load.add_argument("--repo", action="store_true", help="read a code repository, for coding agents")
 
     init = add_command(commands, "init", "draft a knowledge folder from the live schema", "knowledge:init")
     init.add_argument("folder", nargs="?", default="knowledge", metavar="DIR", help="default: knowledge")
@@ -60,12 +62,32 @@ def build_parser() -> argparse.ArgumentParser:
     teach.add_argument("--file", metavar="FILE", help="a file of questions with their SQL")
 
     _add_memory_commands(commands.add_parser("memory", help="remember, correct, forget and review notes"))
-    add_command(commands, "check", "run every verified query, and exit 1 if one is broken", "teaching:check")
+    check = add_command(
+        commands, "check", "run every verified query, or test a change; exit 1 on a fault", "teaching:check"
+    )
+    check.add_argument(
+        "--diff",
+        nargs="?",
+        const="",
+        metavar="FROM",
+        help="test lines added since a commit (default: HEAD), or those in a patch file, or - for a pipe",
+    )
+    add_command(commands, "mcp", "serve the memory and the data tools to a coding agent, over stdio", "mcp:serve")
+    commands.add_parser("hook", help="answer a coding agent's hook", description=_HOOK)
+    install = add_command(
+        commands, "install", "add Recall to a coding agent's settings in this project", "install:install"
+    )
+    install.add_argument("agent", choices=["claude", "cursor", "codex", "vscode"])
+    install.add_argument("--dry-run", action="store_true", help="show what would change, and change nothing")
+    install.add_argument("--remove", action="store_true", help="take Recall out again")
     add_command(commands, "doctor", "check the settings, the database, the memory and the model", "doctor:doctor")
 
     demo = add_command(commands, "demo", "answer questions on the sample shop", "demo:demo")
     demo.add_argument(
-        "action", nargs="?", choices=["load"], help="load the shop into the empty PostgreSQL database --db"
+        "action",
+        nargs="?",
+        choices=["load", "memory"],
+        help="load: put the shop in the empty PostgreSQL database --db. memory: watch a coding agent be corrected",
     )
     return parser
 
@@ -84,7 +106,7 @@ def _add_memory_commands(memory: _Parser) -> None:
             command.add_argument(
                 "--check",
                 metavar="JSON",
-                help='a test for queries, as {"table": T, "require": SQL} or {"forbid_table": T}',
+                help='a test, such as {"table": T, "require": SQL} or {"forbid_import": MODULE}',
             )
         return command
 
@@ -107,6 +129,9 @@ def _add_memory_commands(memory: _Parser) -> None:
     wrong = add("wrong", "retire the last answer's query")
     wrong.add_argument("--session", metavar="NAME")
     wrong.add_argument("--reason", default="", help="why")
+    graph = add("graph", "draw the notes and their links, as Mermaid or as a page")
+    graph.add_argument("topic", nargs="?", metavar="TOPIC", help="only this topic and what is linked to it")
+    graph.add_argument("--out", metavar="FILE", help="write a .html page that works offline, or a .mmd file")
     add("export", "write the memory as sorted YAML files", "folder")
     add("import", "merge an export into the memory", "folder")
     add("clear-cache", "drop the model's cached SQL")

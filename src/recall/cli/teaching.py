@@ -1,18 +1,15 @@
 """`recall teach` and `recall check`."""
 
 from argparse import Namespace
-from contextlib import closing
 from pathlib import Path
 
 from recall.agent.loading import teach_file
 from recall.agent.teaching import recheck
-from recall.app.configuration import configure
 from recall.app.operator import current_user
-from recall.app.wiring import Wiring
-from recall.cli.asking import open_recall
 from recall.cli.data import sql_argument
+from recall.cli.opening import open_recall
 from recall.cli.output import show, show_json, show_warnings
-from recall.cli.parser import settings_from
+from recall.cli.project import check_diff
 from recall.core.errors import RecallError
 from recall.core.notes import OPEN
 from recall.core.words import counted
@@ -43,9 +40,11 @@ def _teach_file(arguments: Namespace) -> int:
     if not path.suffix or " " in path.suffix or (arguments.file and arguments.question):
         hint = 'Run `recall teach "QUESTION" "SQL"`, or `recall teach FILE`.'
         raise RecallError("bad_question", "Give a question with its SQL, or one file.", hint)
-    with closing(Wiring(configure(settings_from(arguments)))) as wiring:
-        tools = wiring.toolkit()
-        notes = teach_file(path, tools.book, tools.database, current_user())
+    with open_recall(arguments) as recall:
+        tools = recall.wiring.toolkit()
+        notes, left = teach_file(path, tools.book, tools.database, current_user())
+    advice = "was retired or is in review, and stays so. Confirm it, or teach it on its own."
+    show_warnings((f'This query for "{note.text}" {advice}' for note in left), stderr=True)
     if arguments.json:
         show_json({"notes": notes})
     else:
@@ -54,8 +53,10 @@ def _teach_file(arguments: Namespace) -> int:
 
 
 def check(arguments: Namespace) -> int:
-    with closing(Wiring(configure(settings_from(arguments)))) as wiring:
-        tools = wiring.toolkit()
+    if arguments.diff is not None:
+        return check_diff(arguments)
+    with open_recall(arguments) as recall:
+        tools = recall.wiring.toolkit()
         results = recheck(tools.book.notes(["query"], OPEN), tools.book.rules(), tools.database)
     broken = [result for result in results if result.problem]
     if arguments.json:

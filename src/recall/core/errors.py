@@ -8,6 +8,8 @@ ErrorCode = Literal[
     "bad_settings",
     "bad_file",
     "bad_note",
+    "bad_change",
+    "outside_project",
     # Database
     "no_database",
     "bad_database",

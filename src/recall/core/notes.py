@@ -1,5 +1,6 @@
 """Everything that Recall remembers is a note."""
 
+import re
 import secrets
 import unicodedata
 from collections.abc import Mapping
@@ -28,7 +29,7 @@ PROJECT_KINDS: tuple[Kind, ...] = ("convention", "decision", "bug")
 LEARNING_KINDS: tuple[Kind, ...] = ("learning", "preference")
 
 # Causes for `Note.held_by`.
-BY_SCHEMA, BY_FILE, BY_UNDO, BY_RIVAL = "schema", "file", "undo", "rival"
+BY_SCHEMA, BY_FILE, BY_UNDO, BY_RIVAL, BY_CODE = "schema", "file", "undo", "rival", "code"
 
 _MEANINGFUL_SIGNS = frozenset("<>=+#%$€£")
 
@@ -44,6 +45,12 @@ def topic_key(topic: str) -> str:
         if unicodedata.category(character)[0] in "LNM" or is_sign or in_number:
             kept.append(character)
     return "".join(kept)
+
+
+def sql_key(sql: str) -> str:
+    """What is left of a query without its layout and the case of its keywords."""
+    parts = re.findall(r"""'[^']*'|"[^"]*"|\w+|[^\s;]""", sql)
+    return " ".join(part if part[0] in "'\"" else part.lower() for part in parts)
 
 
 def now() -> datetime:
@@ -103,6 +110,16 @@ class Note:
         return topic_key(self.topic)
 
     @property
+    def since(self) -> str:
+        """When its first version was written. A correction keeps this, and with it the old rule's rank."""
+        return str(self.details.get("since") or self.created_at.isoformat())
+
+    @property
+    def files(self) -> Mapping[str, str]:
+        """The files that it is tied to, each with the content hash that it had then."""
+        return dict(self.details.get("files", {}))
+
+    @property
     def tables(self) -> frozenset[str]:
         return frozenset(dependency.table for dependency in self.depends_on)
 
@@ -118,7 +135,7 @@ class Note:
     @property
     def content(self) -> tuple[str, str | None, Mapping[str, str] | None]:
         """What it says. Two notes with equal content give the same advice."""
-        return self.text, self.sql, self.check
+        return self.text, self.sql and sql_key(self.sql), self.check
 
 
 @dataclass(frozen=True)

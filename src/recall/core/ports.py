@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, Protocol
 from recall.core.chat import Prompt, Reply
 from recall.core.notes import ACTIVE, Kind, Note, NoteStatus, PastAnswer
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
+from recall.core.repository import EvidenceKind, Import, IndexedFile, Passage
 from recall.core.schema import Column, Schema, Table
 
 if TYPE_CHECKING:
@@ -128,5 +129,26 @@ class Store(Protocol):
 
     def answers(self, source: str | None, *, session: str | None = None, limit: int | None = None) -> list[PastAnswer]:
         """Newest first."""
+
+    def close(self) -> None: ...
+
+
+class RepositoryIndex(Protocol):
+    """What was read from a project's files. It can always be rebuilt from them."""
+
+    def digests(self) -> Mapping[str, str]:
+        """Each file's content hash, by its path."""
+
+    def update(self, files: Iterable[IndexedFile], removed: Collection[str]) -> None:
+        """In one transaction."""
+
+    def search(self, words: Collection[str], kinds: Collection[EvidenceKind], limit: int) -> list[Passage]:
+        """Best first."""
+
+    def imports_starting(self, prefix: str) -> list[tuple[str, Import]]:
+        """Each with the path of the file that has it."""
+
+    def erase(self, paths: Collection[str]) -> None:
+        """Drop these files, and leave no trace of their text on disk."""
 
     def close(self) -> None: ...

@@ -32,6 +32,10 @@ def read_text(path: Path) -> str:
         raise bad_file(
             path, None, f"it is larger than {MAX_FILE_BYTES // 1_000_000} MB", "Split it into several files."
         )
+    return decode_text(raw, path)
+
+
+def decode_text(raw: bytes, path: Path) -> str:
     for encoding in _likely_encodings(raw):
         try:
             text = raw.decode(encoding)

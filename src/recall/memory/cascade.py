@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from recall.core.changes import Affected
 from recall.core.errors import RecallError
-from recall.core.notes import ADVICE_KINDS, BY_SCHEMA, DERIVED_KINDS, OPEN, PROJECT_KINDS, Note
+from recall.core.notes import ADVICE_KINDS, BY_SCHEMA, DERIVED_KINDS, OPEN, PROJECT_KINDS, Note, PastAnswer, sql_key
 from recall.memory.checks import breach
 from recall.memory.notebook import Notebook
 from recall.memory.subjects import is_named
@@ -73,3 +73,18 @@ def _link(note: Note, old: Note | None, old_ids: set[str], new: Note | None) -> 
     except RecallError:
         is_broken = True
     return "breaks the check of" if is_broken else ""
+
+
+def is_outdated(book: Notebook, past: PastAnswer) -> bool:
+    """Whether an answer rests on something that has been corrected, forgotten or held back since."""
+    rested_on = book.store.get({*past.cites, past.served_from})
+    if any(note.status != "active" for note in rested_on if note.kind != "table"):
+        return True
+    corrections = (note for note in book.notes(("rule", "metric", "preference")) if note.supersedes)
+    return any(note.created_at > past.asked_at and is_named(note, past.question) for note in corrections)
+
+
+def was_set_aside(book: Notebook, note: Note) -> bool:
+    """Whether this very query was retired or held back, so that reading its file again must not bring it back."""
+    same = [other for other in book.versions(note) if sql_key(other.sql or "") == sql_key(note.sql or "")]
+    return bool(same) and all(other.status != "active" for other in same)

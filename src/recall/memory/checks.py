@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 
 from recall.core.errors import RecallError
 from recall.core.notes import Dependency, Note
@@ -55,6 +56,16 @@ def require_names_exist(check: Check | None, schema: Schema) -> None:
             hint = did_you_mean(dependency.column, (column.name for column in table.columns))
             message = f"The check's column {dependency.column} is not in {table.sql_name}."
             raise RecallError("unknown_column", message, hint or "Put text in 'single quotes'.")
+
+
+def require_no_misspelling(check: Check | None, schema: Schema) -> None:
+    """A forbidden table need not exist. One that is a letter away from a real table would forbid nothing by mistake."""
+    if (name := (check or {}).get("forbid_table")) and not schema.table(name):
+        for close in get_close_matches(name.lower(), [table.name.lower() for table in schema.tables], 1, 0.85):
+            if re.sub(r"\D", "", close) == re.sub(r"\D", "", name):
+                raise RecallError(
+                    "unknown_table", f"The check's table {name} does not exist.", f"Did you mean {close}?"
+                )
 
 
 def breach(check: Check | None, sql: str, dialect: Dialect) -> str:

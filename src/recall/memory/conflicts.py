@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from recall.core.notes import ADVICE_KINDS, OPEN, Note, now
 from recall.memory.checks import checks_clash
 from recall.memory.notebook import Notebook
-from recall.memory.subjects import subject
+from recall.memory.subjects import is_named, subject
 
 _MOST_OFFERS = 3
 
@@ -32,6 +32,12 @@ def contradicted_notes(book: Notebook, note: Note, similar: list[Note]) -> list[
         return other.scope == note.scope and subject(other) == subject(note) and other.content != note.content
 
     return [other for other in pool if other.id != note.id and other.status == "active" and contradicts(other)]
+
+
+def speaking_of(book: Notebook, old: Note, new: Note) -> list[Note]:
+    """Other rules and metrics that use the corrected term, and so may repeat its old meaning."""
+    others = book.notes(("rule", "metric")) if old.kind in ("rule", "metric") else []
+    return [other for other in others if other.key != new.key and is_named(old, other.text)][:_MOST_OFFERS]
 
 
 def offers(contradicted: list[Note], similar: list[Note]) -> list[Note]:

@@ -7,13 +7,14 @@ from dataclasses import replace
 from recall.core.errors import RecallError
 from recall.core.notes import ADVICE_KINDS, PROJECT_KINDS, Dependency, Kind, Note, topic_key
 from recall.core.schema import Schema
-from recall.memory.checks import require_names_exist, valid_check
+from recall.memory.checks import require_names_exist, require_no_misspelling, valid_check
 from recall.memory.dependencies import tie_to_schema
 
 MAX_TOPIC_LENGTH = 200
 MAX_TEXT_LENGTH = 10_000
 
 _STATED_KINDS: tuple[Kind, ...] = (*ADVICE_KINDS, "quirk", "document", "learning")
+_INHERITED = ("synonyms", "files")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -65,7 +66,7 @@ def corrected_note(
         text="",
         source=old.source,
         depends_on=tables,
-        details={"synonyms": old.details["synonyms"]} if "synonyms" in old.details else {},
+        details={"since": old.since} | {name: old.details[name] for name in _INHERITED if name in old.details},
     )
     return _filled(note, text, scope or old.scope, check, reason, author, schema)
 
@@ -86,6 +87,7 @@ def _filled(
     if schema is None or note.kind in PROJECT_KINDS:
         return note
     require_names_exist(note.check, schema)
+    require_no_misspelling(note.check, schema)
     return tie_to_schema(note, schema)
 
 

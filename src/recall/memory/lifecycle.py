@@ -57,6 +57,16 @@ def supersede(book: Notebook, old: Note, new: Note, *, spare: Collection[str] = 
         return Change(successor, affected=affected, replaced=book.store.get([old.id])[0])
 
 
+def overrule_file(book: Notebook, change: Change, path: str, words: str) -> Change:
+    """Record a rule that stood only in a file as replaced, so that it is withheld like any other that was retired."""
+    new = change.note
+    assert new is not None
+    old = Note(kind=new.kind, topic=new.topic, text=words, scope=new.scope, authority="curated", file=path, version=0)
+    old = replace(old.moved_to("superseded", successor=new.id), created_at=new.created_at)
+    book.store.put(old)
+    return replace(change, replaced=change.replaced or old)
+
+
 def forget(book: Notebook, note: Note, reason: str = "", *, by: str = "", spare: Collection[str] = ()) -> Change:
     with book.store.transaction():
         forgotten = note.moved_to("forgotten", reason, by=by)

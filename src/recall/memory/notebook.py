@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from recall.core.errors import RecallError
-from recall.core.notes import ACTIVE, ADVICE_KINDS, OPEN, Hit, Kind, Note, NoteStatus, topic_key
+from recall.core.notes import ACTIVE, ADVICE_KINDS, OPEN, Hit, Kind, Note, NoteStatus, sql_key, topic_key
 from recall.core.ports import Embedder, Store
 from recall.memory.search import current_version, search_notes
 
@@ -16,7 +16,11 @@ NAMED_KINDS: tuple[Kind, ...] = tuple(kind for kind in get_args(Kind) if kind !=
 
 def digest(note: Note) -> str:
     """Stands for what a note says, without holding it."""
-    return hashlib.sha256(" ".join(f"{note.text} {note.sql or ''}".split()).encode()).hexdigest()
+    return text_digest(f"{note.text} {sql_key(note.sql or '')}")
+
+
+def text_digest(text: str) -> str:
+    return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()
 
 
 def rivals_of(kind: Kind) -> tuple[Kind, ...]:
@@ -76,6 +80,11 @@ class Notebook:
         if not candidates:
             raise self.no_such_topic(reference, named)
         return candidates[0]
+
+    def quoting(self, text: str) -> list[Note]:
+        """The notes that say exactly this, whatever its case and punctuation."""
+        key = topic_key(text)
+        return [note for note in self.notes(ADVICE_KINDS, OPEN) if topic_key(note.text) == key]
 
     def no_such_topic(self, reference: str, retired: Sequence[Note] = ()) -> RecallError:
         successor = current_version(self.store, retired[-1]) if retired else None

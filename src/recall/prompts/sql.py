@@ -76,9 +76,19 @@ def _fenced(sql: str) -> str:
 
 
 def _system(grounding: Grounding, small: bool, send_values: bool) -> str:
+    instructions = _SHORT_INSTRUCTIONS if small else _INSTRUCTIONS + "\n"
+    dialect = DIALECT_NAMES[grounding.schema.dialect]
+    return "\n".join([instructions.format(dialect=dialect), *render_tables(grounding, small, send_values)])
+
+
+def render_values(grounding: Grounding) -> str:
+    return "Values in the data: " + "; ".join(_condition(value, grounding.schema) for value in grounding.values)
+
+
+def render_tables(grounding: Grounding, small: bool, send_values: bool) -> list[str]:
     schema = grounding.schema
     shown = {table.sql_name for table in grounding.tables}
-    lines = [(_SHORT_INSTRUCTIONS if small else _INSTRUCTIONS + "\n").format(dialect=DIALECT_NAMES[schema.dialect])]
+    lines = []
     for table in sorted(grounding.tables, key=lambda table: table.sql_name):
         profile = grounding.profiles.get(table.sql_name)
         lines.append(
@@ -87,7 +97,7 @@ def _system(grounding: Grounding, small: bool, send_values: bool) -> str:
     others = [table.sql_name for table in schema.tables if table.sql_name not in shown]
     if not small and 0 < len(others) <= _MOST_OTHER_TABLES:
         lines.append(f"-- Other tables, not shown in full: {', '.join(others)}")
-    return "\n".join(lines)
+    return lines
 
 
 def _request(grounding: Grounding, small: bool, send_values: bool) -> str:
@@ -95,7 +105,7 @@ def _request(grounding: Grounding, small: bool, send_values: bool) -> str:
     if grounding.notes:
         parts.append("\n".join(["Notes:", *map(render_note, grounding.notes)]))
     if grounding.values and send_values:
-        parts.append("Values in the data: " + "; ".join(_condition(v, grounding.schema) for v in grounding.values))
+        parts.append(render_values(grounding))
     if not small or _RELATIVE_TIME.search(grounding.question):
         parts.append(f"Today is {grounding.today.isoformat()}.")
     if grounding.outdated_sql:

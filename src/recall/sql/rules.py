@@ -106,9 +106,15 @@ def _is_filtered(
 
 
 def _filters(source: exp.Expr, select: exp.Select) -> Iterator[exp.Expr]:
-    for key in ("where", "having"):
-        if clause := select.args.get(key):
-            yield clause.this
+    if where := select.args.get("where"):
+        yield where.this
+    # SQLite lets HAVING test a column that is not grouped, and then tests one row of each group.
+    keys = select.args["group"].expressions if select.args.get("group") else []
+    keys = [select.selects[int(k.name) - 1] if k.is_int and 0 < int(k.name) <= len(select.selects) else k for k in keys]
+    grouped = {column.name.lower() for key in keys for column in key.find_all(exp.Column)}
+    for part in conjuncts(having.this) if (having := select.args.get("having")) else ():
+        if all(column.name.lower() in grouped for column in part.find_all(exp.Column)):
+            yield part
     joins = [join for join in select.find_all(exp.Join) if join.parent_select is select and join.args.get("on")]
     for join in joins:
         # An outer join's condition removes no rows from the side that it keeps.
@@ -122,6 +128,8 @@ def _guard(total: exp.Expr) -> exp.Expr | None:
     if isinstance(total.parent, exp.Filter):
         return total.parent.expression.this  # type: ignore[no-any-return]
     case = total.this
+    if isinstance(case, exp.If):
+        case = exp.Case(ifs=[case.copy()], default=case.args["false"].copy() if case.args.get("false") else None)
     if isinstance(case, exp.Case) and not case.this:
         branches = [(branch.this, branch.args["true"]) for branch in case.args["ifs"]]
 

@@ -1,48 +1,31 @@
 """The default store: one SQLite file, shared safely by any number of processes."""
 
-import json
-import sqlite3
-import threading
-import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
-from recall.core.errors import RecallError
 from recall.core.notes import ACTIVE, Kind, Note, NoteStatus, PastAnswer, topic_key
 from recall.core.ports import Embedder
 from recall.stores.records import dump, load_answer, load_note
-from recall.stores.sqlite_migrations import migrate, pending_migrations
+from recall.stores.sqlite_file import SQLiteFile, any_word, array, each
+from recall.stores.sqlite_migrations import MIGRATIONS
 
 if TYPE_CHECKING:
     from recall.stores.vectors import VectorIndex
 
-_WAIT_SECONDS = 30
 _BATCH = 256
 _IN_SOURCE = "(:source IS NULL OR source IN ('', :source))"
 
 
 class SQLiteStore:
-    """Opens on first use. Threads take turns on one connection."""
-
     def __init__(self, path: Path) -> None:
-        self._path = path
-        self._lock = threading.RLock()
-        self._connection: sqlite3.Connection | None = None
+        self._file = SQLiteFile(path, MIGRATIONS)
+        self._execute, self._write = self._file.execute, self._file.write
         self._indexes: dict[str, VectorIndex] = {}
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        with self._connected() as connection:
-            if connection.in_transaction:
-                yield
-                return
-            # A deferred transaction that reads first fails at once, without waiting, if another process writes.
-            with self._turnstile():
-                connection.execute("BEGIN IMMEDIATE")
-            with connection:
-                yield
+    def transaction(self) -> AbstractContextManager[None]:
+        return self._file.transaction()
 
     def put(self, note: Note) -> None:
         row = {
@@ -66,19 +49,19 @@ class SQLiteStore:
             self._execute("INSERT INTO note_words (rowid, terms) VALUES (:seq, :terms)", seq=seq, terms=terms)
 
     def delete(self, ids: Collection[str]) -> None:
-        chosen = f"FROM notes WHERE id IN {_each('ids')}"
+        chosen = f"FROM notes WHERE id IN {each('ids')}"
         with self.transaction():
-            self._execute(f"DELETE FROM note_words WHERE rowid IN (SELECT seq {chosen})", ids=_array(ids))
-            self._execute(f"DELETE {chosen}", ids=_array(ids))
+            self._execute(f"DELETE FROM note_words WHERE rowid IN (SELECT seq {chosen})", ids=array(ids))
+            self._execute(f"DELETE {chosen}", ids=array(ids))
 
     def bar(self, digests: Collection[str]) -> None:
-        self._write("INSERT OR IGNORE INTO barred SELECT value FROM json_each(:digests)", digests=_array(digests))
+        self._write("INSERT OR IGNORE INTO barred SELECT value FROM json_each(:digests)", digests=array(digests))
 
     def barred(self) -> frozenset[str]:
         return frozenset(digest for (digest,) in self._execute("SELECT digest FROM barred"))
 
     def delete_answers(self, ids: Collection[str]) -> None:
-        self._write(f"DELETE FROM answers WHERE json_extract(body, '$.id') IN {_each('ids')}", ids=_array(ids))
+        self._write(f"DELETE FROM answers WHERE json_extract(body, '$.id') IN {each('ids')}", ids=array(ids))
 
     def clear(self) -> None:
         with self.transaction():
@@ -86,19 +69,10 @@ class SQLiteStore:
                 self._execute(f"DELETE FROM {table}")
 
     def scrub_files(self) -> None:
-        # Deleted words stay in the index's segments, in free pages and in the log, until each is rewritten.
-        self._write("INSERT INTO note_words (note_words) VALUES ('rebuild')")
-        self._execute("VACUUM")
-        if self._execute("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
-            message = (
-                "The notes are deleted, but another process kept their traces in the store's log from being erased."
-            )
-            raise RecallError(
-                "store_failed", message, "Close the other programs that use this memory; the last to close erases them."
-            )
+        self._file.scrub("note_words")
 
     def get(self, ids: Collection[str]) -> list[Note]:
-        rows = self._execute(f"SELECT body FROM notes WHERE id IN {_each('ids')} ORDER BY seq", ids=_array(ids))
+        rows = self._execute(f"SELECT body FROM notes WHERE id IN {each('ids')} ORDER BY seq", ids=array(ids))
         return [load_note(body) for (body,) in rows]
 
     def notes(
@@ -111,8 +85,8 @@ class SQLiteStore:
         having: Literal["check", "disputed_by"] | None = None,
     ) -> list[Note]:
         filters = (
-            (kinds, f"kind IN {_each('kinds')}"),
-            (statuses, f"status IN {_each('statuses')}"),
+            (kinds, f"kind IN {each('kinds')}"),
+            (statuses, f"status IN {each('statuses')}"),
             (key, "key = :key"),
             (having, f"json_extract(body, '$.{having}') <> '[]'"),
         )
@@ -120,8 +94,8 @@ class SQLiteStore:
         rows = self._execute(
             f"SELECT body FROM notes WHERE {where} ORDER BY seq",
             source=source,
-            kinds=_array(kinds or ()),
-            statuses=_array(statuses or ()),
+            kinds=array(kinds or ()),
+            statuses=array(statuses or ()),
             key=key,
         )
         return [load_note(body) for (body,) in rows]
@@ -134,11 +108,11 @@ class SQLiteStore:
             return []
         rows = self._execute(
             f"""SELECT id FROM note_words CROSS JOIN notes ON seq = note_words.rowid
-                WHERE note_words MATCH :query AND kind IN {_each("kinds")} AND {_IN_SOURCE}
+                WHERE note_words MATCH :query AND kind IN {each("kinds")} AND {_IN_SOURCE}
                 ORDER BY rank LIMIT :limit""",
-            query=" OR ".join('"' + word.replace('"', '""') + '"' for word in words),
+            query=any_word(words),
             source=source,
-            kinds=_array(kinds),
+            kinds=array(kinds),
             limit=limit,
         )
         return [note_id for (note_id,) in rows]
@@ -148,11 +122,11 @@ class SQLiteStore:
     ) -> Mapping[str, float]:
         from recall.stores.vectors import VectorIndex
 
-        any_note = f"SELECT 1 FROM notes WHERE kind IN {_each('kinds')} AND {_IN_SOURCE} LIMIT 1"
-        if not self._execute(any_note, kinds=_array(kinds), source=source) or (query := embedder.embed([text])) is None:
+        any_note = f"SELECT 1 FROM notes WHERE kind IN {each('kinds')} AND {_IN_SOURCE} LIMIT 1"
+        if not self._execute(any_note, kinds=array(kinds), source=source) or (query := embedder.embed([text])) is None:
             return {}
         self._embed_new_notes(embedder)
-        with self._lock:
+        with self._file.lock:
             index = self._indexes.setdefault(embedder.name, VectorIndex())
             while rows := self._execute(
                 """SELECT seq, id, source, kind, vector FROM vectors JOIN notes USING (seq)
@@ -196,10 +170,7 @@ class SQLiteStore:
         return [load_answer(body) for (body,) in rows]
 
     def close(self) -> None:
-        with self._lock:
-            if self._connection:
-                self._connection.close()
-            self._connection = None
+        self._file.close()
 
     def _embed_new_notes(self, embedder: Embedder) -> None:
         """Vectors are made at the first search that needs them, so that a write never waits for a model."""
@@ -221,88 +192,3 @@ class SQLiteStore:
                         seq=seq,
                         vector=vector.tobytes(),
                     )
-
-    def _write(self, statement: str, /, **parameters: object) -> None:
-        with self.transaction():
-            self._execute(statement, **parameters)
-
-    def _execute(self, statement: str, /, **parameters: object) -> list[Any]:
-        with self._connected() as connection:
-            return connection.execute(statement, parameters).fetchall()
-
-    @contextmanager
-    def _turnstile(self) -> Iterator[None]:
-        """SQLite's waiters poll, so one busy writer can starve them. Whoever waits holds this, and so goes next."""
-        from filelock import FileLock
-
-        try:
-            with FileLock(f"{self._path}.lock").acquire(timeout=_WAIT_SECONDS, poll_interval=0.002):
-                yield
-        except OSError as error:
-            raise _failure(self._path, error) from error
-
-    @contextmanager
-    def _connected(self) -> Iterator[sqlite3.Connection]:
-        with self._lock:
-            try:
-                self._connection = self._connection or _open(self._path)
-            except (sqlite3.Error, OSError) as error:
-                raise _failure(self._path, error) from error
-            try:
-                yield self._connection
-            except sqlite3.Error as error:
-                raise _failure(self._path, error) from error
-
-
-def _each(parameter: str) -> str:
-    return f"(SELECT value FROM json_each(:{parameter}))"
-
-
-def _array(values: Iterable[str]) -> str:
-    return json.dumps(list(values))
-
-
-def _open(path: Path) -> sqlite3.Connection:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # Ignore only our own files if the folder holds others, as it may when --home names an existing one.
-    if not (ignore := path.with_name(".gitignore")).exists():
-        is_ours = all(entry.name.startswith(path.name) for entry in path.parent.iterdir())
-        ignore.write_text("*\n" if is_ours else f"{path.name}*\n")
-    connection = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
-    try:
-        is_outdated = pending_migrations(connection)
-        _use_write_ahead_log(connection)
-        connection.executescript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
-        if is_outdated:
-            connection.execute("BEGIN IMMEDIATE")
-            with connection:
-                migrate(connection)
-    except BaseException:
-        connection.close()
-        raise
-    return connection
-
-
-def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
-    # This pragma does not wait for a lock as other statements do.
-    deadline = time.monotonic() + _WAIT_SECONDS
-    while True:
-        try:
-            connection.execute("PRAGMA journal_mode = WAL")
-        except sqlite3.OperationalError as error:
-            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)
-        else:
-            return
-
-
-def _failure(path: Path, error: Exception) -> RecallError:
-    state = getattr(error, "sqlite_errorname", "")
-    if state.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
-        hint = "Restore the file from a backup, or move it aside to start an empty memory."
-    elif state.startswith("SQLITE_BUSY") or isinstance(error, TimeoutError):
-        hint = "Another process is holding it. Try again."
-    else:
-        hint = "Check that the disk is not full and that the folder is writable, or set --home. Earlier notes are safe."
-    return RecallError("store_failed", f"The memory at {path} could not be used: {error}.", hint)

@@ -1,9 +1,6 @@
 """The SQLite store's format. Never edit a released migration: append one."""
 
-import sqlite3
 from collections.abc import Sequence
-
-from recall.core.errors import RecallError
 
 MIGRATIONS: Sequence[Sequence[str]] = (
     (
@@ -46,22 +43,3 @@ MIGRATIONS: Sequence[Sequence[str]] = (
         )""",
     ),
 )
-
-
-def pending_migrations(connection: sqlite3.Connection) -> Sequence[Sequence[str]]:
-    (version,) = connection.execute("PRAGMA user_version").fetchone()
-    if version > len(MIGRATIONS):
-        raise RecallError(
-            "store_too_new",
-            f"This memory was written by a newer Recall (format {version}; this one reads up to {len(MIGRATIONS)}).",
-            "Upgrade Recall, or point --home at another folder. Nothing was changed.",
-        )
-    return MIGRATIONS[version:]
-
-
-def migrate(connection: sqlite3.Connection) -> None:
-    """Call inside a write transaction, so that processes which start together take turns."""
-    for statements in pending_migrations(connection):
-        for statement in statements:
-            connection.execute(statement)
-    connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

@@ -11,7 +11,7 @@ from recall.core.schema import Column, Schema, Table
 from recall.core.words import STOP_WORDS, name_words, stem
 from recall.memory.reuse.templates import Slot, Template, Value
 from recall.memory.reuse.tokens import Period, Token, tokenize
-from recall.memory.reuse.wording import Span, signature
+from recall.memory.reuse.wording import Span, signature, tenses_clash
 from recall.sql.literals import Literal, rebind
 
 Lookup = Callable[[Table, Column, tuple[str, ...], str], Sequence[str]]
@@ -51,7 +51,7 @@ def find_match(question: str, templates: Sequence[Template], schema: Schema, loo
 def _fit(question: str, tokens: Sequence[Token], template: Template, schema: Schema, lookup: Lookup) -> Iterator[Match]:
     own_spans = [(slot.first, slot.stop) for slot in template.slots]
     wanted = signature(template.tokens, own_spans, template)
-    if not any(word[0] not in "@#" for word in wanted) and not template.slots:
+    if (all(word[0] in "@#" for word in wanted) and not template.slots) or tenses_clash(tokens, template.tokens):
         return
     options = [_spans(slot, tokens, template) for slot in template.slots]
     for spans in islice(product(*options), _MOST_FILLINGS):
@@ -80,7 +80,16 @@ def _means_the_same(asked: tuple[str, ...], taught: tuple[str, ...], template: T
     # The query gives one total, so asking outright for one adds nothing. Leaving that out might ask for a list.
     asks_for_total = ("#amount", "#total", stem("total"))
     plain_asked, plain_taught = ([word for word in words if word not in asks_for_total] for words in (asked, taught))
-    return plain_asked == plain_taught and (len(plain_asked) < len(asked) or "#count" in asked)
+    if "#amount" in asked:
+        plain_taught = [word for word in plain_taught if word != "#what"]
+    # "Revenue" is the name of a total, where "amount" is the name of a column.
+    names_the_total = any(
+        [stem(word) for word in name_words(name)] == plain_asked[:1] for name in template.outline.aliases
+    )
+    is_a_sum = "sum(" in (template.note.sql or "").lower()
+    return plain_asked == plain_taught and (
+        len(plain_asked) < len(asked) or "#count" in asked or (names_the_total and is_a_sum and "#amount" not in taught)
+    )
 
 
 def _spans(slot: Slot, tokens: Sequence[Token], template: Template) -> list[Span]:
@@ -90,7 +99,10 @@ def _spans(slot: Slot, tokens: Sequence[Token], template: Template) -> list[Span
     # A value has at least one word that the stored question does not use around its own values.
     known = {stem(word) for word in _outside(template.tokens, [(each.first, each.stop) for each in template.slots])}
     is_new = [
-        (stem(token.word) not in known and token.word not in STOP_WORDS) or token.text.isupper() for token in tokens
+        (stem(token.word) not in known and token.word not in STOP_WORDS)
+        or (token.text[0].isupper() and token.start > 0)
+        or token.text.isupper()
+        for token in tokens
     ]
     return [
         (first, stop)

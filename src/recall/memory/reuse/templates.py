@@ -17,6 +17,7 @@ Value = str | Decimal | Period
 
 _DATE_IN_LITERAL = re.compile(r"([%_ ]*)((?:1[89]|2[01])\d\d(?:-\d\d){0,2})((?:[ T][\d:.+Z -]*|[-%_ ]*))")
 _NUMBER_IN_LITERAL = re.compile(r"([-+]?)(\d+(?:\.\d+)?)( [a-zA-Z]+)?")
+_RANKS = ("#", "no", "number", "place", "position", "rank", "ranked")
 _ABOUT_YEARS = re.compile(r"year|season|%y")
 _ABOUT_MONTHS = re.compile(r"month|%m")
 
@@ -164,5 +165,7 @@ def _number_slots(tokens: Sequence[Token], literals: Sequence[Literal]) -> Itera
             value for literal, value in numbers.items() if value > 1 and value not in asked and literal.role != "other"
         )
         is_code = any(literal.value.startswith("0") and literal.is_string for literal in own)
+        # "The number 2 seller" is one row, and not two.
+        is_code = is_code or (own[0].role == "limit" and index > 0 and tokens[index - 1].word in _RANKS)
         if own[0].role != "other" and not (_is_dated(own[0]) or is_code or any(value in derived for value in others)):
             yield Slot("number", number, index, index + 1, own)

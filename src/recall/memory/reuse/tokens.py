@@ -68,7 +68,9 @@ def tokenize(question: str) -> list[Token]:
 
 def _read(match: re.Match[str]) -> Iterator[Token]:
     text, start = match[0], match.start()
-    if match["number"]:
+    if re.fullmatch(r"[1-9]\d{0,2}\.\d00", text):  # 60.000 is sixty thousand in much of the world.
+        yield Token(text, start)
+    elif match["number"]:
         year = Period(date(int(text), 1, 1), "year") if re.fullmatch(_YEAR, text) else None
         yield Token(text, start, Decimal(text.replace(",", "")), year)
     elif match["iso"] or match["date"]:

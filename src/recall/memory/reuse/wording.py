@@ -6,6 +6,7 @@ word must recur, in the same order. Embeddings are no help: they barely see "lea
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from recall.core.words import name_words, stem, word_set
 from recall.memory.reuse.templates import Slot, Template
@@ -21,6 +22,8 @@ _REQUESTS = word_set(
     "about all display fetch find get give i'd know like list me name need return see show tell to us want"
 )
 _VERB_MARKERS = word_set("did do does had has have")
+_BEING = word_set("are been is was were")
+_PAST = word_set("been did had was were")
 _LOOSE_PREPOSITIONS = word_set("during for in")
 _DIRECTIONS = word_set("arrival departure dest destination from origin receiver sender source src target to")
 _NAMING_WORDS = word_set("called named")
@@ -34,6 +37,9 @@ _SAYINGS = tuple(
         (r"(?:least|lowest|smallest|fewest|minimum) (?:number|count) of|fewest", "least"),
         (r"how many|(?<=the )(?:total )?(?:number|count) of|^(?:total )?(?:number of|count(?: of)?)", "#count"),
         (r"how much", "#amount"),
+        # "Who has the highest salary" asks for a person, and "what is the highest salary" for a number.
+        (r"(?:^|(?<=me )|(?<=know ))whom?(?! (?:is|are|was|were|'s) (?:the|our|my) )", "#who"),
+        (r"(?:^|(?<=me )|(?<=know ))what(?= (?:did|do|does|has|have|had) (?!we |you |i ))", "#what"),
         (r"at least|no (?:less|fewer) than|> =", "#atleast"),
         (r"at most|no more than|< =", "#atmost"),
         (r"(?:(?:more|greater|higher|larger|bigger) than|over|above|exceeding|>)(?= @number)", "#over"),
@@ -65,13 +71,23 @@ def signature(tokens: Sequence[Token], spans: Sequence[Span], template: Template
     words = _without_request(words)
 
     # "What is X the capital of" ends on a preposition that matters.
-    dangling = words[-1:] if words and words[-1] in ("of", "for", "with") else []
+    dangling = words[-1:] if words and words[-1] in ("of", "for", "with", "on") else []
+    # A ticket that "is open" is not one that "was opened".
+    words = [f"{w}+" if before in _BEING and w.endswith("ed") else w for before, w in pairwise(["", *words])]
     kept = [word for word in words if word not in _FILLERS] + dangling
-    if "average" not in kept:  # "Average orders per day" is one number, and "by day" is many.
+    # "Average orders per day" is one number, and "by day" is many. The average of a column is the same either way.
+    averaged = [stem(word) for before, word in pairwise(kept) if before == "average"]
+    if all(word in {stem(w) for name in template.outline.numeric_names for w in name_words(name)} for word in averaged):
         kept = ["by" if word == "per" else word for word in kept]
     if "#count" in kept or (template.outline.is_one_total and "#amount" in kept):
         kept = [word for word in kept if word != "#total"]
     return tuple(_reduced(kept, template))
+
+
+def tenses_clash(one: Sequence[Token], other: Sequence[Token]) -> bool:
+    """Tense is passed over, unless one question insists on the present and the other speaks of the past."""
+    first, second = ({token.word for token in tokens} for tokens in (one, other))
+    return any("currently" in now - past and _PAST & past for now, past in ((first, second), (second, first)))
 
 
 def _spoken(tokens: Sequence[Token], spans: Sequence[Span], markers: Sequence[str]) -> list[str]:
@@ -115,6 +131,7 @@ def _settle(words: list[str], marker: str, slot: Slot, template: Template) -> li
     if before and set(before) <= _LOOSE_PREPOSITIONS:  # "In 2024, what was ..."
         return [*after, marker]
     is_subject = bool(_VERB_MARKERS.intersection(before[-1:] if before[-1:] != ["the"] else before[-2:]))
+    is_subject = is_subject or bool(_BEING.intersection(before[-1:]) and after and after[0].endswith("ing"))
     after = after[1:] if after[:1] == ["'s"] else after
     length = next((index for index, word in enumerate(after) if stem(word) not in template.nouns), len(after))
     last_said = next((word for word in reversed(before) if word not in _FILLERS), "")
@@ -159,5 +176,7 @@ def _is_plural(word: str) -> bool:
 
 def _root(word: str) -> str:
     """The stem, keeping a doer apart from the deed: a manager is not managed."""
+    if word.endswith("+"):
+        return f"{stem(word[:-1])}+ed"
     doer = re.search(r"(er|or|ee|ist)s?$", word)
     return stem(word) + (f"+{doer[1]}" if doer and not stem(word).endswith(doer[1]) else "")

@@ -6,6 +6,10 @@ SELECT status, count(*) AS orders FROM orders GROUP BY status ORDER BY orders DE
 -- question: How many orders are delivered?
 SELECT count(*) AS orders FROM orders WHERE status = 'delivered';
 
+-- question: How many orders are there?
+-- question: How many orders were placed?
+SELECT count(*) AS orders FROM orders;
+
 -- question: How many customers are from Germany?
 SELECT count(*) AS customers FROM customers WHERE country = 'Germany';
 

@@ -1,0 +1,89 @@
+"""Answers a coding agent's hook. It runs before every edit, so it loads no SQL parser, driver or model."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from recall.app.configuration import Configuration
+from recall.app.roots import path_in
+from recall.code.diffs import edit_between
+from recall.core.errors import RecallError
+from recall.core.repository import Edit
+from recall.importers.text import read_text
+from recall.memory.notebook import Notebook
+from recall.memory.project.enforcement import binding_notes, check_change
+from recall.stores.sqlite import SQLiteStore
+
+Payload = Mapping[str, Any]
+
+# Claude Code puts text past 10,000 characters in a file, which the model may not read.
+_OPENING_TOKENS, _PROMPT_TOKENS, _LONGEST_TEXT = 2000, 600, 9900
+_LONGEST_PROMPT = 4000
+_PATTERN_SECONDS = 0.05
+_MOST_REASONS = 5
+_ADVICE = "Follow the convention. If the user says that it no longer holds, change it with correct_convention."
+
+
+def answer_hook(payload: Payload, configuration: Configuration) -> Payload | None:
+    """What to print, if anything. A project with no memory gets none made for it."""
+    event, file = str(payload["hook_event_name"]), configuration.home / "memory.sqlite"
+    if not file.exists():
+        return None
+    with closing(SQLiteStore(file)) as store:
+        book = Notebook(store, None, None)
+        if event == "PreToolUse":
+            reason = _objection(payload, book, configuration)
+            verdict = {"hookEventName": event, "permissionDecision": "deny", "permissionDecisionReason": reason}
+            return {"hookSpecificOutput": verdict} if reason else None
+        if not (text := _context(event, payload, book, configuration)):
+            return None
+    text = f"From Recall, this project's memory:\n\n{text}"[:_LONGEST_TEXT]
+    if event[0].islower():  # Cursor's spelling.
+        return {"additional_context": text}
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+
+
+def _context(event: str, payload: Payload, book: Notebook, configuration: Configuration) -> str:
+    from recall.memory.project.briefing import opening_brief, prompt_brief
+    from recall.memory.project.wording import briefing_text
+    from recall.stores.repository import SQLiteRepositoryIndex
+
+    if event in ("SessionStart", "sessionStart"):
+        with closing(SQLiteRepositoryIndex(configuration.home / "repository.sqlite")) as index:
+            return briefing_text(opening_brief(book, index, _OPENING_TOKENS))
+    if event in ("UserPromptSubmit", "beforeSubmitPrompt"):
+        return briefing_text(prompt_brief(book, payload["prompt"][:_LONGEST_PROMPT], _PROMPT_TOKENS))
+    return ""
+
+
+def _objection(payload: Payload, book: Notebook, configuration: Configuration) -> str:
+    root, here, call = configuration.root or configuration.here, configuration.here, payload["tool_input"]
+    command = call["command"] if payload["tool_name"] == "Bash" else ""
+    edits = [edit for edit in _edits(payload["tool_name"], call, root, here) if not Path(edit.path).is_absolute()]
+    folder = path_in(root, ".", here).removesuffix(".")
+    found = check_change(binding_notes(book), edits, command, folder, _PATTERN_SECONDS).violations
+    return "\n".join([*map(str, found[:_MOST_REASONS]), _ADVICE])[:_LONGEST_TEXT] if found else ""
+
+
+def _edits(tool: str, call: Payload, root: Path, here: Path) -> list[Edit]:
+    if tool == "NotebookEdit" and call.get("cell_type") != "markdown":
+        return [edit_between(path_in(root, call["notebook_path"], here) + ".py", "", call.get("new_source", ""))]
+    if tool not in ("Write", "Edit", "MultiEdit"):
+        return []
+    path = path_in(root, call["file_path"], here)
+    try:
+        before = read_text(root / path) if (root / path).is_file() else ""
+    except RecallError:
+        before = ""
+    if tool == "Write":
+        return [edit_between(path, before, call["content"])]
+    # The edit is made on a copy, since a change to half a line can only be judged with the other half.
+    after, loose = before, []
+    for step in call.get("edits") or [call]:
+        old, new = step.get("old_string", ""), step["new_string"]
+        if old and old in after:
+            after = after.replace(old, new, -1 if step.get("replace_all") else 1)
+        else:
+            loose.append(edit_between(path, old, new))
+    return [edit_between(path, before, after), *loose]

@@ -1,0 +1,152 @@
+"""The memory as a coding agent uses it: briefings, the repository's evidence, and checks on changes."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from recall.app.memory import Memory
+from recall.app.roots import path_in
+from recall.app.wiring import Wiring
+from recall.code.diffs import edit_between, read_diff
+from recall.core.changes import Change
+from recall.core.errors import RecallError
+from recall.core.graph import Graph
+from recall.core.notes import ADVICE_KINDS, OPEN, Note
+from recall.core.repository import Edit, Outdated, Passage, Verdict, Violation
+from recall.core.words import terms
+from recall.importers.repository.git import work_tree_changes
+from recall.importers.repository.ingest import Ingested, ingest
+from recall.importers.text import read_text
+from recall.memory import lifecycle
+from recall.memory.echoes import Echoes, without_purged
+from recall.memory.graph import memory_graph
+from recall.memory.project.briefing import brief
+from recall.memory.project.enforcement import binding_notes, check_change, imports_against
+from recall.memory.project.evidence import PROSE_KINDS, find_evidence, outdated_places, passages_saying
+from recall.memory.project.ties import follow_files
+from recall.memory.project.wording import briefing_text
+
+_LONGEST_QUERY = 10_000
+_CANDIDATES = 3
+
+
+@dataclass(frozen=True)
+class Fallout:
+    """Where the repository is at odds with the memory."""
+
+    violations: list[Violation]
+    out_of_date: list[Outdated]
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """What a correction may have meant. Nothing was changed."""
+
+    notes: list[Note]
+    passages: list[Passage] = field(default_factory=list)
+
+
+class Project:
+    def __init__(self, wiring: Wiring, memory: Memory) -> None:
+        self._wiring = wiring
+        self._memory = memory
+
+    def context(self, query: str, paths: Collection[str], budget: int) -> str:
+        wiring = self._wiring
+        scoped = [path_in(wiring.root, path) for path in paths]
+        return briefing_text(brief(wiring.book, wiring.index, query[:_LONGEST_QUERY], scoped, budget))
+
+    def correct(
+        self,
+        topic: str,
+        text: str,
+        supersedes: str | None,
+        scope: str | None,
+        check: Mapping[str, str] | None,
+        reason: str,
+    ) -> Change | Candidates:
+        """`supersedes` is an id, a topic, or the exact words of a note or of a line in the repository's docs."""
+        book = self._wiring.book
+        if old := self._target(supersedes or topic, scope, may_move=bool(supersedes)):
+            return self._memory.correct(
+                topic if supersedes else old.topic, text, supersedes=old.id, scope=scope, check=check, reason=reason
+            )
+        if supersedes and not book.quoting(supersedes):
+            for passage, said in passages_saying(supersedes, self._wiring.index):
+                if self._target(topic, scope, may_move=False):
+                    change = self._memory.correct(topic, text, scope=scope, check=check, reason=reason)
+                else:
+                    change = self._memory.remember(
+                        topic, text, kind="convention", scope=scope, check=check, reason=reason
+                    )
+                return lifecycle.overrule_file(book, change, passage.path, said)
+        wanted = f"{supersedes or ''} {topic} {text}"[:_LONGEST_QUERY]
+        named = [note for note in book.named(supersedes or topic, None) if note.status in OPEN]
+        similar = [hit.note for hit in book.search(wanted, ADVICE_KINDS, _CANDIDATES)]
+        found = find_evidence(wanted, self._wiring.index, Echoes(book))
+        passages = [each for each in found if each.kind in PROSE_KINDS and len(each.terms & terms(wanted)) > 1]
+        return Candidates(list({note.id: note for note in (*named, *similar)}.values()), passages[:_CANDIDATES])
+
+    def read_repository(self, path: str, client_roots: Sequence[Path] = ()) -> tuple[Ingested, list[Note]]:
+        """Also returns the notes that a changed file sent to review. Raises `outside_project` and `bad_file`."""
+        wiring = self._wiring
+        folder = Path(os.path.realpath(wiring.root / os.path.expanduser(path.replace("\0", ""))))  # noqa: PTH111
+        root = next((root for root in (*self.roots, *client_roots) if folder.is_relative_to(root)), None)
+        if root is None:
+            hint = "Start Recall in that project's folder, or add the folder to the roots setting."
+            raise RecallError("outside_project", f"{path[:200]} is outside this project ({wiring.root}).", hint)
+        if not os.path.exists(folder):  # noqa: PTH110  (Path.exists raises on an overlong name)
+            raise RecallError("bad_file", f"There is no {path[:200]}.", "Give a folder of the project, such as `.`.")
+        prefix = "" if root == wiring.root else Path(os.path.relpath(root, wiring.root)).as_posix() + "/"
+        ingested = ingest(folder, root, prefix, wiring.index, partial(without_purged, wiring.store.barred()))
+        return ingested, follow_files(wiring.book, wiring.digest_of)
+
+    @property
+    def roots(self) -> list[Path]:
+        """A client may start its servers in the user's home or at the top of the disk. Neither is a project."""
+        root = self._wiring.root
+        further = ((root / os.path.expanduser(each)).resolve() for each in self._wiring.configuration.settings.roots)  # noqa: PTH111
+        return [*([] if root in (root.parent, Path.home().resolve()) else [root]), *further]
+
+    def fallout(self) -> Fallout:
+        book, index = self._wiring.book, self._wiring.index
+        return Fallout(imports_against(binding_notes(book), index), outdated_places(index, Echoes(book)))
+
+    def check(self, *, diff: str = "", path: str = "", content: str | None = None, command: str = "") -> Verdict:
+        """`content` is the whole of a file, or lines for it. Each line counts as new."""
+        if not (diff or content is not None or command.strip()):
+            raise RecallError(
+                "bad_change", "There is nothing to check.", "Give a diff, a path with content, or a command."
+            )
+        if content is not None and not path:
+            raise RecallError(
+                "bad_change", "The content has no path.", "Give the file's path, which decides the rules."
+            )
+        edits = read_diff(diff)
+        edits += [edit_between(path_in(self._wiring.root, path), "", content)] if content is not None else []
+        return check_change(binding_notes(self._wiring.book), edits, command)
+
+    def check_work_tree(self, base: str) -> Verdict:
+        """Everything that differs from a commit, new files included."""
+        diff, untracked = work_tree_changes(self._wiring.root, base)
+        edits: list[Edit] = read_diff(diff)
+        for path in untracked:
+            with suppress(RecallError):  # Not text.
+                file = self._wiring.root / path
+                edits += [edit_between(path, "", read_text(file))] if file.is_file() and not file.is_symlink() else []
+        return check_change(binding_notes(self._wiring.book), edits)
+
+    def graph(self, topic: str | None) -> Graph:
+        return memory_graph(self._wiring.book, topic)
+
+    def _target(self, reference: str, scope: str | None, *, may_move: bool) -> Note | None:
+        """With `may_move`, the scope is the new rule's, and need not be the old one's."""
+        book = self._wiring.book
+        for old_scope in [scope or None, None] if may_move else [scope or None]:
+            with suppress(RecallError):
+                return book.target(reference, old_scope)
+        quoted = book.quoting(reference)
+        return quoted[0] if len(quoted) == 1 else None

@@ -1,0 +1,36 @@
+"""`recall mcp`."""
+
+import os
+import sys
+import threading
+import time
+from argparse import Namespace
+
+from recall.cli.opening import open_recall
+
+_WATCH_SECONDS = 1
+_CLOSE_SECONDS = 3
+
+
+def serve(arguments: Namespace) -> int:
+    arguments.json = False  # Not even an error may go to standard output.
+    workspace = open_recall(arguments)
+    workspace.forgo_downloading_a_model()
+    threading.Thread(target=_leave_with_parent, args=[os.getppid()], daemon=True).start()
+    if sys.stdin.isatty():
+        print("Speaking MCP on standard input. `recall install claude` sets it up for an agent.", file=sys.stderr)
+    from recall.mcp.server import build_server
+
+    build_server(workspace).run()
+    # A worker may still be reading a repository, and would hold up the exit. Whatever was acknowledged is on disk.
+    closing = threading.Thread(target=workspace.close, daemon=True)
+    closing.start()
+    closing.join(_CLOSE_SECONDS)
+    os._exit(0)
+
+
+def _leave_with_parent(parent: int) -> None:
+    """The end of standard input is not enough: a killed client's other children may hold the pipe open."""
+    while os.getppid() == parent:
+        time.sleep(_WATCH_SECONDS)
+    os._exit(0)

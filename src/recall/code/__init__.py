@@ -1,0 +1,1 @@
+"""Reads source code, shell commands and diffs as text. Nothing is ever run."""

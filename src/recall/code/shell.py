@@ -1,0 +1,97 @@
+"""The programs that a shell command would start."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from recall.core.words import word_set
+
+_HEREDOC = re.compile(r"""(?<!<)<<-?[ \t]*(["']?)(\w+)\1([^\n]*)\n(.*?)(?:^[ \t]*\2[ \t]*$|\Z)""", re.DOTALL | re.M)
+_TOKEN = re.compile(
+    r"""(?P<gap>[ \t]+|\\\n|\#[^\n]*|\d*[<>]+&?[ \t]*[^\s;&|()`]*)|(?P<end>\$\(|[;&|()`\n])"""
+    r"""|(?P<word>(?:'[^']*'|"(?:\\.|[^"\\])*+"|\\.|\$(?!\()|[^\s;&|()`<>$\\])++)""",
+    re.DOTALL,
+)
+_SUBSTITUTION = re.compile(r"\$\(([^()]*)\)|`([^`]*)`")
+_WRITTEN_FILE = re.compile(r"""(?:>>?|\btee(?: +-a)?) *["']?([^\s"'<>|;&]+)""")
+_ASSIGNMENT = re.compile(r"\w+=")
+_LEAD_INS = word_set("! { RUN do elif else if then until while")
+_WRAPPERS = word_set("command doas env exec nice nohup sudo time timeout watch xargs")
+_RUNNERS = word_set("bundle conda hatch pdm pipenv pixi pnpm poetry uv")
+_SHELLS = word_set("bash dash sh zsh")
+_DEEPEST = 5
+
+Words = Sequence[str]
+
+
+def simple_commands(script: str, depth: int = 0) -> Iterator[Words]:
+    """Each command's words, also as they stand once `sudo`, `python -m`, `sh -c` and their like are taken off."""
+    if depth > _DEEPEST:
+        return
+    words: list[str] = []
+    for token in _TOKEN.finditer(_HEREDOC.sub(r"\3\n", script) + "\n"):
+        if word := token["word"]:
+            words.append(re.sub(r"""\\(.)|["']""", r"\1", word))
+            for inner in _SUBSTITUTION.finditer(word) if word.count("'") < 2 or '"' in word else ():
+                yield from simple_commands(inner[1] or inner[2] or "", depth + 1)
+        elif token["end"]:
+            yield from _unwrapped(words, depth)
+            words = []
+
+
+def starts_with(words: Words, prefix: Words) -> bool:
+    """The prefix's plain words must lead, in order. Its flags may stand anywhere, and short ones may be bundled."""
+    if not prefix or not _is_program(words[0], prefix[0]):
+        return False
+    wanted = [word for word in prefix[1:] if not word.startswith("-")]
+    flags = {flag for word in words[1:] for flag in _flags(word)}
+    if not all(flag in flags for word in prefix[1:] for flag in _flags(word)):
+        return False
+    for before, word in pairwise(words):
+        if wanted and word == wanted[0]:
+            wanted.pop(0)
+        elif wanted and not word.startswith("-") and not before.startswith("-"):  # Not a flag's value.
+            return False
+    return not wanted
+
+
+def written_files(script: str) -> Iterator[tuple[str, str]]:
+    """The path and text of each here-document that goes into a file."""
+    for document in _HEREDOC.finditer(script):
+        opening = script[script.rfind("\n", 0, document.start()) + 1 : document.start()] + document[3]
+        if target := _WRITTEN_FILE.search(opening):
+            yield target[1], document[4]
+
+
+def _unwrapped(words: Words, depth: int) -> Iterator[Words]:
+    first = next((i for i, word in enumerate(words) if word not in _LEAD_INS and not _ASSIGNMENT.match(word)), None)
+    if first is None or depth > _DEEPEST:
+        return
+    words = [words[first].lstrip("@"), *words[first + 1 :]]
+    yield words
+    program, rest = words[0].rpartition("/")[2], words[1:]
+    if program in _WRAPPERS:
+        # Which of a wrapper's flags take a value is not known, so each place where the command could begin is tried.
+        for index, word in enumerate(rest[:8]):
+            if not word.startswith("-") and not word[:1].isdigit():
+                yield from _unwrapped(rest[index:], depth + 1)
+                if index == 0 or not rest[index - 1].startswith("-"):
+                    break
+    elif (program.startswith("python") and rest[:1] == ["-m"]) or (
+        program in _RUNNERS and rest[:1] in (["run"], ["exec"])
+    ):
+        yield from _unwrapped(rest[1:], depth + 1)
+    elif program == "eval" or (program in _SHELLS and rest and "-c" in _flags(rest[0])):
+        yield from simple_commands(" ".join(rest[program != "eval" :]), depth + 1)
+
+
+def _is_program(word: str, wanted: str) -> bool:
+    """`/usr/bin/pip3.12` is `pip`."""
+    name, wanted = word.rpartition("/")[2].removesuffix(".exe"), wanted.rpartition("/")[2]
+    return wanted in (name, name.rstrip("0123456789."))
+
+
+def _flags(word: str) -> list[str]:
+    if word.startswith("--"):
+        return [word, word.partition("=")[0]]
+    return [f"-{letter}" for letter in word[1:]] if word.startswith("-") else []

@@ -1,0 +1,1 @@
+"""Recall's tools for coding agents, over the Model Context Protocol."""

@@ -1,0 +1,99 @@
+"""The tools for a database. They meet the same guard, masks and checks as any other question."""
+
+import json
+from contextlib import aclosing
+from itertools import accumulate
+from typing import Any, get_args
+
+from mcp.server.mcpserver import Context
+
+from recall.app.workspace import Workspace
+from recall.core.answers import Answer
+from recall.core.errors import RecallError
+from recall.core.events import Failure, FinalResponse, Phase, Status
+from recall.core.jsonable import jsonable
+from recall.core.queries import Result
+from recall.mcp.tools import tool
+from recall.memory.checks import violations
+
+Reply = dict[str, Any]
+# Clients cut a tool's result at about 25,000 tokens, and digits take a token for every two or three.
+_MOST_ROW_CHARACTERS = 40_000
+_PHASES = get_args(Phase)
+_YOUR_TURN = "Nobody has taught this question. Call get_schema with it, write the SQL, and call execute_query."
+
+
+class DataTools:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._analyst = workspace.analyst
+
+    @tool("reads")
+    async def ask(self, question: str, context: Context, session: str | None = None) -> Reply:
+        """Call first for a question about the data. Answers from verified queries, or Recall's own model. On
+        `needs_model`, write the SQL yourself."""
+        furthest = -1
+        async with aclosing(self._workspace.astream(question, session=session)) as events:
+            async for event in events:
+                if isinstance(event, Status) and _PHASES.index(event.phase) > furthest:
+                    furthest = _PHASES.index(event.phase)
+                    await context.report_progress(furthest, len(_PHASES), event.message)
+                elif isinstance(event, Failure):
+                    raise RecallError(event.code, event.message, event.hint)
+                elif isinstance(event, FinalResponse):
+                    return self._answer(event.answer)
+        raise AssertionError("Every stream holds an answer or an error.")
+
+    @tool("reads")
+    async def get_schema(self, question: str | None = None) -> str:
+        """Call before writing SQL. Give the question to get only the tables that matter, with their business rules and
+        verified examples."""
+        return await self._analyst.describe(question)
+
+    @tool("reads")
+    async def execute_query(self, sql: str) -> Reply:
+        """Runs one read-only SELECT. Personal data comes back as ***. Heed the warnings. Other tools take the
+        `result_id` in place of rows."""
+        result, learned = await self._analyst.execute(sql)
+        return self._result(result) | {"learned": [note.text for note in learned]}
+
+    @tool("retires")
+    def save_validated_query(self, question: str, sql: str) -> Reply:
+        """Call once the user confirms that a query answers a question. It then answers that question, with any
+        values, replacing an earlier query for it."""
+        note = self._workspace.teach(question, sql)
+        broken = violations(self._workspace.wiring.book.rules(), sql, self._workspace.schema().dialect)
+        warnings = [{"code": "rule_violated", "message": message} for message in broken]
+        return {"status": "saved", "id": note.id, "question": note.text, "version": note.version, "warnings": warnings}
+
+    def _answer(self, answer: Answer) -> Reply:
+        results = [{"sql": result.sql} | self._result(result) for result in answer.results]
+        return {
+            **(results[0] if results else {}),
+            "status": answer.status,
+            "text": _YOUR_TURN if answer.status == "needs_model" else answer.text,
+            "origin": answer.origin,
+            "model": answer.model,
+            "matched": answer.matched,
+            "suggestions": answer.suggestions,
+            "confidence": answer.confidence,
+            "warnings": answer.warnings,
+            "notes_used": [f"{note.topic} (v{note.version})" for note in answer.notes_used],
+            "further_results": results[1:],
+        }
+
+    def _result(self, result: Result) -> Reply:
+        rows = jsonable(result.rows)
+        shown = len(rows)
+        if len(json.dumps(rows)) > _MOST_ROW_CHARACTERS:
+            shown = sum(size <= _MOST_ROW_CHARACTERS for size in accumulate(len(json.dumps(row)) for row in rows))
+        return {
+            "result_id": self._analyst.keep(result),
+            "columns": result.columns,
+            "types": result.types,
+            "rows": rows[:shown],
+            "row_count": len(rows),
+            "truncated": result.truncated,
+            "rows_not_shown": len(rows) - shown or None,
+            "warnings": result.warnings,
+        }

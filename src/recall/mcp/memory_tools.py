@@ -1,0 +1,211 @@
+"""The tools for conventions, decisions, bugs and the repository."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import urlparse
+from urllib.request import url2pathname
+
+from mcp.server.mcpserver import Context, ListRoots, Resolve
+from mcp.types import ListRootsResult
+from pydantic import Field
+
+from recall.app.project import Candidates
+from recall.app.workspace import Workspace
+from recall.core.changes import Change
+from recall.core.errors import RecallError
+from recall.core.notes import OPEN, Note
+from recall.insight.graphs import graph_as_html, graph_as_mermaid
+from recall.mcp.tools import tool
+from recall.memory.project.briefing import DEFAULT_BUDGET
+
+Reply = dict[str, Any]
+Scope = Annotated[str | None, Field(description="A path pattern such as tests/**. Omit for the whole project")]
+Check = Annotated[
+    dict[str, str] | None,
+    Field(
+        description='One of {"forbid_import":"requests"}, {"forbid_command":"pip install"}, {"forbid_pattern":REGEX}'
+    ),
+]
+Files = Annotated[list[str] | None, Field(description="Files it rests on. A change to one sends it to review")]
+_MOST_LISTED = 30
+_NO_CHECK = "It has no check, so nothing enforces it. If code can test it, call correct_convention with a check."
+
+
+def _client_roots(context: Context) -> ListRoots | ListRootsResult:
+    offers_roots = context.client_capabilities and context.client_capabilities.roots is not None
+    return ListRoots() if offers_roots else ListRootsResult(roots=[])
+
+
+class MemoryTools:
+    def __init__(self, workspace: Workspace) -> None:
+        self._memory = workspace.memory
+        self._project = workspace.project
+        self._home = workspace.wiring.configuration.home
+
+    @tool("reads")
+    def recall_context(
+        self,
+        query: Annotated[str, Field(description="The task, in a sentence")],
+        paths: Annotated[list[str] | None, Field(description="Files you will touch", max_length=1000)] = None,
+        budget: Annotated[int, Field(description="In tokens", ge=100, le=20_000)] = DEFAULT_BUDGET,
+    ) -> str:
+        """Call before every task. Returns the standing conventions, then the decisions, past bugs and code that
+        match."""
+        empty = "Nothing is remembered for this. remember_convention keeps a rule; remember_repo reads the repository."
+        return self._project.context(query, paths or (), budget) or empty
+
+    @tool("adds")
+    def remember_convention(
+        self, topic: str, rule: str, scope: Scope = None, check: Check = None, reason: str = ""
+    ) -> Reply:
+        """Call when the user states a lasting rule. Never overwrites. Give a `check` whenever code can test the rule:
+        only a check can stop an edit that breaks it."""
+        change = self._memory.remember(topic, rule, kind="convention", scope=scope, check=check, reason=reason)
+        return self._changed("remembered", change)
+
+    @tool("adds")
+    def remember_decision(
+        self, topic: str, decision: str, reason: str, scope: Scope = None, files: Files = None
+    ) -> Reply:
+        """Call when a design choice is made, to keep what was chosen and why."""
+        change = self._memory.remember(topic, decision, kind="decision", scope=scope, reason=reason, files=files or ())
+        return self._changed("remembered", change)
+
+    @tool("adds")
+    def remember_bug(self, symptom: str, cause: str, fix: str, topic: str | None = None, files: Files = None) -> Reply:
+        """Call after fixing a bug that could come back."""
+        if not (symptom.strip() and cause.strip() and fix.strip()):
+            raise RecallError("bad_note", "A bug needs its symptom, its cause and its fix.", "Give all three.")
+        text = f"Symptom: {symptom.strip()}\nCause: {cause.strip()}\nFix: {fix.strip()}"
+        topic = topic or textwrap.wrap(symptom, 100)[0]
+        return self._changed("remembered", self._memory.remember(topic, text, kind="bug", files=files or ()))
+
+    @tool("retires")
+    def correct_convention(
+        self,
+        topic: str,
+        new_rule: str,
+        supersedes: Annotated[str | None, Field(description="The old rule's id, topic or exact text")] = None,
+        scope: Scope = None,
+        check: Check = None,
+        reason: str = "",
+    ) -> Reply:
+        """Call when the user says that a convention, decision or bug note is wrong or has changed. Retires the old one
+        everywhere. Give a `check` that forbids the old way whenever code can test it. With no exact target it changes
+        nothing and returns candidates."""
+        outcome = self._project.correct(topic, new_rule, supersedes, scope, check, reason)
+        if not isinstance(outcome, Candidates):
+            return self._changed("corrected" if outcome.replaced else "unchanged", outcome)
+        lines = [{"file": f"{found.path}:{found.line}", "text": found.text} for found in outcome.passages]
+        return {
+            "status": "no_exact_target",
+            "changed": False,
+            "candidates": [*map(_note, outcome.notes), *lines],
+            "next": "If a candidate is the old rule, call again with its id, or a file's exact sentence, as "
+            "`supersedes`. If none is, call remember_convention.",
+        }
+
+    @tool("retires")
+    def forget_convention(self, topic: str, scope: Scope = None) -> Reply:
+        """Call when a convention, decision or bug note no longer holds and nothing replaces it. Its history stays."""
+        return self._changed("forgotten", self._memory.forget(topic, scope=scope))
+
+    @tool("retires")
+    def resolve_conflict(
+        self,
+        topic: Annotated[str, Field(description="The topic or id of either note")],
+        keep: Literal["newer", "older", "both"],
+    ) -> Reply:
+        """Call once the user has said which of two disputed notes holds."""
+        return self._changed("resolved", self._memory.resolve(topic, keep=keep))
+
+    @tool("reads")
+    def memory_history(self, topic: str) -> Reply:
+        """Call to learn how and why a rule changed. Only the active version is to be followed."""
+        if not (versions := self._memory.history(topic)):
+            raise RecallError("no_such_topic", f'"{topic[:200]}" has no history.', "recall_context shows the topics.")
+        return {
+            "versions": [
+                _note(note)
+                | {"text": note.text, "reason": note.reason, "by": note.author, "at": note.created_at.date()}
+                for note in versions[-_MOST_LISTED:]
+            ]
+        }
+
+    @tool("adds")
+    def remember_repo(self, roots: Annotated[ListRootsResult, Resolve(_client_roots)], path: str = ".") -> Reply:
+        """Call once for a project, and after large changes. Indexes its agent instructions, docs, manifests, code
+        outline and fix commits, and reports what is at odds with the conventions."""
+        offered = [Path(url2pathname(urlparse(str(root.uri)).path)).resolve() for root in roots.roots]
+        ingested, in_review = self._project.read_repository(path, offered)
+        held = [f"{note.topic}: {note.status_reason}" for note in in_review]
+        return asdict(ingested) | {"skipped": _some(ingested.skipped), "needs_review": _some(held)} | self._fallout()
+
+    @tool("reads")
+    def check_change(
+        self,
+        diff: Annotated[str, Field(description="A unified diff")] = "",
+        path: str = "",
+        content: Annotated[str | None, Field(description="New lines for the file at `path`")] = None,
+        command: Annotated[str, Field(description="A shell command")] = "",
+    ) -> Reply:
+        """Call before an edit, a command or a commit. Tests it against the conventions' checks, and runs nothing."""
+        verdict = self._project.check(diff=diff, path=path, content=content, command=command)
+        violations = _some(verdict.violations)
+        return {"ok": verdict.ok, "checks": verdict.checks, "violations": violations, "unchecked": verdict.unchecked}
+
+    @tool("reads")
+    def show_graph(self, topic: str | None = None, format: Literal["mermaid", "html"] = "mermaid") -> str:
+        """Call when the user wants to see the notes and their supersedes, conflicts and depends-on links. `html` gives
+        the path of a page that works offline."""
+        graph = self._project.graph(topic)
+        if format == "mermaid":
+            return graph_as_mermaid(graph)
+        page = self._home / "graph.html"
+        page.write_text(graph_as_html(graph), encoding="utf-8")
+        return f"Open {page}"
+
+    def _changed(self, status: str, change: Change) -> Reply:
+        note = change.note
+        assert note is not None
+        is_disputing = any(note.id in other.disputed_by for other in change.conflicts)
+        steps = [
+            "It disputes a note listed here, and leads until resolve_conflict settles it." if is_disputing else "",
+            "If it replaces one of these, call correct_convention with that id as `supersedes`."
+            if change.conflicts and not is_disputing
+            else "",
+            _NO_CHECK if note.kind == "convention" and note.status == "active" and not note.check else "",
+        ]
+        return {
+            "status": status,
+            "note": _note(note),
+            "replaced": change.replaced and _note(change.replaced),
+            "may_contradict": [_note(other) for other in change.conflicts],
+            "needs_review": _some([item.topic for item in change.affected if item.status == "needs_review"]),
+            **(self._fallout() if note.check or status != "remembered" else {}),
+            "next": " ".join(filter(None, steps)),
+        }
+
+    def _fallout(self) -> Reply:
+        fallout = self._project.fallout()
+        return {
+            "violations": _some([f'{v.path}:{v.line} {v.problem}, against "{v.topic}"' for v in fallout.violations]),
+            "out_of_date": _some(
+                [f'{o.path}:{o.line} repeats a retired rule on "{o.topic}"' for o in fallout.out_of_date]
+            ),
+        }
+
+
+def _note(note: Note) -> Reply:
+    """A retired note is named without its words."""
+    fields = {"id": note.id, "kind": note.kind, "topic": note.topic, "scope": note.scope, "version": note.version}
+    says = {"text": note.text, "check": note.check} if note.status in OPEN else {}
+    return {name: value for name, value in (fields | {"status": note.status} | says).items() if value is not None}
+
+
+def _some(items: Sequence[object]) -> list[object]:
+    more = [f"and {len(items) - _MOST_LISTED:,} more"] if len(items) > _MOST_LISTED else []
+    return [*items[:_MOST_LISTED], *more]

@@ -1,0 +1,34 @@
+"""The schema for a client that writes its own SQL."""
+
+from collections.abc import Sequence
+
+from recall.core.grounding import Grounding
+from recall.core.notes import Note
+from recall.core.schema import DIALECT_NAMES, Schema
+from recall.prompts.schema import one_line, render_table
+from recall.prompts.sql import render_note, render_tables, render_values
+
+# Clients cut a tool's result at about 25,000 tokens.
+_MOST_CHARACTERS = 40_000
+
+
+def schema_brief(schema: Schema, rules: Sequence[Note]) -> str:
+    names = [table.sql_name for table in schema.tables]
+    shown = set(names)
+    tables = "\n".join(render_table(t, schema, shown, None, "", small=False, send_values=False) for t in schema.tables)
+    if len(tables) > _MOST_CHARACTERS:
+        listed = one_line(", ".join(names), _MOST_CHARACTERS)
+        tables = f"-- {len(names):,} tables. Give get_schema a question to see the columns that matter.\n{listed}"
+    binding = [render_note(note) for note in rules if note.check and {"table", "forbid_table"} & set(note.check)]
+    return "\n".join([f"-- {DIALECT_NAMES[schema.dialect]}", tables, *(["Rules:", *binding] if binding else [])])
+
+
+def question_brief(grounding: Grounding, *, send_values: bool) -> str:
+    lines = [f"-- {DIALECT_NAMES[grounding.schema.dialect]}", *render_tables(grounding, False, send_values)]
+    if grounding.notes:
+        lines += ["Rules and notes:", *map(render_note, grounding.notes)]
+    if grounding.values and send_values:
+        lines.append(render_values(grounding))
+    if grounding.examples:
+        lines += ["Verified examples:", *(f"-- {note.text}\n{note.sql};" for note in grounding.examples)]
+    return "\n".join(lines)

@@ -1,0 +1,160 @@
+"""A SQLite file that threads and processes share safely."""
+
+import json
+import sqlite3
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from recall.core.errors import RecallError
+
+Migrations = Sequence[Sequence[str]]
+_WAIT_SECONDS = 30
+_OWN_FILES = ("memory.sqlite", "repository.sqlite")
+
+
+class SQLiteFile:
+    """Opens, and migrates, on first use. Threads take turns on one connection."""
+
+    def __init__(self, path: Path, migrations: Migrations) -> None:
+        self.path = path
+        self.lock = threading.RLock()
+        self._migrations = migrations
+        self._connection: sqlite3.Connection | None = None
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._connected() as connection:
+            if connection.in_transaction:
+                yield
+                return
+            # A deferred transaction that reads first fails at once, without waiting, if another process writes.
+            with self._turnstile():
+                connection.execute("BEGIN IMMEDIATE")
+            with connection:
+                yield
+
+    def execute(self, statement: str, /, **parameters: object) -> list[Any]:
+        with self._connected() as connection:
+            return connection.execute(statement, parameters).fetchall()
+
+    def write(self, statement: str, /, **parameters: object) -> None:
+        with self.transaction():
+            self.execute(statement, **parameters)
+
+    def scrub(self, word_index: str) -> None:
+        """Deleted words stay in the index's segments, in free pages and in the log, until each is rewritten."""
+        self.write(f"INSERT INTO {word_index} ({word_index}) VALUES ('rebuild')")
+        self.execute("VACUUM")
+        if self.execute("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            raise RecallError(
+                "store_failed",
+                "The notes are deleted, but another process kept their traces in the store's log from being erased.",
+                "Close the other programs that use this memory; the last to close erases them.",
+            )
+
+    def close(self) -> None:
+        with self.lock:
+            if self._connection:
+                self._connection.close()
+            self._connection = None
+
+    @contextmanager
+    def _turnstile(self) -> Iterator[None]:
+        """SQLite's waiters poll, so one busy writer can starve them. Whoever waits holds this, and so goes next."""
+        from filelock import FileLock
+
+        try:
+            with FileLock(f"{self.path}.lock").acquire(timeout=_WAIT_SECONDS, poll_interval=0.002):
+                yield
+        except OSError as error:
+            raise _failure(self.path, error) from error
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
+        with self.lock:
+            try:
+                self._connection = self._connection or _open(self.path, self._migrations)
+            except (sqlite3.Error, OSError) as error:
+                raise _failure(self.path, error) from error
+            try:
+                yield self._connection
+            except sqlite3.Error as error:
+                raise _failure(self.path, error) from error
+
+
+def each(parameter: str) -> str:
+    """A subquery over the values that `array` packed into a parameter."""
+    return f"(SELECT value FROM json_each(:{parameter}))"
+
+
+def array(values: Iterable[str]) -> str:
+    return json.dumps(list(values))
+
+
+def any_word(words: Iterable[str]) -> str:
+    """A full-text query in which nothing is syntax."""
+    return " OR ".join('"' + word.replace('"', '""') + '"' for word in words)
+
+
+def _open(path: Path, migrations: Migrations) -> sqlite3.Connection:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # Ignore only our own files if the folder holds others, as it may when --home names an existing one.
+    if not (ignore := path.with_name(".gitignore")).exists():
+        is_ours = all(entry.name.startswith(_OWN_FILES) for entry in path.parent.iterdir())
+        ignore.write_text("*\n" if is_ours else "".join(f"{name}*\n" for name in _OWN_FILES))
+    connection = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+    try:
+        is_outdated = _pending(connection, migrations)
+        _use_write_ahead_log(connection)
+        connection.executescript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+        if is_outdated:
+            connection.execute("BEGIN IMMEDIATE")
+            with connection:
+                # Read again under the lock, so that processes which start together take turns.
+                for statement in (step for steps in _pending(connection, migrations) for step in steps):
+                    connection.execute(statement)
+                connection.execute(f"PRAGMA user_version = {len(migrations)}")
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
+    # This pragma does not wait for a lock as other statements do.
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+        else:
+            return
+
+
+def _failure(path: Path, error: Exception) -> RecallError:
+    state = getattr(error, "sqlite_errorname", "")
+    if state.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
+        hint = "Restore the file from a backup, or move it aside to start an empty memory."
+    elif state.startswith("SQLITE_BUSY") or isinstance(error, TimeoutError):
+        hint = "Another process is holding it. Try again."
+    else:
+        hint = "Check that the disk is not full and that the folder is writable, or set --home. Earlier notes are safe."
+    return RecallError("store_failed", f"The memory at {path} could not be used: {error}.", hint)
+
+
+def _pending(connection: sqlite3.Connection, migrations: Migrations) -> Migrations:
+    (version,) = connection.execute("PRAGMA user_version").fetchone()
+    if version > len(migrations):
+        raise RecallError(
+            "store_too_new",
+            f"This memory was written by a newer Recall (format {version}; this one reads up to {len(migrations)}).",
+            "Upgrade Recall, or point --home at another folder. Nothing was changed.",
+        )
+    return migrations[version:]

@@ -1,0 +1,42 @@
+NET = "SELECT sum(total_amount) FROM orders WHERE status <> 'cancelled'"
+
+
+def test_queries_meet_the_same_guard_masks_and_checks(shop, open_agent, open_recall):
+    open_recall(shop).memory.remember(
+        "revenue", "No cancelled orders.", check={"table": "orders", "require": "status <> 'cancelled'"}
+    )
+    agent = open_agent(shop, max_rows=2)
+    reply = agent.call("execute_query", sql="SELECT email FROM customers JOIN orders ON customer_id = customers.id")
+    assert (reply["rows"], reply["truncated"]) == ([["***"], ["***"]], True)
+    assert {warning["code"] for warning in reply["warnings"]} == {"truncated", "masked", "rule_violated"}
+    assert "get_schema" in agent.error("execute_query", sql="SELECT * FROM nowhere")
+
+
+def test_schema_for_a_question_has_its_rules_and_examples(sqlite_shop, open_agent, open_recall):
+    open_recall(sqlite_shop).memory.remember("revenue", "Revenue leaves out cancelled orders.")
+    agent = open_agent(sqlite_shop, max_tables=1)
+    assert "execute_query" in agent.call("ask", question="What is the revenue of orders?")["text"]
+    agent.call("save_validated_query", question="What is the revenue of orders?", sql=NET)
+    assert agent.call("ask", question="What is the revenue of orders?")["origin"] == "verified"
+    brief = agent.text("get_schema", question="Revenue of orders by month")
+    assert all(text in brief for text in ("CREATE TABLE orders", "leaves out cancelled", NET))
+    assert "CREATE TABLE customers" not in brief
+    assert "CREATE TABLE customers" in agent.text("get_schema")
+
+
+def test_a_clients_repair_is_learned_and_a_look_around_is_not(shop, open_agent):
+    agent = open_agent(shop)
+    agent.error("execute_query", sql="SELECT status, sum(amount) FROM orders GROUP BY status")
+    for look in ("SELECT * FROM orders LIMIT 1", "SELECT id FROM customers"):
+        assert "learned" not in agent.call("execute_query", sql=look)
+    lesson = "orders has no `amount`; use `total_amount`."
+    assert agent.call("execute_query", sql="SELECT status, sum(total_amount) FROM orders GROUP BY status")[
+        "learned"
+    ] == [lesson]
+    assert lesson in open_agent(shop).text("get_schema", question="Amount of orders")
+
+
+def test_large_result_fits_a_clients_limit_and_says_so(open_agent):
+    reply = open_agent("demo").call("execute_query", sql="SELECT * FROM orders LIMIT 1000")
+    assert len(str(reply)) < 45_000
+    assert len(reply["rows"]) + reply["rows_not_shown"] == reply["row_count"] == 1000

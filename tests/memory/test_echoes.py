@@ -1,0 +1,62 @@
+"""A file that repeats a retired rule must not bring it back, and the lines around it must not be lost."""
+
+import pytest
+
+from recall.memory.echoes import Echoes
+from tests.support.cases import read_cases
+
+HTTP = "Use requests for HTTP calls."
+
+
+def echoes_after(recall, old, new):
+    recall.memory.remember("topic", old, kind="convention")
+    recall.memory.correct("topic", new) if new else recall.memory.forget("topic")
+    return Echoes(recall._wiring.book)
+
+
+@pytest.mark.parametrize("new", ["Use httpx for HTTP calls.", "We use httpx, not requests."])
+@pytest.mark.parametrize(
+    ("line", "is_withheld"),
+    [
+        ("- **use `requests` for HTTP calls**", True),
+        ("We always use the requests library for all HTTP calls.", True),
+        ("For HTTP, prefer requests.", True),
+        ("HTTP calls should be made with requests.", True),
+        ("Use requests (not httpx) for HTTP calls.", True),
+        ("Use httpx for HTTP calls.", False),
+        ("Use httpx instead of requests for HTTP calls.", False),
+        ("Don't use requests for HTTP calls.", False),
+        ("Use a timeout for HTTP calls.", False),
+        ("HTTP requests must be logged.", False),
+        ("Use pull requests for every change.", False),
+    ],
+)
+def test_nearly_the_same_words(new, line, is_withheld, open_recall):
+    assert echoes_after(open_recall(), HTTP, new).without(line) == ("" if is_withheld else line)
+
+
+def test_only_the_stale_sentence_goes(open_recall):
+    text = "Retry twice. Use requests\nfor HTTP calls. Log each failure."
+    assert echoes_after(open_recall(), HTTP, None).without(text) == "Retry twice. Log each failure."
+
+
+def test_rule_that_was_brought_back_is_served_again(open_recall):
+    recall = open_recall()
+    echoes_after(recall, HTTP, "Use httpx for HTTP calls.")
+    recall.memory.undo("topic")
+    assert Echoes(recall._wiring.book).without(HTTP) == HTTP
+
+
+def test_rule_pairs_lose_their_old_rule_and_keep_their_new_one(open_recall):
+    recall = open_recall()
+    corrected = [pair for pair in read_cases("rule_pairs.jsonl") if pair["label"] == "contradiction"]
+    for pair in corrected:
+        recall.memory.remember(pair["id"], pair["old"]["rule"])
+        recall.memory.correct(pair["id"], pair["new"]["rule"])
+    echoes = Echoes(recall._wiring.book)
+    lines = [pair[side]["rule"] for pair in corrected for side in ("old", "new")]
+    lines += [
+        "The fiscal year starts in April for the UK entity.",
+        "Query orders from 2023 on from the fct_orders table.",
+    ]
+    assert [line for line in lines if echoes.without(line) != line] == [pair["old"]["rule"] for pair in corrected]
