@@ -6,7 +6,7 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/recall demo
 
-test: .venv/installed-dev
+test: .venv/installed-dev web/node_modules
 	POSTGRES_BIN="$$(scripts/find-postgres)" && export POSTGRES_BIN && $(BIN)/pytest $(ARGS)
 
 lint: .venv/installed-dev
@@ -26,3 +26,7 @@ $(BIN)/python:
 .venv/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@ .venv/installed
+
+web/node_modules: web/package-lock.json
+	cd web && npm ci --no-audit --no-fund
+	touch $@

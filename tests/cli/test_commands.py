@@ -126,3 +126,19 @@ def test_ctrl_c_stops_the_query_on_the_server(postgres):
 def test_starting_up_imports_no_other_package(code):
     probe = f"import sys; before = set(sys.modules); {code}; print(*{{m.partition('.')[0] for m in set(sys.modules) - before}} - sys.stdlib_module_names)"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True).split() == ["recall"]
+
+
+def test_answer_is_drawn_and_saved(cli, tmp_path):
+    outputs = [part for name in ("a.png", "a.SVG", "a.csv", "new/a.html") for part in ("--out", name)]
+    done = cli("ask", "--db", "demo", *outputs, "Show order status distribution as a pie chart and a bar chart")
+    assert (done.status, "delivered (86.3%) │████" in done.out) == (0, True)
+    starts = {
+        "a.png": b"\x89PNG",
+        "a-2.png": b"\x89PNG",
+        "a.SVG": b"<svg",
+        "a.csv": b"\xef\xbb\xbfstatus,",
+        "new/a.html": b"<!doctype",
+    }
+    assert all((tmp_path / name).read_bytes().startswith(start) for name, start in starts.items())
+    assert "http" not in (tmp_path / "new/a.html").read_text().replace("http-equiv", "")
+    assert "1/7" not in cli("ask", "--db", "demo", "--out", "a.pdf", "Show monthly revenue").err

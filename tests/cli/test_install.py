@@ -62,11 +62,11 @@ def test_each_agent_gets_its_own_format(cli):
 
 
 def test_own_additions_to_recalls_entry_stay(cli):
-    entry = {"command": "old", "args": ["mcp", "--db", "demo"], "env": {"A": "1"}}
+    entry = {"command": "/old/recall", "args": ["mcp", "--db", "demo"], "env": {"A": "1"}}
     write_files({".mcp.json": json.dumps({"mcpServers": {"recall": entry}})})
     cli("install", "claude")
     kept = json.loads(Path(".mcp.json").read_text())["mcpServers"]["recall"]
-    assert (kept["args"][-3:], kept["env"], kept["command"] != "old") == (entry["args"], entry["env"], True)
+    assert (kept["args"][-3:], kept["env"], kept["command"] != "/old/recall") == (entry["args"], entry["env"], True)
 
 
 @pytest.mark.parametrize("text", ['{"hooks": ', '{"hooks": []}', "[1]", '{"hooks": {"PreToolUse": "x"}}'])
@@ -100,3 +100,27 @@ def test_editing_json_changes_one_value_and_keeps_every_comment(document, key, v
     assert jsonc.read(added) == document | {key: value}
     assert key in document or added.count("// note") == text.count("// note")
     assert jsonc.read(jsonc.remove(added, [key])) == {name: item for name, item in document.items() if name != key}
+
+
+def test_what_only_looks_like_recalls_is_left_alone(cli):
+    theirs = {"matcher": "Bash", "hooks": [{"type": "command", "command": "./audit.sh && recall hook"}]}
+    write_files({".claude/settings.json": json.dumps({"hooks": {"PreToolUse": [theirs]}})})
+    cli("install", "claude")
+    assert json.loads(Path(".claude/settings.json").read_text())["hooks"]["PreToolUse"][0] == theirs
+    write_files(
+        {".mcp.json": (text := '{"mcpServers": {"recall": {"command": "npx", "args": ["@other/recall", "mcp"]}}}')}
+    )
+    assert cli("install", "claude").status == 1
+    cli("install", "claude", "--remove")
+    assert Path(".mcp.json").read_text() == text
+
+
+def test_later_flags_join_the_earlier_ones(cli):
+    for flags in (["--db", "demo", "--max-rows", "9"], ["--max-rows", "5"]):
+        cli("install", "vscode", *flags)
+    assert json.loads(files()[".vscode/mcp.json"])["servers"]["recall"]["args"][-4:] == [
+        "--max-rows",
+        "5",
+        "--db",
+        "demo",
+    ]

@@ -40,3 +40,27 @@ def test_large_result_fits_a_clients_limit_and_says_so(open_agent):
     reply = open_agent("demo").call("execute_query", sql="SELECT * FROM orders LIMIT 1000")
     assert len(str(reply)) < 45_000
     assert len(reply["rows"]) + reply["rows_not_shown"] == reply["row_count"] == 1000
+
+
+def test_result_id_stands_for_all_the_rows(open_agent):
+    agent = open_agent("demo", max_rows=10)
+    given = {"result_id": agent.call("execute_query", sql="SELECT status, total_amount FROM orders")["result_id"]}
+    summary = agent.call("analyze_data", **given)["findings"][0]
+    assert summary["values"]["count"] == 1500
+    assert len(agent.call("generate_chart", chart_type="pie", **given)["data"]["values"]) == 5
+    assert agent.call("explain_data", **given)["findings"] == [summary["text"]]
+    verdict = agent.call(
+        "verify_response", response="Of 1,500 orders, 77,777 are from Oslo.", question="As a pie chart", **given
+    )
+    assert (verdict["untraced"], verdict["missing"]) == (["77,777", "Oslo"], ["pie"])
+    assert "execute_query" in agent.error("analyze_data", result_id="gone")
+
+
+def test_rows_may_be_given_and_diagrams_are_drawn(open_agent):
+    agent = open_agent("demo")
+    rows = [{"from": "a", "to": "b", "n": "1.0"}, {"from": "a", "to": "c", "n": "3.0"}]
+    assert "75.0%" in agent.call("generate_flowchart", rows=rows)["mermaid"]
+    assert agent.call("verify_response", response="75% go to c.", rows=[{"to": "b", "n": 1}, {"to": "c", "n": 3}])["ok"]
+    assert "customers" not in agent.call("generate_flowchart", diagram_type="er", tables=["categories"])["mermaid"]
+    assert "late" in agent.call("generate_flowchart", diagram_type="decision_tree", rules="If late, refund.")["mermaid"]
+    assert "no outcome" in agent.error("generate_flowchart", diagram_type="decision_tree", rows=rows)

@@ -154,8 +154,8 @@ def test_what_must_not_be_read_is_not(agent, tmp_path_factory):
             ),
             "binary.md": b"quagga\0\1\2\3\4\5\6",
             "huge.md": "quagga " * 200_000,
-            "keep.gen.md": "Connect to postgresql://me:quagga@db/x with password: quagga1\nOr export API_KEY=quagga2",
-            "settings.py": 'TOKEN = "quagga"',
+            "keep.gen.md": "Connect to postgresql://me:quagga@db/x with password: quagga1\nOr export API_KEY=quagga2 DB_PASS=quagga3 X_KEY   = 'quagga4'\ncurl -u me:quagga5\n| password | quagga6 |",
+            "password_reset/views.py": 'TOKEN = "quagga"',
         }
     )
     Path("link.md").symlink_to(outside / "notes.md")
@@ -216,6 +216,14 @@ def test_checks_cover_added_lines_and_commands_within_their_scope(agent):
     diff = "--- a/src/a.py\n+++ b/src/a.py\n@@ -7,2 +7,3 @@\n import requests\n-print(1)\n+print(2)\n+from requests import get\n"
     assert broken(diff=diff) == [("logs", 8), ("http", 9)]
     assert broken(diff=diff.replace("src/", "legacy/")) == []
+    assert broken(diff=diff.replace("b/src", "w/src")) == [("logs", 8), ("http", 9)]
+    remember(agent, "errors", "Log them.", check={"forbid_pattern": r"except:\s*\n\s*pass|pdb\.set"})
+    assert broken(path="a.py", content="\nexcept:\n    pass") == [("errors", 2)]
+    assert broken(command="grep -r 'pdb.set' . && cat > /tmp/a.py <<EOF\nimport requests\nEOF") == []
+    assert broken(path="AGENTS.md", content="Never call pdb.set_trace.") == []
+    assert broken(command="echo 'import requests' >> a.py") == [("http", 1)]
+    remember(agent, "node", "Use pnpm.", check={"forbid_command": "npm install"})
+    assert broken(path="ci.yml", content='- name: Set up (npm install is out)\n  run: "npm install"') == [("node", 2)]
     assert broken(command="pip install x") == [("packages", 0)]
     assert broken(command="cat > a.py <<EOF\nimport requests\nEOF") == [("http", 1)]
 

@@ -28,6 +28,8 @@ def echoes_after(recall, old, new):
         ("Don't use requests for HTTP calls.", False),
         ("Use a timeout for HTTP calls.", False),
         ("HTTP requests must be logged.", False),
+        ("Use retries for HTTP requests.", False),
+        ("Use respx to mock HTTP requests and calls.", False),
         ("Use pull requests for every change.", False),
     ],
 )
@@ -60,3 +62,31 @@ def test_rule_pairs_lose_their_old_rule_and_keep_their_new_one(open_recall):
         "Query orders from 2023 on from the fct_orders table.",
     ]
     assert [line for line in lines if echoes.without(line) != line] == [pair["old"]["rule"] for pair in corrected]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line"),
+    [
+        ("Branch from develop and merge into main.", "Branch from main and merge into develop.", None),
+        ("Pin dependencies with ==.", "Pin dependencies with >=.", None),
+        ("Write it in C++.", "Write it in C#.", None),
+        ("Indent with 4 spaces.", "Indent with tabs.", "Indent with four spaces."),
+        ("Use tabs, not spaces.", "Use spaces.", "Prefer tabs over spaces."),
+        ("Use requests for HTTP calls because the team knows it well and it retries.", "Use httpx.", HTTP),
+    ],
+)
+def test_old_rule_goes_and_the_new_one_stays(old, new, line, open_recall):
+    echoes = echoes_after(open_recall(), old, new)
+    assert (echoes.without(line or old), echoes.without(new)) == ("", new)
+
+
+def test_neither_an_exception_nor_another_note_shields_the_retired_rule(open_recall):
+    recall = open_recall()
+    recall.memory.remember("topic", HTTP, kind="convention", scope="legacy/**")
+    recall.memory.remember("library", HTTP, kind="decision")
+    echoes = echoes_after(recall, HTTP, "Use httpx for HTTP calls.")
+    assert (echoes.without(HTTP), echoes.without("Use requests.", heading="HTTP calls")) == ("", "")
+    recall.memory.remember("networking", HTTP, kind="convention")
+    assert [note.topic for note in recall.memory.review()] == ["library", "networking"]
+    recall.memory.undo("topic")
+    assert "library" in [note.topic for note in recall.memory.list()]

@@ -204,8 +204,7 @@ def test_verdict_never_lands_on_the_wrong_question(sqlite_shop, open_recall):
         recall.memory.right()
     recall.ask("How many orders?", session="s")
     recall.ask("only delivered", session="s")
-    with fails_with("no_answer", "only makes sense"):
-        recall.memory.right()
+    assert recall.memory.right().text == "How many orders (only delivered)"
     recall.ask("What is the weather?")
     with fails_with("no_answer", "weather"):
         recall.memory.wrong()

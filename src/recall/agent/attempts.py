@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import get_args
 
-from recall.core.errors import MaskedFilterError, RecallError, UnknownNameError
+from recall.core.errors import LintCode, MaskedFilterError, RecallError, UnknownNameError
 from recall.core.grounding import Grounding
 from recall.core.schema import Schema, Table
 from recall.core.words import terms
 from recall.prompts.schema import one_line
 from recall.prompts.sql import Feedback
 from recall.sql.lessons import suspect_tables
+from recall.sql.lints.base import Lint
+from recall.sql.lints.run import fixed
 
 MAX_REPAIRS = 3
 
@@ -40,9 +43,26 @@ class FailedAttempt:
     sql: str
     """Empty when the reply held no whole query."""
     error: RecallError
+    fixed_sql: str = ""
+    """The repair, where code could make it."""
+
+    @classmethod
+    def misleading(cls, sql: str, lints: Sequence[Lint]) -> "FailedAttempt":
+        said = [
+            " ".join(dict.fromkeys(texts))
+            for texts in zip(*((found.message, found.advice) for found in lints), strict=True)
+        ]
+        return cls(
+            sql,
+            RecallError(lints[0].code, said[0], said[1]),
+            fixed(sql, lints) if any(found.fix for found in lints) else "",
+        )
 
     def feedback(self, grounding: Grounding, *, send_values: bool) -> Feedback:
         error = self.error
+        if error.code in get_args(LintCode):
+            said = one_line(error.message, 800) if send_values else ""
+            return Feedback(self.sql, " ".join(f"That ran, but misleads ({error.code}). {said} {error.hint}".split()))
         said = (
             error.message if send_values or error.code in _QUOTE_NO_DATA else "The database rejected a value or a type."
         )

@@ -10,7 +10,7 @@ from recall.sql.facts import query_facts
 def cited_notes(grounding: Grounding, sql: str) -> list[Note]:
     """A standing rule is in every prompt, so being shown is not enough: it must touch the question or the query."""
     facts = query_facts(sql, grounding.schema)
-    said = " ".join([*(past.question for past in grounding.history), grounding.question, *facts.names, *facts.strings])
+    said = " ".join([grounding.question, *facts.names, *facts.strings])
     distinctive = terms(said) - terms(" ".join([*facts.tables, "id"]))
 
     def is_used(note: Note) -> bool:

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import get_args
 
 from recall.agent.attempts import FailedAttempt, absent_subjects
-from recall.agent.generate_sql import Plan
+from recall.agent.plans import Plan
+from recall.agent.tasks import Done
 from recall.agent.toolkit import Toolkit
+from recall.core.errors import LintCode
 from recall.core.grounding import Grounding
 from recall.core.notes import topic_key
 from recall.core.queries import Result
@@ -16,6 +19,7 @@ from recall.sql.facts import query_facts
 Doubt = tuple[float, str]
 """What it takes off the score, and why."""
 
+_MISLEADING = ("rule_violated", *get_args(LintCode))
 _FOUND_NOTHING: Doubt = (0.2, "It found nothing, which often means that a filter is wrong.")
 
 
@@ -26,9 +30,8 @@ class Confidence:
     passed_every_check: bool
 
 
-def assess(
-    grounding: Grounding, plan: Plan, result: Result, failures: Sequence[FailedAttempt], tools: Toolkit
-) -> Confidence:
+def assess(done: Done, tools: Toolkit) -> Confidence:
+    grounding, plan, result, failures = done.grounding, done.plan, done.result, done.failures
     base, reasons = _origin(plan, len(failures), small_model=tools.has_small_model)
     doubts = _result_doubts(result)
     if plan.origin == "verified":
@@ -43,6 +46,8 @@ def assess(
 
 
 def _origin(plan: Plan, repairs: int, *, small_model: bool) -> tuple[float, list[str]]:
+    if plan.basis:
+        return plan.basis[0], [plan.basis[1]]
     if match := plan.match:
         changes = [f"New values were put in: {', '.join(match.new_values)}."] if match.new_values else []
         changes += ["This question is worded differently."] if match.is_reworded else []
@@ -70,7 +75,7 @@ def _result_doubts(result: Result) -> list[Doubt]:
         doubts.append(_FOUND_NOTHING)
     if result.truncated:
         doubts.append((0.1, "The result was cut off at the row limit."))
-    return doubts + [(0.3, warning.message) for warning in result.warnings if warning.code == "rule_violated"]
+    return doubts + [(0.3, warning.message) for warning in result.warnings if warning.code in _MISLEADING]
 
 
 def _query_doubts(grounding: Grounding, sql: str, failures: Sequence[FailedAttempt], tools: Toolkit) -> list[Doubt]:

@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from recall.agent.execute_query import execute_query
-from recall.agent.generate_sql import NoPlan
-from recall.agent.pipeline import ground_question, write_and_run
-from recall.agent.toolkit import Meter, Toolkit
-from recall.agent.trace import Trace
+from recall.agent.pipeline import ground_question, task_runner
+from recall.agent.tasks import Done
+from recall.agent.toolkit import Toolkit
+from recall.agent.trace import SILENT
 from recall.core.changes import Affected, Change
 from recall.core.errors import RecallError
 from recall.core.notes import Note
@@ -33,12 +33,11 @@ async def with_proposals(change: Change, tools: Toolkit) -> Change:
 
 
 async def _proposal(item: Affected, change: Change, tools: Toolkit) -> Affected:
-    silent = Trace(lambda _: None)
     stale = {other.id for other in change.affected} | {change.replaced.id if change.replaced else ""}
     corrected = [change.note] if change.note else []
     with suppress(RecallError):
         item = replace(item, before=(await execute_query(item.sql or "", tools.database)).result)
-        _, grounding = await ground_question(item.text, "", tools, silent)
+        grounding = await ground_question(item.text, tools)
         grounding = replace(
             grounding,
             notes=[*corrected, *(note for note in grounding.notes if note.id not in stale)],
@@ -46,6 +45,6 @@ async def _proposal(item: Affected, change: Change, tools: Toolkit) -> Affected:
             examples=[note for note in grounding.examples if note.id not in stale],
             outdated_sql=item.sql or "",
         )
-        outcome = await write_and_run(grounding, [], tools, Meter(), silent, reuse=())
-        item = item if isinstance(outcome, NoPlan) else replace(item, after=outcome[1])
+        outcome, *_ = await task_runner(tools, SILENT, reuse=()).run(grounding)
+        item = replace(item, after=outcome.result) if isinstance(outcome, Done) else item
     return item

@@ -1,6 +1,7 @@
 """A source behind its guard, limits and masks. Nothing else in Recall runs a user's SQL."""
 
 from dataclasses import replace
+from math import inf
 
 from recall.agent.profiles import Profiles
 from recall.core.errors import RecallError
@@ -19,6 +20,8 @@ class Database:
         self.policy = policy
         self.source = source
         self._limits = limits
+        self.probed: dict[str, tuple[float, list[object] | None]] = {}
+        """What the lints have lately found out, by their query, with the time."""
         self._current: tuple[Profiles, Schema] | None = None
 
     def schema(self) -> Schema:
@@ -31,11 +34,13 @@ class Database:
     def masked_columns(self, table: Table) -> frozenset[str]:
         return (self._current or self._refresh())[0].masked(table)
 
-    def run(self, sql: str, cancellation: Cancellation) -> Result:
+    def run(self, sql: str, cancellation: Cancellation, *, rows: int | None = None, seconds: float = inf) -> Result:
+        """Recall's own queries may ask for another row limit, or a shorter time."""
         profiles, _ = self._refresh()
+        limits = replace(self._limits, rows=rows or self._limits.rows, seconds=min(seconds, self._limits.seconds))
         try:
             query = check_query(sql, profiles.schema, self.policy, profiles.masked)
-            result = self.source.run(query, self._limits, cancellation)
+            result = self.source.run(query, limits, cancellation)
         except RecallError as error:
             if self.policy.mask:
                 # Errors quote the value that they failed on.

@@ -1,21 +1,25 @@
-"""Step 6: rules, guard, cost check, run."""
+"""Step 6: rules, guard, cost check, run, lints."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from recall.agent.database import Database
+from recall.agent.probing import DatabaseProbe
 from recall.core.errors import RecallError
 from recall.core.notes import Note
 from recall.core.queries import AnswerWarning, Cancellation, Result
 from recall.core.threads import cancellable
 from recall.core.words import counted
 from recall.memory.checks import violations
+from recall.sql.lints.base import Lint
+from recall.sql.lints.run import lint
 
 
 @dataclass(frozen=True)
 class Execution:
     result: Result
+    lints: list[Lint]
 
     def report(self) -> tuple[str, Mapping[str, Any]]:
         result = self.result
@@ -28,11 +32,15 @@ async def execute_query(
 ) -> Execution:
     """A query that breaks a rule is flagged, or, with `must_comply`, raises `rule_violated` before it runs."""
 
-    def run(cancellation: Cancellation) -> Result:
-        broken = violations(rules, sql, database.schema().dialect) if rules else []
+    def run(cancellation: Cancellation) -> Execution:
+        schema = database.schema()
+        broken = violations(rules, sql, schema.dialect) if rules else []
         if broken and must_comply:
             raise RecallError("rule_violated", " ".join(broken), "Change the query, or correct the rule.")
         result = database.run(sql, cancellation)
-        return replace(result, warnings=[*result.warnings, *(AnswerWarning("rule_violated", text) for text in broken)])
+        lints = lint(sql, schema, DatabaseProbe(database, cancellation))
+        warnings = [AnswerWarning("rule_violated", text) for text in broken]
+        warnings += dict.fromkeys(AnswerWarning(found.code, found.message) for found in lints)
+        return Execution(replace(result, warnings=[*result.warnings, *warnings]), lints)
 
-    return Execution(await cancellable(run))
+    return await cancellable(run)

@@ -1,91 +1,118 @@
-"""Step 7: the answer in words, checked against the rows, with its confidence."""
+"""Step 7: statistics, charts and diagrams, then the answer in words, checked against the rows."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from recall.agent.attempts import FailedAttempt
-from recall.agent.citations import cited_notes
-from recall.agent.confidence import assess
-from recall.agent.generate_sql import Plan
+from recall.agent.artifacts import Artifacts, make_artifacts
+from recall.agent.confidence import Confidence, assess
 from recall.agent.named_values import named_values
-from recall.agent.toolkit import Meter, Toolkit
-from recall.core.answers import Answer, confidence_band
+from recall.agent.notes_used import notes_used
+from recall.agent.outside import Outside
+from recall.agent.parse_query import Intent
+from recall.agent.tasks import Done, Outcome
+from recall.agent.toolkit import Toolkit
+from recall.core.answers import Answer, Origin, confidence_band
 from recall.core.errors import RecallError
-from recall.core.grounding import Grounding
-from recall.core.notes import Note
-from recall.core.queries import AnswerWarning, Result
-from recall.insight.summary import summarize
+from recall.core.queries import AnswerWarning
+from recall.core.threads import cancellable
+from recall.insight.summary import summarize, summarize_simply
 from recall.insight.verify import untraced
-from recall.memory.search import current_version
-from recall.memory.subjects import is_named
 from recall.prompts.prose import prose_prompt
 from recall.prompts.replies import holds_sql, whole_text
+
+# An answer is as unproven as the least proven of its queries.
+_LEAST_PROVEN_FIRST: tuple[Origin, ...] = ("model", "cache", "schema", "verified")
 
 
 @dataclass(frozen=True)
 class Insight:
     answer: Answer
-    passed_every_check: bool
-    served_from: str
-    """The id of the stored query that was reused, if one was."""
+    assessed: list[tuple[Done, Confidence]]
 
     def report(self) -> tuple[str, Mapping[str, Any]]:
         answer = self.answer
-        data = {"confidence": answer.confidence, "reasons": answer.confidence_reasons}
+        data = {
+            "confidence": answer.confidence,
+            "reasons": answer.confidence_reasons,
+            "verification": answer.verification,
+        }
         return f"Checked, with {confidence_band(answer.confidence)} confidence", data
 
 
-async def format_insight(
-    grounding: Grounding, plan: Plan, result: Result, failures: Sequence[FailedAttempt], tools: Toolkit, meter: Meter
-) -> Insight:
-    # A stored query is answered with no model call at all.
-    text, warnings = await _prose(grounding, result, tools, meter) if plan.origin == "model" else (None, [])
-    confidence = await asyncio.to_thread(assess, grounding, plan, result, failures, tools)
-    cited = await asyncio.to_thread(_notes_used, grounding, plan, tools)
-    answer = Answer(
-        question=grounding.question,
-        status="answered",
-        text=text or summarize(grounding.question, result),
-        origin=plan.origin,
-        model=plan.model,
-        matched=plan.match.note.text if plan.match else None,
-        results=[result],
-        confidence=confidence.score,
-        confidence_reasons=confidence.reasons,
-        warnings=[*result.warnings, *warnings],
-        notes_used=cited,
-        usage=meter.usage,
+async def format_insight(intent: Intent, outcomes: Sequence[Outcome], tools: Toolkit, outside: Outside) -> Insight:
+    done = [outcome for outcome in outcomes if isinstance(outcome, Done)]
+    made = await cancellable(lambda stop: make_artifacts(intent.request, outcomes, tools.database, stop))
+    assessed = await asyncio.to_thread(lambda: [(each, assess(each, tools)) for each in done])
+    cited = await asyncio.to_thread(lambda: {note.id: note for each in done for note in notes_used(each, tools)})
+    prose, doubts = await _prose(intent, done, made, tools, outside)
+    warnings = [
+        *dict.fromkeys(warning for each in done for warning in each.result.warnings),
+        *doubts,
+        *outside.warnings,
+    ]
+    weakest = min(
+        (confidence for _, confidence in assessed), key=lambda each: each.score, default=Confidence(1, [], True)
     )
-    return Insight(answer, confidence.passed_every_check, plan.match.note.id if plan.match else "")
+    gaps = zip(made.verification.missing, made.verification.reasons, strict=True)
+    lines = [
+        *([prose] if prose else (_told(each, made, simply=intent.route == "explain") for each in done)),
+        *(["Personal data is masked."] if any(warning.code == "masked" for warning in warnings) else []),
+        *made.remarks,
+        *(f"Missing: {name.rstrip('?.')}. {reason}" for name, reason in gaps),
+    ]
+    answer = Answer(
+        question=intent.question,
+        status="answered" if made.verification.ok else "partial",
+        text="\n".join(lines),
+        origin=min((each.plan.origin for each in done), key=_LEAST_PROVEN_FIRST.index, default="schema"),
+        model=next((each.plan.model for each in done if each.plan.model), None),
+        matched="; ".join(each.plan.match.note.text for each in done if each.plan.match) or None,
+        results=[each.result for each in done],
+        charts=made.charts,
+        diagrams=made.diagrams,
+        findings=made.findings,
+        verification=made.verification,
+        sources=outside.pages,
+        confidence=weakest.score if made.verification.ok else min(weakest.score, 0.7),
+        confidence_reasons=weakest.reasons + ["Part of what was asked for is missing."] * (not made.verification.ok),
+        warnings=warnings,
+        notes_used=list(cited.values()),
+        usage=outside.usage,
+    )
+    return Insight(answer, assessed)
 
 
-def _notes_used(grounding: Grounding, plan: Plan, tools: Toolkit) -> list[Note]:
-    if plan.match is None:
-        return cited_notes(grounding, plan.sql)
-    stored = plan.match.note
-    behind = (current_version(tools.store, note) for note in tools.store.get(stored.cites))
-    named = (note for note in grounding.notes if note.kind in ("rule", "metric") and is_named(note, stored.text))
-    used = (*([stored] if plan.origin == "verified" else []), *behind, *named)
-    return list({note.id: note for note in used if note.status == "active"}.values())
+def _told(done: Done, made: Artifacts, *, simply: bool) -> str:
+    """The answer to one query in words, written by code."""
+    result, question = done.result, done.grounding.question
+    asked = made.told.get(result.title, [])
+    own = asked or [finding for finding in made.findings if finding.column in result.columns]
+    trend = [finding for finding in own if finding.kind == "trend"] if len(result.columns) == 2 else []
+    text = " ".join(finding.text for finding in asked or trend) or summarize(question, result)
+    text = summarize_simply(own) or text if simply else text
+    return f"{result.title.rstrip('?.')}: {text}" if result.title else text
 
 
 async def _prose(
-    grounding: Grounding, result: Result, tools: Toolkit, meter: Meter
+    intent: Intent, done: Sequence[Done], made: Artifacts, tools: Toolkit, outside: Outside
 ) -> tuple[str | None, list[AnswerWarning]]:
-    """The model's wording, or None where code should write it."""
-    if tools.model is None or tools.model.small or not tools.send_rows or not result.rows:
+    """The model's wording, or None where code should write it. A stored query is answered with no model at all."""
+    results, simply = [each.result for each in done], intent.route == "explain"
+    is_wanted = simply or any(each.plan.origin == "model" for each in done)
+    if not (is_wanted and tools.model and tools.has_large_model and tools.send_rows and any(r.rows for r in results)):
         return None, []
+    question = intent.standalone if intent.history else intent.request.text
     try:
-        text = whole_text(await meter.ask(tools.model, prose_prompt(grounding.question, result)))
+        text = whole_text(await outside.ask(tools.model, prose_prompt(question, results, made.findings, simply=simply)))
     except RecallError as error:
         # The rows are in hand, and are worth more than the wording.
         return None, [AnswerWarning("prose_replaced", f"The wording was built from the rows. {error.message}")]
     if holds_sql(text):
         return None, []
-    stored = [value.value for value in named_values(f"- {text}", grounding.profiles) if not value.value.islower()]
-    if untraced(text, grounding.question, result, stored):
+    named = (value.value for each in done for value in named_values(f"- {text}", each.grounding.profiles))
+    if untraced(text, f"{question} {intent.question}", results, made.findings, [v for v in named if not v.islower()]):
         message = "The wording was built from the rows, because the model's own had a number or a name that they lack."
         return None, [AnswerWarning("prose_replaced", message)]
     return text, []

@@ -1,20 +1,22 @@
 """Step 5: a query for the question, or the reason that there is none."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
 from recall.agent.attempts import FailedAttempt
+from recall.agent.code_plans import code_plan
+from recall.agent.outside import Outside
+from recall.agent.plans import NoPlan, Plan, Task, Tasks
 from recall.agent.reuse import find_cached, find_verified
-from recall.agent.toolkit import Meter, Toolkit
-from recall.core.answers import Answer, AnswerStatus, Origin, Usage
+from recall.agent.toolkit import Toolkit
+from recall.core.answers import Origin
 from recall.core.grounding import Grounding
 from recall.core.notes import topic_key
 from recall.core.queries import Cancellation
+from recall.core.requests import Request
 from recall.core.threads import cancellable
 from recall.core.words import terms
-from recall.memory.reuse.matching import Match
 from recall.prompts.replies import read_draft
 from recall.prompts.schema import one_line
 from recall.prompts.sql import sql_prompt
@@ -33,58 +35,44 @@ _LONGEST_REASON = 600
 _JUDGEMENTS = terms("best worst top good bad better worse important")
 
 
-@dataclass(frozen=True)
-class Plan:
-    sql: str
-    origin: Origin
-    model: str | None = None
-    match: Match | None = None
-
-    def report(self) -> tuple[str, Mapping[str, Any]]:
-        matched = self.match.note.text if self.match else None
-        message = f'From the {"cached" if self.origin == "cache" else "taught"} question "{matched}"'
-        data = {"sql": self.sql, "origin": self.origin, "model": self.model, "matched": matched}
-        return message if matched else f"Written by {self.model}", data
-
-
-@dataclass(frozen=True)
-class NoPlan:
-    status: AnswerStatus
-    text: str
-    model: str | None = None
-    suggestions: tuple[str, ...] = ()
-
-    def report(self) -> tuple[str, Mapping[str, Any]]:
-        return f"No query: {self.status.replace('_', ' ')}", {"status": self.status, "model": self.model}
-
-    def as_answer(self, question: str, usage: Usage) -> Answer:
-        return Answer(
-            question=question,
-            status=self.status,
-            text=self.text,
-            model=self.model,
-            suggestions=list(self.suggestions),
-            usage=usage,
-        )
-
-
 async def generate_sql(
-    grounding: Grounding, failures: Sequence[FailedAttempt], tools: Toolkit, meter: Meter, reuse: Sequence[Origin]
-) -> Plan | NoPlan:
+    grounding: Grounding, failures: Sequence[FailedAttempt], tools: Toolkit, outside: Outside, reuse: Sequence[Origin]
+) -> Plan | Tasks | NoPlan:
     """`reuse` names the kinds of stored query that may answer it."""
-    if not failures and (plan := await cancellable(lambda stop: _stored_plan(grounding, tools, reuse, stop))):
-        return plan
+    if not failures and (found := await cancellable(lambda stop: _without_a_model(grounding, tools, reuse, stop))):
+        return found
     model = tools.model
     if model is None:
         return await asyncio.to_thread(_needs_model, grounding.question, tools)
     if model.small and (doubt := _doubt(grounding)):
         return doubt
+    if model.small and failures and failures[-1].fixed_sql:
+        return Plan(failures[-1].fixed_sql, "model", model.name)
     feedback = [failure.feedback(grounding, send_values=tools.send_rows) for failure in failures]
+    grounding = replace(grounding, pages=await outside.research(grounding, tools))
     prompt = sql_prompt(grounding, feedback, small=model.small, send_values=tools.send_rows)
-    draft = read_draft(await meter.ask(model, prompt))
-    if draft.kind == "sql":
-        return Plan(draft.text, "model", model.name)
-    return NoPlan(draft.kind, one_line(draft.text, _LONGEST_REASON) or _UNEXPLAINED[draft.kind], model.name)
+    draft = read_draft(await outside.ask(model, prompt), expects_several=len(grounding.request.parts) > 1)
+    if draft.kind != "sql":
+        return NoPlan(draft.kind, one_line(draft.text, _LONGEST_REASON) or _UNEXPLAINED[draft.kind], model.name)
+    if draft.blocks and not grounding.task:
+        return Tasks([Task(title, Plan(sql, "model", model.name)) for title, sql in draft.blocks])
+    # Asked to repair one query of its plan, a model may send the whole plan again.
+    sql = dict(draft.blocks).get(grounding.task, draft.text)
+    return Plan(sql, "model", model.name, question=draft.question if grounding.history else "")
+
+
+def _without_a_model(
+    grounding: Grounding, tools: Toolkit, reuse: Sequence[Origin], cancellation: Cancellation
+) -> Plan | Tasks | None:
+    if plan := _stored_plan(grounding, tools, reuse, cancellation):
+        return plan
+    if len(parts := grounding.request.parts) == 1:
+        return None if tools.has_large_model or not reuse else code_plan(grounding, tools, cancellation)
+    alone = (replace(grounding, question=part.question, request=Request(part.question, (part,))) for part in parts)
+    # A large model plans better than code can split, unless every part is known already.
+    if tools.has_large_model and not all(_stored_plan(each, tools, reuse, cancellation) for each in alone):
+        return None
+    return Tasks([Task(part.title, None, part) for part in parts])
 
 
 def _stored_plan(

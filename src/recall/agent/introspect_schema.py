@@ -35,7 +35,7 @@ class Introspection:
 
 
 def introspect_schema(intent: Intent, searches: Sequence[Found], tools: Toolkit) -> Introspection:
-    schema, text, small = tools.database.schema(), intent.search_text, tools.has_small_model
+    schema, text, small = tools.database.schema(), intent.standalone, tools.has_small_model
     hits = current_hits(searches, schema)
     examples = choose_examples(hits, small=small)
 
@@ -63,7 +63,8 @@ def introspect_schema(intent: Intent, searches: Sequence[Found], tools: Toolkit)
     )
     return Introspection(
         Grounding(
-            question=intent.question,
+            question=intent.standalone,
+            request=intent.request,
             schema=schema,
             tables=tables,
             profiles={table.sql_name: tools.database.profile(table) for table in tables},

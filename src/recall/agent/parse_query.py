@@ -3,19 +3,33 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal
 
+from recall.agent.conversation import asks_to_explain, grounded_turns, is_follow_up, parts_of, standalone_question
+from recall.agent.corrections import PROPOSAL, Correction, is_no, is_yes, read_correction
 from recall.agent.toolkit import Toolkit
+from recall.agent.wishes import merged, read_request
 from recall.core.errors import RecallError
 from recall.core.notes import PastAnswer, now
+from recall.core.requests import Request
+from recall.core.schema import Schema, Table
+from recall.core.words import name_words, terms
 
 MAX_QUESTION_LENGTH = 2000
-_REMEMBERED_TURNS = 3
+_RECENT_MESSAGES = 20
 
-Route = Literal["data", "schema", "follow_up", "chat"]
+Route = Literal["data", "schema", "follow_up", "again", "explain", "correction", "consent", "refusal", "chat"]
+"""`again` and `explain` want the answer before, drawn or worded another way."""
 
+_ROUTE_NAMES: Mapping[Route, str] = {
+    **dict.fromkeys(("follow_up", "again", "explain"), "A follow-up"),
+    **dict.fromkeys(("consent", "refusal"), "A reply to a proposed correction"),
+    "schema": "A schema question",
+    "correction": "A correction",
+    "chat": "A greeting",
+}
 _CHAT = re.compile(
     r"(?:(?:hi|hello|hey)(?: there)?|good (?:morning|afternoon|evening)|thanks?(?: you)?(?: a lot)?|bye|help"
     r"|who are you|what can (?:you do|i ask))\W*",
@@ -23,42 +37,47 @@ _CHAT = re.compile(
 )
 _SCHEMA = re.compile(
     r"(?:(?:what|which) tables (?:are there|exist|do (?:we|you|i) have|are (?:available|in (?:the|this|my) database))"
-    r"|(?:list|show)(?: me)?(?: all)?(?: the)? (?:tables|schema)|describe the (?:schema|database)"
-    r"|(?:describe|explain) (?:the )?(?:table (?P<after>\S+?)|(?P<before>[\w\". ]+?) table)"
-    r"|(?:what|which) columns (?:does|are in) (?:the )?(?P<owner>[\w\".]+?)(?: table)?(?: have)?)[?.!\s]*",
-    re.IGNORECASE,
-)
-_FOLLOW_UP = re.compile(
-    r"^(?:and|but|only|just|now|also|instead|same|without|except|excluding|(?:what|how) about)\b"
-    r"|^(?:in|for|from|since|by|per|sort by|order by)(?: [^\s,]+){1,4}$"
-    # A pronoun later in a question usually points at a noun in that question.
-    r"|^(?:\S+ ){0,3}(?:of|are|were|do|did|for|among|show|list|sort|group|split|break) (?:those|these|them|they|it)\b"
-    r"|\b(?:the same|instead)\W*$|^(?:\S+ ){0,2}(?:break|split|show|sort|group|is|was|about) that\b",
+    r"|(?:list|show)(?: me)?(?: all)?(?: the)? (?:tables|schema)"
+    r"|(?:describe|explain) (?:the|this|my) (?:schema|database)"
+    r"|(?:describe|explain|tell me about|what(?: is|'s) (?:stored )?in) (?:the )?(?:table (\S+?)|([\w\". ]+?) table)"
+    r"|(?:describe|explain) ([\w\".]+?)|what does the ([\w\". ]+?) table (?:contain|hold|store)"
+    r"|(?:(?:what|which) (?:columns|fields) (?:does|are in)"
+    r"|(?:what are|list|show(?: me)?) the (?:columns|fields) (?:of|in))"
+    r" (?:the )?([\w\". ]+?)(?: table)?(?: have)?"
+    r"|how (?:are|is|do|does) (.+?) (?:and (.+?) (?:related?|connect(?:ed)?|link(?:ed)?|join(?:ed)?)(?: to each other)?"
+    r"|(?:related?|connect(?:ed)?|link(?:ed)?|join(?:ed)?) (?:to|with) (.+?))"
+    r"|(?:(?:what is|what's|explain|describe|show(?: me)?) the )?(?:relation(?:ship)?s?|links?) between (.+?) and (.+?)"
+    r"|how (?:do|can) (?:i|we) join (.+?) (?:and|to|with) (.+?))[?.!\s]*",
     re.IGNORECASE,
 )
 _NEW_QUESTION = re.compile(r"(?:how|what|which|who|when|where|why|list|show|count)\b(?: \S+){2,}", re.IGNORECASE)
-_ENTITY = re.compile(r"""(?<!\w)["'“‘]([^"'”’]+)["'”’](?!\w)|(\d[\d,./:-]*\d|\d)|(?<=[\w,] )([A-Z]\w+(?: [A-Z]\w+)*)""")  # noqa: RUF001
+_ENTITY = re.compile(
+    r"""(?<!\w)["'“‘]([^"'”’]+)["'”’](?!\w)|(\d[\d,./:-]*\d|\d)""" r"""|(?<=[\w,] )([A-Z]\w+(?: [A-Z]\w+)*)"""
+)
 
 
 @dataclass(frozen=True)
 class Intent:
     question: str
+    """As it was typed."""
     route: Route
-    entities: list[str]
-    history: list[PastAnswer]
-    """Oldest first, and only for a follow-up."""
-    about_table: str = ""
+    request: Request
+    standalone: str
+    """What is asked of the data, in words that need no earlier question."""
+    entities: list[str] = field(default_factory=list)
+    history: list[PastAnswer] = field(default_factory=list)
+    """Oldest first, and only for a message that leans on them."""
+    tables: tuple[Table, ...] = ()
+    """Those that a question about the schema names."""
+    correction: Correction | None = None
     asked_at: datetime = field(default_factory=now)
-
-    @property
-    def search_text(self) -> str:
-        """A follow-up says too little to be searched for alone."""
-        return " ".join([*(past.question for past in self.history), self.question])
 
     def report(self) -> tuple[str, Mapping[str, Any]]:
         mentions = f", mentioning {', '.join(self.entities[:5])}" if self.entities else ""
-        data = {name: value for name, value in asdict(self).items() if name in ("route", "entities")}
-        return f"A {self.route.replace('_', '-')} question{mentions}", data
+        parts = self.request.parts
+        data = {"route": self.route, "entities": self.entities, "question": self.standalone, "parts": parts}
+        kind = _ROUTE_NAMES.get(self.route, "A data question") if len(parts) < 2 else f"{len(parts)} questions"
+        return f"{kind}{mentions}", data
 
 
 def clean_question(question: str) -> str:
@@ -81,17 +100,56 @@ def parse_query(question: str, session: str, tools: Toolkit) -> Intent:
             "The question holds personal data or a secret. That is masked, so it cannot be searched for.",
             "Ask by name or id instead, or list the column in the unmask_columns setting.",
         )
-    entities = ["".join(groups) for groups in _ENTITY.findall(question)]
+    request, entities = read_request(question), ["".join(groups) for groups in _ENTITY.findall(question)]
+    intent = Intent(question, "data", request, request.question or question, entities)
+    recent = tools.store.answers(tools.source, session=session, limit=_RECENT_MESSAGES) if session else []
+    if recent and recent[0].origin == PROPOSAL and (is_yes(question) or is_no(question)):
+        proposed = Correction(**recent[0].details)
+        route: Route = "consent" if is_yes(question) else "refusal"
+        return replace(intent, route=route, correction=proposed, history=grounded_turns(recent, tools.book))
     if _CHAT.fullmatch(question):
-        return Intent(question, "chat", [], [])
-    if asked := _SCHEMA.fullmatch(question):
-        return Intent(question, "schema", entities, [], asked["after"] or asked["before"] or asked["owner"] or "")
-    recent = tools.store.answers(tools.source, session=session, limit=_REMEMBERED_TURNS) if session else []
+        return replace(intent, route="chat")
+    if correction := read_correction(question):
+        return replace(intent, route="correction", correction=correction)
+    if (tables := _tables_asked_about(question, tools.database.schema())) is not None or not request.parts:
+        return replace(intent, route="schema", tables=tables or ())
     if recent and recent[0].origin == "clarify" and not _NEW_QUESTION.match(question):
-        return Intent(clean_question(f"{recent[0].question} ({question})"), "data", entities, [])
-    answered = [past for past in recent if past.sql]
-    if answered and _FOLLOW_UP.search(question):
-        # The thread goes back only as far as the last question that stood on its own.
-        length = next((index + 1 for index, past in enumerate(answered) if not past.follow_up), len(answered))
-        return Intent(question, "follow_up", entities, answered[:length][::-1])
-    return Intent(question, "data", entities, [])
+        return parse_query(clean_question(f"{recent[0].question} ({question})"), "", tools)
+    leans_back = is_follow_up(question) or asks_to_explain(question) or not request.question
+    history = grounded_turns(recent, tools.book) if leans_back else []
+    return _following(intent, history) if history else intent
+
+
+def asked_again(intent: Intent, past: PastAnswer) -> Intent:
+    """An earlier request, to be answered afresh."""
+    request = Request(past.standalone, tuple(parts_of(past)))
+    return Intent(intent.question, "data", request, past.standalone)
+
+
+def _following(intent: Intent, history: list[PastAnswer]) -> Intent:
+    last, own = history[-1], merged(intent.request.parts, intent.request.question)
+    if asks_to_explain(intent.question):
+        return replace(asked_again(intent, last), route="explain", history=history)
+    earlier = parts_of(last)
+    # The chart of the answer before is drawn again, unless something else is asked for.
+    wishes = own if own.charts or own.diagrams or own.analyses or len(earlier) > 1 else earlier[0]
+    if not own.question:
+        request = Request(last.standalone, (*earlier[:-1], replace(wishes, question=earlier[-1].question)))
+        return replace(intent, route="again", request=request, standalone=last.standalone, history=history)
+    request = replace(intent.request, parts=(replace(wishes, question=own.question),))
+    standalone = standalone_question(last.standalone, own.question)[-MAX_QUESTION_LENGTH:]
+    return replace(intent, route="follow_up", request=request, standalone=standalone, history=history)
+
+
+def _tables_asked_about(question: str, schema: Schema) -> tuple[Table, ...] | None:
+    """None unless it is about the schema: "how are price and rating related" is about the data."""
+    if not (asked := _SCHEMA.fullmatch(question)):
+        return None
+    tables = [_find_table(name, schema) for name in asked.groups() if name]
+    return tuple(table for table in tables if table) if all(tables) else None
+
+
+def _find_table(name: str, schema: Schema) -> Table | None:
+    wanted = terms(" ".join(name_words(re.sub(r"(?i) tables?$", "", name))))
+    alike = (table for table in schema.tables if terms(" ".join(name_words(table.name))) == wanted)
+    return schema.table(name) or next(alike, None)

@@ -1,106 +1,136 @@
-"""One question, from text to answer."""
+"""One request, from text to answer."""
 
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
-from recall.agent.attempts import MAX_REPAIRS, FailedAttempt, absent_subjects, is_repairable
+from recall.agent import corrections
 from recall.agent.direct import direct_answer
-from recall.agent.execute_query import execute_query
 from recall.agent.format_insight import Insight, format_insight
-from recall.agent.generate_sql import NoPlan, Plan, generate_sql
 from recall.agent.introspect_schema import introspect_schema
-from recall.agent.parse_query import Intent, parse_query
+from recall.agent.outside import Outside
+from recall.agent.parse_query import Intent, asked_again, parse_query
+from recall.agent.plans import NoPlan, Plan, Task
 from recall.agent.remember import remember, remember_unanswered
 from recall.agent.search_knowledge import search_knowledge
 from recall.agent.search_learnings import search_learnings
-from recall.agent.toolkit import Meter, Toolkit
-from recall.agent.trace import Trace
+from recall.agent.tasks import Done, Missed, TaskRunner
+from recall.agent.toolkit import Toolkit
+from recall.agent.trace import SILENT, Trace
 from recall.core.answers import Answer, Origin
 from recall.core.errors import RecallError
-from recall.core.events import ExecutionComplete, MemoryChanged, PlanReady, ReflectionRetry
+from recall.core.events import MemoryChanged
+from recall.core.findings import Verification
 from recall.core.grounding import Grounding
-from recall.core.queries import AnswerWarning, Result
+from recall.core.queries import AnswerWarning
+from recall.core.requests import Part, Request
 
 
 async def answer_question(question: str, session: str, tools: Toolkit, trace: Trace, *, fresh: bool = False) -> Answer:
-    intent, grounding = await ground_question(question, session, tools, trace)
-    if answer := direct_answer(intent, grounding.schema):
-        return answer
-
-    meter = Meter()
-    failures: list[FailedAttempt] = []
-    reuse: tuple[Origin, ...] = ("verified", "cache") if tools.cache and not fresh else ("verified",)
-    try:
-        outcome = await write_and_run(grounding, failures, tools, meter, trace, reuse)
-    except RecallError:
-        await asyncio.to_thread(remember_unanswered, grounding, session, tools)
-        raise
-    if isinstance(outcome, NoPlan):
-        await asyncio.to_thread(remember_unanswered, grounding, session, tools, asked_back=outcome.status == "clarify")
-        return outcome.as_answer(intent.question, meter.usage)
-
-    insight = await trace.step("format_insight", format_insight(grounding, *outcome, failures, tools, meter))
-    return await _remembered(grounding, insight, failures, session, tools, trace)
-
-
-async def ground_question(question: str, session: str, tools: Toolkit, trace: Trace) -> tuple[Intent, Grounding]:
-    """Steps 1 to 4."""
     intent = await trace.blocking_step("parse_query", parse_query, question, session, tools)
-    knowledge = await trace.blocking_step("search_knowledge", search_knowledge, intent.search_text, tools)
-    learnings = await trace.blocking_step("search_learnings", search_learnings, intent.search_text, tools)
+    if intent.correction:
+        return await _correct(intent, intent.correction, session, tools, trace)
+    return await _answer(intent, session, tools, trace, fresh=fresh)
+
+
+async def _answer(intent: Intent, session: str, tools: Toolkit, trace: Trace, *, fresh: bool) -> Answer:
+    grounding = await ground(intent, tools, trace)
+    if answer := await asyncio.to_thread(direct_answer, intent, grounding, tools):
+        return answer
+    reuse: tuple[Origin, ...] = ("verified", "cache") if tools.cache and not fresh else ("verified",)
+    runner = task_runner(tools, trace, reuse)
+    outcomes = await runner.run(grounding, _repeated_tasks(intent))
+    missed = [outcome for outcome in outcomes if isinstance(outcome, Missed)]
+    if not intent.request.er_diagram and not any(isinstance(outcome, Done) for outcome in outcomes):
+        return await _unanswered(intent, missed[0].cause, runner.outside, session, tools)
+    insight = await trace.step("format_insight", format_insight(intent, outcomes, tools, runner.outside))
+    return await _remembered(intent, insight, session, tools, trace)
+
+
+async def ground(intent: Intent, tools: Toolkit, trace: Trace) -> Grounding:
+    """Steps 2 to 4."""
+    knowledge = await trace.blocking_step("search_knowledge", search_knowledge, intent.standalone, tools)
+    learnings = await trace.blocking_step("search_learnings", search_learnings, intent.standalone, tools)
     live = await trace.blocking_step("introspect_schema", introspect_schema, intent, (knowledge, learnings), tools)
-    return intent, live.grounding
+    return live.grounding
 
 
-async def write_and_run(
-    grounding: Grounding,
-    failures: list[FailedAttempt],
-    tools: Toolkit,
-    meter: Meter,
-    trace: Trace,
-    reuse: Sequence[Origin],
-) -> tuple[Plan, Result] | NoPlan:
-    """Steps 5 and 6, again after each repairable fault. Adds each such fault to `failures`."""
-    while True:
-        sql = ""
-        try:
-            plan = await trace.step("generate_sql", generate_sql(grounding, failures, tools, meter, reuse))
-            if isinstance(plan, NoPlan):
-                return plan
-            sql = plan.sql
-            trace.emit(PlanReady(plan.origin, sql))
-            # A model's last try runs with a warning: the question may be about the very rows that a rule excludes.
-            must_comply = plan.origin == "model" and len(failures) < MAX_REPAIRS
-            running = execute_query(sql, tools.database, grounding.rules, must_comply=must_comply)
-            result = (await trace.step("execute_query", running)).result
-        except RecallError as error:
-            if not is_repairable(error) or tools.model is None:
-                raise
-            failures.append(FailedAttempt(sql, error))
-            if len(failures) > MAX_REPAIRS:
-                return _give_up(grounding, failures, tools)
-            trace.emit(ReflectionRetry(error.code, error.message, len(failures)))
-        else:
-            trace.emit(ExecutionComplete(result.columns, result.rows, result.truncated, result.cost))
-            return plan, result
+async def ground_question(question: str, tools: Toolkit) -> Grounding:
+    """Steps 1 to 4, for a question outside any conversation."""
+    return await ground(await asyncio.to_thread(parse_query, question, "", tools), tools, SILENT)
 
 
-def _give_up(grounding: Grounding, failures: list[FailedAttempt], tools: Toolkit) -> NoPlan:
-    model = tools.model.name if tools.model else None
-    if len(subjects := absent_subjects(failures, grounding.question, grounding.schema)) * 2 > len(failures):
-        return NoPlan("unanswerable", f"The database has no table or column like {subjects[0]!r}.", model)
-    last = failures[-1].error
-    hint = "Reword the question with the names that `recall schema` shows, or choose a stronger --model."
-    message = f"{model} wrote no query that works in {len(failures)} tries. {last.message}"
-    raise RecallError(last.code, message, last.hint if last.code in ("refused", "too_expensive", "timeout") else hint)
+def task_runner(tools: Toolkit, trace: Trace, reuse: Sequence[Origin]) -> TaskRunner:
+    async def ground_part(part: Part) -> Grounding:
+        return await ground(
+            Intent(part.question, "data", Request(part.question, (part,)), part.question), tools, SILENT
+        )
+
+    return TaskRunner(tools, Outside(), trace, reuse, ground_part)
 
 
-async def _remembered(
-    grounding: Grounding, insight: Insight, failures: list[FailedAttempt], session: str, tools: Toolkit, trace: Trace
+def _repeated_tasks(intent: Intent) -> list[Task]:
+    """The queries of the answer before, if that is wanted again and no rule has changed since."""
+    if intent.route not in ("again", "explain") or not (last := intent.history[-1]).sql:
+        return []
+    origin: Origin = "verified" if last.origin == "verified" else "schema" if last.origin == "schema" else "cache"
+    basis, parts = (
+        (last.details["confidence"], "It is the query of the answer before, run afresh."),
+        intent.request.parts,
+    )
+    return [
+        Task(part.title if len(parts) > 1 else "", Plan(logged["sql"], origin, basis=basis), part)
+        for part, logged in zip(parts, last.details["parts"], strict=True)
+    ]
+
+
+async def _correct(
+    intent: Intent, correction: corrections.Correction, session: str, tools: Toolkit, trace: Trace
 ) -> Answer:
+    if intent.route == "correction":
+        return await asyncio.to_thread(corrections.propose, intent.question, correction, session, tools)
+    # Logged first, so that the proposal cannot be accepted a second time.
+    await asyncio.to_thread(remember_unanswered, intent.question, session, tools)
+    if intent.route == "refusal":
+        return Answer(question=intent.question, status="answered", text="Nothing was changed.", confidence=1)
+    change = await asyncio.to_thread(corrections.apply, correction, tools)
+    notes = [change.note] if change.note else []
+    trace.emit(MemoryChanged(notes))
+    said = f"{'Corrected' if change.replaced else 'Remembered'}: {correction.text}"
+    if not intent.history:
+        return Answer(question=intent.question, status="answered", text=said, confidence=1, notes_used=notes)
     try:
-        kept = await asyncio.to_thread(remember, grounding, insight, failures, session, tools)
+        answer = await _answer(asked_again(intent, intent.history[-1]), session, tools, trace, fresh=True)
+    except RecallError as error:
+        raise RecallError(
+            error.code, f"{said} But the question could not be answered again. {error.message}", error.hint
+        ) from error
+    return replace(answer, text=f"{said}\n{answer.text}")
+
+
+async def _unanswered(
+    intent: Intent, cause: NoPlan | RecallError, outside: Outside, session: str, tools: Toolkit
+) -> Answer:
+    asked_back = isinstance(cause, NoPlan) and cause.status == "clarify"
+    question = intent.standalone if intent.history else intent.request.text
+    await asyncio.to_thread(remember_unanswered, question, session, tools, asked_back=asked_back)
+    if isinstance(cause, RecallError):
+        raise cause
+    return Answer(
+        question=intent.question,
+        status=cause.status,
+        text=cause.text,
+        model=cause.model,
+        suggestions=list(cause.suggestions),
+        verification=Verification([], ["answer"], [cause.text]),
+        warnings=outside.warnings,
+        usage=outside.usage,
+    )
+
+
+async def _remembered(intent: Intent, insight: Insight, session: str, tools: Toolkit, trace: Trace) -> Answer:
+    try:
+        kept = await asyncio.to_thread(remember, intent, insight, session, tools)
     except RecallError as error:
         warning = AnswerWarning("memory_not_saved", str(error))
         return replace(insight.answer, warnings=[*insight.answer.warnings, warning])

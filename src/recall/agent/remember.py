@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import asdict
 
-from recall.agent.attempts import FailedAttempt
+from recall.agent.confidence import Confidence
 from recall.agent.format_insight import Insight
+from recall.agent.parse_query import Intent
+from recall.agent.tasks import Done
 from recall.agent.toolkit import Toolkit
+from recall.agent.wishes import merged
 from recall.core.answers import Answer
 from recall.core.errors import RecallError
-from recall.core.grounding import Grounding
 from recall.core.notes import Note, PastAnswer
 from recall.core.personal import scrub
+from recall.core.requests import Part
 from recall.memory.dependencies import tie_to_schema
 from recall.memory.learning import keep_learned, learning_note
 from recall.memory.reuse.templates import has_unasked_date
@@ -18,48 +22,36 @@ from recall.sql.facts import query_facts
 from recall.sql.lessons import draw_lesson
 
 
-def remember(
-    grounding: Grounding, insight: Insight, failures: Sequence[FailedAttempt], session: str, tools: Toolkit
-) -> list[Note]:
-    """Keep the answer, the repairs behind it and, if it passed every check, its use of tables. Returns new notes."""
-    answer, schema, source = insight.answer, grounding.schema, tools.source
-    sql = answer.results[0].sql
-    if _holds_personal_data([answer.question, sql, *(failure.sql for failure in failures)], tools):
-        remember_unanswered(grounding, session, tools)
+def remember(intent: Intent, insight: Insight, session: str, tools: Toolkit) -> list[Note]:
+    """Keep the answer, the repairs behind it and, where it passed every check, its use of tables. Returns new notes."""
+    answer, schema, source = insight.answer, tools.database.schema(), tools.source
+    done = [each for each, _ in insight.assessed]
+    queries = [sql for each in done for sql in (each.plan.sql, *(failure.sql for failure in each.failures))]
+    if not done or _holds_personal_data([answer.question, *(each.plan.question for each in done), *queries], tools):
+        remember_unanswered(intent.question, session, tools)
         return []
-
-    facts = query_facts(sql, schema)
-    lessons = (draw_lesson(failure.sql, failure.error, sql, schema) for failure in failures)
-    notes = [learning_note(lesson, answer.question, schema, source) for lesson in lessons if lesson]
-    # A follow-up means nothing without the question before it.
-    is_follow_up = bool(grounding.history) and answer.origin == "model"
-    if tools.cache and insight.passed_every_check and answer.origin == "model" and not is_follow_up:
-        notes.append(_cache_entry(grounding, answer, tools))
-    past = PastAnswer(
-        question=answer.question,
-        sql=sql,
-        origin=answer.origin or "",
-        source=source,
-        session=session,
-        follow_up=is_follow_up,
-        cites=tuple(note.id for note in answer.notes_used),
-        served_from=insight.served_from,
-        dialect=schema.dialect,
-        depends_on=facts.dependencies,
-    )
+    notes = [note for each in done for note in _lessons(each, source)]
+    # A follow-up's words are not the person's own until they approve it, and a plan's step is no question.
+    if tools.cache and not intent.history:
+        notes += [
+            _cache_entry(each, confidence, answer, tools)
+            for each, confidence in insight.assessed
+            if confidence.passed_every_check and each.plan.origin == "model" and (each.task.part or not each.task.title)
+        ]
+    past = _past_answer(intent, answer, done, session, source)
     with tools.store.transaction():
         # A rule may have been corrected or purged while the model was writing.
         if sum(note.status == "active" for note in tools.store.get(past.cites)) < len(past.cites):
             notes = [note for note in notes if note.kind != "example"]
         tools.store.log_answer(past)
-        if insight.passed_every_check:
+        for facts in (query_facts(each.plan.sql, schema) for each, how in insight.assessed if how.passed_every_check):
             tools.store.count_usage(source, (*facts.tables, *facts.joins))
         return [kept for note in notes if (kept := keep_learned(tools.book, note))]
 
 
-def remember_unanswered(grounding: Grounding, session: str, tools: Toolkit, *, asked_back: bool = False) -> None:
+def remember_unanswered(question: str, session: str, tools: Toolkit, *, asked_back: bool = False) -> None:
     """So that the next message can answer a question back, and no verdict lands on the answer before this one."""
-    question = scrub(grounding.question) if tools.database.policy.mask else grounding.question
+    question = scrub(question) if tools.database.policy.mask else question
     origin = "clarify" if asked_back else ""
     with suppress(RecallError):
         tools.store.log_answer(
@@ -67,23 +59,50 @@ def remember_unanswered(grounding: Grounding, session: str, tools: Toolkit, *, a
         )
 
 
+def _lessons(done: Done, source: str) -> list[Note]:
+    schema, unrepaired = done.grounding.schema, {warning.code for warning in done.result.warnings}
+    repaired = (failure for failure in done.failures if failure.error.code not in unrepaired)
+    lessons = (draw_lesson(failure.sql, failure.error, done.plan.sql, schema) for failure in repaired)
+    return [learning_note(lesson, done.grounding.question, schema, source) for lesson in lessons if lesson]
+
+
+def _past_answer(intent: Intent, answer: Answer, done: Sequence[Done], session: str, source: str) -> PastAnswer:
+    first, schema = done[0], done[0].grounding.schema
+    standalone = first.plan.question or intent.standalone
+    whole = merged(intent.request.parts, standalone)
+    parts = [each.task.part or (Part(each.task.title) if len(done) > 1 else whole) for each in done]
+    return PastAnswer(
+        question=intent.question,
+        standalone=standalone,
+        sql=first.plan.sql,
+        origin=answer.origin or "",
+        source=source,
+        session=session,
+        follow_up=bool(intent.history),
+        cites=tuple(note.id for note in answer.notes_used),
+        served_from=first.plan.match.note.id if first.plan.match else "",
+        dialect=schema.dialect,
+        depends_on=query_facts(first.plan.sql, schema).dependencies,
+        details={
+            "parts": [asdict(part) | {"sql": each.plan.sql} for part, each in zip(parts, done, strict=True)],
+            "confidence": answer.confidence,
+        },
+    )
+
+
 def _holds_personal_data(texts: Sequence[str], tools: Toolkit) -> bool:
     return tools.database.policy.mask and any(scrub(text) != text for text in texts)
 
 
-def _cache_entry(grounding: Grounding, answer: Answer, tools: Toolkit) -> Note:
-    sql = answer.results[0].sql
-    details = {
-        "confidence": answer.confidence,
-        "reasons": answer.confidence_reasons,
-        "small_model": tools.has_small_model,
-    }
-    if has_unasked_date(answer.question, sql, grounding.schema):
+def _cache_entry(done: Done, confidence: Confidence, answer: Answer, tools: Toolkit) -> Note:
+    grounding, sql = done.grounding, done.plan.sql
+    details = {"confidence": confidence.score, "reasons": confidence.reasons, "small_model": tools.has_small_model}
+    if has_unasked_date(grounding.question, sql, grounding.schema):
         details["good_on"] = grounding.today.isoformat()
     note = Note(
         kind="example",
-        topic=answer.question,
-        text=answer.question,
+        topic=grounding.question,
+        text=grounding.question,
         sql=sql,
         authority="learned",
         author=answer.model or "",

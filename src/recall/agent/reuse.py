@@ -1,21 +1,25 @@
 """Finds a verified or cached query for a question, so that no model is needed."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 
 from recall.agent.citations import cited_notes
 from recall.agent.database import Database
 from recall.agent.toolkit import Toolkit
+from recall.agent.wishes import read_request
 from recall.core.errors import RecallError
 from recall.core.grounding import Grounding
 from recall.core.notes import Kind, Note, sql_key, topic_key
 from recall.core.queries import Cancellation
-from recall.core.schema import Column, Table
+from recall.core.schema import Column, Schema, Table
 from recall.core.words import terms
 from recall.memory.checks import violations
 from recall.memory.dependencies import drift
 from recall.memory.reuse.matching import Match, find_match
 from recall.memory.reuse.templates import Template, make_template
+from recall.sql.composing import as_text
 from recall.sql.literals import quoted
 
 _CANDIDATES = 60
@@ -57,18 +61,27 @@ def _is_fresh(cached: Note, grounding: Grounding, tools: Toolkit) -> bool:
 def _find(notes: Sequence[Note], grounding: Grounding, tools: Toolkit, cancellation: Cancellation) -> Match | None:
     templates: list[Template] = []
     for note in notes:
-        try:
-            templates.append(make_template(note, grounding.schema))
-        except RecallError:
-            continue  # Imported SQL that this dialect cannot read. `recall check` reports it.
-    lookup = cache(partial(_stored_values, tools.database, cancellation))
-    return find_match(grounding.question, templates, grounding.schema, lookup)
+        # A question that was taught "as a line chart" is the same question without those words.
+        plain = replace(note, text=read_request(note.text).question or note.text)
+        # Imported SQL may be in another dialect. `recall check` reports it.
+        with suppress(RecallError):
+            templates.append(make_template(plain, grounding.schema))
+    wordings = dict.fromkeys([grounding.question, grounding.request.question])
+    matches = (fit_to(wording, templates, grounding.schema, tools.database, cancellation) for wording in wordings)
+    match = next(filter(None, matches), None)
+    return match and replace(match, note=next(note for note in notes if note.id == match.note.id))
+
+
+def fit_to(
+    question: str, templates: Sequence[Template], schema: Schema, database: Database, cancellation: Cancellation
+) -> Match | None:
+    return find_match(question, templates, schema, cache(partial(_stored_values, database, cancellation)))
 
 
 def _stored_values(
     database: Database, cancellation: Cancellation, table: Table, column: Column, phrases: tuple[str, ...], pattern: str
 ) -> list[str]:
-    text = f"CAST({column.sql_name} AS text)"
+    text = as_text(column.sql_name, database.schema().dialect)
     if pattern:
         tests = [f"{text} LIKE {quoted(pattern.replace('{}', phrases[0]))} LIMIT 1"]
     else:

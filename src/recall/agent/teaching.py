@@ -59,19 +59,25 @@ def last_answer(book: Notebook, session: str | None) -> PastAnswer:
 
 
 def approve(book: Notebook, last: PastAnswer, database: Database | None, author: str) -> Note:
-    if last.follow_up:
-        message = f'"{last.question}" only makes sense after the question before it.'
-        raise RecallError("no_answer", message, 'Teach it in full: `recall teach "QUESTION" "SQL"`.')
+    """A follow-up is kept under its full question."""
+    if len(last.details["parts"]) > 1:
+        message = f'"{last.question}" was answered with several queries.'
+        raise RecallError("no_answer", message, 'Ask each part by itself, or use `recall teach "QUESTION" "SQL"`.')
     if is_outdated(book, last):
         message = f'The answer to "{last.question}" was given before a note that it rests on was changed.'
         raise RecallError("no_answer", message, "Ask it again, and approve the new answer.")
     # Without the database, the run that has just answered the question is the proof.
     details = {"dialect": last.dialect}
     note = Note(
-        kind="query", topic=last.question, text=last.question, sql=last.sql, depends_on=last.depends_on, details=details
+        kind="query",
+        topic=last.standalone,
+        text=last.standalone,
+        sql=last.sql,
+        depends_on=last.depends_on,
+        details=details,
     )
     if database:
-        note = proven_query(last.question, last.sql, database, Cancellation())
+        note = proven_query(last.standalone, last.sql, database, Cancellation())
     rules = tuple(cited.id for cited in book.store.get(last.cites) if cited.kind in ("rule", "metric", "preference"))
     return keep_verified(book, replace(note, source=last.source, cites=rules), author)
 
@@ -79,12 +85,21 @@ def approve(book: Notebook, last: PastAnswer, database: Database | None, author:
 def reject(book: Notebook, last: PastAnswer, reason: str) -> Change:
     """Retire whatever would give this answer again, and record that it was wrong."""
     reason = f"A person marked its answer wrong{f': {reason}' if reason else '.'}"
-    verdict = Note(
-        kind="example", topic=last.question, text=last.question, sql=last.sql, authority="learned", source=last.source
-    )
+    verdicts = [
+        Note(
+            kind="example",
+            topic=part["question"],
+            text=part["question"],
+            sql=part["sql"],
+            authority="learned",
+            source=last.source,
+        )
+        for part in last.details["parts"]
+    ]
     with book.store.transaction():
-        book.store.delete([cached.id for cached in book.versions(verdict) if cached.sql == last.sql])
-        book.store.put(verdict := verdict.moved_to("forgotten", reason))
+        for verdict in reversed(verdicts):
+            book.store.delete([cached.id for cached in book.versions(verdict) if cached.sql == verdict.sql])
+            book.store.put(verdict := verdict.moved_to("forgotten", reason))
         origins = [*book.store.get([last.served_from]), *book.versions(replace(verdict, kind="query"))]
         for origin in origins:
             if origin.status == "active" and (origin.id == last.served_from or origin.sql == last.sql):

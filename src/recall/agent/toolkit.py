@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 
 from recall.agent.database import Database
-from recall.core.answers import Usage
-from recall.core.chat import Prompt, Reply
-from recall.core.ports import Embedder, Model, Store
+from recall.core.ports import Embedder, Model, Researcher, Store
 from recall.memory.notebook import Notebook
 
 
@@ -20,23 +18,17 @@ class Toolkit:
     max_tables: int
     send_rows: bool
     cache: bool
+    researcher: Researcher | None
+    author: str
 
     @property
     def book(self) -> Notebook:
         return Notebook(self.store, self.embedder, self.source)
 
     @property
+    def has_large_model(self) -> bool:
+        return self.model is not None and not self.model.small
+
+    @property
     def has_small_model(self) -> bool:
         return self.model is not None and self.model.small
-
-
-class Meter:
-    """Adds up one question's model calls."""
-
-    def __init__(self) -> None:
-        self.usage = Usage()
-
-    async def ask(self, model: Model, prompt: Prompt) -> Reply:
-        reply = await model.reply(prompt)
-        self.usage += reply.usage
-        return reply

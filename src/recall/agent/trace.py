@@ -47,6 +47,9 @@ class Trace:
         return await self.step(phase, asyncio.to_thread(work, *arguments))
 
 
+SILENT = Trace(lambda _: None)
+
+
 async def events_of(run: Callable[[Trace], Coroutine[Any, Any, Answer]]) -> AsyncGenerator[Event, None]:
     """The run's events, ending with the answer or the error, then `complete`. Closing this cancels the run."""
     queue: asyncio.Queue[Event | None] = asyncio.Queue()

@@ -9,7 +9,7 @@ from typing import Any
 
 from recall.importers import jsonc
 
-_OUR_HOOK = re.compile(r"""(?:^|[\s/\\])recall(?:\.exe)?["']?\s+hook\b""")
+_OUR_HOOK = re.compile(r"""(?:[^;&|]*[\s/\\])?recall(?:\.exe)?["']?\s+hook(?:\s[^;&|]*)?""")
 _HOOK_SECONDS = 5
 _CLAUDE_EVENTS = {
     "SessionStart": None,
@@ -42,18 +42,30 @@ Merge = Callable[[str, Launch | None], str]
 def _merge_server(section: str, extra: Mapping[str, str], text: str, launch: Launch | None) -> str:
     existing = _at(jsonc.read(text), [section, "recall"], dict)
     if launch is None:
-        return _pruned(text, [section, "recall"]) if existing is not None else text
+        return _pruned(text, [section, "recall"]) if existing and _is_ours(existing) else text
     for key, value in {**extra, **_keeping_flags(launch, existing or {})}.items():
         text = jsonc.put(text, [section, "recall", key], value)
     return text
 
 
 def _keeping_flags(launch: Launch, existing: Mapping[str, Any]) -> dict[str, Any]:
-    """Flags that someone added by hand stay, unless this run gives its own."""
-    server, arguments = launch.server, list(existing.get("args", ()))
-    if "mcp" in arguments and not launch.flags:
-        server["args"] += arguments[arguments.index("mcp") + 1 :]
+    """Flags that are there stay, unless this run gives them again."""
+    if existing and not _is_ours(existing):
+        raise ValueError("it has a server named recall that is not this one, which needs another name")
+    server, arguments = launch.server, list(existing.get("args", ["mcp"]))
+    is_kept = True
+    for word in arguments[arguments.index("mcp") + 1 :]:
+        is_kept = word.partition("=")[0] not in launch.flags if word.startswith("--") else is_kept
+        server["args"] += [word] * is_kept
     return server
+
+
+def _is_ours(server: Mapping[str, Any]) -> bool:
+    command = " ".join(map(str, [server.get("command"), *(_at(server, ["args"], list) or ())]))
+    return (
+        re.search(r"(?:^|[\s/\\])recall(?:\.exe)? mcp(?: |$)", command) is not None
+        and "@" not in command.split(" mcp")[0]
+    )
 
 
 def _merge_claude_hooks(text: str, launch: Launch | None) -> str:
@@ -88,7 +100,7 @@ def _merge_hook(text: str, event: str, launch: Launch | None, entry: Mapping[str
 def _our_hooks(entries: Sequence[Any], path: list[jsonc.Step]) -> list[list[jsonc.Step]]:
     found: list[list[jsonc.Step]] = []
     for index, entry in enumerate(entries):
-        if _OUR_HOOK.search(_at(entry, ["command"], str) or ""):
+        if _OUR_HOOK.fullmatch(_at(entry, ["command"], str) or ""):
             found.append([*path, index])
         found += _our_hooks(_at(entry, ["hooks"], list) or [], [*path, index, "hooks"])
     return found
@@ -120,11 +132,12 @@ def _merge_codex(text: str, launch: Launch | None) -> str:
     document = tomlkit.parse(text)
     existing = _at(document.unwrap(), ["mcp_servers", "recall"], dict)
     if launch is None:
-        if existing is not None:
-            del document.get("mcp_servers", {})["recall"]
-            if not document["mcp_servers"]:
-                del document["mcp_servers"]
-        return document.as_string().rstrip("\n") + "\n" if existing is not None else text
+        if not existing or not _is_ours(existing):
+            return text
+        del document.get("mcp_servers", {})["recall"]
+        if not document["mcp_servers"]:
+            del document["mcp_servers"]
+        return document.as_string().rstrip("\n") + "\n"
     servers = document.setdefault("mcp_servers", tomlkit.table(is_super_table=True))
     entry = _keeping_flags(launch, existing or {})
     if existing is None:

@@ -8,7 +8,6 @@ from recall.agent.client_queries import RecentFailures, learn_from
 from recall.agent.execute_query import execute_query
 from recall.agent.parse_query import clean_question
 from recall.agent.pipeline import ground_question
-from recall.agent.trace import Trace
 from recall.app.wiring import Wiring
 from recall.core.errors import RecallError
 from recall.core.notes import Note, new_id
@@ -29,7 +28,7 @@ class Analyst:
         tools = await asyncio.to_thread(self._wiring.toolkit_for_a_client)
         if not question or not question.strip():
             return await asyncio.to_thread(lambda: schema_brief(tools.database.schema(), tools.book.rules()))
-        _, grounding = await ground_question(clean_question(question), "", tools, Trace(lambda _: None))
+        grounding = await ground_question(clean_question(question), tools)
         return question_brief(grounding, send_values=tools.send_rows)
 
     async def execute(self, sql: str) -> tuple[Result, list[Note]]:

@@ -46,7 +46,7 @@ def answer_hook(payload: Payload, configuration: Configuration) -> Payload | Non
 
 def _context(event: str, payload: Payload, book: Notebook, configuration: Configuration) -> str:
     from recall.memory.project.briefing import opening_brief, prompt_brief
-    from recall.memory.project.wording import briefing_text
+    from recall.memory.project.briefing_text import briefing_text
     from recall.stores.repository import SQLiteRepositoryIndex
 
     if event in ("SessionStart", "sessionStart"):
@@ -62,7 +62,7 @@ def _objection(payload: Payload, book: Notebook, configuration: Configuration) -
     command = call["command"] if payload["tool_name"] == "Bash" else ""
     edits = [edit for edit in _edits(payload["tool_name"], call, root, here) if not Path(edit.path).is_absolute()]
     folder = path_in(root, ".", here).removesuffix(".")
-    found = check_change(binding_notes(book), edits, command, folder, _PATTERN_SECONDS).violations
+    found = check_change(binding_notes(book), edits, command, folder, root.as_posix(), _PATTERN_SECONDS).violations
     return "\n".join([*map(str, found[:_MOST_REASONS]), _ADVICE])[:_LONGEST_TEXT] if found else ""
 
 

@@ -2,8 +2,7 @@
 
 import builtins
 import os
-from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, get_args
@@ -52,7 +51,7 @@ class Memory:
         files: Collection[str] = (),
     ) -> Change:
         """Store a new note. Never overwrites: a taken topic raises `topic_exists`."""
-        book = self._book()
+        book, scope = self._book(), self._relative(scope)
         note = new_note(kind, topic, text, scope, check, reason, current_user(), self._wiring.source, self._schema())
         change = lifecycle.remember(book, tie_to_files(note, self._wiring.digest_of, self._existing(files)))
         model, undecided = self._wiring.model, [other for other in change.conflicts if not other.disputed_by]
@@ -74,7 +73,7 @@ class Memory:
         dry_run: bool = False,
     ) -> Change:
         """Replace the note on `topic`, or the one that `supersedes` names, and hold back what was built on it."""
-        book, schema = self._book(), self._schema()
+        book, schema, scope = self._book(), self._schema(), self._relative(scope)
 
         def apply() -> Change:
             old = book.target(supersedes, None) if supersedes else book.target(topic, scope or None)
@@ -88,7 +87,7 @@ class Memory:
         if not dry_run:
             with book.store.transaction():
                 return apply()
-        change = _rehearsed(book, apply)
+        change = lifecycle.rehearsed(book, apply)
         model = self._wiring.model
         if model and model.is_at_hand and schema:
             return self._bridge.call(with_proposals(change, self._wiring.toolkit()))
@@ -192,6 +191,10 @@ class Memory:
         erasure.reset(self._wiring.book)
         self._wiring.index.erase(self._wiring.index.digests())
 
+    def _relative(self, scope: str | None) -> str | None:
+        """Agents give absolute paths, and scopes are matched from the project's root."""
+        return scope.removeprefix(f"{self._wiring.root.as_posix()}/") if isinstance(scope, str) else scope
+
     def _existing(self, files: Collection[str]) -> builtins.list[str]:
         paths = [path_in(self._wiring.root, file) for file in files]
         if missing := [path for path in paths if not self._wiring.digest_of(path)]:
@@ -212,15 +215,3 @@ class Memory:
             if error.code != "connection_failed":
                 raise
             return None
-
-
-class _RehearsalOverError(Exception):
-    pass
-
-
-def _rehearsed(book: Notebook, apply: Callable[[], Change]) -> Change:
-    """Make the real change and roll it back, so that a preview cannot differ from what it previews."""
-    with suppress(_RehearsalOverError), book.store.transaction():
-        change = apply()
-        raise _RehearsalOverError
-    return change

@@ -24,10 +24,10 @@ from recall.memory import lifecycle
 from recall.memory.echoes import Echoes, without_purged
 from recall.memory.graph import memory_graph
 from recall.memory.project.briefing import brief
+from recall.memory.project.briefing_text import briefing_text
 from recall.memory.project.enforcement import binding_notes, check_change, imports_against
 from recall.memory.project.evidence import PROSE_KINDS, find_evidence, outdated_places, passages_saying
 from recall.memory.project.ties import follow_files
-from recall.memory.project.wording import briefing_text
 
 _LONGEST_QUERY = 10_000
 _CANDIDATES = 3
@@ -127,7 +127,7 @@ class Project:
             )
         edits = read_diff(diff)
         edits += [edit_between(path_in(self._wiring.root, path), "", content)] if content is not None else []
-        return check_change(binding_notes(self._wiring.book), edits, command)
+        return check_change(binding_notes(self._wiring.book), edits, command, root=self._wiring.root.as_posix())
 
     def check_work_tree(self, base: str) -> Verdict:
         """Everything that differs from a commit, new files included."""

@@ -10,10 +10,11 @@ from recall.agent.execute_query import execute_query
 from recall.agent.parse_query import clean_question
 from recall.agent.pipeline import answer_question, ground_question
 from recall.agent.teaching import keep_verified, proven_query
-from recall.agent.trace import Trace, events_of
+from recall.agent.trace import SILENT, Trace, events_of
 from recall.app.bridge import Bridge
 from recall.app.configuration import Configuration, configure
 from recall.app.memory import Memory
+from recall.app.notebook import NotebookAnswer
 from recall.app.operator import current_user
 from recall.app.wiring import Wiring
 from recall.core.answers import Answer, Context
@@ -45,7 +46,7 @@ class Recall:
 
     def ask(self, question: str, *, session: str | None = None, fresh: bool = False) -> Answer:
         """Questions with the same `session` may follow on from each other. `fresh` skips the cache."""
-        return self._bridge.call(self._answer(question, session, fresh, Trace(lambda _: None)))
+        return self._bridge.call(self._answer(question, session, fresh, SILENT))
 
     def stream(self, question: str, *, session: str | None = None, fresh: bool = False) -> Generator[Event, None, None]:
         """The run's events as they happen. A failure is an `error` event. Closing the stream cancels the run."""
@@ -71,8 +72,7 @@ class Recall:
 
     def context(self, question: str) -> Context:
         """The tables and notes that the model would be shown."""
-        steps = ground_question(clean_question(question), "", self._wiring.toolkit(), Trace(lambda _: None))
-        _, grounding = self._bridge.call(steps)
+        grounding = self._bridge.call(ground_question(clean_question(question), self._wiring.toolkit()))
         notes = [note for note in (*grounding.notes, *grounding.examples) if not note.disputed_by]
         return Context([table.sql_name for table in grounding.tables], notes)
 
@@ -97,6 +97,5 @@ class Recall:
         if session and (len(session) > _MAX_SESSION_LENGTH or not session.isprintable()):
             hint = f"Use up to {_MAX_SESSION_LENGTH} printable characters."
             raise RecallError("bad_question", "The session's name cannot be used.", hint)
-        return await answer_question(
-            question, session or "", await asyncio.to_thread(self._wiring.toolkit), trace, fresh=fresh
-        )
+        tools = await asyncio.to_thread(self._wiring.toolkit)
+        return NotebookAnswer(**vars(await answer_question(question, session or "", tools, trace, fresh=fresh)))

@@ -24,5 +24,5 @@ def main_checkout(root: Path) -> Path:
 
 def path_in(root: Path, path: str, start: Path | None = None) -> str:
     """A path as scopes are written: from the root, with forward slashes. One that is outside stays absolute."""
-    full = ((start or root) / path.replace("\\", "/")).resolve()
+    full = ((start or root) / path.replace("\\", "/").replace("\0", "")).resolve()
     return (full.relative_to(root.resolve()) if full.is_relative_to(root.resolve()) else full).as_posix()

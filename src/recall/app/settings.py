@@ -31,5 +31,9 @@ class Settings:
     allow_functions: tuple[str, ...] = _setting((), "further SQL functions that queries may call")
     embedder: str = _setting("local", "local, or none to search by keywords alone")
     source_name: str | None = _setting(None, "a name for the database, so that its notes follow it to a new address")
+    research: str | None = field(
+        default=None, repr=False, metadata={"description": "exa, or an MCP search server's URL, to search the web"}
+    )
+    research_tool: str | None = _setting(None, "the name of that server's search tool")
     roots: tuple[str, ...] = _setting((), "further folders that a coding agent may have Recall read")
     cache_dir: str | None = _setting(None, "the folder that holds downloaded models")

@@ -10,7 +10,7 @@ from recall.agent.loading import load_knowledge
 from recall.agent.toolkit import Toolkit
 from recall.app.configuration import Configuration
 from recall.app.locations import DEMO, locate, portable_path
-from recall.app.operator import TerminalOperator
+from recall.app.operator import TerminalOperator, current_user
 from recall.app.settings import Settings
 from recall.core.errors import RecallError
 from recall.core.queries import Limits
@@ -22,6 +22,7 @@ from recall.memory.dependencies import follow_drift
 from recall.memory.notebook import Notebook
 from recall.models.choice import choose_model
 from recall.models.minilm import MiniLM
+from recall.models.research import McpResearcher
 from recall.sql.guard import Policy
 from recall.stores.repository import SQLiteRepositoryIndex
 from recall.stores.sqlite import SQLiteStore
@@ -38,6 +39,9 @@ class Wiring:
         self.configuration = configuration
         self.model = choose_model(settings.model, environment, cache, operator)
         self.embedder = MiniLM(cache, environment, operator) if settings.embedder == "local" else None
+        self.researcher = (
+            McpResearcher(settings.research, settings.research_tool, environment) if settings.research else None
+        )
         self.store = SQLiteStore(configuration.home / "memory.sqlite")
         self.index = SQLiteRepositoryIndex(configuration.home / "repository.sqlite")
         self.optional_database: Database | None = None
@@ -89,6 +93,8 @@ class Wiring:
             max_tables=settings.max_tables,
             send_rows=settings.send_rows,
             cache=settings.cache,
+            researcher=self.researcher,
+            author=current_user(),
         )
 
     def toolkit_for_a_client(self) -> Toolkit:

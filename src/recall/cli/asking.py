@@ -9,6 +9,7 @@ from recall.app.recall import Recall
 from recall.cli.opening import open_recall
 from recall.cli.output import show, show_error, show_json
 from recall.cli.render import show_answer, show_progress
+from recall.cli.saving import check_format, save
 from recall.core.answers import Answer
 from recall.core.errors import RecallError
 from recall.core.events import Failure, FinalResponse
@@ -17,17 +18,17 @@ _GOODBYES = ("exit", "quit", "/exit", "/quit", "\\q")
 
 
 def ask(arguments: Namespace) -> int:
+    for path in arguments.out:
+        check_format(path)
     with open_recall(arguments) as recall:
-        answer = ask_and_show(
-            recall, " ".join(arguments.question), arguments.session, as_json=arguments.json, fresh=arguments.fresh
-        )
+        answer = ask_with_progress(recall, " ".join(arguments.question), arguments.session, fresh=arguments.fresh)
+        if not arguments.json:
+            show_answer(answer)
+        for path in arguments.out if answer.status in ("answered", "partial") else ():
+            save(answer, path, recall.wiring.database)
+    if arguments.json:
+        show_json(answer)
     return 0 if answer.status == "answered" else 1
-
-
-def ask_and_show(recall: Recall, question: str, session: str | None, *, as_json: bool, fresh: bool = False) -> Answer:
-    answer = ask_with_progress(recall, question, session, fresh=fresh)
-    (show_json if as_json else show_answer)(answer)
-    return answer
 
 
 def ask_with_progress(recall: Recall, question: str, session: str | None = None, *, fresh: bool = False) -> Answer:
@@ -51,7 +52,7 @@ def chat(arguments: Namespace) -> int:
         while (question := _next_question()) is not None:
             try:
                 if question:
-                    ask_and_show(recall, question, session, as_json=arguments.json)
+                    (show_json if arguments.json else show_answer)(ask_with_progress(recall, question, session))
             except RecallError as error:
                 show_error(error, as_json=arguments.json)
             except KeyboardInterrupt:

@@ -20,11 +20,15 @@ def hook(flags: Sequence[str]) -> int:
     try:
         from recall.app.configuration import configure
         from recall.app.hooks import answer_hook
+        from recall.app.roots import find_root
 
         payload = json.loads(sys.stdin.buffer.read(_MOST_BYTES))
         words = [word for flag in flags for word in flag.split("=", 1)]
         home = words[words.index("--home") + 1] if "--home" in words else None
         here = Path(payload.get("cwd") or next(iter(payload.get("workspace_roots", ())), ""))
+        # An edit is judged by the project that its file is in, which may be another worktree.
+        edited = (payload.get("tool_input") or {}).get("file_path", "")
+        here = find_root(Path(edited).parent) or here if Path(edited).is_absolute() else here
         if answer := answer_hook(payload, configure({"home": home}, here.absolute() if here.is_dir() else None)):
             print(json.dumps(answer), flush=True)
     except Exception as error:

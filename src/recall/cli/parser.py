@@ -3,6 +3,7 @@
 import argparse
 import re
 from dataclasses import fields
+from pathlib import Path
 from typing import Any, NoReturn
 
 from recall.app.settings import Settings
@@ -40,6 +41,9 @@ def build_parser() -> argparse.ArgumentParser:
 
     ask.add_argument("--fresh", action="store_true", help="ask the model even if its earlier SQL is cached")
 
+    ask.add_argument(
+        "--out", action="append", default=[], type=Path, metavar="FILE", help="save as .png, .svg, .csv or .html"
+    )
     chat = add_command(commands, "chat", "ask questions one after another", "asking:chat")
     chat.add_argument("--session", metavar="NAME", help="carry on an earlier conversation")
 

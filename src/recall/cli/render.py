@@ -4,6 +4,7 @@ import sys
 from typing import get_args
 
 from recall.app.operator import CLEAR_LINE
+from recall.cli.drawing import draw_chart
 from recall.cli.output import console, harmless, show, show_table, show_warnings
 from recall.core.answers import Answer, confidence_band
 from recall.core.events import Event, MemoryChanged, Phase, ReflectionRetry, Status
@@ -62,20 +63,29 @@ def show_sql(sql: str) -> None:
 def show_answer(answer: Answer) -> None:
     show(stderr=True)
     show(answer.text, "bold")
+    for finding in answer.findings:
+        if finding.text not in answer.text:
+            show(f"- {finding.text}")
+    for chart in answer.charts:
+        show("\n" + "\n".join(draw_chart(chart, console().width)), "cyan")
+    for diagram in answer.diagrams:
+        show(f"\n```mermaid\n{diagram}\n```")
     for result in answer.results:
-        show()
+        show(result.title and f"\n{result.title}", "bold")
         if result.rows:
             show_result(result, most_rows=20 if sys.stdout.isatty() else None)
             show()
         show_sql(result.sql)
     show()
     show_warnings(warning.message for warning in answer.warnings)
-    if answer.status == "answered":
+    if answer.confidence_reasons:
         band = confidence_band(answer.confidence)
         show(f"Confidence: {band} ({answer.confidence:.2f})", _BAND_STYLES[band])
         for reason in answer.confidence_reasons:
             show(f"  - {reason}", "dim")
     if cited := [f"{note.topic} (v{note.version})" for note in answer.notes_used if note.kind != "table"]:
         show(f"Notes used: {', '.join(cited)}", "dim")
-    written = f"{answer.model}, earlier (cached)" if answer.origin == "cache" else answer.model
+    for page in answer.sources:
+        show(f"From the web: {page.title} <{page.url}>", "dim")
+    written = f"{answer.model}, earlier (cached)" if answer.origin == "cache" and answer.model else answer.model
     show(f"Model: {written or 'none was used'}", "dim")

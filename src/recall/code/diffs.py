@@ -4,6 +4,7 @@ import codecs
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
 from recall.core.errors import RecallError
 from recall.core.repository import Edit
@@ -21,7 +22,7 @@ def edit_between(path: str, before: str, after: str) -> Edit:
             old[line.strip()] -= 1
         else:
             added.add(number)
-    return Edit(path, after.replace("\r\n", "\n"), frozenset(added))
+    return Edit(path, after.replace("\r\n", "\n").lstrip("\ufeff"), frozenset(added))
 
 
 def read_diff(diff: str) -> list[Edit]:
@@ -60,5 +61,6 @@ def _hunks(lines: list[str]) -> Iterator[Edit]:
 def _path(header: str) -> str:
     name = header.partition("\t")[0].strip()
     if name.startswith('"'):  # git escapes the bytes of a name that is not ASCII.
-        name = codecs.escape_decode(name[1:-1].encode())[0].decode(errors="replace")
-    return name.removeprefix("b/").removeprefix("./")
+        with suppress(ValueError):
+            name = codecs.escape_decode(name[1:-1].encode())[0].decode(errors="replace")
+    return re.sub(r"^[.biw2]/", "", name)  # The others are diff.mnemonicPrefix's.

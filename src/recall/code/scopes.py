@@ -16,7 +16,9 @@ def covers(scope: str | None, path: str) -> bool:
         return True
     if scope.lower() in LANGUAGES and language_of(path) == scope.lower():
         return True
-    return any(_covers(pattern, path) for pattern in _patterns(scope))
+    included, *excluded = re.split(r"(?:^|,) *!", scope)
+    is_in = [any(_covers(pattern, path) for pattern in _patterns(each)) for each in (included or "**", *excluded)]
+    return is_in[0] and not any(is_in[1:])
 
 
 def is_label(scope: str | None) -> bool:

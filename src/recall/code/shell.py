@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import dropwhile, pairwise, takewhile
 
 from recall.core.words import word_set
 
@@ -15,10 +15,13 @@ _TOKEN = re.compile(
 _SUBSTITUTION = re.compile(r"\$\(([^()]*)\)|`([^`]*)`")
 _WRITTEN_FILE = re.compile(r"""(?:>>?|\btee(?: +-a)?) *["']?([^\s"'<>|;&]+)""")
 _ASSIGNMENT = re.compile(r"\w+=")
-_LEAD_INS = word_set("! { RUN do elif else if then until while")
-_WRAPPERS = word_set("command doas env exec nice nohup sudo time timeout watch xargs")
+_LEAD_INS = word_set("! { do elif else if then until while")
+_WRAPPERS = word_set("RUN command doas env exec nice nohup sudo time timeout watch xargs")
 _RUNNERS = word_set("bundle conda hatch pdm pipenv pixi pnpm poetry uv")
 _SHELLS = word_set("bash dash sh zsh")
+_SEARCHERS = word_set("ack ag awk find gh git grep rg sed")
+_QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*+\"""")
+_ECHO = re.compile(r"""\b(?:echo|printf)(?: -\w+)? (["'])(.*?)\1 *>>? *["']?([^\s"';&|]+)""", re.DOTALL)
 _DEEPEST = 5
 
 Words = Sequence[str]
@@ -45,7 +48,8 @@ def starts_with(words: Words, prefix: Words) -> bool:
         return False
     wanted = [word for word in prefix[1:] if not word.startswith("-")]
     flags = {flag for word in words[1:] for flag in _flags(word)}
-    if not all(flag in flags for word in prefix[1:] for flag in _flags(word)):
+    # A long flag's short form is usually its first letter, as with --force.
+    if not all(flag in flags or flag[1:3] in flags for word in prefix[1:] for flag in _flags(word)):
         return False
     for before, word in pairwise(words):
         if wanted and word == wanted[0]:
@@ -55,8 +59,14 @@ def starts_with(words: Words, prefix: Words) -> bool:
     return not wanted
 
 
+def unquoted(script: str) -> str:
+    """Without the quoted text of commands that search or describe, since finding a pattern is not using it."""
+    return _QUOTED.sub("''", script) if any(words[0] in _SEARCHERS for words in simple_commands(script)) else script
+
+
 def written_files(script: str) -> Iterator[tuple[str, str]]:
-    """The path and text of each here-document that goes into a file."""
+    """The path and text of each here-document or echo that goes into a file."""
+    yield from ((echo[3], echo[2].replace("\\n", "\n")) for echo in _ECHO.finditer(script))
     for document in _HEREDOC.finditer(script):
         opening = script[script.rfind("\n", 0, document.start()) + 1 : document.start()] + document[3]
         if target := _WRITTEN_FILE.search(opening):
@@ -77,12 +87,12 @@ def _unwrapped(words: Words, depth: int) -> Iterator[Words]:
                 yield from _unwrapped(rest[index:], depth + 1)
                 if index == 0 or not rest[index - 1].startswith("-"):
                     break
-    elif (program.startswith("python") and rest[:1] == ["-m"]) or (
-        program in _RUNNERS and rest[:1] in (["run"], ["exec"])
-    ):
+    elif program.startswith("python") and "-m" in (flags := list(takewhile(_flags, rest))):
+        yield from _unwrapped(rest[len(flags) :], depth + 1)
+    elif program in _RUNNERS and rest[:1] in (["run"], ["exec"]):
         yield from _unwrapped(rest[1:], depth + 1)
-    elif program == "eval" or (program in _SHELLS and rest and "-c" in _flags(rest[0])):
-        yield from simple_commands(" ".join(rest[program != "eval" :]), depth + 1)
+    elif program == "eval" or (program in _SHELLS and any("-c" in _flags(word) for word in takewhile(_flags, rest))):
+        yield from simple_commands(" ".join(dropwhile(_flags, rest)), depth + 1)
 
 
 def _is_program(word: str, wanted: str) -> bool:

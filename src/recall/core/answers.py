@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from recall.core.findings import Finding, Verification, WebPage
 from recall.core.notes import Note
 from recall.core.queries import AnswerWarning, Result, Row
 
@@ -37,6 +38,12 @@ class Answer:
     suggestions: list[str] = field(default_factory=list)
     """The closest taught questions, when this one needs a model."""
     results: list[Result] = field(default_factory=list)
+    charts: list[dict[str, Any]] = field(default_factory=list)
+    diagrams: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    verification: Verification = field(default_factory=Verification)
+    sources: list[WebPage] = field(default_factory=list)
+    """The web pages that the model was shown."""
     confidence: float = 0.0
     confidence_reasons: list[str] = field(default_factory=list)
     warnings: list[AnswerWarning] = field(default_factory=list)
@@ -54,6 +61,10 @@ class Answer:
     @property
     def rows(self) -> list[Row]:
         return self.results[0].rows if self.results else []
+
+    def to_pandas(self) -> Any:
+        """The first result as a DataFrame, which is empty if there is none."""
+        return next(iter(self.results), Result("", [], [], [], False, 0)).to_pandas()
 
     def json_extras(self) -> dict[str, Any]:
         return {"sql": self.sql, "columns": self.columns, "rows": self.rows}

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+LintCode = Literal["fan_out", "unknown_value", "text_order", "null_not_in", "integer_division"]
+
 ErrorCode = Literal[
     # Input
     "bad_question",
@@ -29,6 +31,11 @@ ErrorCode = Literal[
     "permission_denied",
     "query_failed",
     "rule_violated",
+    LintCode,
+    # Insight
+    "unsuitable_rows",
+    "missing_package",
+    "research_failed",
     # Model
     "model_auth",
     "model_not_found",

@@ -35,6 +35,7 @@ class Status:
 class PlanReady:
     strategy: Origin
     sql: str
+    title: str = ""
     type: Literal["plan_ready"] = "plan_ready"
 
 
@@ -44,6 +45,8 @@ class ExecutionComplete:
     rows: list[Row]
     truncated: bool
     cost: float
+    sql: str
+    title: str = ""
     type: Literal["execution_complete"] = "execution_complete"
 
 

@@ -1,16 +1,20 @@
 """Everything that a question is grounded in, ready to be shown to a model."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 
+from recall.core.findings import WebPage
 from recall.core.notes import Note, PastAnswer
+from recall.core.requests import Request
 from recall.core.schema import NamedValue, Schema, Table, TableProfile
 
 
 @dataclass(frozen=True, kw_only=True)
 class Grounding:
     question: str
+    """What is asked of the data."""
+    request: Request
     schema: Schema
     tables: list[Table]
     """Best first."""
@@ -28,6 +32,9 @@ class Grounding:
     """When the memory was read."""
     is_on_topic: bool
     """Whether anything in the question matches a table, a column or a note."""
+    pages: Sequence[WebPage] = ()
+    task: str = ""
+    """The title of the one query, of a plan's several, that is wanted now."""
     outdated_sql: str = ""
     """A query for this question that was written under a rule since corrected."""
 

@@ -155,10 +155,13 @@ class PastAnswer:
     origin: str
     source: str
     session: str = ""
+    standalone: str = ""
+    """What it asked of the data, in words that need no earlier question."""
     follow_up: bool = False
     cites: tuple[str, ...] = ()
     served_from: str = ""
     """The id of the verified or cached query that answered it."""
     dialect: str = ""
     depends_on: tuple[Dependency, ...] = ()
+    details: Mapping[str, Any] = field(default_factory=dict)
     asked_at: datetime = field(default_factory=now)

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from recall.core.chat import Prompt, Reply
+from recall.core.findings import WebPage
 from recall.core.notes import ACTIVE, Kind, Note, NoteStatus, PastAnswer
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
 from recall.core.repository import EvidenceKind, Import, IndexedFile, Passage
@@ -56,6 +57,11 @@ class Embedder(Protocol):
 
     def embed(self, texts: Sequence[str]) -> "Vectors | None":
         """One unit vector for each text, or None when the model cannot be had."""
+
+
+class Researcher(Protocol):
+    async def search(self, words: str) -> list[WebPage]:
+        """Within a few seconds. Raises `research_failed`."""
 
 
 class Operator(Protocol):

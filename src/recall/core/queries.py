@@ -6,11 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from recall.core.errors import RecallError
+from recall.core.errors import LintCode, RecallError
 from recall.core.schema import Table
 
 Row = tuple[Any, ...]
-WarningCode = Literal["truncated", "masked", "rule_violated", "prose_replaced", "memory_not_saved"]
+WarningCode = Literal[
+    "truncated", "masked", "rule_violated", LintCode, "prose_replaced", "research_failed", "memory_not_saved"
+]
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,16 @@ class Result:
     truncated: bool
     cost: float
     warnings: list[AnswerWarning] = field(default_factory=list)
+    title: str = ""
+    """Which of a request's several questions it answers."""
+
+    def to_pandas(self) -> Any:
+        """A DataFrame. Decimals stay exact, as objects."""
+        try:
+            import pandas
+        except ImportError as error:
+            raise RecallError("missing_package", "pandas is not installed.", "Run `pip install pandas`.") from error
+        return pandas.DataFrame(self.rows, columns=self.columns)
 
 
 class Cancellation:

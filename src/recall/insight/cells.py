@@ -40,7 +40,7 @@ def spoken_text(cell: Any, column: str = "") -> str:
         text = " ".join(exact_text(cell).split())
         return text if len(text) <= 80 else text[:79] + "…"
     if cell == int(cell):
-        return f"{int(cell):,}" if abs(cell) >= 10_000 else str(int(cell))
+        return f"{int(cell):,}" if abs(cell) >= 10_000 or not isinstance(cell, int) else str(int(cell))
     return f"{cell:,.2f}" if abs(cell) >= 1 else f"{float(cell):.3g}"
 
 
@@ -51,3 +51,7 @@ def spoken_name(column: str) -> str:
     if not re.fullmatch(r"[^\W\d][\w ]*", column) or column.lower() in ("round", "coalesce", "case"):
         return ""
     return " ".join(_AGGREGATES.get(word, word) if word in ("avg", "sum") else word for word in name_words(column))
+
+
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]

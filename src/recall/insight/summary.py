@@ -1,10 +1,12 @@
 """An answer in words, built from the rows alone."""
 
 import re
+from collections.abc import Sequence
 
+from recall.core.findings import Finding
 from recall.core.queries import Result
 from recall.core.words import counted
-from recall.insight.cells import is_label, is_number, spoken_name, spoken_text
+from recall.insight.cells import capitalized, is_label, is_number, spoken_name, spoken_text
 
 _MOST_LISTED = 5
 _HOW_MANY = re.compile(
@@ -19,16 +21,12 @@ def summarize(question: str, result: Result) -> str:
     if result.truncated:
         return f"More than {counted(len(rows), 'row')} match; only the first {len(rows):,} are shown."
     if len(rows) == 1:
-        return _single_value(question, result) if len(result.columns) == 1 else _capitalized(f"{_row(result)}.")
+        return _single_value(question, result) if len(result.columns) == 1 else capitalized(f"{_row(result)}.")
     count = counted(len(rows), "row")
     if len(result.columns) == 1:
         listed = ", ".join(spoken_text(row[0], result.columns[0]) for row in rows[:_MOST_LISTED])
         return f"{count}: {listed}{f' and {len(rows) - _MOST_LISTED:,} more' if len(rows) > _MOST_LISTED else ''}."
     return f"{count}. {_extremes(result) or f'The first has {_row(result)}'}."
-
-
-def _capitalized(text: str) -> str:
-    return text[0].upper() + text[1:]
 
 
 def _single_value(question: str, result: Result) -> str:
@@ -40,7 +38,7 @@ def _single_value(question: str, result: Result) -> str:
             return f"There {verb} {value} {things}{rest[len('there') :]}."
         return f"{value} {things} {verb} {rest}."
     name = spoken_name(column)
-    return f"{_capitalized(name)}: {value}." if name else f"The answer is {value}."
+    return f"{capitalized(name)}: {value}." if name else f"The answer is {value}."
 
 
 def _row(result: Result) -> str:
@@ -69,7 +67,31 @@ def _extremes(result: Result) -> str:
         return f"{name}{ties} ({spoken_text(value)})"
 
     highest, lowest = max(row[measure] for row in measured), min(row[measure] for row in measured)
-    name = _capitalized(spoken_name(result.columns[measure]) or "the value")
+    name = capitalized(spoken_name(result.columns[measure]) or "the value")
     if highest == lowest:
         return f"{name} is {spoken_text(highest)} wherever it is known"
     return f"{name} is highest for {at(highest)} and, of these, lowest for {at(lowest)}"
+
+
+def summarize_simply(findings: Sequence[Finding]) -> str:
+    """The gist, with few numbers. Empty if the findings have none."""
+    for finding in sorted(findings, key=lambda each: each.kind == "summary"):
+        name, values = spoken_name(finding.column) or "the number", finding.values
+        if finding.kind == "trend":
+            way = "went up" if values["change"] > 0 else "went down" if values["change"] < 0 else "ended where it began"
+            return (
+                f"{capitalized(name)} {way}. It started at about {_roughly(values['first'])} and ended at about "
+                f"{_roughly(values['last'])}. The high point was {values['peak_period']}."
+            )
+        if finding.kind == "contributors":
+            top = values["top"][0]
+            return f"{spoken_text(top['label'], 'id')} is the biggest, with about {top['percent']:.0f}% of the {name}."
+        if finding.kind == "outliers":
+            return f"{values['count']:,} of the {values['of']:,} values are far from all the others."
+        if finding.kind == "summary" and "median" in values:
+            return f"A typical {name} is about {_roughly(values['median'])}."
+    return ""
+
+
+def _roughly(number: float) -> str:
+    return spoken_text(float(f"{float(number):.2g}"))

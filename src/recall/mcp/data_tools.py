@@ -79,6 +79,10 @@ class DataTools:
             "confidence": answer.confidence,
             "warnings": answer.warnings,
             "notes_used": [f"{note.topic} (v{note.version})" for note in answer.notes_used],
+            "findings": [finding.text for finding in answer.findings],
+            "charts": answer.charts if len(json.dumps(answer.charts)) < _MOST_ROW_CHARACTERS else None,
+            "diagrams": answer.diagrams,
+            "sources": answer.sources,
             "further_results": results[1:],
         }
 

@@ -1,5 +1,6 @@
 """The tools for conventions, decisions, bugs and the repository."""
 
+import json
 import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -169,13 +170,17 @@ class MemoryTools:
         return f"Open {page}"
 
     def _changed(self, status: str, change: Change) -> Reply:
-        note = change.note
+        note, old = change.note, change.replaced
         assert note is not None
         is_disputing = any(note.id in other.disputed_by for other in change.conflicts)
         steps = [
             "It disputes a note listed here, and leads until resolve_conflict settles it." if is_disputing else "",
             "If it replaces one of these, call correct_convention with that id as `supersedes`."
             if change.conflicts and not is_disputing
+            else "",
+            note.status_reason if note.status == "needs_review" else "",
+            f"The old check, {json.dumps(old.check)}, went with the old rule."
+            if old and old.check and not note.check
             else "",
             _NO_CHECK if note.kind == "convention" and note.status == "active" and not note.check else "",
         ]

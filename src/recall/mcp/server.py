@@ -6,6 +6,7 @@ from mcp.server.mcpserver import MCPServer
 
 from recall.app.workspace import Workspace
 from recall.mcp.data_tools import DataTools
+from recall.mcp.insight_tools import InsightTools
 from recall.mcp.memory_tools import MemoryTools
 from recall.mcp.tools import add_tools
 
@@ -21,4 +22,5 @@ def build_server(workspace: Workspace) -> MCPServer:
     add_tools(server, MemoryTools(workspace))
     if workspace.wiring.optional_database:
         add_tools(server, DataTools(workspace))
+        add_tools(server, InsightTools(workspace))
     return server

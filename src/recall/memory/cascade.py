@@ -4,8 +4,19 @@ from collections.abc import Collection
 
 from recall.core.changes import Affected
 from recall.core.errors import RecallError
-from recall.core.notes import ADVICE_KINDS, BY_SCHEMA, DERIVED_KINDS, OPEN, PROJECT_KINDS, Note, PastAnswer, sql_key
+from recall.core.notes import (
+    ADVICE_KINDS,
+    BY_CODE,
+    BY_SCHEMA,
+    DERIVED_KINDS,
+    OPEN,
+    PROJECT_KINDS,
+    Note,
+    PastAnswer,
+    sql_key,
+)
 from recall.memory.checks import breach
+from recall.memory.echoes import Echoes
 from recall.memory.notebook import Notebook
 from recall.memory.subjects import is_named
 
@@ -28,14 +39,15 @@ def hold_dependents(
     source = (old or cause).source or None
     old_ids = {note.id for note in book.lineage([old], forwards=False)} if old else set()
     affected = []
-    for note in book.store.notes(source, kinds=DERIVED_KINDS, statuses=OPEN):
+    echoing = _echoing(book, old) if old and old.kind in PROJECT_KINDS else []
+    for note in (*book.store.notes(source, kinds=DERIVED_KINDS, statuses=OPEN), *echoing):
         if note.id in spare or note.id in old_ids or note.id == cause.id:
             continue
-        if not (link := _link(note, old, old_ids, new)):
+        if not (link := "repeats" if note in echoing else _link(note, old, old_ids, new)):
             continue
         reason = f'It {link} "{cause.topic}", which {what_happened}.'
         # One that is already waiting gets a second cause, so that undoing either alone cannot release it.
-        earlier = [note.held_by] if note.status == "needs_review" and note.held_by != BY_SCHEMA else []
+        earlier = [note.held_by] if note.status == "needs_review" and note.held_by not in (BY_SCHEMA, BY_CODE) else []
         held = note.moved_to("needs_review", reason, by=" ".join([*earlier, mark or cause.id]))
         book.store.put(held)
         affected.append(Affected.of_note(held, reason))
@@ -49,7 +61,9 @@ def hold_dependents(
 def release_dependents(book: Notebook, cause: Note) -> list[Affected]:
     """Put back what was held because of this note, unless something else holds it too."""
     released = []
-    for note in book.store.notes(cause.source or None, kinds=DERIVED_KINDS, statuses=["needs_review"]):
+    for note in book.store.notes(
+        cause.source or None, kinds=(*DERIVED_KINDS, *PROJECT_KINDS), statuses=["needs_review"]
+    ):
         holders = note.held_by.split()
         if cause.id not in holders:
             continue
@@ -59,6 +73,13 @@ def release_dependents(book: Notebook, cause: Note) -> list[Affected]:
             book.store.put(restored := note.moved_to("active"))
             released.append(Affected.of_note(restored, "It is back in use."))
     return released
+
+
+def _echoing(book: Notebook, old: Note) -> list[Note]:
+    """Other notes about code that say what this retired one said. One with a scope of its own is an exception."""
+    echoes = Echoes(book, only=[old.id])
+    peers = (note for note in book.notes(PROJECT_KINDS, OPEN) if note.scope in (None, old.scope))
+    return [note for note in peers if any(echoes.find(note.text))]
 
 
 def _link(note: Note, old: Note | None, old_ids: set[str], new: Note | None) -> str:
@@ -80,8 +101,8 @@ def is_outdated(book: Notebook, past: PastAnswer) -> bool:
     rested_on = book.store.get({*past.cites, past.served_from})
     if any(note.status != "active" for note in rested_on if note.kind != "table"):
         return True
-    corrections = (note for note in book.notes(("rule", "metric", "preference")) if note.supersedes)
-    return any(note.created_at > past.asked_at and is_named(note, past.question) for note in corrections)
+    newer = (note for note in book.notes(("rule", "metric")) if note.created_at > past.asked_at)
+    return any(is_named(note, past.standalone) for note in newer)
 
 
 def was_set_aside(book: Notebook, note: Note) -> bool:

@@ -28,6 +28,8 @@ def valid_check(check: object) -> Check | None:
         raise RecallError("bad_note", "The check has no known form.", _HINT)
     if not all(isinstance(value, str) and 0 < len(value.strip()) <= _LONGEST_VALUE for value in check.values()):
         raise RecallError("bad_note", f"A check's values are text of 1 to {_LONGEST_VALUE:,} characters.", _HINT)
+    if len(check.get("forbid_import", "").split()) > 1:
+        raise RecallError("bad_note", "forbid_import takes one module's name.", 'Write {"forbid_import": "requests"}.')
     try:
         if "require" in check:
             condition_columns(check["require"])

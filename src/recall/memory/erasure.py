@@ -57,7 +57,8 @@ def _erase(book: Notebook, doomed: list[Note]) -> None:
         [
             past.id
             for past in store.answers(None)
-            if ids.intersection([*past.cites, past.served_from]) or topic_key(past.question) in keys
+            if ids.intersection([*past.cites, past.served_from])
+            or keys.intersection(map(topic_key, (past.question, past.standalone)))
         ]
     )
     store.bar([digest(note) for note in doomed])

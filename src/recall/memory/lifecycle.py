@@ -1,11 +1,12 @@
 """A note's life. Each change is one transaction, and none overwrites: the old note stays as history."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import replace
 
 from recall.core.changes import Change
 from recall.core.errors import RecallError
-from recall.core.notes import ADVICE_KINDS, BY_RIVAL, BY_UNDO, DERIVED_KINDS, OPEN, Note, now
+from recall.core.notes import ADVICE_KINDS, BY_RIVAL, BY_UNDO, DERIVED_KINDS, OPEN, Note, now, topic_key
 from recall.core.schema import Schema
 from recall.memory.cascade import hold_dependents, release_dependents
 from recall.memory.conflicts import contradicted_notes, end_disputes, mark_disputed, offers, similar_notes
@@ -21,10 +22,25 @@ def remember(book: Notebook, note: Note) -> Change:
     similar = similar_notes(book, note) if note.kind in ADVICE_KINDS else []
     with book.store.transaction():
         _require_free(book, note)
+        if successor := _corrected_to(book, note):
+            reason = (
+                f'It repeats what "{successor.topic}" said before it was corrected. To go back, correct that topic.'
+            )
+            return Change(add(book, note.moved_to("needs_review", reason, by=BY_RIVAL)), [successor])
         note = add(book, note)
         disputed = [mark_disputed(book, other.id, note) for other in contradicted_notes(book, note, similar)]
         affected = hold_dependents(book, None, note, "is new") if note.check else []
     return Change(note, offers(disputed, similar), affected)
+
+
+def _corrected_to(book: Notebook, note: Note) -> Note | None:
+    """The note in use that replaced these very words. An agent that copies them from an old file revives nothing."""
+    retired = book.notes(["convention"], ["superseded"]) if note.kind == "convention" else []
+    same = (old for old in retired if (topic_key(old.text), old.scope) == (topic_key(note.text), note.scope))
+    heads = (current_version(book.store, old) for old in same)
+    return next(
+        (head for head in heads if head.status == "active" and topic_key(head.text) != topic_key(note.text)), None
+    )
 
 
 def add(book: Notebook, note: Note) -> Note:
@@ -162,3 +178,15 @@ def _taken(note: Note) -> RecallError:
         f'"{note.topic}" already has a note{scope} ({note.id}). Nothing was changed.',
         f'To replace it, correct it: `recall memory correct "{note.topic}" "NEW TEXT"`, or memory.correct().',
     )
+
+
+class _RehearsalOverError(Exception):
+    pass
+
+
+def rehearsed(book: Notebook, apply: Callable[[], Change]) -> Change:
+    """Make the real change and roll it back, so that a preview cannot differ from what it previews."""
+    with suppress(_RehearsalOverError), book.store.transaction():
+        change = apply()
+        raise _RehearsalOverError
+    return change

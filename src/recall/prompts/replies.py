@@ -24,12 +24,19 @@ _STATEMENT = re.compile(rf"{_COMMENTS}(?:{_QUERY}|{_OTHER_STATEMENT})", re.IGNOR
 # Outside a fence, a query ends at a semicolon, or at a blank line that no further clause follows.
 _CLAUSE = r"\s*(?:SELECT|FROM|WHERE|GROUP BY|ORDER BY|HAVING|LIMIT|UNION|(?:LEFT |INNER )?JOIN|\w+ AS \(|[(),])"
 _QUERY_IN_PROSE = re.compile(rf"(?:^|(?<=: )){_QUERY}(?:'[^']*'|[^;\n]|\n(?!\s*\n)|\n(?={_CLAUSE}))*+", re.MULTILINE)
+_LABEL = re.compile(r"^[ \t]*--[ \t]*(title|question):(.*)\n", re.IGNORECASE | re.MULTILINE)
+_HEADING = re.compile(r"(?:#+ |\*\*|\d+[.)] |(?i:title|task|query|step) ?\d*: )(.+)")
+_SECOND_THOUGHT = re.compile(r"\b(?:corrected|fixed|revised|alternative(?:ly)?|actually|rather|sorry)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Draft:
     kind: Literal["sql", "unanswerable", "clarify"]
     text: str
+    blocks: tuple[tuple[str, str], ...] = ()
+    """A plan's queries, each after its title."""
+    question: str = ""
+    """A follow-up, as the model put it in full."""
 
 
 def whole_text(reply: Reply) -> str:
@@ -45,14 +52,16 @@ def whole_text(reply: Reply) -> str:
     return text
 
 
-def read_draft(reply: Reply) -> Draft:
+def read_draft(reply: Reply, *, expects_several: bool = False) -> Draft:
     text = whole_text(reply)
     blocks = [block for block in _BLOCK.finditer(text) if not block["other"] and block["body"].strip()]
     queries = [block["body"] for block in blocks if _STATEMENT.match(block["body"])]
     if not queries and (verdict := _VERDICT.search(text)):
         reason = verdict[2].strip("`* \n")
         return Draft("clarify" if verdict[1] == "CLARIFY" else "unanswerable", reason)
-    # A model that writes several has corrected itself, so the last one stands.
+    if plan := _plan(text, [block for block in blocks if block["body"] in queries], expects_several):
+        return Draft("sql", plan[-1][1], plan)
+    # A model that writes several without titles has corrected itself, so the last one stands.
     if candidates := queries or [block["body"] for block in blocks if block["sql"]]:
         return _sql(candidates[-1])
     if in_prose := _QUERY_IN_PROSE.search(text):
@@ -71,4 +80,18 @@ def holds_sql(text: str) -> bool:
 
 
 def _sql(text: str) -> Draft:
-    return Draft("sql", text.strip().rstrip("; \t\r\n"))
+    labels = {label.lower(): value.strip() for label, value in _LABEL.findall(text)}
+    return Draft("sql", _LABEL.sub("", text).strip().rstrip("; \t\r\n"), question=labels.get("question", ""))
+
+
+def _plan(text: str, blocks: list[re.Match[str]], expects_several: bool) -> tuple[tuple[str, str], ...]:
+    titled = []
+    for number, block in enumerate(blocks):
+        before = text[blocks[number - 1].end() if number else 0 : block.start()].strip().rpartition("\n")[2]
+        comment, heading = re.match(r"\s*--+ *(.+)", block["body"]), _HEADING.fullmatch(before)
+        title = comment[1] if comment else heading[1] if heading else before if expects_several else ""
+        title = re.sub(r"(?i)^(?:title|task|query|step) ?\d*: *|^\d+[.)] *", "", title.strip("*#: ")).strip("*: ")[:100]
+        titled.append((title or (f"Query {number + 1}" if expects_several else ""), _sql(block["body"]).text))
+    is_redone = any(_SECOND_THOUGHT.search(title) for title, _ in titled[1:])
+    plan = dict(titled)
+    return tuple(plan.items()) if len(plan) > 1 and all(plan) and not is_redone else ()

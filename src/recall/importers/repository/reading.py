@@ -27,10 +27,14 @@ _KINDS: Mapping[EvidenceKind, str] = {
 }
 _KIND_PATTERNS = {kind: re.compile(f"(?:^|/)(?:{pattern})$", re.IGNORECASE) for kind, pattern in _KINDS.items()}
 _GENERATED = re.compile(r"[.-]min\.js$|_pb2\.py$|\.pb\.go$")
-_ITEM = re.compile(r"^(?=[ \t]{0,3}(?:[-*+]|\d+[.)])[ \t]|\|)", re.MULTILINE)
-_ASSIGNED_SECRET = re.compile(
-    r"""((?:password|passwd|secret|token|(?:api|access|private|secret)[_ -]?key)["'`*]{0,2}[ \t]?[:=][ \t"'`*]{0,4})"""
-    r"""[^\s"'`]{6,}|(://[^\s:/@]{0,100}:)[^\s@/]{1,200}(?=@)|(Bearer )[\w.~+/=-]{12,}""",
+_ITEM = re.compile(r"^(?=[ \t]{0,3}(?:[-*+]|\d+[.)])\s|\|)", re.MULTILINE)
+# What stands before a secret, which is kept; then the secret.
+_SECRET = re.compile(
+    r"""((?:pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|[_-]key|(?:api|access|private|secret) ?key)"""
+    r"""["'`*]{0,2}[ \t]{0,20}(?:[:=|]|\bis(?= ["'`]))[ \t"'`*]{0,20}|\b(?:Bearer|Basic) (?=[\w+/=.-]{16})"""
+    r"""|://[^\s:/@]{0,100}:(?=[^\s@/]{1,200}@)|(?:-u|--user) [^\s:]{1,60}:|--(?:password|token) """
+    r"""|/(?:services|webhooks)/(?=[A-Z\d]{6}))"""
+    r"""[^\s"'`@]{4,}""",
     re.IGNORECASE,
 )
 _MANIFEST_KEYS = re.compile(
@@ -62,7 +66,7 @@ def read_file(path: str, kind: EvidenceKind, text: str, digest: str, purged: Cal
 
 
 def without_secrets(text: str) -> str:
-    return _ASSIGNED_SECRET.sub(lambda match: (match[1] or match[2] or match[3]) + MASK, scrub(text))
+    return _SECRET.sub(rf"\1{MASK}", scrub(text))
 
 
 def _listed(verb: str, names: list[str]) -> str:

@@ -20,7 +20,7 @@ _NEVER_ENTERED = word_set(
 _SECRET_NAME = re.compile(
     r"\.env(?:\..*)?|.*\.env|id_(?:rsa|dsa|ecdsa|ed25519).*|\.(?:netrc|npmrc|pgpass|pypirc)"
     r"|.*\.(?:jks|kdbx|key|keystore|p12|pem|pfx|tfstate|tfvars)"
-    r"|(?:.*[._-])?(?:secrets?|credentials?|passwords?)(?:[._-].*)?(?<!\.py)(?<!\.js)(?<!\.ts)(?<!\.go)(?<!\.rs)",
+    r"|\.?(?:secrets?|credentials?)|(?:.*[._-])?(?:secrets?|credentials?|passwords)\.(?:json|md|sh|sql|toml|txt|ya?ml)",
     re.IGNORECASE,
 )
 
@@ -29,7 +29,8 @@ _Ignores = Sequence[tuple[Path, "GitIgnoreSpec"]]
 
 def walk(folder: Path, root: Path) -> Iterator[Path]:
     """`root` holds `folder`. No link is followed: a target inside is found under its own name."""
-    ignores = [*_ignores_in(root, ".git/info/exclude")]
+    personal = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore")
+    ignores = [*_ignores_in(root, str(personal)), *_ignores_in(root, ".git/info/exclude")]
     for step in reversed([parent for parent in (folder, *folder.parents) if parent.is_relative_to(root)][:-1]):
         ignores += _ignores_in(step.parent)
         if _is_skipped(step, step.is_dir(), ignores):

@@ -1,5 +1,6 @@
 """Tests new lines and commands against the notes' checks."""
 
+import posixpath
 import re
 import time
 from collections import defaultdict
@@ -9,7 +10,7 @@ from recall.code.diffs import edit_between
 from recall.code.imports import find_imports, is_within
 from recall.code.languages import language_of
 from recall.code.scopes import is_label
-from recall.code.shell import simple_commands, starts_with, written_files
+from recall.code.shell import simple_commands, starts_with, unquoted, written_files
 from recall.core.errors import RecallError
 from recall.core.notes import ADVICE_KINDS, OPEN, Note
 from recall.core.ports import RepositoryIndex
@@ -20,7 +21,9 @@ from recall.memory.project.standing import binding_at, is_in_force
 MAX_CHANGE_CHARACTERS = 20_000_000
 PATTERN_SECONDS = 2.0
 _CODE_CHECKS = ("forbid_import", "forbid_command", "forbid_pattern")
-_YAML_KEY = re.compile(r"^\s*(?:- +)?(?:(?:run|script|command|entry): +)?")
+# The docs that state a rule have to quote what it forbids.
+_PROSE = (".md", ".mdc", ".rst", ".txt")
+_YAML_LINE = re.compile(r"""\s*(?:- +)?(?:(?:run|script|command|entry): +|[\w-]+:(?: .*|$))?(["']?)(.*?)\1\s*$""")
 
 
 def binding_notes(book: Notebook) -> list[Note]:
@@ -29,14 +32,21 @@ def binding_notes(book: Notebook) -> list[Note]:
 
 
 def check_change(
-    notes: Sequence[Note], edits: Sequence[Edit], command: str = "", folder: str = "", seconds: float = PATTERN_SECONDS
+    notes: Sequence[Note],
+    edits: Sequence[Edit],
+    command: str = "",
+    folder: str = "",
+    root: str = "",
+    seconds: float = PATTERN_SECONDS,
 ) -> Verdict:
-    """`folder` is where the command runs. Each pattern gets `seconds` in all, so that none can hang the check."""
+    """`folder` is where the command runs, from `root`. Each pattern gets `seconds`, so that none can hang it."""
     if sum(len(edit.text) for edit in edits) + len(command) > MAX_CHANGE_CHARACTERS:
         message = f"The change is longer than {MAX_CHANGE_CHARACTERS:,} characters."
         raise RecallError("bad_change", message, "Check it a few files at a time.")
     patterns = _Patterns(seconds)
-    written = (edit_between(f"{folder}/{path}".lstrip("/"), "", text) for path, text in written_files(command))
+    targets = ((posixpath.normpath(posixpath.join(folder, path)), text) for path, text in written_files(command))
+    targets = ((path.removeprefix(f"{root}/") if root else path, text) for path, text in targets)
+    written = (edit_between(path, "", text) for path, text in targets if not path.startswith(("/", "../", "~", "$")))
     violations = [
         Violation(note.topic, note.text, problem, edit.path, line)
         for edit in (*edits, *written)
@@ -44,7 +54,9 @@ def check_change(
         for line, problem in dict(_problems_in(edit, note, patterns)).items()
     ]
     for note in _binding_commands(notes, folder) if command else ():
-        if problem := _forbidden_command(command, note) or next((p for _, p in patterns.find(note, command)), ""):
+        if problem := _forbidden_command(command, note) or next(
+            (p for _, p in patterns.find(note, unquoted(command))), ""
+        ):
             violations.append(Violation(note.topic, note.text, problem))
     checks = sum(any(name in (note.check or ()) for name in _CODE_CHECKS) for note in notes)
     return Verdict(sorted(violations, key=lambda found: (found.path, found.line)), patterns.unfinished, checks)
@@ -76,11 +88,11 @@ def _problems_in(edit: Edit, note: Note, patterns: "_Patterns") -> Iterator[tupl
         imports = find_imports(edit.text, language, is_whole=offset == 0)
         found = [(each.line, f"imports {forbidden}") for each in imports if is_within(each.module, forbidden)]
     elif "forbid_command" in check and language in ("shell", "yaml"):
-        lines = (_YAML_KEY.sub("", line) for line in edit.text.split("\n"))
+        lines = (_YAML_LINE.sub(r"\2", line, 1) if language == "yaml" else line for line in edit.text.split("\n"))
         found = [
             (number, problem) for number, line in enumerate(lines, 1) if (problem := _forbidden_command(line, note))
         ]
-    elif "forbid_pattern" in check:
+    elif "forbid_pattern" in check and (note.scope or not edit.path.lower().endswith(_PROSE)):
         found = list(patterns.find(note, edit.text, {line - offset for line in edit.added}))
     return ((line + offset, problem) for line, problem in found if line + offset in edit.added)
 
@@ -107,16 +119,19 @@ class _Patterns:
             return
         import regex  # The standard library's engine cannot be stopped.
 
-        compiled = regex.compile(pattern)
-        for number, line in enumerate(text.split("\n"), 1):
-            if self._left[note.topic] <= 0 or (only is not None and number not in only):
-                continue
-            start = time.perf_counter()
-            try:
-                is_match = compiled.search(line, timeout=self._left[note.topic])
-            except TimeoutError:
-                self._left[note.topic] = 0
-                return
-            self._left[note.topic] -= time.perf_counter() - start
-            if is_match:
-                yield number, f"matches the forbidden pattern `{pattern}`"
+        if self._left[note.topic] <= 0:
+            return
+        compiled, lines, start = regex.compile(pattern, regex.MULTILINE), text.split("\n"), time.perf_counter()
+        # A pattern is tried on each line alone, unless it speaks of line ends.
+        stretches = [(1, text)] if "\\n" in pattern or "\n" in pattern else enumerate(lines, 1)
+        numbers = []
+        try:
+            for first, stretch in stretches:
+                left = max(self._left[note.topic] - (time.perf_counter() - start), 1e-6)
+                for match in compiled.finditer(stretch, timeout=left):
+                    covered = range(*(first + stretch.count("\n", 0, end) + n for n, end in enumerate(match.span())))
+                    numbers += [number for number in covered if only is None or number in only][:1]
+        except TimeoutError:
+            self._left[note.topic] = 0
+        self._left[note.topic] -= time.perf_counter() - start
+        yield from ((number, f"matches the forbidden pattern `{pattern}`") for number in numbers)

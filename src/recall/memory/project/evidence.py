@@ -51,9 +51,9 @@ def passages_saying(text: str, index: RepositoryIndex) -> Iterator[tuple[Passage
 def _cleared(passage: Passage, echoes: Echoes) -> Passage:
     if any(echoes.find(passage.heading)):
         return replace(passage, heading="", text="")  # A record under that title argues for the old rule.
-    return replace(passage, text=echoes.without(passage.text))
+    return replace(passage, text=echoes.without(passage.text, passage.heading))
 
 
 def _places(passage: Passage, echoes: Echoes) -> Iterator[Outdated]:
-    for echo in echoes.find(passage.text):
+    for echo in echoes.find(passage.text, passage.heading):
         yield Outdated(passage.path, passage.line + passage.text.count("\n", 0, echo.start), echo.topic)

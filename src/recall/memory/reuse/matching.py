@@ -36,7 +36,7 @@ def find_match(question: str, templates: Sequence[Template], schema: Schema, loo
     tokens = tokenize(question)
     said = [token.word for token in tokens]
     for template in reversed(templates):
-        if template.note.key == topic_key(question) and [token.word for token in template.tokens] == said:
+        if topic_key(template.note.text) == topic_key(question) and [token.word for token in template.tokens] == said:
             return Match(template.note, template.note.sql or "")
     if len(tokens) > _MOST_TOKENS:
         return None

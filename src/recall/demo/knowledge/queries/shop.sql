@@ -1,6 +1,7 @@
 -- Each query runs on both SQLite and PostgreSQL.
 
 -- question: How many orders are there in each status?
+-- question: Show order status distribution
 SELECT status, count(*) AS orders FROM orders GROUP BY status ORDER BY orders DESC;
 
 -- question: How many orders are delivered?
@@ -30,6 +31,7 @@ GROUP BY month
 ORDER BY month;
 
 -- question: What is the revenue by category?
+-- question: Which categories contribute most to revenue?
 SELECT categories.name AS category, round(sum(quantity * unit_price), 2) AS revenue
 FROM order_items
 JOIN orders ON orders.id = order_items.order_id
@@ -63,3 +65,24 @@ SELECT round(avg(total_amount), 2) AS average_order_value FROM orders WHERE stat
 
 -- question: What is the cancellation rate?
 SELECT round(100.0 * count(*) FILTER (WHERE status = 'cancelled') / count(*), 1) AS cancelled_percent FROM orders;
+
+-- question: List customers with their e-mail and phone who spent more than $500
+SELECT full_name, email, phone, round(sum(total_amount), 2) AS revenue
+FROM customers
+JOIN orders ON orders.customer_id = customers.id
+WHERE status <> 'cancelled'
+GROUP BY customers.id, full_name, email, phone
+HAVING sum(total_amount) > 500
+ORDER BY revenue DESC;
+
+-- question: Show order amounts over the last 6 months
+WITH dated AS (
+    SELECT id, created_at, total_amount,
+           CAST(substr(CAST(created_at AS text), 1, 4) AS integer) * 12
+               + CAST(substr(CAST(created_at AS text), 6, 2) AS integer) AS month_number
+    FROM orders
+)
+SELECT id, created_at, total_amount
+FROM dated
+WHERE (SELECT max(month_number) FROM dated) - month_number < 6
+ORDER BY created_at;

@@ -1,0 +1,115 @@
+"""A correction said in conversation. It is proposed, and changes nothing until the person says yes."""
+
+import re
+from dataclasses import dataclass, replace
+
+from recall.agent.toolkit import Toolkit
+from recall.core.answers import Answer
+from recall.core.changes import Change
+from recall.core.notes import Kind, Note, PastAnswer
+from recall.core.words import STOP_WORDS, counted, terms
+from recall.memory import lifecycle
+from recall.memory.cascade import hold_dependents
+from recall.memory.drafting import corrected_note, new_note
+from recall.memory.notebook import Notebook
+from recall.memory.subjects import is_named
+
+PROPOSAL = "proposal"
+"""The origin under which a proposal is logged."""
+
+_OBJECTION = (
+    r"(?:(?:no|nope|wrong|actually|correction|not quite|(?:that|this|it)(?:'s| is) (?:wrong|not right|incorrect))"
+    r"\b[\s,.:;!-]+|(?:remember|note)(?: that|:|,) )"
+)
+_VERBS = (
+    r"is|are|means?|leaves?|excludes?|includes?|counts?|should|must|ignores?|starts?|begins?|ends?|refers?|equals?"
+    r"|does(?:n't| not)|do(?:n't| not)|never|only|always|comes?"
+)
+_STATEMENT = re.compile(
+    rf"{_OBJECTION}+(?P<text>(?!(?:i|it|that|this|what|which|who|how|show|list|only|just)\b)"
+    rf"(?P<subject>(?:[\w'-]+ ){{1,5}}?)(?:{_VERBS}) [^?]+)",
+    re.IGNORECASE,
+)
+_PREFERENCE = re.compile(
+    rf"{_OBJECTION}*(?:please )?"
+    rf"(?P<text>(?:from now on|in future|always|never|(?:i|we) (?:prefer|always want))\b[^?]{{5,}})",
+    re.IGNORECASE,
+)
+_YES = re.compile(
+    r"(?:(?:y|yes|yep|yeah|sure|ok|okay|correct|right|confirm|please|do it|go ahead|apply(?: it)?)\b\W*)+", re.I
+)
+_NO = re.compile(r"(?:(?:n|no|nope|cancel|never mind|don't|leave it|thanks)\b\W*)+", re.IGNORECASE)
+_TOPIC_WORDS = 4
+
+
+@dataclass(frozen=True)
+class Correction:
+    kind: Kind
+    topic: str
+    text: str
+
+
+def read_correction(message: str) -> Correction | None:
+    if not (said := _PREFERENCE.fullmatch(message) or _STATEMENT.fullmatch(message)):
+        return None
+    text = said["text"].strip()
+    subject = said.groupdict().get("subject") or re.sub(r"(?i)from now on|in future|always|never|prefer|want", "", text)
+    topic = [word for word in re.findall(r"[\w'-]+", subject) if word.lower() not in STOP_WORDS][:_TOPIC_WORDS]
+    kind: Kind = "preference" if said.re is _PREFERENCE else "rule"
+    return Correction(kind, " ".join(topic).lower(), text[0].upper() + text[1:].rstrip(".") + ".") if topic else None
+
+
+def is_yes(message: str) -> bool:
+    return _YES.fullmatch(message) is not None
+
+
+def is_no(message: str) -> bool:
+    return _NO.fullmatch(message) is not None
+
+
+def corrected_by(correction: Correction, book: Notebook) -> Note | None:
+    """The note whose subject is the correction's. The most exactly named one, and never merely a similar one."""
+    notes = book.notes(["preference"] if correction.kind == "preference" else ["rule", "metric", "preference"])
+    named = [note for note in notes if note.scope is None and is_named(note, correction.topic)]
+    # "Net revenue is ..." defines something new, and leaves "revenue" alone.
+    exact = [note for note in named if len(terms(correction.topic)) <= max(map(len, _names(note)))]
+    return max(exact, key=lambda note: len(terms(note.topic)), default=None)
+
+
+def _names(note: Note) -> list[frozenset[str]]:
+    return [terms(name) for name in (note.topic, *note.details.get("synonyms", ()))]
+
+
+def propose(message: str, correction: Correction, session: str, tools: Toolkit) -> Answer:
+    old = corrected_by(correction, tools.book)
+    text = f'Shall I remember this {correction.kind}, as "{correction.topic}"?\nNew: {correction.text}'
+    if old:
+        change = lifecycle.rehearsed(tools.book, lambda: apply(correction, tools))
+        held = sum(item.status == "needs_review" for item in change.affected)
+        text = f'Shall I correct "{old.topic}"?\nNow: {old.text}\nNew: {correction.text}'
+        text += (
+            f"\n{counted(held, 'query or learning', 'queries and learnings')} built on it will go to review."
+            * bool(held)
+        )
+    if not session:
+        text += "\nThis question has no session to say yes in. Ask it in one, or use `recall memory correct`."
+        return Answer(question=message, status="clarify", text=text)
+    logged = PastAnswer(
+        question=message, sql="", origin=PROPOSAL, source=tools.source, session=session, details=vars(correction)
+    )
+    tools.store.log_answer(replace(logged, cites=(old.id,) if old else ()))
+    return Answer(question=message, status="clarify", text=f"{text}\nSay yes to apply it.", suggestions=["Yes", "No"])
+
+
+def apply(correction: Correction, tools: Toolkit) -> Change:
+    book, schema = tools.book, tools.database.schema()
+    with book.store.transaction():
+        if old := corrected_by(correction, book):
+            new = corrected_note(old, None, correction.text, None, None, "", tools.author, schema)
+            return Change(old) if new.text == old.text else lifecycle.supersede(book, old, new)
+        note = new_note(
+            correction.kind, correction.topic, correction.text, None, None, "", tools.author, tools.source, schema
+        )
+        change = lifecycle.remember(book, note)
+        # The rule was never written down, and so the queries that name its subject were written without it.
+        return replace(change, affected=hold_dependents(book, change.note, None, "was corrected"))

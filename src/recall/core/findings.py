@@ -1,0 +1,42 @@
+"""What code found in rows, and how an answer compares with its request."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+FindingKind = Literal["summary", "trend", "change", "contributors", "outliers", "quality", "flow", "tree"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: FindingKind
+    text: str
+    column: str = ""
+    values: Mapping[str, Any] = field(default_factory=dict)
+    """The figures behind the text, not rounded."""
+
+
+@dataclass(frozen=True)
+class Verification:
+    delivered: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    reasons: list[str] = field(default_factory=list)
+    """Why each of `missing` is missing."""
+
+    @property
+    def asked(self) -> list[str]:
+        return [*self.delivered, *self.missing]
+
+    @property
+    def ok(self) -> bool:
+        return not self.missing
+
+    def json_extras(self) -> dict[str, Any]:
+        return {"asked": self.asked, "ok": self.ok}
+
+
+@dataclass(frozen=True)
+class WebPage:
+    title: str
+    url: str
+    text: str = field(repr=False)

@@ -1,0 +1,151 @@
+"""The tools that work on rows: statistics, charts, diagrams, and checks of what is said about them."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from decimal import Decimal
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import Field
+
+from recall.agent.artifacts import Artisan, unasked_findings
+from recall.agent.direct import draw_schema
+from recall.agent.named_values import named_values
+from recall.agent.wishes import merged, read_request
+from recall.app.workspace import Workspace
+from recall.core.errors import RecallError
+from recall.core.findings import Finding
+from recall.core.queries import Cancellation, Result
+from recall.core.requests import Analysis, ChartKind
+from recall.insight.analysis import unsuitable
+from recall.insight.summary import summarize, summarize_simply
+from recall.insight.trees import read_rules, rules_diagram
+from recall.insight.verify import untraced
+from recall.mcp.tools import tool
+from recall.sql.facts import query_facts
+
+Reply = dict[str, Any]
+ResultId = Annotated[str | None, Field(description="From execute_query or ask")]
+Rows = Annotated[list[dict[str, Any]] | None, Field(description="In place of a result_id", max_length=100_000)]
+_DECIMAL = re.compile(r"-?(?:0|[1-9]\d*)\.\d+")
+
+
+class InsightTools:
+    def __init__(self, workspace: Workspace) -> None:
+        self._analyst = workspace.analyst
+        self._database = workspace.wiring.database
+        self._artisan = Artisan(self._database, Cancellation())
+
+    @tool("reads")
+    def analyze_data(
+        self, result_id: ResultId = None, rows: Rows = None, analyses: list[Analysis] | None = None, column: str = ""
+    ) -> Reply:
+        """Call in place of doing arithmetic on rows. Gives totals, spread, trend, top contributors, IQR outliers and
+        data quality, over the whole result even if it was cut off. `column` picks the amount."""
+        result, findings, withheld = self._result(result_id, rows), [], []
+        if column and column not in result.columns:
+            raise unsuitable(f"The rows have no column {column[:80]}.", f"Use one of: {', '.join(result.columns)}.")
+        for analysis in analyses or get_args(Analysis):
+            try:
+                findings += self._artisan.findings(analysis, column, result)
+            except RecallError as error:
+                withheld.append(f"{analysis}: {error.message}")
+        return {"findings": findings, "withheld": withheld}
+
+    @tool("reads")
+    def generate_chart(
+        self, result_id: ResultId = None, rows: Rows = None, chart_type: ChartKind = "auto", title: str = ""
+    ) -> Reply:
+        """Call when the user wants a chart. Returns a Vega-Lite spec with its data."""
+        chart = self._artisan.chart(chart_type, title, self._result(result_id, rows))
+        chart["title"]["text"] = title[:200] or chart["title"]["text"]
+        return chart
+
+    @tool("reads")
+    def generate_flowchart(
+        self,
+        diagram_type: Literal["er", "process", "decision_tree"] = "process",
+        result_id: ResultId = None,
+        rows: Rows = None,
+        tables: Annotated[list[str] | None, Field(description="For er: the tables to centre on")] = None,
+        outcome: Annotated[str, Field(description="For a tree: the column to predict")] = "",
+        rules: Annotated[
+            str, Field(description="For a tree: sentences of the form if ... then ...", max_length=20_000)
+        ] = "",
+    ) -> Reply:
+        """Call when the user wants a diagram. Returns Mermaid: `er` from the live keys, `process` from rows of
+        (from, to, count) or (id, state, time), `decision_tree` from rules or labelled rows."""
+        if diagram_type == "er":
+            schema = self._database.schema()
+            if unknown := [name for name in tables or () if not schema.table(name)]:
+                raise RecallError("unknown_table", f"There is no table {unknown[0][:80]}.", "get_schema lists them.")
+            diagram, text = draw_schema(" ".join(tables or ()), schema)
+            return {"mermaid": diagram, "text": text}
+        if rules:
+            diagram, finding = rules_diagram(read_rules(rules))
+        else:
+            kind: Literal["flow", "tree"] = "flow" if diagram_type == "process" else "tree"
+            diagram, finding = self._artisan.diagram(kind, "", self._result(result_id, rows), outcome)
+        return {"mermaid": diagram, "text": finding.text}
+
+    @tool("reads")
+    def explain_data(self, result_id: ResultId = None, rows: Rows = None, question: str = "") -> Reply:
+        """Call for a plain-language account of rows in which every number is right."""
+        result = self._result(result_id, rows)
+        findings = unasked_findings(result, question) or self._every_finding(result, question, ["summary"])
+        told = [finding.text for finding in findings]
+        return {"text": summarize(question, result), "simply": summarize_simply(findings), "findings": told}
+
+    @tool("reads")
+    def verify_response(
+        self,
+        response: Annotated[str, Field(description="Your draft answer", max_length=50_000)],
+        question: Annotated[str, Field(max_length=2000)] = "",
+        result_id: ResultId = None,
+        rows: Rows = None,
+        delivered: Annotated[list[str] | None, Field(description="What you made: pie, line, er, flow, tree...")] = None,
+    ) -> Reply:
+        """Call before answering. Lists the numbers and names in your draft that the rows do not support, and the charts
+        or diagrams that the question asks for and `delivered` lacks."""
+        result, request = self._result(result_id, rows), read_request(question)
+        schema = self._database.schema()
+        read = filter(None, map(schema.table, query_facts(result.sql, schema).tables))
+        named = named_values(f"- {response}", {table.sql_name: self._database.profile(table) for table in read})
+        findings = self._every_finding(result, question, get_args(Analysis))
+        unsupported = untraced(
+            response, question, [result], findings, [v.value for v in named if not v.value.islower()]
+        )
+        wishes, made = merged(request.parts, ""), " ".join(delivered or ()).lower().replace("process", "flow")
+        asked = [*wishes.charts, *wishes.diagrams, *(["er"] if request.er_diagram else [])]
+        missing = [kind for kind in asked if not (made if kind == "auto" else re.search(rf"(?<![a-z]){kind}", made))]
+        instead = summarize(question, result) if unsupported else ""
+        return {
+            "ok": not unsupported and not missing,
+            "untraced": unsupported,
+            "missing": missing,
+            "say_instead": instead,
+        }
+
+    def _every_finding(self, result: Result, question: str, analyses: Sequence[Analysis]) -> list[Finding]:
+        findings = []
+        for analysis in analyses:
+            with suppress(RecallError):
+                findings += self._artisan.findings(analysis, question, result)
+        return findings
+
+    def _result(self, result_id: str | None, rows: list[dict[str, Any]] | None) -> Result:
+        if result_id:
+            return self._analyst.result(result_id)
+        if rows is None:
+            raise unsuitable("No rows were given.", "Call execute_query, and pass its result_id.")
+        columns = list(dict.fromkeys(name for row in rows for name in row))
+        cells = [_as_numbers([row.get(name) for row in rows]) for name in columns]
+        return Result("", columns, ["any"] * len(columns), list(zip(*cells, strict=True)), False, 0)
+
+
+def _as_numbers(cells: list[Any]) -> list[Any]:
+    """Decimals travel as text in JSON."""
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    if not any(map(_DECIMAL.fullmatch, texts)) or not all(re.fullmatch(r"-?\d+(?:\.\d+)?", text) for text in texts):
+        return cells
+    return [Decimal(cell) if isinstance(cell, str) else cell for cell in cells]

@@ -1,0 +1,1 @@
+"""Finds queries that run, and mislead."""
