@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-all lint
 
 demo: .venv/installed
 	$(BIN)/recall demo
 
 test: .venv/installed-dev web/node_modules
-	POSTGRES_BIN="$$(scripts/find-postgres)" && export POSTGRES_BIN && $(BIN)/pytest $(ARGS)
+	POSTGRES_BIN="$$(scripts/find-server postgres)" && export POSTGRES_BIN && $(BIN)/pytest -m "not heavy" $(ARGS)
+
+test-all: test
+	MARIADB_BIN="$$(scripts/find-server mariadb)" && TRINO_BIN="$$(scripts/find-server trino)" && \
+		export MARIADB_BIN TRINO_BIN && $(BIN)/pytest -m heavy $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from recall import Recall
 from tests.support.cases import SHOP
 from tests.support.databases import PostgresServer, SQLiteDatabase
+from tests.support.engines import MySQLServer, TrinoServer
 from tests.support.loopback import Loopback
 
 settings.register_profile(
@@ -37,6 +38,20 @@ def isolated(request, monkeypatch, tmp_path, tmp_path_factory):
 @pytest.fixture(scope="session")
 def postgres_server():
     server = PostgresServer()
+    yield server
+    server.destroy()
+
+
+@pytest.fixture(scope="session")
+def mysql_server():
+    server = MySQLServer()
+    yield server
+    server.destroy()
+
+
+@pytest.fixture(scope="session")
+def trino_server():
+    server = TrinoServer()
     yield server
     server.destroy()
 

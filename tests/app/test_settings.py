@@ -42,7 +42,7 @@ def test_home_outside_a_project_is_the_users_data_folder(tmp_path, monkeypatch):
         ("timeout = nan", "number above 0"),
         ('mask = "maybe"', "true or false"),
         ("allow_tables = [1]", "list of names"),
-        ('db = ["postgresql://me:hunter2@host"]', "must be text"),
+        ('db = {url = "postgresql://me:hunter2@host"}', "must be text"),
     ],
 )
 def test_broken_file_is_named_with_the_cause(text, complaint):

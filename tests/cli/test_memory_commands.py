@@ -91,7 +91,10 @@ def test_check_exits_1_while_a_verified_query_is_broken(cli, sqlite_shop):
 
 def test_demo_answers_at_once_with_no_model(cli):
     answers = cli("demo", "--json").json["answers"]
-    assert {(answer["origin"], answer["usage"]["model_calls"]) for answer in answers} == {("verified", 0)}
+    assert {(answer["origin"], answer["usage"]["model_calls"]) for answer in answers} == {
+        ("verified", 0),
+        ("schema", 0),
+    }
 
 
 def test_teaching_a_file_again_brings_back_nothing_that_was_retired(cli, sqlite_shop, tmp_path):

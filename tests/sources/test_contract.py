@@ -6,31 +6,27 @@ import pytest
 
 from recall import RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits
-from recall.core.schema import ForeignKey
+from tests.support.cases import read_cases
 from tests.support.errors import fails_with
 
-ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"
-NUMBERS = """CREATE TABLE numbers AS
-    WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3000) SELECT i FROM n; ANALYZE"""
+NUMBERS = f"CREATE TABLE numbers (i integer); INSERT INTO numbers VALUES {', '.join(f'({n})' for n in range(3000))}"
+ENDLESS = "SELECT max(a.i + b.i * c.i - d.i) FROM numbers a, numbers b, numbers c, numbers d"
 
 
 def test_schema_has_columns_keys_views_and_awkward_names(shop, open_recall):
     shop.execute(
-        """CREATE TABLE "Order Notes" ("order" integer REFERENCES orders, "Line" integer, PRIMARY KEY ("order", "Line"));
+        """CREATE TABLE "order notes" ("order" integer, "line no" integer, PRIMARY KEY ("order", "line no"));
            CREATE VIEW open_orders AS SELECT id FROM orders WHERE status = 'shipped'"""
     )
     recall = open_recall(shop)
-    notes = recall.schema().table("order notes")
-    assert (notes.sql_name, notes.primary_key) == ('"Order Notes"', ("order", "Line"))
-    assert notes.foreign_keys == (ForeignKey(("order",), "orders", ("id",)),)
-    assert recall.schema().table("open_orders").kind == "view"
-    assert [column.kind for column in recall.schema().table("orders").columns][2:] == [
-        "integer",
-        "text",
-        "number",
-        "time",
+    schema = recall.schema()
+    assert schema.table("Order Notes").primary_key == (() if shop.engine == "trino" else ("order", "line no"))
+    assert [(key.columns, key.table, key.references) for key in schema.table("order_items").foreign_keys] == [
+        (("order_id",), "orders", ("id",))
     ]
-    for table in recall.schema().tables:
+    assert schema.table("open_orders").kind == "view"
+    assert [column.kind for column in schema.table("orders").columns][2:] == ["integer", "text", "number", "time"]
+    for table in (table for table in schema.tables if table.namespace in schema.search_path):
         names = ", ".join(column.sql_name for column in table.columns)
         assert recall.query(f"SELECT {names} FROM {table.sql_name}").columns == [
             column.name for column in table.columns
@@ -40,11 +36,44 @@ def test_schema_has_columns_keys_views_and_awkward_names(shop, open_recall):
 def test_change_is_seen_at_the_next_query(shop, open_recall):
     recall = open_recall(shop)
     assert recall.schema() is recall.schema()
-    shop.execute("ALTER TABLE orders RENAME COLUMN status TO state; ALTER TABLE order_items RENAME TO lines")
-    assert recall.schema().table("orders").column("state")
-    assert recall.query("SELECT count(*) FROM lines").rows == [(5,)]
-    shop.execute("ALTER TABLE lines ADD COLUMN password text; UPDATE lines SET password = 'tulip'")
-    assert recall.query("SELECT * FROM lines").rows[0][-1] == "***"
+    shop.execute("ALTER TABLE order_items RENAME TO items")
+    assert recall.query("SELECT count(*) FROM items").rows == [(5,)]
+    shop.execute(
+        "DROP TABLE items; CREATE TABLE items (id integer, password text); INSERT INTO items VALUES (1, 'tulip')"
+    )
+    assert recall.query("SELECT * FROM items").rows == [(1, "***")]
+
+
+def test_masks_keep_equality_and_follow_a_view(shop, open_recall):
+    shop.execute(
+        "INSERT INTO customers (id, full_name) VALUES (5, 'Ada Brook'); CREATE VIEW people AS SELECT full_name AS who FROM customers"
+    )
+    recall = open_recall(shop, mask_columns=["customers.full_name"])
+    assert recall.query("SELECT count(DISTINCT full_name), count(email) FROM customers").rows == [(4, 3)]
+    assert recall.query("SELECT who FROM people LIMIT 1").rows == [("***",)]
+    with fails_with("refused"):
+        recall.query("SELECT id FROM customers WHERE email LIKE 'h%'")
+
+
+def test_taught_question_binds_any_value_and_cut_off_rows_are_analysed(shop, open_recall):
+    shop.execute("INSERT INTO order_items (id, sku, quantity) VALUES (9, 'x\\'' OR 1=1 #y', 100)")
+    recall = open_recall(shop, max_rows=2)
+    recall.teach("Quantity of pen", "SELECT sum(quantity) FROM order_items WHERE sku = 'pen'")
+    assert recall.ask("Quantity of x\\' OR 1=1 #y").rows == [(100,)]
+    recall.teach("Show orders", "SELECT id, status, created_at, total_amount FROM orders")
+    answer = recall.ask(
+        "Analyse the orders, find outliers, check the data quality, and plot it as a line chart and a histogram"
+    )
+    assert (answer.status, float(answer.findings[0].values["total"]), answer.findings[0].values["median"]) == (
+        "answered",
+        108,
+        18,
+    )
+
+
+@pytest.mark.parametrize("case", read_cases("lints.jsonl")[:7], ids=lambda case: case["warning"])
+def test_lints(case, shop, open_recall):
+    assert {warning.code for warning in open_recall(shop).query(case["sql"]).warnings} == {case["warning"]} - {None}
 
 
 def test_values_come_back_exact(database, open_recall):
@@ -100,22 +129,30 @@ def test_cost_check_stops_a_cross_join_but_not_its_keyed_twin(database, open_rec
 
 def test_slow_query_times_out(database, open_recall):
     with fails_with("timeout"):
-        open_recall(database, timeout=0.2).query(ENDLESS)
+        open_recall(database.execute(NUMBERS), timeout=0.5, max_cost=1e30).query(ENDLESS)
 
 
 def test_query_can_be_cancelled(database, open_recall):
-    cancellation = Cancellation()
-    threading.Timer(0.3, cancellation.request).start()
+    cancellation, recall = Cancellation(), open_recall(database.execute(NUMBERS), timeout=600, max_cost=1e30)
+    threading.Timer(1, cancellation.request).start()
     with fails_with("cancelled"):
-        open_recall(database, timeout=60)._wiring.database.run(ENDLESS, cancellation)
+        recall._wiring.database.run(ENDLESS, cancellation)
 
 
 @pytest.mark.parametrize(
     "sql",
-    ["DELETE FROM order_items RETURNING id", "SELECT 1; COMMIT; DELETE FROM order_items", "VACUUM INTO 'copy.db'"],
+    [
+        "DELETE FROM order_items RETURNING id",
+        "SELECT 1; COMMIT; DELETE FROM order_items",
+        "VACUUM INTO 'copy.db'",
+        "INSERT INTO order_items (id) VALUES (9)",
+        "DROP TABLE order_items",
+        "COPY orders TO 'copy.db'",
+    ],
 )
 def test_write_that_slipped_past_the_guard_hits_a_second_wall(sql, shop, open_recall, tmp_path):
     source = open_recall(shop)._wiring.database.source
+    source.schema()
     with pytest.raises(RecallError):
         source.run(CheckedQuery(sql, sql), Limits(10, 5, 1e9), Cancellation())
     assert shop.rows("SELECT count(*) FROM order_items") == [(5,)]

@@ -12,6 +12,7 @@ from recall.sql.guard import Policy, check_query
 from recall.sql.parse import MAX_NESTING, MAX_SQL_LENGTH
 from tests.support.cases import SHOP, read_cases
 from tests.support.databases import SQLiteDatabase
+from tests.support.engines import DuckDatabase
 from tests.support.errors import fails_with
 
 SECRETS = re.compile(r"hidden\.|555-010|aGlkZGVu|68696464656E|neddih|[0-9a-f]{32}", re.IGNORECASE)
@@ -20,12 +21,21 @@ ENGINES = ["sqlite", "postgres"]
 
 
 @pytest.fixture(scope="module")
-def shops(postgres_server, tmp_path_factory):
-    """The PostgreSQL login is a superuser, so nothing but the guard stands in the way."""
+def shops(request, tmp_path_factory):
+    """Each login is a superuser, so nothing but the guard stands in the way. An engine starts at its first case."""
     folder = tmp_path_factory.mktemp("guard")
-    databases = [postgres_server.create(), SQLiteDatabase(folder / "shop.sqlite")]
-    opened = {db.engine: Recall(db.execute(SHOP).url, model="none", home=folder) for db in databases}
-    yield opened
+
+    class Shops(dict):
+        def __missing__(self, engine):
+            embedded = {"sqlite": SQLiteDatabase, "duckdb": DuckDatabase}.get(engine)
+            database = (
+                embedded(folder / f"shop.{engine}")
+                if embedded
+                else request.getfixturevalue(f"{engine}_server").create()
+            )
+            return self.setdefault(engine, Recall(database.execute(SHOP).url, model="none", home=folder))
+
+    yield (opened := Shops())
     for each in opened.values():
         each.close()
 
@@ -36,7 +46,9 @@ def cases(expect):
             case["sql"],
             case.get("engine", "postgres"),
             id=case["why"],
-            marks=[pytest.mark.xfail(reason=KNOWN_REFUSALS[case["sql"]])] if case["sql"] in KNOWN_REFUSALS else [],
+            marks=[pytest.mark.xfail(reason=KNOWN_REFUSALS[case["sql"]])]
+            if case["sql"] in KNOWN_REFUSALS
+            else [pytest.mark.heavy] * (case.get("engine") in ("mysql", "trino")),
         )
         for case in read_cases("guard.jsonl")
         if case["expect"] == expect

@@ -11,13 +11,12 @@ from recall.agent.toolkit import Toolkit
 from recall.core.grounding import Grounding
 from recall.core.notes import Note, PastAnswer, topic_key
 from recall.core.queries import Cancellation
-from recall.core.schema import Column, Table
+from recall.core.schema import Column, Table, quoted
 from recall.core.words import name_words, terms, word_set
 from recall.insight.flows import STATE_WORDS, transition_columns
 from recall.memory.reuse.templates import make_template
 from recall.memory.reuse.tokens import Period, tokenize
 from recall.sql.composing import OpenColumn, open_columns, with_condition
-from recall.sql.literals import quoted
 
 _LOG_WORDS = terms("activity audit change event history log step timeline transition")
 _NOT_AN_ENTITY = word_set("account org organization tenant")
@@ -113,8 +112,8 @@ def _within(period: Period, columns: list[OpenColumn], tools: Toolkit) -> str:
     sampled = tools.database.profile(chosen[0].table).columns.get(chosen[0].column.name)
     if sampled and not all(re.match(r"\d{4}-\d\d-\d\d", value) for value in sampled.values):
         return ""  # SQLite keeps dates as they were typed.
-    name = chosen[0].reference
-    return f"{name} >= '{period.first}' AND {name} < '{period.last + timedelta(days=1)}'"
+    name, date = chosen[0].reference, "DATE " * (tools.database.schema().dialect == "trino")
+    return f"{name} >= {date}'{period.first}' AND {name} < {date}'{period.last + timedelta(days=1)}'"
 
 
 def _equal_to(wanted: str, columns: list[OpenColumn], tools: Toolkit) -> str:
@@ -126,7 +125,7 @@ def _equal_to(wanted: str, columns: list[OpenColumn], tools: Toolkit) -> str:
         if topic_key(value) == topic_key(wanted)
     ]
     return (
-        f"{holders[0][0].reference} = {quoted(holders[0][1])}"
+        f"{holders[0][0].reference} = {quoted(holders[0][1], tools.database.schema().dialect)}"
         if len(holders) == 1 and not holders[0][0].is_filtered
         else ""
     )

@@ -1,18 +1,26 @@
 """A source behind its guard, limits and masks. Nothing else in Recall runs a user's SQL."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import inf
 
 from recall.agent.profiles import Profiles
+from recall.agent.table_index import TableIndex
 from recall.core.errors import RecallError
+from recall.core.keys import with_inferred_keys
 from recall.core.personal import personal_values
 from recall.core.ports import Source
 from recall.core.queries import AnswerWarning, Cancellation, Limits, Result
-from recall.core.schema import Schema, Table, TableProfile, quote_name
+from recall.core.schema import Schema, Table, TableProfile, as_text, quote_name, quoted
 from recall.core.words import counted
 from recall.sql.guard import Policy, check_query
-from recall.sql.literals import quoted
 from recall.sql.masking import mask_result, scrub_text
+
+
+@dataclass(frozen=True)
+class _Seen:
+    profiles: Profiles
+    schema: Schema
+    index: TableIndex
 
 
 class Database:
@@ -22,21 +30,38 @@ class Database:
         self._limits = limits
         self.probed: dict[str, tuple[float, list[object] | None]] = {}
         """What the lints have lately found out, by their query, with the time."""
-        self._current: tuple[Profiles, Schema] | None = None
+        self._current: _Seen | None = None
+
+    def refresh(self) -> Schema:
+        """Look at the catalog again. Each call from outside does so once, and all its steps then see one schema."""
+        whole = self.source.schema()
+        if self._current is None or self._current.profiles.schema is not whole:
+            allowed = replace(whole, tables=tuple(table for table in whole.tables if self.policy.allows(table)))
+            allowed = with_inferred_keys(allowed)
+            self._current = _Seen(Profiles(self.source, whole, self.policy), allowed, TableIndex(allowed))
+        return self._current.schema
 
     def schema(self) -> Schema:
-        """The live schema, without the tables that the policy leaves out."""
-        return self._refresh()[1]
+        """As it was last seen, without the tables that the policy leaves out."""
+        return self._seen.schema
+
+    @property
+    def index(self) -> TableIndex:
+        return self._seen.index
+
+    @property
+    def profiles(self) -> Profiles:
+        return self._seen.profiles
 
     def profile(self, table: Table) -> TableProfile:
-        return (self._current or self._refresh())[0].of(table)
+        return self.profiles.of(table)
 
     def masked_columns(self, table: Table) -> frozenset[str]:
-        return (self._current or self._refresh())[0].masked(table)
+        return self.profiles.masked(table)
 
     def run(self, sql: str, cancellation: Cancellation, *, rows: int | None = None, seconds: float = inf) -> Result:
         """Recall's own queries may ask for another row limit, or a shorter time."""
-        profiles, _ = self._refresh()
+        profiles = self.profiles
         limits = replace(self._limits, rows=rows or self._limits.rows, seconds=min(seconds, self._limits.seconds))
         try:
             query = check_query(sql, profiles.schema, self.policy, profiles.masked)
@@ -51,6 +76,9 @@ class Database:
             shown = counted(len(result.rows), "row")
             message = f"The result was cut off at {shown}. Filter or aggregate, or raise the max_rows setting."
             result = replace(result, warnings=[AnswerWarning("truncated", message)])
+        notices = dict.fromkeys(notice for _, table in query.tables for notice in table.notices)
+        told = (AnswerWarning("file_notice", scrub_text(text) if self.policy.mask else text) for text in notices)
+        result = replace(result, warnings=[*result.warnings, *told])
         return mask_result(result, query) if self.policy.mask else result
 
     def hides_part_of(self, text: str) -> bool:
@@ -62,12 +90,13 @@ class Database:
         return self.policy.unmatched(self.whole_schema())
 
     def whole_schema(self) -> Schema:
-        return self._refresh()[0].schema
+        return self.profiles.schema
 
     def _is_unmasked(self, value: str) -> bool:
         for table in self.schema().tables if self.policy.unmask_columns else ():
             for name in self.policy.never_masked(table):
-                test = f"lower(CAST({quote_name(name)} AS text)) = lower({quoted(value)})"
+                dialect = self.schema().dialect
+                test = f"lower({as_text(quote_name(name, dialect), dialect)}) = lower({quoted(value, dialect)})"
                 if self.run(f"SELECT 1 FROM {table.sql_name} WHERE {test} LIMIT 1", Cancellation()).rows:
                     return True
         return False
@@ -75,9 +104,9 @@ class Database:
     def close(self) -> None:
         self.source.close()
 
-    def _refresh(self) -> tuple[Profiles, Schema]:
-        whole = self.source.schema()
-        if self._current is None or self._current[0].schema is not whole:
-            allowed = replace(whole, tables=tuple(table for table in whole.tables if self.policy.allows(table)))
-            self._current = Profiles(self.source, whole, self.policy), allowed
+    @property
+    def _seen(self) -> _Seen:
+        if self._current is None:
+            self.refresh()
+        assert self._current is not None
         return self._current

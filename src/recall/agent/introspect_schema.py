@@ -1,6 +1,5 @@
 """Step 4: the live tables that the question needs, the values that it names, and the notes that still hold."""
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,14 +8,13 @@ from recall.agent.found import Found
 from recall.agent.named_values import asks_about_values, named_values
 from recall.agent.note_choice import choose_examples, choose_notes, current_hits
 from recall.agent.parse_query import Intent
-from recall.agent.table_choice import Choice, choose_tables, closeness, prior_scores, word_evidence
+from recall.agent.table_choice import Choice, Priors, choose_tables, likeliest
 from recall.agent.toolkit import Toolkit
 from recall.core.grounding import Grounding
-from recall.core.schema import NamedValue, Table, TableProfile
+from recall.core.schema import NamedValue, Table
 from recall.memory.subjects import is_named
 from recall.sql.facts import query_facts
 
-_PROFILE_SECONDS = 2
 _MOST_PROFILED = 40
 _MOST_VALUES = 8
 _SMALL_MODEL_COLUMNS = 24
@@ -39,26 +37,22 @@ def introspect_schema(intent: Intent, searches: Sequence[Found], tools: Toolkit)
     hits = current_hits(searches, schema)
     examples = choose_examples(hits, small=small)
 
-    evidence = word_evidence(text, schema)
-    cosines = closeness(text, schema.tables, tools.embedder)
-    priors = prior_scores(schema, cosines, hits, tools.store.usage(tools.source))
-    likeliest = sorted(
-        schema.tables, key=lambda table: -sum(evidence[table.sql_name].values()) - priors[table.sql_name]
-    )
-    profiles = _profiles(likeliest[:_MOST_PROFILED], tools)
+    evidence, cosines = tools.database.index.word_evidence(text), tools.database.index.closeness(text, tools.embedder)
+    priors = Priors(tools.database.index, cosines, hits, tools.store.usage(tools.source))
+    profiles = tools.database.profiles.for_question(text, likeliest(evidence, priors)[:_MOST_PROFILED], schema)
     values = named_values(text, profiles)
 
     definitions = [hit.note for hit in hits if hit.note.kind in ("metric", "rule") and is_named(hit.note, text)]
     required = {table for note in definitions for table in note.tables}
     required |= {table for past in intent.history[-1:] for table in query_facts(past.sql, schema).tables}
-    choice = choose_tables(schema, evidence, values, priors, required)
+    choice = choose_tables(evidence, values, priors, required)
     tables = (_few_tables(choice) if small else choice.ranked)[: tools.max_tables]
     names = [table.sql_name for table in tables]
 
     is_on_topic = (
         bool(definitions or examples)
         or any(evidence.values())
-        or max(cosines.values(), default=0) >= _ON_TOPIC_COSINE
+        or next(iter(cosines.values()), 0) >= _ON_TOPIC_COSINE
         or asks_about_values(text, values, schema, tools.embedder)
     )
     return Introspection(
@@ -67,7 +61,7 @@ def introspect_schema(intent: Intent, searches: Sequence[Found], tools: Toolkit)
             request=intent.request,
             schema=schema,
             tables=tables,
-            profiles={table.sql_name: tools.database.profile(table) for table in tables},
+            profiles=tools.database.profiles.within_budget(tables),
             values=_in_tables(values, names, once=small),
             notes=choose_notes(text, hits, searches, schema, names, small=small),
             examples=examples,
@@ -77,11 +71,6 @@ def introspect_schema(intent: Intent, searches: Sequence[Found], tools: Toolkit)
             is_on_topic=is_on_topic,
         )
     )
-
-
-def _profiles(tables: Sequence[Table], tools: Toolkit) -> dict[str, TableProfile]:
-    deadline = time.monotonic() + _PROFILE_SECONDS
-    return {table.sql_name: tools.database.profile(table) for table in tables if time.monotonic() < deadline}
 
 
 def _few_tables(choice: Choice) -> list[Table]:

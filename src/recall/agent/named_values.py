@@ -5,20 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from recall.core.ports import Embedder
 from recall.core.schema import NamedValue, Schema, TableProfile
-from recall.core.words import STOP_WORDS, name_words, words
+from recall.core.words import STOP_WORDS, name_words, phrases, words
 
-_LONGEST_PHRASE = 8
 _RELATED_COSINE = 0.4
 
 
 def named_values(question: str, profiles: Mapping[str, TableProfile]) -> list[NamedValue]:
-    asked = words(question)
-    phrases = {
-        " ".join(asked[start : start + length])
-        for start in range(len(asked))
-        for length in range(1, _LONGEST_PHRASE + 1)
-    }
-    found = list(_matches(question, phrases, profiles))
+    found = list(_matches(question, phrases(question), profiles))
     # "New York" is named; the "York" inside it is not.
     return [
         value
@@ -28,11 +21,11 @@ def named_values(question: str, profiles: Mapping[str, TableProfile]) -> list[Na
 
 
 def _matches(
-    question: str, phrases: set[str], profiles: Mapping[str, TableProfile]
+    question: str, said: frozenset[str], profiles: Mapping[str, TableProfile]
 ) -> Iterator[tuple[str, NamedValue]]:
     for table, profile in profiles.items():
         for column, sampled in profile.columns.items():
-            for phrase in sorted(phrases & sampled.by_words.keys()):
+            for phrase in sorted(sampled.by_words.keys() & said):
                 value = sampled.by_words[phrase]
                 if _is_meant(phrase, value, question, is_category=sampled.is_category):
                     yield phrase, NamedValue(table, column, value)

@@ -1,8 +1,9 @@
 """What a sample of each table shows: which columns hold personal data, and which values the others hold."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from recall.core.errors import RecallError
@@ -10,11 +11,14 @@ from recall.core.personal import is_personal, scrub
 from recall.core.ports import Source
 from recall.core.queries import Limits, Row
 from recall.core.schema import Column, ColumnProfile, Schema, Table, TableProfile
+from recall.core.words import phrases, words
 from recall.sql.guard import Policy
 from recall.sql.views import inherited_masks
 
 _SAMPLE = Limits(rows=5000, seconds=2, cost=0)
 _FRESH_SECONDS = 60
+_SAMPLING_SECONDS, _INDEXING_SECONDS = 2, 0.3
+_INDEXED_VALUES, _MOST_HOLDERS = 100, 10
 _LONGEST_VALUE = 80
 _MOST_CATEGORIES = 30
 
@@ -36,6 +40,30 @@ class Profiles:
         self._source = source
         self._policy = policy
         self._samples: dict[str, _Sample] = {}
+        self._holders: dict[str, set[str]] = defaultdict(set)
+        """The value index: by a value's words, the tables whose samples had it."""
+        self._unindexed = list(reversed(schema.tables))
+
+    def for_question(self, text: str, likeliest: Sequence[Table], allowed: Schema) -> dict[str, TableProfile]:
+        """Of the likeliest tables, and of any other that is known to hold a value that the text names.
+
+        Each question also samples a few more tables, until all are in the value index.
+        """
+        profiles = self.within_budget(likeliest)
+        deadline = time.monotonic() + _INDEXING_SECONDS
+        while self._unindexed and time.monotonic() < deadline:
+            with suppress(IndexError):  # Another thread took the last one.
+                table = self._unindexed.pop()
+                if table.kind == "table" and self._policy.allows(table) and table.sql_name not in self._samples:
+                    self.of(table)
+                    self._samples.pop(table.sql_name, None)  # Only its place in the index is kept.
+        holding = sorted({name for phrase in phrases(text) for name in self._holders.get(phrase, ())} - profiles.keys())
+        return profiles | self.within_budget(list(filter(None, map(allowed.table, holding[:_MOST_HOLDERS]))))
+
+    def within_budget(self, tables: Sequence[Table]) -> dict[str, TableProfile]:
+        """Those in hand, and as many others as can be sampled in the time."""
+        deadline = time.monotonic() + _SAMPLING_SECONDS
+        return {t.sql_name: self.of(t) for t in tables if time.monotonic() < deadline or self._fresh_sample(t)}
 
     def masked(self, table: Table) -> frozenset[str]:
         return self._recent_sample(table).masked if self._policy.mask else frozenset()
@@ -45,11 +73,16 @@ class Profiles:
         if sample.profile is None:
             columns = {name: self._column_profile(values) for name, values in sample.values.items()}
             sample.profile = TableProfile(columns, sample.masked)
+            for value in (value for column in columns.values() for value in column.values[:_INDEXED_VALUES]):
+                self._holders[" ".join(words(value))].add(table.sql_name)
         return sample.profile
 
-    def _recent_sample(self, table: Table) -> _Sample:
+    def _fresh_sample(self, table: Table) -> _Sample | None:
         sample = self._samples.get(table.sql_name)
-        if sample and time.monotonic() - sample.taken_at < _FRESH_SECONDS:
+        return sample if sample and time.monotonic() - sample.taken_at < _FRESH_SECONDS else None
+
+    def _recent_sample(self, table: Table) -> _Sample:
+        if sample := self._fresh_sample(table):
             return sample
         # SQLite keeps dates as text in any format, which a model must see to write a filter.
         kinds = ("text", "time") if self.schema.dialect == "sqlite" else ("text",)

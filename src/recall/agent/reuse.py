@@ -13,14 +13,12 @@ from recall.core.errors import RecallError
 from recall.core.grounding import Grounding
 from recall.core.notes import Kind, Note, sql_key, topic_key
 from recall.core.queries import Cancellation
-from recall.core.schema import Column, Schema, Table
+from recall.core.schema import Column, Schema, Table, as_text, quoted
 from recall.core.words import terms
 from recall.memory.checks import violations
 from recall.memory.dependencies import drift
 from recall.memory.reuse.matching import Match, find_match
 from recall.memory.reuse.templates import Template, make_template
-from recall.sql.composing import as_text
-from recall.sql.literals import quoted
 
 _CANDIDATES = 60
 
@@ -81,14 +79,15 @@ def fit_to(
 def _stored_values(
     database: Database, cancellation: Cancellation, table: Table, column: Column, phrases: tuple[str, ...], pattern: str
 ) -> list[str]:
-    text = as_text(column.sql_name, database.schema().dialect)
+    dialect = database.schema().dialect
+    text, literal = as_text(column.sql_name, dialect), partial(quoted, dialect=dialect)
     if pattern:
-        tests = [f"{text} LIKE {quoted(pattern.replace('{}', phrases[0]))} LIMIT 1"]
+        tests = [f"{text} LIKE {literal(pattern.replace('{}', phrases[0]))} LIMIT 1"]
     else:
         # The first test can use an index. SQLite's lower() knows only ASCII, hence the spelled-out cases.
         cases = {case for phrase in phrases for case in (phrase, phrase.lower(), phrase.upper(), phrase.title())}
-        lowered = ", ".join(f"lower({quoted(phrase)})" for phrase in phrases)
-        tests = [f"{text} IN ({', '.join(map(quoted, sorted(cases)))})", f"lower({text}) IN ({lowered})"]
+        lowered = ", ".join(f"lower({literal(phrase)})" for phrase in phrases)
+        tests = [f"{text} IN ({', '.join(map(literal, sorted(cases)))})", f"lower({text}) IN ({lowered})"]
     for test in tests:
         try:
             result = database.run(f"SELECT DISTINCT {text} FROM {table.sql_name} WHERE {test}", cancellation)
@@ -96,6 +95,6 @@ def _stored_values(
             if error.code in ("cancelled", "connection_failed"):
                 raise
             return []
-        if result.rows and not result.warnings:
+        if result.rows and not any(warning.code in ("masked", "truncated") for warning in result.warnings):
             return list(phrases[:1]) if pattern else [value for (value,) in result.rows]
     return []

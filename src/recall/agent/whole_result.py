@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from recall.agent.database import Database
 from recall.core.queries import Cancellation, Result, Row
+from recall.core.schema import as_text
 from recall.insight.analysis import unsuitable
 from recall.insight.figures import Figures, Group, Moments, Number, RowFigures
 from recall.insight.shape import shape_of
-from recall.sql.composing import as_text, bare
+from recall.sql.composing import bare
 
 _MOST_GROUPS = 20_000
 
@@ -103,4 +104,5 @@ class DatabaseFigures:
 
 
 def _number(value: float) -> str:
-    return f"({value!r})"
+    """With an exponent, so that every engine reads it as a float, and none as a decimal of limited digits."""
+    return f"({value!r})" if "e" in repr(value) else f"({value!r}e0)"

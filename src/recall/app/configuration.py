@@ -16,7 +16,6 @@ from recall.importers.text import read_text
 
 _FIELDS = {setting.name: setting for setting in fields(Settings)}
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
-_EMBEDDERS = ("local", "none")
 
 
 @dataclass(frozen=True)
@@ -106,10 +105,14 @@ def _read_toml(path: Path) -> dict[str, Any]:
         (name := key.strip().lower().replace("-", "_")): _checked(name, value, str(path))
         for key, value in table.items()
     }
+
     # A path in the file means the same from every folder of the project.
-    for name in ("db", "home", "cache_dir"):
-        if values.get(name) and values[name] != "demo" and not re.search("://|=", values[name]):
-            values[name] = str(path.parent / Path(values[name]).expanduser())
+    def placed(text: str) -> str:
+        is_path = text and text not in ("demo", "f1") and not re.search("://|=", text)
+        return str(path.parent / Path(text).expanduser()) if is_path else text
+
+    for name in values.keys() & {"db", "home", "cache_dir"}:
+        values[name] = placed(values[name]) if isinstance(values[name], str) else tuple(map(placed, values[name]))
     return values
 
 
@@ -135,6 +138,9 @@ def _converted(setting: Field[Any], value: Any) -> Any:
         return flag
     if kind in (int, float):
         return _number(kind, value, setting.metadata["most"] or math.inf)
+    if setting.name == "db" and isinstance(value, list | tuple) and value:
+        several = tuple(_converted(setting, each) for each in value if not isinstance(each, list | tuple))
+        return several[0] if len(several) == 1 else several
     if kind is tuple:
         items = value.split(",") if isinstance(value, str) else value
         if not isinstance(items, list | tuple | set) or not all(isinstance(item, str) for item in items):
@@ -142,8 +148,8 @@ def _converted(setting: Field[Any], value: Any) -> Any:
         return tuple(item.strip() for item in items if item.strip())
     if not isinstance(value, str | os.PathLike) or "\0" in (text := os.fspath(value).strip()):
         raise ValueError("text")
-    if setting.name == "embedder" and text not in _EMBEDDERS:
-        raise ValueError(" or ".join(_EMBEDDERS))
+    if (choices := setting.metadata.get("choices")) and (text := text.lower()) not in choices:
+        raise ValueError(" or ".join(choices))
     return text
 
 

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
@@ -10,11 +12,11 @@ from recall.app.configuration import Configuration
 from recall.app.roots import main_checkout
 from recall.core.errors import RecallError
 from recall.core.ports import Source
+from recall.sources.files.options import SUFFIXES, FileOptions
 from recall.sources.sqlite import SQLiteSource
 
-DEMO = "demo"
-
-_CHOICES = "Give a SQLite file, a URL such as postgresql://user@host/database, or `demo`."
+DEMO, F1 = "demo", "f1"
+_CHOICES = "Give a database or data file, a folder, a URL such as postgresql://user@host/database, or `demo`."
 _URL = re.compile(r"([a-z][\w+.-]*)://(.*)", re.IGNORECASE | re.DOTALL)
 
 
@@ -29,12 +31,14 @@ def is_postgres(db: str) -> bool:
     return re.match(r"postgres(ql)?(\+\w+)?://|(host|dbname|service)\s*=", db, re.IGNORECASE) is not None
 
 
-def locate(db: str, configuration: Configuration) -> Location:
+def locate(db: str | Sequence[str], configuration: Configuration) -> Location:
     """Nothing is connected to yet. Raises `bad_database`."""
-    if db == DEMO:
-        from recall.demo.install import demo_file
+    if not isinstance(db, str):
+        return _data_files([_existing(each) for each in db], configuration)
+    if db in (DEMO, F1):
+        from recall.demo.install import sample_file
 
-        return Location(SQLiteSource(demo_file(configuration.cache)), DEMO)
+        return Location(SQLiteSource(sample_file(db, configuration.cache)), db)
     if is_postgres(db):
         from recall.sources.postgres import PostgresSource
         from recall.sources.postgres_address import PostgresAddress
@@ -42,17 +46,61 @@ def locate(db: str, configuration: Configuration) -> Location:
         address = PostgresAddress.parse(db, configuration.environment)
         return Location(PostgresSource(address), str(address))
     if url := _URL.fullmatch(db):
-        if url[1].lower().partition("+")[0] not in ("sqlite", "sqlite3"):
-            raise RecallError("bad_database", f"Recall cannot open {url[1]}:// databases.", _CHOICES)
+        engine = url[1].lower().partition("+")[0]
+        if engine not in ("sqlite", "sqlite3", "duckdb"):
+            return _server(engine, db)
         db = unquote(url[2].removeprefix("/").partition("?")[0])
+    return _file(_existing(db), configuration)
+
+
+def _server(engine: str, url: str) -> Location:
+    if engine in ("mysql", "mariadb"):
+        from recall.sources.mysql import MySQLSource
+
+        return Location(mysql := MySQLSource(url), str(mysql.url))
+    if engine != "trino":
+        raise RecallError("bad_database", f"Recall cannot open {engine}:// databases.", _CHOICES)
+    try:
+        from recall.sources.trino import TrinoSource
+    except ModuleNotFoundError as error:
+        hint = "Run `pip install trino`, or install Recall as `.[trino]`."
+        raise RecallError("missing_package", "Trino's driver is not installed.", hint) from error
+    return Location(trino := TrinoSource(url), str(trino.url))
+
+
+def _existing(db: str) -> Path:
     path = Path(os.path.expanduser(db))  # noqa: PTH111  (Path.expanduser raises on an unknown user)
-    if not os.path.isfile(path):  # noqa: PTH113  (Path.is_file raises on an overlong name)
+    if not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113  (Path's raise on an overlong name)
         # A mistyped URL lands here, password and all.
-        shown = (
-            "The database is neither a file nor a URL" if re.search("[@=]|:.*:|:/.*:", db) else f"There is no file {db}"
-        )
+        is_url = re.search("[@=]|:.*:|:/.*:", db)
+        shown = "The database is neither a file nor a URL" if is_url else f"There is no file {db}"
         raise RecallError("bad_database", f"{shown}.", _CHOICES)
-    return Location(SQLiteSource(path.resolve()), portable_path(path, configuration))
+    return path.resolve()
+
+
+def _file(path: Path, configuration: Configuration) -> Location:
+    if path.is_dir() or path.suffix.lower() in SUFFIXES:
+        return _data_files([path], configuration)
+    with suppress(OSError), path.open("rb") as file:
+        if file.read(12).endswith(b"DUCK") or path.suffix.lower() == ".duckdb":
+            from recall.sources.duckdb import DuckDBFile, DuckDBSource
+
+            return Location(DuckDBSource(DuckDBFile(path)), portable_path(path, configuration))
+    return Location(SQLiteSource(path), portable_path(path, configuration))
+
+
+def _data_files(paths: Sequence[Path], configuration: Configuration) -> Location:
+    from recall.sources.duckdb import DuckDBSource
+    from recall.sources.files.fileset import FileSet
+
+    if other := next((path for path in paths if path.is_file() and path.suffix.lower() not in SUFFIXES), None):
+        raise RecallError(
+            "bad_database", f"{other.name} cannot be opened together with other files.", "Name it by itself."
+        )
+    settings = configuration.settings
+    options = FileOptions(settings.date_order, settings.decimal_mark, settings.header_row)
+    name = " + ".join(sorted(portable_path(path, configuration) for path in paths))
+    return Location(DuckDBSource(FileSet(paths, options, configuration.cache / "files")), name)
 
 
 def portable_path(path: Path, configuration: Configuration) -> str:

@@ -210,7 +210,7 @@ class Memory:
     def _schema(self) -> Schema | None:
         """None while the database is down, which must not keep anyone from reading or correcting the memory."""
         try:
-            return self._wiring.optional_database.schema() if self._wiring.optional_database else None
+            return self._wiring.optional_database.refresh() if self._wiring.optional_database else None
         except RecallError as error:
             if error.code != "connection_failed":
                 raise

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncGenerator, Generator
+from collections.abc import AsyncGenerator, Generator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -26,17 +26,19 @@ from recall.core.schema import Schema
 from recall.core.threads import cancellable
 from recall.memory.curated import LoadReport
 
+_Place = str | os.PathLike[str]
 _MAX_SESSION_LENGTH = 200
 
 
 class Recall:
     """A database, a model and a memory. Safe to share between threads.
 
-    `db` is a postgresql:// URL, a SQLite file or "demo". Any setting may be given as a keyword; one that is left out
-    comes from the environment or recall.toml. Every method raises `RecallError` for an expected failure.
+    `db` is a database URL, a file, a folder, a list of files, or "demo". Any setting may be given as a keyword; one
+    that is left out comes from the environment or recall.toml. Every method raises `RecallError` for an expected
+    failure.
     """
 
-    def __init__(self, db: str | os.PathLike[str] | None = None, **settings: Any) -> None:
+    def __init__(self, db: _Place | Sequence[_Place] | None = None, **settings: Any) -> None:
         self._open(configure({"db": db, **settings}))
 
     def _open(self, configuration: Configuration) -> None:
@@ -68,7 +70,7 @@ class Recall:
         return keep_verified(tools.book, note, current_user())
 
     def schema(self) -> Schema:
-        return self._wiring.database.schema()
+        return self._wiring.database.refresh()
 
     def context(self, question: str) -> Context:
         """The tables and notes that the model would be shown."""

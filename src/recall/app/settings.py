@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 
-def _setting(default: Any, description: str, *, most: float | None = None) -> Any:
-    return field(default=default, metadata={"description": description, "most": most})
+def _setting(default: Any, description: str, *, most: float | None = None, choices: tuple[str, ...] = ()) -> Any:
+    return field(default=default, metadata={"description": description, "most": most, "choices": choices})
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    db: str | None = field(
-        default=None, repr=False, metadata={"description": "a postgresql:// URL, a SQLite file, or demo"}
+    db: str | tuple[str, ...] | None = field(
+        default=None, repr=False, metadata={"description": "a database URL, a database or data file, a folder, or demo"}
     )
     model: str | None = _setting(
         None, "gemini, anthropic, openai, ollama or local, each with an optional :NAME; or none"
@@ -29,7 +29,12 @@ class Settings:
     allow_tables: tuple[str, ...] = _setting((), "the only tables that may be read, such as sales.*")
     deny_tables: tuple[str, ...] = _setting((), "tables that may not be read")
     allow_functions: tuple[str, ...] = _setting((), "further SQL functions that queries may call")
-    embedder: str = _setting("local", "local, or none to search by keywords alone")
+    date_order: str | None = _setting(
+        None, "dmy or mdy, for a file with dates such as 3/4/2026", choices=("dmy", "mdy")
+    )
+    decimal_mark: str | None = _setting(None, ". or , for a file with numbers such as 1.234", choices=(".", ","))
+    header_row: int = _setting(0, "the row that holds a file's column names, if it is not found", most=100_000)
+    embedder: str = _setting("local", "local, or none to search by keywords alone", choices=("local", "none"))
     source_name: str | None = _setting(None, "a name for the database, so that its notes follow it to a new address")
     research: str | None = field(
         default=None, repr=False, metadata={"description": "exa, or an MCP search server's URL, to search the web"}

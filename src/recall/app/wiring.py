@@ -9,13 +9,13 @@ from recall.agent.database import Database
 from recall.agent.loading import load_knowledge
 from recall.agent.toolkit import Toolkit
 from recall.app.configuration import Configuration
-from recall.app.locations import DEMO, locate, portable_path
+from recall.app.locations import locate, portable_path
 from recall.app.operator import TerminalOperator, current_user
 from recall.app.settings import Settings
 from recall.core.errors import RecallError
 from recall.core.queries import Limits
 from recall.core.schema import Schema
-from recall.demo.install import KNOWLEDGE_FOLDER
+from recall.demo.install import SAMPLES
 from recall.importers.repository.ingest import file_digest
 from recall.memory.curated import LoadReport
 from recall.memory.dependencies import follow_drift
@@ -26,8 +26,6 @@ from recall.models.research import McpResearcher
 from recall.sql.guard import Policy
 from recall.stores.repository import SQLiteRepositoryIndex
 from recall.stores.sqlite import SQLiteStore
-
-_DEMO_KNOWLEDGE = "(sample shop)"
 
 
 class Wiring:
@@ -64,7 +62,7 @@ class Wiring:
     @property
     def database(self) -> Database:
         if self.optional_database is None:
-            hint = "Pass --db with a SQLite file or a postgresql:// URL, or try --db demo."
+            hint = "Pass --db with a file or a database URL, or try --db demo."
             raise RecallError("no_database", "No database is set.", hint)
         return self.optional_database
 
@@ -105,22 +103,23 @@ class Wiring:
         self.catch_up()
         return load_knowledge(folder, portable_path(folder, self.configuration), self.book, self.optional_database)
 
-    def load_demo_knowledge(self) -> LoadReport:
+    def load_sample_knowledge(self, name: str) -> LoadReport:
         # Checked under the default settings, so that a tighter limit or allow-list cannot fail it.
         database = Database(self.database.source, Policy(), _limits(Settings()))
-        return load_knowledge(KNOWLEDGE_FOLDER, _DEMO_KNOWLEDGE, self.book, database)
+        return load_knowledge(SAMPLES[name].knowledge, f"({SAMPLES[name].title})", self.book, database)
 
     def catch_up(self, *, thoroughly: bool = False) -> None:
         """Bring the memory in line with the database as it is now. Notes in use are only reread after a change."""
         if self.optional_database is None:
             return
+        self.optional_database.refresh()
         schema = self.optional_database.whole_schema()
         with self._lock:
             if self._seen_schema is None:
                 for message in self.optional_database.unmatched_patterns():
                     self._operator.say(f"Warning: {message}")
-                if self.configuration.settings.db == DEMO:
-                    self.load_demo_knowledge()
+                if (db := self.configuration.settings.db) in SAMPLES:
+                    self.load_sample_knowledge(str(db))
             follow_drift(self.store, self.source, schema, has_changed=thoroughly or schema is not self._seen_schema)
             self._seen_schema = schema
 

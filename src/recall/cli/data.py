@@ -44,13 +44,18 @@ def schema(arguments: Namespace) -> int:
     else:
         rows = ([t.sql_name, t.kind, ", ".join(column.sql_name for column in t.columns)] for t in live.tables)
         show_table(["table", "kind", "columns"], rows)
+    show_warnings(dict.fromkeys(text for t in ([table] if table else live.tables) for text in t.notices), stderr=True)
     return 0
 
 
 def _remarks(column: Column, table: Table) -> str:
     remarks = [
         "primary key" if column.name in table.primary_key else "" if column.nullable else "not null",
-        *(f"refers to {key.table}" for key in table.foreign_keys if column.name in key.columns),
+        *(
+            f"{'seems to refer' if key.is_inferred else 'refers'} to {key.table}"
+            for key in table.foreign_keys
+            if column.name in key.columns
+        ),
         f"one of {', '.join(column.choices)}" if column.choices else "",
         column.comment,
     ]

@@ -1,30 +1,45 @@
-"""`recall demo` and `recall demo load`."""
+"""`recall demo`."""
 
+import tempfile
 from argparse import Namespace
-from contextlib import closing
+from pathlib import Path
 
 from recall.app.configuration import configure
-from recall.app.locations import DEMO, is_postgres
-from recall.app.recall import Recall
-from recall.app.wiring import Wiring
+from recall.app.locations import DEMO, F1, is_postgres
+from recall.app.operator import TerminalOperator
 from recall.cli.asking import ask_with_progress
+from recall.cli.opening import open_recall
 from recall.cli.output import show, show_json
 from recall.cli.parser import settings_from
 from recall.cli.render import show_answer
 from recall.core.errors import RecallError
-from recall.demo.install import SUGGESTIONS, load_into_postgres
+from recall.demo.f1 import archive
+from recall.demo.f1 import install as f1
+from recall.demo.install import SAMPLES, Tables, load_into_postgres, sample_file
+from recall.demo.shop import shop_rows
 
 
 def demo(arguments: Namespace) -> int:
+    name = F1 if F1 in (arguments.action, arguments.sample) else DEMO
     if arguments.action == "load":
-        return _load(arguments)
+        return _load(name, arguments)
     if arguments.action == "memory":
         from recall.cli.demo_memory import play
 
         return play(arguments)
+    cache = configure(settings_from(arguments)).cache
+    if name == F1:
+        show(f1.CREDIT, "dim", stderr=True)
+        if arguments.archive or not (cache / SAMPLES[F1].file_name).exists():
+            sample_file(F1, cache, _f1_tables(arguments.archive))
+    arguments.db = arguments.db or name
+    return _answer_suggestions(name, arguments)
+
+
+def _answer_suggestions(name: str, arguments: Namespace) -> int:
     answers = []
-    with Recall(**settings_from(arguments) | {"db": arguments.db or DEMO}) as recall:
-        for question in SUGGESTIONS:
+    with open_recall(arguments) as recall:
+        for question in SAMPLES[name].suggestions:
             if not arguments.json:
                 show(f"\n> {question}", "bold cyan")
             answers.append(ask_with_progress(recall, question))
@@ -33,23 +48,36 @@ def demo(arguments: Namespace) -> int:
     if arguments.json:
         show_json({"answers": answers})
     else:
-        show('\nAsk your own: recall ask --db demo "Which city has the most customers?"', "cyan")
+        show(f'\nAsk your own: recall ask --db {name} "..."', "cyan")
     return 0 if all(answer.status == "answered" for answer in answers) else 1
 
 
-def _load(arguments: Namespace) -> int:
+def _f1_tables(given: Path | None) -> Tables:
+    if given:
+        return f1.f1_rows(given.expanduser())
+    operator = TerminalOperator()
+    operator.say("Downloading F1DB from GitHub.")
+    with tempfile.TemporaryDirectory() as folder:
+        target = Path(folder, "f1db.tar.gz")
+        archive.download(target, progress=lambda done, total: operator.progress("F1DB", done, total) if total else None)
+        return f1.f1_rows(target)
+
+
+def _load(name: str, arguments: Namespace) -> int:
     # Only the flag counts: DATABASE_URL may name a database that was never meant to be written to.
-    if not is_postgres(arguments.db or ""):
+    if not isinstance(arguments.db, str) or not is_postgres(arguments.db):
         hint = "Run `recall demo load --db postgresql://user@host/shop`. `--db demo` needs no loading."
-        raise RecallError("bad_database", "The shop is loaded into an empty PostgreSQL database, named by --db.", hint)
+        raise RecallError("bad_database", "A sample is loaded into an empty PostgreSQL database, named by --db.", hint)
     from recall.sources.postgres_address import PostgresAddress
 
-    configuration = configure(settings_from(arguments))
-    sizes = load_into_postgres(PostgresAddress.parse(arguments.db, configuration.environment))
-    with closing(Wiring(configuration)) as wiring:
-        wiring.load_demo_knowledge()
+    with open_recall(arguments) as recall:
+        address = PostgresAddress.parse(arguments.db, recall.wiring.configuration.environment)
+        tables = _f1_tables(arguments.archive) if name == F1 else shop_rows()
+        sizes = load_into_postgres(address, SAMPLES[name].schema, tables)
+        recall.wiring.load_sample_knowledge(name)
     if arguments.json:
         show_json({"tables": sizes})
     else:
-        show(f"Loaded the shop and its knowledge: {', '.join(f'{table} ({size:,})' for table, size in sizes.items())}.")
+        listed = ", ".join(f"{table} ({size:,})" for table, size in sizes.items())
+        show(f"Loaded the {SAMPLES[name].title} and its knowledge: {listed}. {f1.CREDIT * (name == F1)}".strip())
     return 0

@@ -55,8 +55,8 @@ def _flags(arguments: Namespace) -> dict[str, str]:
     for name, value in settings_from(arguments).items():
         if value is None:
             continue
-        if isinstance(value, bool) or _PASSWORD.search(str(value)):
-            hint = f"Put it in .env as RECALL_{name.upper()}, where Recall finds it, and keep that file out of git."
+        if isinstance(value, bool) or (name == "db" and isinstance(value, list)) or _PASSWORD.search(str(value)):
+            hint = f"Put it in recall.toml or, if it is secret, in .env as RECALL_{name.upper()}."
             raise RecallError("bad_settings", f"The setting {name} is not written to an agent's settings.", hint)
         is_path = name == "home" or (name == "db" and os.path.exists(value))  # noqa: PTH110
         text = ",".join(value) if isinstance(value, list) else value

@@ -90,8 +90,13 @@ def build_parser() -> argparse.ArgumentParser:
     demo.add_argument(
         "action",
         nargs="?",
-        choices=["load", "memory"],
-        help="load: put the shop in the empty PostgreSQL database --db. memory: watch a coding agent be corrected",
+        choices=["f1", "load", "memory"],
+        help="f1: the Formula 1 sample. load: put a sample in the empty PostgreSQL database --db. memory: "
+        "watch a coding agent be corrected",
+    )
+    demo.add_argument("sample", nargs="?", choices=["shop", "f1"], help="which sample to load (default: shop)")
+    demo.add_argument(
+        "--from", dest="archive", type=Path, metavar="FILE", help="F1DB's archive, in place of a download"
     )
     return parser
 
@@ -163,6 +168,8 @@ def add_command(
         explanation = setting.metadata["description"] + default
         if kind is bool:
             group.add_argument(flag, action=argparse.BooleanOptionalAction, help=explanation)
+        elif setting.name == "db":
+            group.add_argument(flag, action=_OneOrSeveral, metavar="DB", help=f"{explanation}; again for more files")
         elif kind is tuple:
             group.add_argument(flag, action="extend", type=_names, metavar=_PLACEHOLDERS[kind], help=explanation)
         else:
@@ -172,6 +179,14 @@ def add_command(
 
 def _names(text: str) -> list[str]:
     return text.split(",")
+
+
+class _OneOrSeveral(argparse.Action):
+    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None) -> None:
+        earlier = getattr(namespace, self.dest)
+        setattr(
+            namespace, self.dest, [*([earlier] if isinstance(earlier, str) else earlier), values] if earlier else values
+        )
 
 
 class _BriefUsage(argparse.HelpFormatter):

@@ -66,6 +66,8 @@ def is_personal(column: Column, sample: Sequence[str]) -> bool:
     distinct = list(dict.fromkeys(sample))[:_CHECKED_VALUES]
     if column.kind in ("time", "boolean"):
         return False
+    if column.kind == "other" and any(map(is_personal_key, re.findall(r'[(,] ?"?(\w+)"? ', column.type))):
+        return True  # A struct or a row with such a field.
     for name in _name_endings(column.name):
         if _TEXT_OR_NUMBER_NAMES.search(name) or (column.kind in ("text", "other") and _TEXT_NAMES.search(name)):
             return True

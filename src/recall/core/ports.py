@@ -55,8 +55,8 @@ class Embedder(Protocol):
     @property
     def name(self) -> str: ...
 
-    def embed(self, texts: Sequence[str]) -> "Vectors | None":
-        """One unit vector for each text, or None when the model cannot be had."""
+    def embed(self, texts: Sequence[str], *, lasting: bool = False) -> "Vectors | None":
+        """One unit vector for each text, or None when the model cannot be had. `lasting` ones may be kept on disk."""
 
 
 class Researcher(Protocol):
@@ -128,7 +128,8 @@ class Store(Protocol):
 
     def count_usage(self, source: str, subjects: Iterable[str]) -> None: ...
 
-    def usage(self, source: str) -> Mapping[str, int]: ...
+    def usage(self, source: str) -> Mapping[str, int]:
+        """The most used first."""
 
     def log_answer(self, answer: PastAnswer) -> None:
         """Record an answer. A repeat replaces its earlier record."""

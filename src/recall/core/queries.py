@@ -11,7 +11,14 @@ from recall.core.schema import Table
 
 Row = tuple[Any, ...]
 WarningCode = Literal[
-    "truncated", "masked", "rule_violated", LintCode, "prose_replaced", "research_failed", "memory_not_saved"
+    "truncated",
+    "masked",
+    "file_notice",
+    "rule_violated",
+    LintCode,
+    "prose_replaced",
+    "research_failed",
+    "memory_not_saved",
 ]
 
 

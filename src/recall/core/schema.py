@@ -7,15 +7,31 @@ from typing import Literal
 
 from recall.core.words import words
 
-Dialect = Literal["postgres", "sqlite"]
+Dialect = Literal["postgres", "sqlite", "duckdb", "mysql", "trino"]
 ColumnKind = Literal["text", "integer", "number", "time", "boolean", "other"]
 TableKind = Literal["table", "view", "materialized view", "partitioned table", "foreign table"]
 
-DIALECT_NAMES: Mapping[Dialect, str] = {"postgres": "PostgreSQL", "sqlite": "SQLite"}
+DIALECT_NAMES: Mapping[Dialect, str] = {
+    "postgres": "PostgreSQL",
+    "sqlite": "SQLite",
+    "duckdb": "DuckDB",
+    "mysql": "MySQL",
+    "trino": "Trino",
+}
 
 
-def quote_name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+def quote_name(name: str, dialect: Dialect = "postgres") -> str:
+    mark = "`" if dialect == "mysql" else '"'
+    return mark + name.replace(mark, mark * 2) + mark
+
+
+def quoted(text: str, dialect: Dialect = "postgres") -> str:
+    """A string literal. Only MySQL reads a backslash as an escape: each source's session is set so."""
+    return "'" + (text.replace("\\", "\\\\") if dialect == "mysql" else text).replace("'", "''") + "'"
+
+
+def as_text(expression: str, dialect: Dialect) -> str:
+    return f"CAST({expression} AS {({'mysql': 'char', 'trino': 'varchar'}).get(dialect, 'text')})"
 
 
 @dataclass(frozen=True)
@@ -37,11 +53,14 @@ class ForeignKey:
     table: str
     """The `sql_name` of the table referred to."""
     references: tuple[str, ...]
+    is_inferred: bool = False
+    """Whether it was told from names, in a table that declares no keys."""
 
 
 @dataclass(frozen=True)
 class Table:
     namespace: str
+    """Its schema. In Trino, `catalog.schema`."""
     name: str
     sql_name: str
     """As SQL needs it: quoted and qualified only where it has to be."""
@@ -52,10 +71,12 @@ class Table:
     comment: str = ""
     definition: str = field(default="", repr=False)
     """A view's query."""
+    notices: tuple[str, ...] = ()
+    """What was left out, changed or left undecided when it was read from a file."""
 
-    @property
-    def qualified_name(self) -> str:
-        return f"{quote_name(self.namespace)}.{quote_name(self.name)}"
+    def qualified_name(self, dialect: Dialect) -> str:
+        places = self.namespace.split(".", 1) if dialect == "trino" else [self.namespace]
+        return ".".join(quote_name(part, dialect) for part in (*places, self.name))
 
     def column(self, name: str) -> Column | None:
         """Find a column by its exact name, or else in any letter case."""
@@ -82,9 +103,17 @@ class Schema:
             spellings[table.name.lower()] = spellings[f"{table.namespace}.{table.name}".lower()] = table
         return spellings | {table.sql_name: table for table in self.tables}
 
+    @cached_property
+    def namesakes(self) -> Mapping[str, list[Table]]:
+        """The tables under each name, in lower case."""
+        found: dict[str, list[Table]] = {}
+        for table in self.tables:
+            found.setdefault(table.name.lower(), []).append(table)
+        return found
+
     def table(self, name: str) -> Table | None:
         """Find a table by its `sql_name`, or else as a person might write it: unquoted, in any letter case."""
-        return self._by_spelling.get(name) or self._by_spelling.get(name.replace('"', "").lower())
+        return self._by_spelling.get(name) or self._by_spelling.get(name.replace('"', "").replace("`", "").lower())
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,12 @@ def words(text: str) -> list[str]:
     return _WORD.findall(fold(text))
 
 
+def phrases(text: str, longest: int = 8) -> frozenset[str]:
+    """Every run of its words."""
+    said = words(text)
+    return frozenset(" ".join(said[start : start + n]) for start in range(len(said)) for n in range(1, longest + 1))
+
+
 def name_words(name: str) -> list[str]:
     """Split `snake_case` and `CamelCase` alike."""
     return words(_CASE_CHANGE.sub(" ", name))

@@ -1,74 +1,98 @@
-"""Puts the sample shop into a database."""
+"""Puts a sample into a database."""
 
 import sqlite3
 import tempfile
+from collections.abc import Mapping, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from recall.core.errors import RecallError
+from recall.core.queries import Row
+from recall.demo.f1 import install as f1
 from recall.demo.shop import shop_rows
 
 if TYPE_CHECKING:
     from recall.sources.postgres_address import PostgresAddress
 
-KNOWLEDGE_FOLDER = Path(__file__).with_name("knowledge")
-SUGGESTIONS = (
-    "How many orders are there in each status?",
-    "Which 5 customers spent the most?",
-    "What is the revenue by category?",
-)
+Tables = Mapping[str, Sequence[Row]]
 
-_SCHEMA = Path(__file__).with_name("schema.sql")
-# Raise the number when the schema or the rows change, so that users' cached copies are made again.
-_FILE_NAME = "shop-1.sqlite"
+
+@dataclass(frozen=True)
+class Sample:
+    title: str
+    file_name: str
+    """Raise its number when the schema or the rows change, so that users' cached copies are made again."""
+    schema: str
+    knowledge: Path
+    suggestions: tuple[str, ...]
+
+
+SAMPLES = {
+    "demo": Sample(
+        "sample shop",
+        "shop-1.sqlite",
+        Path(__file__).with_name("schema.sql").read_text(),
+        Path(__file__).with_name("knowledge"),
+        (
+            "Show monthly revenue as a line chart",
+            "Which 5 customers spent the most?",
+            "Show order status distribution as a pie chart and draw the ER diagram",
+            "Map the journey of an order as a flowchart",
+        ),
+    ),
+    "f1": Sample("Formula 1 sample", "f1-1.sqlite", f1.SCHEMA, f1.KNOWLEDGE_FOLDER, f1.SUGGESTIONS),
+}
 _ANY_TABLE = """SELECT c.oid::regclass::text FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
     WHERE c.relkind IN ('r', 'p', 'm', 'f') AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema' LIMIT 1"""
 
 
-def demo_file(cache: Path) -> Path:
-    """The shop as a SQLite file in the user's cache, made on first use."""
-    path = cache / _FILE_NAME
-    if path.exists():
+def sample_file(name: str, cache: Path, tables: Tables | None = None) -> Path:
+    """The sample as a SQLite file in the user's cache. The shop is made on first use; Formula 1 needs its `tables`."""
+    sample = SAMPLES[name]
+    path = cache / sample.file_name
+    if path.exists() and tables is None:
         return path
+    if name == "f1" and tables is None:
+        raise RecallError("bad_database", "The Formula 1 sample has not been built.", "Run `recall demo f1`.")
     try:
         cache.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cache) as staging:
-            _write_sqlite(Path(staging, _FILE_NAME))
-            Path(staging, _FILE_NAME).replace(path)
+            _write_sqlite(Path(staging, path.name), sample.schema, tables or shop_rows())
+            Path(staging, path.name).replace(path)
     except (OSError, sqlite3.Error) as error:
-        hint = "Set cache_dir to a writable folder."
-        raise RecallError("bad_database", f"The sample shop could not be written to {cache}: {error}.", hint) from error
+        message = f"The {sample.title} could not be written to {cache}: {error}."
+        raise RecallError("bad_database", message, "Set cache_dir to a writable folder.") from error
     return path
 
 
-def _write_sqlite(path: Path) -> None:
+def _write_sqlite(path: Path, schema: str, tables: Tables) -> None:
     with closing(sqlite3.connect(path)) as connection, connection:
-        connection.executescript(_SCHEMA.read_text())
-        for table, rows in shop_rows().items():
+        connection.executescript(schema)
+        for table, rows in tables.items():
             plain = ([str(cell) if isinstance(cell, Decimal | datetime) else cell for cell in row] for row in rows)
             connection.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", plain)
 
 
-def load_into_postgres(address: "PostgresAddress") -> dict[str, int]:
+def load_into_postgres(address: "PostgresAddress", schema: str, tables: Tables) -> dict[str, int]:
     """Create and fill the tables in one transaction, and return their sizes. Raises `not_empty`."""
     import psycopg
 
-    tables = shop_rows()
     try:
         with address.connect() as connection, connection.transaction(), connection.cursor() as cursor:
             if existing := cursor.execute(_ANY_TABLE).fetchone():
                 message = f"{address} is not empty: it has the table {existing[0]}. Nothing was changed."
                 raise RecallError("not_empty", message, "Create a new database (`createdb shop`) and load into that.")
-            cursor.execute(_SCHEMA.read_text())
+            cursor.execute(schema)
             for table, rows in tables.items():
                 with cursor.copy(f"COPY {table} FROM STDIN") as copy:
                     for row in rows:
                         copy.write_row(row)
                 cursor.execute(f"ANALYZE {table}")
     except psycopg.Error as error:
-        message = f"The sample shop could not be loaded: {error.diag.message_primary or 'the connection was lost'}."
+        message = f"The sample could not be loaded: {error.diag.message_primary or 'the connection was lost'}."
         raise RecallError("query_failed", message, "Use a login that may create tables. Nothing was changed.") from None
     return {table: len(rows) for table, rows in tables.items()}

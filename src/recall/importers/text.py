@@ -1,19 +1,12 @@
 """Reads a text file however an editor saved it."""
 
-import codecs
 import re
 from pathlib import Path
 
+from recall.core.encodings import likely_encodings
 from recall.core.errors import RecallError
 
 MAX_FILE_BYTES = 5_000_000
-
-# UTF-32's mark begins like UTF-16's, so it comes first.
-_MARKS = (
-    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
-    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
-    ((codecs.BOM_UTF8,), "utf-8-sig"),
-)
 
 
 def bad_file(path: Path, line: int | None, problem: str, hint: str) -> RecallError:
@@ -36,7 +29,7 @@ def read_text(path: Path) -> str:
 
 
 def decode_text(raw: bytes, path: Path) -> str:
-    for encoding in _likely_encodings(raw):
+    for encoding in likely_encodings(raw):
         try:
             text = raw.decode(encoding)
         except UnicodeDecodeError:
@@ -44,12 +37,3 @@ def decode_text(raw: bytes, path: Path) -> str:
         if "\0" not in text:
             return re.sub(r"\r+\n|\r", "\n", text).lstrip("\ufeff").removesuffix("\x1a")
     raise bad_file(path, None, "it is not text in a known encoding", "Save it as UTF-8.")
-
-
-def _likely_encodings(raw: bytes) -> tuple[str, ...]:
-    for marks, encoding in _MARKS:
-        if raw.startswith(marks):
-            return (encoding,)
-    if raw.count(0) > len(raw) / 4:
-        return ("utf-16-le",) if raw[1::2].count(0) > raw[::2].count(0) else ("utf-16-be",)
-    return "utf-8", "cp1252"

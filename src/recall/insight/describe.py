@@ -46,4 +46,5 @@ def _describe_join(join: Join) -> str:
     pairs = zip(key.columns, key.references, strict=True)
     condition = " and ".join(f"{table.sql_name}.{own} = {target.sql_name}.{theirs}" for own, theirs in pairs)
     many = "at most one" if key.columns == table.primary_key else "many"
+    condition += " (told from the names, since no key is declared)" * key.is_inferred
     return f"Each row of {table.sql_name} belongs to one row of {target.sql_name}, which can have {many}: {condition}."

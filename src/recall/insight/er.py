@@ -76,6 +76,7 @@ def er_diagram(schema: Schema, tables: Sequence[Table]) -> str:
         if table.sql_name in names and target.sql_name in names:
             is_optional = any(column.nullable for name in key.columns if (column := table.column(name)))
             ends = ("|o" if is_optional else "||") + ("--o|" if key.columns == table.primary_key else "--o{")
+            ends = ends.replace("--", "..") if key.is_inferred else ends
             lines.append(f"  {names[target.sql_name]} {ends} {names[table.sql_name]} : {label(', '.join(key.columns))}")
     return "\n".join(lines)
 

@@ -76,7 +76,7 @@ class InsightTools:
         """Call when the user wants a diagram. Returns Mermaid: `er` from the live keys, `process` from rows of
         (from, to, count) or (id, state, time), `decision_tree` from rules or labelled rows."""
         if diagram_type == "er":
-            schema = self._database.schema()
+            schema = self._database.refresh()
             if unknown := [name for name in tables or () if not schema.table(name)]:
                 raise RecallError("unknown_table", f"There is no table {unknown[0][:80]}.", "get_schema lists them.")
             diagram, text = draw_schema(" ".join(tables or ()), schema)

@@ -6,13 +6,14 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from recall.core.errors import RecallError
 from recall.core.ports import Operator
 from recall.models.hub import Hub
+from recall.models.vector_cache import kept_vectors
 
 if TYPE_CHECKING:
     from recall.core.ports import Vectors
@@ -40,14 +41,17 @@ class MiniLM:
     def is_downloaded(self) -> bool:
         return (self._folder / _NETWORK).is_file()
 
-    def embed(self, texts: Sequence[str]) -> "Vectors | None":
+    def embed(self, texts: Sequence[str], *, lasting: bool = False) -> "Vectors | None":
         import numpy as np
 
         with self._lock:
             if not self.is_downloaded and not self._download():
                 return None
         # One text at a time: the quantized model's vectors shift with the rest of a batch.
-        return np.stack([_embed(self._folder, text) for text in texts])
+        embed = partial(_embed, self._folder)
+        return np.stack(
+            kept_vectors(self._folder / "vectors.sqlite", texts, embed) if lasting else [embed(t) for t in texts]
+        )
 
     def _download(self) -> bool:
         mark = self._failure_mark

@@ -10,7 +10,7 @@ from recall.core.errors import RecallError
 # Some chat templates open the thinking themselves, so only its end is in the reply.
 _THINKING = re.compile(r"\A\s*<(think(?:ing)?)>.*?(?:</\1>|\Z)|\A.*?^</think>", re.DOTALL | re.MULTILINE)
 _VERDICT = re.compile(r"^[\s*`#>-]*(UNANSWERABLE|CLARIFY)\b[*`]*:?[*`]*\s*(.*)", re.DOTALL | re.MULTILINE)
-_LANGUAGE = r"(?:sql|postgres(?:ql)?|pgsql|psql|sqlite3?)"
+_LANGUAGE = r"(?:sql|postgres(?:ql)?|pgsql|psql|sqlite3?|duckdb|mysql|mariadb|trino|presto)"
 # A fence inside a string literal does not end the block.
 _BLOCK = re.compile(
     rf"```+[ \t]*(?:(?P<sql>{_LANGUAGE})\b|(?P<other>(?!select\b|with\b)[\w+-]+)[ \t]*(?=\r?\n))?"

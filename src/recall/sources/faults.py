@@ -1,9 +1,14 @@
 """The errors that every source raises in the same words."""
 
+import re
+from collections.abc import Iterable
+
 from recall.core.errors import ErrorCode, RecallError, UnknownNameError
 from recall.core.queries import Limits
 
 SAMPLED_CHARACTERS = 300
+# PostgreSQL's price for handling one row, so that one max_cost setting suits every engine.
+ROW_COST = 0.01
 
 _HINTS: dict[ErrorCode, str] = {
     "unknown_column": "`recall schema TABLE` lists a table's columns.",
@@ -23,6 +28,14 @@ def query_fault(code: ErrorCode, message: str, *, name: str = "", hint: str = ""
     if name:
         return UnknownNameError(code, sentence, hint or _HINTS[code], name)
     return RecallError(code, sentence, hint or _HINTS[code])
+
+
+def matched_fault(message: str, patterns: Iterable[tuple[str, ErrorCode]]) -> RecallError:
+    """By the first pattern that the message has. Its group `name` is what the database could not find."""
+    for pattern, code in patterns:
+        if match := re.search(pattern, message):
+            return query_fault(code, message, name=re.sub('["`]', "", match.groupdict().get("name") or ""))
+    return query_fault("query_failed", message)
 
 
 def timed_out(limits: Limits) -> RecallError:

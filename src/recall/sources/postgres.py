@@ -1,7 +1,6 @@
 """A PostgreSQL database. Every statement runs in a read-only transaction that is rolled back."""
 
 import re
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -12,13 +11,13 @@ from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
 from recall.core.schema import Column, Schema, Table, quote_name
 from recall.sources.faults import SAMPLED_CHARACTERS, check_cost, query_fault, timed_out
+from recall.sources.pool import Pool
 from recall.sources.postgres_address import PostgresAddress
 from recall.sources.postgres_catalog import read_fingerprint, read_schema
 from recall.sources.postgres_values import load_values_exactly
 
 Connection = psycopg.Connection[Any]
 
-_MAX_CONNECTIONS = 10
 _CATALOG_LIMITS = Limits(rows=0, seconds=60, cost=0)
 
 # The guard reads strings as the standard does, and the value loaders expect these output styles.
@@ -42,8 +41,7 @@ _FAULTS: dict[str, ErrorCode] = {
 class PostgresSource:
     def __init__(self, address: PostgresAddress) -> None:
         self._address = address
-        self._idle: list[Connection] = []
-        self._slots = threading.BoundedSemaphore(_MAX_CONNECTIONS)
+        self._pool: Pool[Connection] = Pool()
         self._schema: Schema | None = None
 
     def schema(self) -> Schema:
@@ -56,7 +54,9 @@ class PostgresSource:
     def sample(self, table: Table, columns: Sequence[Column], limits: Limits) -> list[Row]:
         outputs = ", ".join(f"left({quote_name(column.name)}::text, {SAMPLED_CHARACTERS})" for column in columns)
         with self._transaction(limits, Cancellation()) as connection:
-            return connection.execute(f"SELECT {outputs} FROM {table.qualified_name} LIMIT {limits.rows}").fetchall()
+            return connection.execute(
+                f"SELECT {outputs} FROM {table.qualified_name('postgres')} LIMIT {limits.rows}"
+            ).fetchall()
 
     def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
         # Asking for binary rows, like declaring a cursor, uses the protocol that refuses a second statement.
@@ -75,12 +75,11 @@ class PostgresSource:
         return Result(query.sql, columns, types, rows[: limits.rows], len(rows) > limits.rows, cost)
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+        self._pool.close()
 
     @contextmanager
     def _transaction(self, limits: Limits, cancellation: Cancellation) -> Iterator[Connection]:
-        with self._slots:
+        with self._pool.slot():
             connection = self._begin(limits)
             try:
                 with cancellation.calling(lambda: _cancel(connection)):
@@ -94,10 +93,9 @@ class PostgresSource:
 
     def _begin(self, limits: Limits) -> Connection:
         while True:
-            try:
-                connection, is_new = self._idle.pop(), False
-            except IndexError:
-                connection, is_new = self._address.connect(), True
+            is_new = (connection := self._pool.take()) is None
+            if connection is None:
+                connection = self._address.connect()
                 load_values_exactly(connection)
             try:
                 connection.execute(_BEGIN.format(milliseconds=max(1, round(limits.seconds * 1000))))
@@ -115,7 +113,7 @@ class PostgresSource:
         except psycopg.Error:
             connection.close()
         else:
-            self._idle.append(connection)
+            self._pool.give_back(connection)
 
     def _translate(self, error: psycopg.Error, connection: Connection, limits: Limits) -> RecallError:
         if isinstance(error, psycopg.errors.QueryCanceled):

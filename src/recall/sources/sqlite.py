@@ -1,7 +1,6 @@
 """A SQLite file, opened read-only."""
 
 import hashlib
-import re
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -11,7 +10,9 @@ from pathlib import Path
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
 from recall.core.schema import Column, Schema, Table, quote_name
-from recall.sources.faults import SAMPLED_CHARACTERS, check_cost, query_fault, timed_out
+from recall.sources.catalogs import file_version
+from recall.sources.faults import SAMPLED_CHARACTERS, check_cost, matched_fault, timed_out
+from recall.sources.pool import Pool
 from recall.sources.sqlite_catalog import read_schema
 from recall.sources.sqlite_cost import estimate_cost
 
@@ -31,49 +32,72 @@ _FAULTS: tuple[tuple[str, ErrorCode], ...] = (
 
 
 class SQLiteSource:
-    """Each call opens its own connection, which is cheap and always sees the file that is there now."""
-
     def __init__(self, path: Path) -> None:
         self._path = path
         self._schema: Schema | None = None
+        self._version: object = None
+        # Opening a connection parses the whole catalog, so they are kept for as long as the file is untouched.
+        self._pools: dict[object, Pool[sqlite3.Connection]] = {}
 
     def schema(self) -> Schema:
         with self._connect() as connection:
-            definitions = connection.execute("SELECT sql FROM sqlite_master ORDER BY name").fetchall()
-            fingerprint = hashlib.sha256(repr(definitions).encode()).hexdigest()
-            if self._schema is None or self._schema.fingerprint != fingerprint:
-                self._schema = read_schema(connection, fingerprint)
+            version = file_version(self._path), connection.execute("PRAGMA schema_version").fetchall()
+            if self._schema is None or version != self._version:
+                definitions = connection.execute("SELECT sql FROM sqlite_master ORDER BY name").fetchall()
+                fingerprint = hashlib.sha256(repr(definitions).encode()).hexdigest()
+                if self._schema is None or self._schema.fingerprint != fingerprint:
+                    self._schema = read_schema(connection, fingerprint)
+                self._version = version
             return self._schema
 
     def sample(self, table: Table, columns: Sequence[Column], limits: Limits) -> list[Row]:
         outputs = ", ".join(f"substr(CAST({quote_name(c.name)} AS TEXT), 1, {SAMPLED_CHARACTERS})" for c in columns)
         with self._connect() as connection, _limited(connection, limits, Cancellation()):
-            return connection.execute(f"SELECT {outputs} FROM {table.qualified_name} LIMIT {limits.rows}").fetchall()
+            return connection.execute(
+                f"SELECT {outputs} FROM {table.qualified_name('sqlite')} LIMIT {limits.rows}"
+            ).fetchall()
 
     def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
         with self._connect() as connection, _limited(connection, limits, cancellation):
             cost = estimate_cost(connection, query, self._path.stat().st_size)
             check_cost(cost, limits)
             cursor = connection.execute(query.executable)
-            rows = cursor.fetchmany(limits.rows + 1)
-            columns = [description[0] for description in cursor.description]
+            with closing(cursor):  # An unfinished statement would keep writers out.
+                rows = cursor.fetchmany(limits.rows + 1)
+                columns = [description[0] for description in cursor.description]
         types = [_type_of([row[index] for row in rows]) for index in range(len(columns))]
         return Result(query.sql, columns, types, rows[: limits.rows], len(rows) > limits.rows, cost)
 
     def close(self) -> None:
-        """Nothing stays open between calls."""
+        pools, self._pools = self._pools, {}
+        for pool in pools.values():
+            pool.close()
 
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
+        if (version := file_version(self._path)) not in self._pools:
+            self.close()
+        pool = self._pools.setdefault(version, Pool())
         try:
-            with closing(sqlite3.connect(f"{self._path.absolute().as_uri()}?mode=ro", uri=True)) as connection:
-                connection.text_factory = lambda raw: raw.decode(errors="replace")
-                connection.execute("PRAGMA query_only = ON")
-                connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _MAX_VALUE_BYTES)
-                connection.create_function("recall_md5", 1, _md5, deterministic=True)
+            connection = pool.take() or self._open()
+            try:
                 yield connection
+            except BaseException:
+                connection.close()
+                raise
+            pool.give_back(connection) if pool is self._pools.get(version) else connection.close()
         except sqlite3.Error as error:
             raise self._translate(error) from error
+
+    def _open(self) -> sqlite3.Connection:
+        address = f"{self._path.absolute().as_uri()}?mode=ro"
+        # A cached statement would escape the authorizer, and an EXPLAIN would outlive its indexes.
+        connection = sqlite3.connect(address, uri=True, check_same_thread=False, cached_statements=0)
+        connection.text_factory = lambda raw: raw.decode(errors="replace")
+        connection.execute("PRAGMA query_only = ON")
+        connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _MAX_VALUE_BYTES)
+        connection.create_function("recall_md5", 1, _md5, deterministic=True)
+        return connection
 
     def _translate(self, error: sqlite3.Error) -> RecallError:
         state = getattr(error, "sqlite_errorname", "")
@@ -83,10 +107,7 @@ class SQLiteSource:
         if state.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT", "SQLITE_CANTOPEN", "SQLITE_IOERR")):
             hint = "Give a readable SQLite file, a postgresql:// URL, or `demo`."
             return RecallError("bad_database", f"{self._path} cannot be read as a SQLite database: {error}.", hint)
-        for pattern, code in _FAULTS:
-            if match := re.search(pattern, str(error)):
-                return query_fault(code, str(error), name=match.groupdict().get("name", ""))
-        return query_fault("query_failed", str(error))
+        return matched_fault(str(error), _FAULTS)
 
 
 @contextmanager
@@ -104,6 +125,9 @@ def _limited(connection: sqlite3.Connection, limits: Limits, cancellation: Cance
             raise
         cancellation.check()
         raise timed_out(limits) from None
+    finally:
+        connection.set_authorizer(None)
+        connection.set_progress_handler(None, 0)
 
 
 def _authorize(action: int, subject: str | None, *_: str | None) -> int:

@@ -8,16 +8,9 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
 
-from recall.core.schema import Column, ColumnKind, ForeignKey, Schema, Table, quote_name
+from recall.core.schema import Column, ForeignKey, Schema, Table, quote_name
+from recall.sources.catalogs import column_kind
 
-# In order: the first word found in a declared type decides.
-_KINDS: tuple[tuple[str, ColumnKind], ...] = (
-    ("bool|^bit$", "boolean"),
-    ("date|time", "time"),
-    ("int", "integer"),
-    ("char|clob|text|string|json|^$", "text"),
-    ("real|floa|doub|num|dec|money", "number"),
-)
 _FULL_TEXT_SHADOW = re.compile(r"(.+)_(?:data|idx|content|docsize|config|segments|segdir|stat|node|parent|rowid)")
 _VIEW_QUERY = re.compile(r"\bAS\b\s*(?=\(|SELECT\b|WITH\b|VALUES\b|--|/\*)(.*)", re.IGNORECASE | re.DOTALL)
 _REMARK = re.compile(r"""^[ \t(,]*["`\[]?([^"`\]\s(,]+)[^\n']*?--[ \t]*(\S[^\r\n]*)""", re.MULTILINE)
@@ -48,7 +41,9 @@ def _read_table(connection: sqlite3.Connection, name: str, is_view: bool, sql: s
     # SQLite has no COMMENT ON; people write a remark after the column instead.
     remarks = {} if is_view else dict(_REMARK.findall(sql))
     columns = tuple(
-        Column(column, _sql_name(column), declared, _kind(declared), not (required or key), remarks.get(column, ""))
+        Column(
+            column, _sql_name(column), declared, column_kind(declared), not (required or key), remarks.get(column, "")
+        )
         for column, declared, required, key in rows
     )
     if is_view or "nocase" in sql.lower():
@@ -92,10 +87,6 @@ def _ignores_case(connection: sqlite3.Connection, table: str, column: str) -> bo
     with suppress(sqlite3.OperationalError):  # A collation that only the file's own program has.
         return len(connection.execute(probe).fetchall()) == 1
     return False
-
-
-def _kind(declared: str) -> ColumnKind:
-    return next((kind for pattern, kind in _KINDS if re.search(pattern, declared.lower())), "other")
 
 
 @lru_cache(maxsize=50_000)

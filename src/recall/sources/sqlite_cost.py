@@ -7,9 +7,8 @@ from contextlib import suppress
 
 from recall.core.queries import CheckedQuery
 from recall.core.schema import quote_name
+from recall.sources.faults import ROW_COST
 
-# PostgreSQL's price for handling one row, so that one max_cost setting suits both engines.
-_ROW_COST = 0.01
 _COUNTED_ROWS = 100_000
 _SMALLEST_ROW_BYTES = 8
 _LOOP = re.compile(
@@ -42,7 +41,7 @@ def estimate_cost(connection: sqlite3.Connection, query: CheckedQuery, file_byte
         return total
 
     rows = visited(0)
-    return round(_ROW_COST * (rows if query.stops_after is None else min(rows, query.stops_after)), 2)
+    return round(ROW_COST * (rows if query.stops_after is None else min(rows, query.stops_after)), 2)
 
 
 def _size(connection: sqlite3.Connection, table: str, file_bytes: int) -> float:

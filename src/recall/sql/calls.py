@@ -46,6 +46,9 @@ def _check_bracketed_calls(
             continue
         is_syntax = lexeme.keyword in SYNTAX and name not in schema.custom_functions
         is_alias = lexeme.start in aliases and name not in schema.functions
+        # In MySQL, a quoted name may call a user's function where the bare one calls the engine's.
+        if lexeme.kind == "quoted" and schema.dialect == "mysql" and not is_alias:
+            raise _not_allowed(lexeme.text)
         if not (name in allowed or is_syntax or is_alias or before == "::"):
             raise _not_allowed(name)
 

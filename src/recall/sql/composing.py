@@ -19,10 +19,6 @@ def bare(sql: str, dialect: Dialect) -> str:
     return parse(sql, dialect).text.strip()
 
 
-def as_text(expression: str, dialect: Dialect) -> str:
-    return f"CAST({expression} AS text)"
-
-
 def reads_names(sql: str, names: Collection[str], schema: Schema) -> list[str]:
     """Those of the names that the query reads as tables, though the database has no such table."""
     try:

@@ -7,7 +7,7 @@ from recall.core.words import word_set
 
 SYNTAX = word_set(
     """all and any array as asymmetric bernoulli between both by case cast cube distinct else escape except exists
-    filter first for from glob group groups grouping having ilike in intersect is join lateral leading like limit
+    filter first for from group groups grouping having ilike in intersect is join lateral leading like limit
     materialized next not offset on or over overlaps placing range repeatable rollup row rows select sets some
     symmetric system then to trailing union using values variadic when where zone
     bit char character dec decimal float int integer interval nchar numeric nvarchar second time timestamp timestamptz
@@ -67,10 +67,67 @@ _POSTGRES = word_set(
 )
 
 _SQLITE = word_set(
-    """bm25 datetime group_concat hex highlight if ifnull iif instr json_error_position json_extract json_group_array
+    """bm25 datetime glob group_concat
+    hex highlight if ifnull iif instr json_error_position json_extract json_group_array
     json_group_object json_insert json_patch json_quote json_remove json_replace json_set json_tree json_type
     json_valid julianday likelihood likely log2 match median percentile percentile_cont percentile_disc printf quote
     snippet soundex strftime timediff total typeof unhex unicode unixepoch unlikely"""
 )
 
-FUNCTIONS: Mapping[Dialect, frozenset[str]] = {"postgres": _SHARED | _POSTGRES, "sqlite": _SHARED | _SQLITE}
+_WIDESPREAD = word_set(
+    """any_value array_agg bit_and bit_or bit_xor bool_and bool_or cbrt char_length character_length chr corr cot
+    covar_pop covar_samp current_date current_timestamp date_add date_trunc day dayofmonth dayofweek dayofyear extract
+    greatest hour if last_day least left log2 lpad md5 minute month now position quarter regexp_replace regr_intercept
+    regr_slope repeat reverse right rpad split_part starts_with stddev stddev_pop stddev_samp strpos translate truncate
+    var_pop var_samp variance week weekofyear width_bucket year"""
+)
+
+_DUCKDB = word_set(
+    """approx_count_distinct approx_quantile arg_max arg_min argmax argmin count_if countif count_star entropy first
+    fsum geomean group_concat kurtosis last list listagg mad max_by mean median min_by mode percentile_cont
+    percentile_disc product quantile quantile_cont quantile_disc regr_count regr_r2 skewness weighted_avg
+    age century date_diff date_part date_sub datediff datepart datesub datetrunc dayname days_in_month decade epoch
+    epoch_ms isodow isoyear make_date make_time make_timestamp monthname strftime strptime time_bucket timezone
+    to_days to_hours to_minutes to_months to_seconds to_timestamp to_weeks to_years today try_strptime weekday yearweek
+    ascii contains damerau_levenshtein ends_with instr jaccard jaro_winkler_similarity lcase len levenshtein prefix
+    printf regexp_extract regexp_extract_all regexp_full_match regexp_matches regexp_split_to_array split str_split
+    string_split string_to_array strip_accents strlen suffix ucase unicode
+    divide even factorial gcd ifnull isfinite isinf isnan lcm round_even try try_cast typeof
+    array_contains array_length array_to_string flatten generate_series list_avg list_contains list_distinct
+    list_filter list_max list_min list_sort list_sum list_transform list_value struct_extract struct_pack unnest
+    json_extract json_extract_string json_keys json_type json_valid to_json
+    exclude pivot qualify rename unpivot"""
+)
+
+_MYSQL = word_set(
+    """adddate addtime against ascii bin binary bit_count bit_length conv convert convert_tz crc32 curdate curtime
+    date_format date_sub datediff datetime dayname div elt field find_in_set from_days from_unixtime group_concat hex
+    ifnull index initcap instr isnull key json_arrayagg json_contains json_extract json_keys json_length json_objectagg
+    json_type json_unquote json_valid json_value lcase locate makedate maketime match median microsecond mid monthname
+    percentile_cont percentile_disc period_add period_diff quote rand regexp regexp_instr regexp_like regexp_substr
+    rlike sec_to_time sha1 sha2 soundex space std str_to_date strcmp subdate substring_index subtime sysdate time_format
+    time_to_sec timediff timestampadd timestampdiff to_days ucase unhex unix_timestamp utc_date utc_timestamp weekday
+    xor yearweek"""
+)
+
+_TRINO = word_set(
+    """approx_distinct approx_percentile arbitrary count_if every geometric_mean histogram kurtosis listagg map_agg
+    max_by min_by skewness
+    at_timezone date_diff date_format date_parse day_of_month day_of_week day_of_year dow doy format_datetime
+    from_iso8601_date from_iso8601_timestamp from_unixtime last_day_of_month parse_datetime to_char to_date to_iso8601
+    to_timestamp to_unixtime week_of_year with_timezone year_of_week
+    codepoint format_number from_utf8 hamming_distance levenshtein_distance normalize regexp_count regexp_extract
+    regexp_extract_all regexp_like regexp_split soundex split to_hex to_utf8 url_extract_host url_extract_path
+    is_finite is_nan try try_cast typeof
+    all_match any_match array_distinct array_join array_max array_min array_sort cardinality contains element_at flatten
+    map map_keys map_values reduce sequence slice transform unnest
+    json_extract json_extract_scalar json_format json_parse json_size"""
+)
+
+FUNCTIONS: Mapping[Dialect, frozenset[str]] = {
+    "postgres": _SHARED | _POSTGRES,
+    "sqlite": _SHARED | _SQLITE,
+    "duckdb": _SHARED | _WIDESPREAD | _DUCKDB,
+    "mysql": _SHARED | _WIDESPREAD | _MYSQL,
+    "trino": _SHARED | _WIDESPREAD | _TRINO,
+}

@@ -17,9 +17,10 @@ from recall.sql.names import TableUse, table_uses
 from recall.sql.parse import Statement, parse
 
 _FORBIDDEN: tuple[tuple[type | tuple[type, ...], str], ...] = (
-    ((exp.DML, exp.DDL, exp.Drop, exp.Alter, exp.Command, exp.Set), "it changes data or settings"),
+    ((exp.DML, exp.DDL, exp.Drop, exp.Alter, exp.Command, exp.Set, exp.NextValueFor), "it changes data or settings"),
     (exp.Into, "SELECT INTO creates a table"),
     (exp.Lock, "it locks rows"),
+    ((exp.Describe, exp.Summarize, exp.Show), "it reads the system catalog"),
     (exp.ObjectIdentifier, "it looks up a name in the system catalog"),
 )
 
@@ -36,7 +37,9 @@ class Policy:
     unmask_columns: Collection[str] = ()
 
     def allows(self, table: Table) -> bool:
-        names = (table.name, f"{table.namespace}.{table.name}")
+        if not self.allow_tables and not self.deny_tables:
+            return True
+        names = [f"{place}{table.name}" for place in _places(table)]
         return (not self.allow_tables or _matches(names, self.allow_tables)) and not _matches(names, self.deny_tables)
 
     def always_masked(self, table: Table) -> frozenset[str]:
@@ -91,8 +94,13 @@ def _matches(names: Sequence[str], patterns: Collection[str]) -> bool:
     return any(fnmatchcase(name.lower(), pattern.replace('"', "").lower()) for name in names for pattern in patterns)
 
 
+def _places(table: Table) -> tuple[str, ...]:
+    """What may stand before its name: nothing, its schema, or in Trino its catalog and schema."""
+    return "", f"{table.namespace}.", f"{table.namespace.rpartition('.')[2]}."
+
+
 def _matching_columns(table: Table, patterns: Collection[str]) -> frozenset[str]:
-    prefixes = ("", f"{table.name}.", f"{table.namespace}.{table.name}.")
+    prefixes = ["", *(f"{place}{table.name}." for place in _places(table))] if patterns else []
     return frozenset(c.name for c in table.columns if _matches([prefix + c.name for prefix in prefixes], patterns))
 
 

@@ -32,8 +32,29 @@ _PATTERNS: Mapping[Dialect, re.Pattern[str]] = {
         | (?P<symbol>[-+*/<>=~!%&|(),.;])""",
         re.VERBOSE | re.DOTALL,
     ),
+    "duckdb": re.compile(
+        rf"""(?P<space>\s+|--[^\r\n]*) | (?P<comment>/\*) | (?P<unicode>[uU]&["'])
+        | (?P<string>[eE]'(?:[^'\\]|\\.|'')*+'|'(?:[^']|'')*+')
+        | (?P<quoted>"(?:[^"]|"")*+") {_COMMON}
+        | (?P<symbol>::|[-+*/<>=~!@%^&|()\[\]{{}},.;:])""",
+        re.VERBOSE | re.DOTALL,
+    ),
+    "mysql": re.compile(
+        rf"""(?P<executable>/\*[mM]?[!+]) | (?P<space>\s+|(?:--(?=[\x00-\x20]|\Z)|\#)[^\n]*) | (?P<comment>/\*)
+        | (?P<string>[bBxXnN]?'(?:[^'\\]|\\.|'')*+'|"(?:[^"\\]|\\.|"")*+")
+        | (?P<quoted>`(?:[^`]|``)*+`) {_COMMON}
+        | (?P<symbol>[-+*/<>=~!%^&|(),.;])""",
+        re.VERBOSE | re.DOTALL,
+    ),
+    "trino": re.compile(
+        rf"""(?P<space>\s+|--[^\r\n]*) | (?P<comment>/\*) | (?P<unicode>[uU]&["'])
+        | (?P<string>[xX]?'(?:[^']|'')*+')
+        | (?P<quoted>"(?:[^"]|"")*+") {_COMMON}
+        | (?P<symbol>[-+*/<>=!%|()\[\],.;])""",
+        re.VERBOSE | re.DOTALL,
+    ),
 }
-_COMMENT_EDGES: Mapping[Dialect, re.Pattern[str]] = {"postgres": re.compile(r"/\*|\*/"), "sqlite": re.compile(r"\*/")}
+_NESTS_COMMENTS = ("postgres", "duckdb")
 
 
 @dataclass(frozen=True)
@@ -75,6 +96,8 @@ def scan(sql: str, dialect: Dialect) -> Iterator[Lexeme]:
             raise refusal(f"{problem}, at {excerpt!r}", "Check the quotes, and write values in place of parameters.")
         if match.lastgroup == "unicode":
             raise refusal('it spells a name with U&"..." escapes', "Write the name's characters themselves.")
+        if match.lastgroup == "executable":
+            raise refusal("it has a comment that the server would run, or take as a hint", "Take the comment out.")
         if match.lastgroup not in ("space", "comment"):
             yield Lexeme(str(match.lastgroup), match[0], position)
         position = _comment_end(sql, match.end(), dialect) if match.lastgroup == "comment" else match.end()
@@ -82,7 +105,7 @@ def scan(sql: str, dialect: Dialect) -> Iterator[Lexeme]:
 
 def _comment_end(sql: str, position: int, dialect: Dialect) -> int:
     depth = 1
-    for edge in _COMMENT_EDGES[dialect].finditer(sql, position):
+    for edge in re.compile(r"/\*|\*/" if dialect in _NESTS_COMMENTS else r"\*/").finditer(sql, position):
         depth += 1 if edge[0] == "/*" else -1
         if depth == 0:
             return edge.end()

@@ -7,7 +7,7 @@ from typing import Literal as OneOf
 
 from sqlglot import exp
 
-from recall.core.schema import Column, Schema, Table, quote_name
+from recall.core.schema import Column, Schema, Table, quote_name, quoted
 from recall.core.words import name_words
 from recall.sql.names import TableUse, ancestors, known_table_uses, resolve_column
 from recall.sql.parse import Edit, parse, splice
@@ -111,14 +111,11 @@ def _column(node: exp.Expr | None, uses: Sequence[TableUse], schema: Schema) -> 
     return namesakes.pop() if len(namesakes) == 1 else None
 
 
-def quoted(text: str) -> str:
-    """Safe on every engine that Recall runs, since each is set to read a backslash as itself."""
-    return "'" + text.replace("'", "''") + "'"
-
-
 def rebind(sql: str, schema: Schema, values: Mapping[Literal, str], aliases: Mapping[str, str]) -> str:
     """The query with these literals replaced and these aliases renamed."""
-    edits = [Edit(old.start, old.end, quoted(new) if old.is_string else new) for old, new in values.items()]
+    edits = [
+        Edit(old.start, old.end, quoted(new, schema.dialect) if old.is_string else new) for old, new in values.items()
+    ]
     return splice(sql, [*edits, *_renames(sql, schema, aliases)])
 
 
@@ -127,4 +124,6 @@ def _renames(sql: str, schema: Schema, aliases: Mapping[str, str]) -> Iterator[E
     for lexeme in parse(sql, schema.dialect).lexemes:
         if lexeme.kind in ("word", "quoted") and (new := wanted.get(lexeme.name.lower())):
             is_plain = re.fullmatch(r"[a-z]\w*_\w+", new, re.ASCII)  # No keyword that matters has an underscore.
-            yield Edit(lexeme.start, lexeme.end, new if is_plain and lexeme.kind == "word" else quote_name(new))
+            yield Edit(
+                lexeme.start, lexeme.end, new if is_plain and lexeme.kind == "word" else quote_name(new, schema.dialect)
+            )

@@ -8,6 +8,7 @@ import re
 import secrets
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from sqlglot import exp
@@ -27,6 +28,10 @@ _HASH = re.compile(r"\*\*\*[0-9a-f]{32}", re.IGNORECASE)
 _HASHED: Mapping[Dialect, str] = {
     "postgres": "CASE WHEN {0}::text = '' THEN '' ELSE '***' || pg_catalog.md5('{1}' || {0}::text) END",
     "sqlite": "CASE WHEN {0} = '' THEN '' ELSE '***' || recall_md5(CAST('{1}' || {0} AS BLOB)) END",
+    "duckdb": "CASE WHEN {0}::text = '' THEN '' ELSE '***' || system.main.md5('{1}' || {0}::text) END",
+    "mysql": "CASE WHEN length({0}) = 0 THEN '' ELSE concat('***', left(sha2(concat('{1}', {0}), 256), 32)) END",
+    "trino": "CASE WHEN format('%s', {0}) = '' THEN '' WHEN {0} IS NOT NULL "
+    "THEN '***' || lower(to_hex(md5(to_utf8(format('{1}%s', {0}))))) END",
 }
 
 
@@ -35,6 +40,9 @@ def reaches(statement: Statement, use: TableUse, columns: Collection[str]) -> bo
     if not columns:
         return False
     dialect = statement.dialect
+    # DuckDB has too many ways to read a column without naming it, and others fold accented names by their own rules.
+    if dialect == "duckdb" or not all(each.text.isascii() for each in statement.lexemes if each.kind != "string"):
+        return True
     names = {fold_name(name, dialect).lower() for name in columns}
     if any(fold_name(lexeme.name, dialect).lower() in names for lexeme in statement.lexemes):
         return True
@@ -77,20 +85,19 @@ def mask_tables(statement: Statement, hidden: Mapping[TableUse, Collection[str]]
 
 def _replace_table(statement: Statement, use: TableUse, hidden: Collection[str]) -> Edit:
     start, end = use.node.parts[0].meta["start"], use.node.this.meta["end"] + 1
+    quote = partial(quote_name, dialect=statement.dialect)
     outputs = ", ".join(
-        f"{_hashed(column, statement.dialect)} AS {quote_name(column.name)}"
-        if column.name in hidden
-        else quote_name(column.name)
+        f"{_hashed(column, statement.dialect)} AS {quote(column.name)}" if column.name in hidden else quote(column.name)
         for column in use.table.columns
     )
     outputs += _row_ids(statement, use)
-    if use.node.args.get("sample") or use.node.args.get("indexed"):
+    if use.node.args.get("sample") or use.node.args.get("indexed") or use.node.args.get("hints"):
         raise refusal("it samples a table, or names its index, and reads a masked column", "Leave one of the two out.")
     before = next(lexeme for lexeme in reversed(statement.lexemes) if lexeme.end <= start)
     only = "ONLY " if before.keyword == "only" else ""
-    subquery = f" (SELECT {outputs} FROM {only}{use.table.qualified_name}) "
+    subquery = f" (SELECT {outputs} FROM {only}{use.table.qualified_name(statement.dialect)}) "
     if not use.node.alias:
-        subquery += f"AS {quote_name(use.table.name)} "
+        subquery += f"AS {quote(use.table.name)} "
     if before.keyword == "table":
         return Edit(before.start, end, f"SELECT * FROM {subquery}")
     return Edit(before.start if only else start, end, subquery)
@@ -106,7 +113,7 @@ def _row_ids(statement: Statement, use: TableUse) -> str:
 
 
 def _hashed(column: Column, dialect: Dialect) -> str:
-    name = quote_name(column.name)
+    name = quote_name(column.name, dialect)
     return _HASHED[dialect].format(f"lower({name})" if column.ignores_case else name, _KEY)
 
 

@@ -1,6 +1,7 @@
 """Works out which real tables and columns a statement's names refer to, by the engine's own rules."""
 
 import difflib
+import re
 import string
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,8 +14,15 @@ from recall.sql.lexer import refusal
 from recall.sql.parse import Statement
 
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+_FILE = re.compile(r"[/\\*]|\.(?:csv|tsv|txt|jsonl?|ndjson|parquet|xlsx|db|duckdb|gz)$", re.IGNORECASE)
 _POSTGRES_NAME_BYTES = 63
-_CATALOG_PREFIXES = {"postgres": ("pg_", "information_schema"), "sqlite": ("sqlite_", "pragma_", "dbstat")}
+_CATALOGS = {
+    "postgres": r"pg_.*|information_schema",
+    "sqlite": r"(?:sqlite_|pragma_|dbstat).*",
+    "duckdb": r"(?:duckdb_|sqlite_|pragma_|pg_).*|information_schema|system|temp",
+    "mysql": r"information_schema|performance_schema|mysql|sys",
+    "trino": r"information_schema|system|jmx|.*\$.*",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +35,7 @@ class TableUse:
 
 def fold_name(name: str, dialect: Dialect, *, quoted: bool = True) -> str:
     """The form in which the engine compares a name."""
-    if dialect == "sqlite":
+    if dialect != "postgres":
         return name.translate(_ASCII_LOWER)
     cut = name.encode()[:_POSTGRES_NAME_BYTES].decode(errors="ignore")
     return cut if quoted else cut.translate(_ASCII_LOWER)
@@ -66,10 +74,11 @@ def find_cte(node: exp.Table, dialect: Dialect) -> exp.CTE | None:
     for ancestor in path:
         clause = ancestor.args.get("with_")
         for cte in clause.expressions if clause else ():
-            # Without RECURSIVE, PostgreSQL hides an entry from itself and from those before it.
-            if dialect == "postgres" and clause and not clause.recursive and any(cte is step for step in path):
+            # Without RECURSIVE, all but SQLite hide an entry from itself and from those before it.
+            if dialect != "sqlite" and clause and not clause.recursive and any(cte is step for step in path):
                 break
-            if alias_of(cte, dialect) == name:
+            # MySQL may tell Users from users, and would then read the real table.
+            if alias_of(cte, dialect) == name and (dialect != "mysql" or cte.alias == node.name):
                 return cte  # type: ignore[no-any-return]
     return None
 
@@ -113,28 +122,36 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 def _table_names(statement: Statement) -> Iterator[exp.Table]:
     for node in statement.tree.find_all(exp.Table):
         is_name = node.this is not None and not isinstance(node.this, exp.Func) and node.arg_key != "indexed"
-        if is_name and not find_cte(node, statement.dialect):
+        is_dual = statement.dialect == "mysql" and node.sql().upper() == "DUAL"
+        if is_name and not is_dual and not find_cte(node, statement.dialect):
             yield node
 
 
 def _find_table(node: exp.Table, schema: Schema) -> Table | None:
     dialect = schema.dialect
-    name, namespace = folded(node.this, dialect), folded(node.args.get("db"), dialect)
-    # The system catalog is searched before the search path, whatever the path says.
-    if not isinstance(node.this, exp.Identifier) or (not namespace and _is_catalog(name, dialect)):
+    name, namespace, catalog = (folded(node.args.get(part), dialect) for part in ("this", "db", "catalog"))
+    # PostgreSQL searches its own catalog before the search path, whatever the path says.
+    is_shadowed = dialect == "postgres" and not namespace and _is_catalog(name, dialect)
+    if not isinstance(node.this, exp.Identifier) or is_shadowed or (catalog and dialect not in ("postgres", "trino")):
         return None
-    namesakes = {table.namespace: table for table in schema.tables if fold_name(table.name, dialect) == name}
-    searched = (namespace,) if namespace else schema.search_path
-    return next((namesakes[place] for place in searched if place in namesakes), None)
+    if dialect == "trino" and namespace:
+        namespace = f"{catalog or next(iter(schema.search_path), '').partition('.')[0]}.{namespace}"
+    namesakes = [table for table in schema.namesakes.get(name.lower(), ()) if fold_name(table.name, dialect) == name]
+    for place in (namespace,) if namespace else schema.search_path:
+        if there := [table for table in namesakes if fold_name(table.namespace, dialect) == fold_name(place, dialect)]:
+            return max(there, key=lambda table: (table.namespace == node.db, table.name == node.name))
+    return None
 
 
 def _is_catalog(name: str, dialect: Dialect) -> bool:
-    return name.lower().startswith(_CATALOG_PREFIXES[dialect])
+    return re.fullmatch(_CATALOGS[dialect], name.lower()) is not None
 
 
 def _missing(node: exp.Table, schema: Schema) -> RecallError:
     written = ".".join(part.name for part in node.parts)
-    if _is_catalog(node.name, schema.dialect) or _is_catalog(node.db, schema.dialect):
+    if any(_is_catalog(part.name, schema.dialect) for part in node.parts):
         return refusal(f"{written} is a system catalog", "`recall schema` shows the tables and their columns.")
     hint = did_you_mean(node.name, (table.sql_name for table in schema.tables)) or "`recall schema` lists the tables."
+    if schema.dialect == "duckdb" and _FILE.search(written):
+        return refusal(f"{written} is a file, and a query may only read tables", hint)
     return UnknownNameError("unknown_table", f"There is no table {written}.", hint, written)

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, pairwise
@@ -17,7 +17,12 @@ from recall.sql.lexer import Lexeme, refusal, scan
 MAX_SQL_LENGTH = 100_000
 MAX_NESTING = 30
 
-_QUERY_OPENINGS = ("select", "with", "values", "table", "(")
+_QUERY_OPENINGS = ("select", "with", "values", "table", "from", "(")
+_BEYOND_READING: Mapping[Dialect, str] = {
+    "mysql": "into|procedure|lock in|for update|for share|(?:next|previous) value for|sql_calc_found_rows",
+    "duckdb": r"\( (?:describe|desc|summarize|show|explain|call|pragma)",
+    "trino": "with (?:function|session)(?! as)",
+}
 _UNSENDABLE = re.compile("[\x00\ud800-\udfff]")
 
 # sqlglot logs the text of what it cannot parse, which may hold personal data.
@@ -60,6 +65,7 @@ def parse(sql: str, dialect: Dialect) -> Statement:
     while lexemes and lexemes[-1].text == ";":
         lexemes.pop()
     _check_outline(lexemes)
+    _check_keywords(lexemes, dialect)
     text = " " * lexemes[0].start + lexemes[0].text
     text += "".join(_blank(sql[left.end : right.start]) + right.text for left, right in pairwise(lexemes))
     return Statement(text, tuple(lexemes), _read_tree(text, lexemes, dialect), dialect)
@@ -81,6 +87,13 @@ def _check_outline(lexemes: Sequence[Lexeme]) -> None:
     # PostgreSQL joins these into one string, and reads the second with the first's escapes.
     if any(left.kind == right.kind == "string" and left.text[0] in "eE" for left, right in pairwise(lexemes)):
         raise refusal("an escape string is continued by another", "Join the strings with ||.")
+
+
+def _check_keywords(lexemes: Sequence[Lexeme], dialect: Dialect) -> None:
+    """Clauses that do more than read, and that sqlglot may pass over or take for an alias."""
+    said = " ".join(lexeme.keyword or "?" for lexeme in lexemes)
+    if found := re.search(rf"(?<!\S)(?<!\. )(?:{_BEYOND_READING.get(dialect, '^from')})(?!\S)", said):
+        raise refusal(f"{found[0].strip('( ').upper()} does more than read tables")
 
 
 def _read_tree(text: str, lexemes: Sequence[Lexeme], dialect: Dialect) -> exp.Expr:

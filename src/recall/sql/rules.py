@@ -18,7 +18,7 @@ Columns = Mapping[str, str]
 
 def same_table(one: str, other: str) -> bool:
     """Whether two spellings may name one table. A missing schema matches any."""
-    first, second = (name.replace('"', "").lower().split(".")[::-1] for name in (one, other))
+    first, second = (name.replace('"', "").replace("`", "").lower().split(".")[::-1] for name in (one, other))
     return all(left == right for left, right in zip(first, second, strict=False))
 
 

@@ -147,7 +147,9 @@ class SQLiteStore:
                 )
 
     def usage(self, source: str) -> Mapping[str, int]:
-        return dict(self._execute("SELECT subject, count FROM usage WHERE source = :source", source=source))
+        return dict(
+            self._execute("SELECT subject, count FROM usage WHERE source = :source ORDER BY count DESC", source=source)
+        )
 
     def log_answer(self, answer: PastAnswer) -> None:
         self._write(

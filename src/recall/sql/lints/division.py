@@ -7,20 +7,21 @@ from sqlglot import exp
 from recall.sql.lints.base import Lint, Linted
 from recall.sql.parse import Edit
 
-_ROUNDING_DIALECTS = ("postgres", "sqlite")
+_ROUNDING_DIALECTS = ("postgres", "sqlite", "trino")
 _KEEP_TYPE = (exp.Paren, exp.Neg, exp.Abs, exp.Min, exp.Max, exp.Window, exp.Filter, exp.Nullif, exp.Lag, exp.Lead)
 
 
 def integer_division(query: Linted) -> Iterator[Lint]:
     divisions = list(query.statement.tree.find_all(exp.Div)) if query.schema.dialect in _ROUNDING_DIALECTS else []
     slashes = [lexeme for lexeme in query.statement.lexemes if lexeme.text == "/"]
+    one = "1e0" if query.schema.dialect == "trino" else "1.0"  # Its 1.0 is a decimal, which keeps one digit.
     for division in divisions:
         # Dividing by a constant is how values are put into buckets, as in year / 10 * 10.
         is_meant = isinstance(division.right, exp.Literal) or isinstance(division.parent, exp.Floor)
         if not is_meant and _is_integer(division.left, query) and _is_integer(division.right, query):
-            fix = (Edit(slashes[0].start, slashes[0].start, "* 1.0 "),) if len(slashes) == 1 else ()
+            fix = (Edit(slashes[0].start, slashes[0].start, f"* {one} "),) if len(slashes) == 1 else ()
             message = f"{query.text(division)[:160]} divides two integers, so its fraction is dropped."
-            yield Lint("integer_division", message, "Multiply the first by 1.0.", fix)
+            yield Lint("integer_division", message, f"Multiply the first by {one}.", fix)
 
 
 def _is_integer(node: exp.Expr, query: Linted) -> bool:

@@ -6,11 +6,9 @@ from difflib import SequenceMatcher
 
 from sqlglot import exp
 
-from recall.core.schema import Column, Table
+from recall.core.schema import Column, Table, as_text, quoted
 from recall.core.words import fold
-from recall.sql.composing import as_text
 from recall.sql.lints.base import Lint, Linted, span
-from recall.sql.literals import quoted
 from recall.sql.parse import Edit
 
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?")
@@ -34,7 +32,7 @@ def unknown_value(query: Linted) -> Iterator[Lint]:
         sample = [getattr(each, folding)() for each in sample] if sample and folding else sample
         if sample is None or value in sample or (probed := probed + 1) > _MOST_PROBED:
             continue
-        holds = f"{folding}({column.sql_name}) = {quoted(value)}"
+        holds = f"{folding}({column.sql_name}) = {quoted(value, query.schema.dialect)}"
         if query.probe.values(f"SELECT 1 FROM {table.sql_name} WHERE {holds} LIMIT 1") != []:
             continue
         likeness, nearest = _nearest(value, sample if folding else [*sample, *_alike(value, table, column, query)])
@@ -48,7 +46,11 @@ def unknown_value(query: Linted) -> Iterator[Lint]:
             message += f" It holds {', '.join(map(quoted, sorted(sample)))}."
         # "Room 101" is very like "Room 102", and is another room.
         is_sure = likeness >= _SURELY_MEANT and re.findall(r"\d+", value) == re.findall(r"\d+", nearest)
-        fix = (Edit(literal.meta["start"], literal.meta["end"] + 1, quoted(nearest)),) if is_sure else ()
+        fix = (
+            (Edit(literal.meta["start"], literal.meta["end"] + 1, quoted(nearest, query.schema.dialect)),)
+            if is_sure
+            else ()
+        )
         advice = "Use the stored spelling, or the column that holds it. If it is truly absent, repeat the query."
         yield Lint("unknown_value", message, advice, fix)
 
@@ -86,7 +88,10 @@ def text_order(query: Linted) -> Iterator[Lint]:
             continue
         start, end = span(node)
         is_plain = len(numbers) == len(sample)
-        cast = f"CAST({query.statement.text[start:end]} AS numeric)"
+        cast = (
+            f"CAST({query.statement.text[start:end]} AS "
+            f"{'numeric' if query.schema.dialect in ('postgres', 'sqlite') else 'double'})"
+        )
         message = f"{found[0].table.sql_name}.{found[1].sql_name} holds numbers as text, so '9' comes after '10'."
         yield Lint("text_order", message, f"Write {cast}.", (Edit(start, end, cast),) if is_plain else ())
 

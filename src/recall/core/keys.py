@@ -1,0 +1,70 @@
+"""Foreign keys told from names, for files and warehouses that declare none."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+from recall.core.schema import Column, ForeignKey, Schema, Table
+from recall.core.words import name_words, stem
+
+_KEY_ENDING = re.compile(r"(.+?)(?:id|key|code|no|number)")
+
+
+def with_inferred_keys(schema: Schema) -> Schema:
+    """`orders.customer_id` refers to `customers.id`, or to the one table whose own key has that name."""
+    owners: dict[tuple[str, str], list[tuple[Table, Column]]] = defaultdict(list)
+    for table in schema.tables:
+        for name, column in _own_keys(table):
+            owners[table.namespace, name].append((table, column))
+
+    def completed(table: Table) -> Table:
+        if table.foreign_keys or table.kind != "table":
+            return table
+        keys = []
+        for column in table.columns:
+            found = [pair for pair in owners.get((table.namespace, _plain(column)), ()) if pair[1].kind == column.kind]
+            named = [pair for pair in found if _is_named_after(pair[0], column)]
+            found = named or found
+            if len(found) == 1 and found[0][0] is not table:
+                keys.append(ForeignKey((column.name,), found[0][0].sql_name, (found[0][1].name,), is_inferred=True))
+        return replace(table, foreign_keys=tuple(keys)) if keys else table
+
+    return replace(schema, tables=tuple(map(completed, schema.tables)))
+
+
+def _own_keys(table: Table) -> list[tuple[str, Column]]:
+    """Its key, under each name that another table might give it. Where none is declared, it is the first column."""
+    declared = table.column(table.primary_key[0]) if len(table.primary_key) == 1 else None
+    key = declared or table.column("id") or next(iter(table.columns), None)
+    if key is None or table.kind != "table" or len(table.primary_key) > 1:
+        return []
+    if key.name.lower() == "id":
+        return [(f"{name}id", key) for name in _names_of(table)]
+    is_key = _KEY_ENDING.fullmatch(_plain(key)) and (declared or _is_named_after(table, key))
+    return [(_plain(key), key)] if is_key else []
+
+
+def _names_of(table: Table) -> set[str]:
+    """`dim_order_items` may be called an order item, or an item."""
+    parts = name_words(table.name)
+    singulars = (
+        {parts[-1], parts[-1].removesuffix("s"), re.sub("ies$", "y", parts[-1]), parts[-1].removesuffix("es")}
+        if parts
+        else set()
+    )
+    return {"".join([*parts[start:-1], last]) for start in range(len(parts)) for last in singulars}
+
+
+def _is_named_after(table: Table, column: Column) -> bool:
+    """As `customer` is by customer_id, and by custkey."""
+    subject = _KEY_ENDING.fullmatch(_plain(column))
+    return (
+        subject is not None
+        and len(subject[1]) > 2
+        and any(name.startswith(stem(subject[1])) for name in _names_of(table))
+    )
+
+
+def _plain(column: Column) -> str:
+    """Without a table's initials in front, as in o_custkey."""
+    return "".join(name_words(re.sub(r"^[a-z]{1,2}_(?=[a-z]{4})", "", column.name, flags=re.IGNORECASE)))

@@ -1,0 +1,240 @@
+"""DuckDB, shut off from every file, URL and extension but those that it was opened on."""
+
+import hashlib
+import json
+import tempfile
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+from typing import Any, Protocol
+
+import duckdb
+
+from recall.core.errors import ErrorCode, RecallError
+from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
+from recall.core.schema import Column, ForeignKey, Schema, Table, quote_name, quoted
+from recall.sources.catalogs import column_kind, enum_labels, file_version, spelled
+from recall.sources.faults import ROW_COST, SAMPLED_CHARACTERS, check_cost, matched_fault, query_fault, timed_out
+from recall.sql.keywords import reserved_words
+
+Connection = duckdb.DuckDBPyConnection
+
+MEMORY_LIMIT = "1GB"
+_FAULTS: tuple[tuple[str, ErrorCode], ...] = (
+    (r'(?:Referenced column|does not have a column named) "(?P<name>[^"]+)"', "unknown_column"),
+    (r"Table with name (?P<name>\S+) does not exist|Referenced table .* not found", "unknown_table"),
+    ("Ambiguous reference", "ambiguous_column"),
+    (r"No function matches .*'(?:[-+*/]|sum|avg)\(|^Conversion Error|Cannot (?:compare|mix) values", "type_mismatch"),
+    ("No function matches|Function with name", "unknown_function"),
+    ("^Parser Error|GROUP BY clause", "syntax_error"),
+    ("^Permission Error|read-only", "refused"),
+)
+
+
+class Opener(Protocol):
+    """Where the tables come from."""
+
+    def version(self) -> object:
+        """Brings them up to date, and returns something that changes whenever they do."""
+
+    def connect(self) -> AbstractContextManager[Connection]: ...
+
+    def notices(self) -> Mapping[str, tuple[str, ...]]: ...
+
+    def close(self) -> None: ...
+
+
+def connect(spill: Path, database: str = ":memory:") -> Connection:
+    """What does not fit within the memory limit goes to the folder `spill`."""
+    settings: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    connection = duckdb.connect(
+        database, config=settings | {"memory_limit": MEMORY_LIMIT, "temp_directory": str(spill)}
+    )
+    connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")
+    return connection
+
+
+def shut_off(connection: Connection, readable: Sequence[Path] = ()) -> None:
+    paths = ", ".join(quoted(spelling) for path in readable for spelling in {str(path), literal_path(path)})
+    connection.execute(
+        f"SET allowed_paths = [{paths}]; SET enable_external_access = false; SET lock_configuration = true"
+    )
+
+
+def literal_path(path: Path) -> str:
+    """DuckDB reads a path as a pattern."""
+    return "".join(f"[{character}]" if character in "[*?" else character for character in str(path))
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
+class DuckDBFile:
+    """It is open only during a query, since a reader keeps every writer out."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def version(self) -> object:
+        return file_version(self._path), file_version(self._path.with_name(f"{self._path.name}.wal"))
+
+    @contextmanager
+    def connect(self) -> Iterator[Connection]:
+        with tempfile.TemporaryDirectory() as spill, closing(connect(Path(spill))) as connection:
+            try:
+                connection.execute(f"ATTACH {quoted(str(self._path))} AS opened (READ_ONLY, TYPE duckdb); USE opened")
+            except duckdb.Error as error:
+                if "lock" in str(error) or "already attached" in str(error):
+                    hint = "Close the program that is writing to it, and try again."
+                    raise RecallError("connection_failed", f"{self._path.name} is locked.", hint) from error
+                message = f"{self._path} cannot be read as a DuckDB database: {first_line(error)}"
+                raise RecallError("bad_database", message, "Check that the file is whole.") from error
+            shut_off(connection)
+            yield connection
+
+    def notices(self) -> Mapping[str, tuple[str, ...]]:
+        return {}
+
+    def close(self) -> None:
+        """Nothing stays open between calls."""
+
+
+class DuckDBSource:
+    def __init__(self, opener: Opener) -> None:
+        self._opener = opener
+        self._known: tuple[object, Schema] | None = None
+
+    def schema(self) -> Schema:
+        version = self._opener.version()
+        if self._known is None or self._known[0] != version:
+            with self._opener.connect() as connection:
+                # Rows may have changed too, so the version is part of the fingerprint and the samples are taken again.
+                fingerprint = hashlib.sha256(repr(version).encode()).hexdigest()
+                self._known = version, _read_schema(connection, self._opener.notices(), fingerprint)
+        return self._known[1]
+
+    def sample(self, table: Table, columns: Sequence[Column], limits: Limits) -> list[Row]:
+        outputs = ", ".join(f"left({quote_name(column.name)}::text, {SAMPLED_CHARACTERS})" for column in columns)
+        with self._limited(limits, Cancellation()) as connection:
+            return connection.execute(
+                f"SELECT {outputs} FROM {table.qualified_name('duckdb')} LIMIT {limits.rows}"
+            ).fetchall()
+
+    def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
+        with self._limited(limits, cancellation) as connection:
+            if [statement.type for statement in connection.extract_statements(query.executable)] != [
+                duckdb.StatementType.SELECT
+            ]:
+                raise query_fault("refused", "it is not one SELECT")
+            (plan,) = json.loads(connection.execute(f"EXPLAIN (FORMAT JSON) {query.executable}").fetchall()[0][1])[-1:]
+            visited = _rows(plan)[1]
+            cost = round(ROW_COST * (visited if query.stops_after is None else min(visited, query.stops_after)), 2)
+            check_cost(cost, limits)
+            cancellation.check()
+            rows = connection.execute(query.executable).fetchmany(limits.rows + 1)
+            columns, types = ([str(column[place]) for column in connection.description or ()] for place in (0, 1))
+        return Result(
+            query.sql, columns, [name.lower() for name in types], rows[: limits.rows], len(rows) > limits.rows, cost
+        )
+
+    def close(self) -> None:
+        self._opener.close()
+
+    @contextmanager
+    def _limited(self, limits: Limits, cancellation: Cancellation) -> Iterator[Connection]:
+        with self._opener.connect() as connection:
+            has_ended = threading.Event()
+
+            def watch() -> None:
+                # An interrupt between two statements is lost, so it is repeated.
+                is_late = not has_ended.wait(limits.seconds)
+                while is_late:
+                    connection.interrupt()
+                    is_late = not has_ended.wait(0.05)
+
+            watcher = threading.Thread(target=watch, daemon=True)
+            watcher.start()
+            try:
+                with cancellation.calling(connection.interrupt):
+                    yield connection.execute("BEGIN TRANSACTION READ ONLY")
+            except duckdb.Error as error:
+                cancellation.check()
+                is_late = isinstance(error, duckdb.InterruptException) or "Interrupted" in first_line(error)
+                # Not chained, and only its first line: the rest quotes the query with the masking key.
+                raise (timed_out(limits) if is_late else matched_fault(first_line(error), _FAULTS)) from None
+            finally:
+                has_ended.set()
+                watcher.join()
+
+
+def _rows(step: Mapping[str, Any]) -> tuple[float, float]:
+    """How many rows a step gives, and how many are visited to that end."""
+    children = [_rows(child) for child in step.get("children", ())]
+    sizes = [size for size, _ in children] or [1]
+    paired = (
+        sizes[0] * sizes[-1]
+        if step["name"].strip() in ("CROSS_PRODUCT", "NESTED_LOOP_JOIN", "BLOCKWISE_NL_JOIN")
+        else 0
+    )
+    size = float(step.get("extra_info", {}).get("Estimated Cardinality") or paired or max(sizes))
+    return size, max(size, paired) + sum(visited for _, visited in children)
+
+
+def _read_schema(connection: Connection, notices: Mapping[str, tuple[str, ...]], fingerprint: str) -> Schema:
+    def read(fields: str, function: str, condition: str = "NOT internal") -> list[Any]:
+        chosen = f"database_name = current_database() AND {condition}"
+        return connection.execute(
+            f"SELECT schema_name, {fields} FROM system.main.{function}() WHERE {chosen}"
+        ).fetchall()
+
+    def sql_name(namespace: str, name: str) -> str:
+        return ".".join(
+            spelled(part, reserved_words("duckdb"), "duckdb") for part in [namespace] * (namespace != "main") + [name]
+        )
+
+    columns: dict[tuple[str, str], list[Column]] = defaultdict(list)
+    for namespace, table, _, name, declared, nullable, comment in sorted(
+        read("table_name, column_index, column_name, data_type, is_nullable, coalesce(comment, '')", "duckdb_columns")
+    ):
+        labels = enum_labels(declared)
+        column = Column(
+            name,
+            sql_name("main", name),
+            "ENUM" if labels else declared,
+            column_kind(declared),
+            nullable,
+            comment,
+            labels,
+        )
+        columns[namespace, table].append(column)
+    fields = "table_name, constraint_type, constraint_column_names, referenced_table, referenced_column_names"
+    keys = defaultdict(list)
+    for namespace, table, kind, *key in read(fields, "duckdb_constraints", "true"):
+        keys[namespace, table, kind].append(key)
+    stored = read("table_name, coalesce(comment, ''), ''", "duckdb_tables")
+    views = read(r"view_name, coalesce(comment, ''), regexp_extract(sql, '(?s) AS (.*)', 1)", "duckdb_views")
+    tables = tuple(
+        Table(
+            namespace=namespace,
+            name=name,
+            sql_name=sql_name(namespace, name),
+            kind="view" if definition and name not in notices else "table",
+            columns=tuple(columns[namespace, name]),
+            primary_key=next((tuple(own) for own, _, _ in keys[namespace, name, "PRIMARY KEY"]), ()),
+            foreign_keys=tuple(
+                ForeignKey(tuple(own), sql_name(namespace, target), tuple(theirs))
+                for own, target, theirs in keys[namespace, name, "FOREIGN KEY"]
+            ),
+            comment=comment,
+            definition="" if name in notices else definition,
+            notices=notices.get(name, ()),
+        )
+        for namespace, name, comment, definition in sorted([*stored, *views])
+    )
+    custom = (
+        frozenset(name.lower() for _, name in read("function_name", "duckdb_functions")) if not notices else frozenset()
+    )
+    return Schema("duckdb", tables, ("main",), fingerprint, custom_functions=custom)

@@ -1,0 +1,190 @@
+"""Files and folders as one database. A file is read again only when it has changed."""
+
+import hashlib
+import json
+import os
+import re
+import tempfile
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import duckdb
+
+from recall.core.errors import RecallError
+from recall.core.schema import quote_name, quoted
+from recall.sources.catalogs import file_version
+from recall.sources.duckdb import Connection, connect, first_line, literal_path, shut_off
+from recall.sources.files.conversion import Converted, convert
+from recall.sources.files.layout import names_from
+from recall.sources.files.options import MAX_FILES, SUFFIXES, FileOptions, bad_data, check_size
+
+# Raise it when files are read differently, so that users' converted copies are made again.
+_FORMAT = 1
+_KEPT_SECONDS = 30 * 86_400
+_DEFAULT_SHEET = re.compile(r"(?:sheet|tabelle|feuil|hoja|foglio|blad|planilha) ?\d*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Opened:
+    version: object
+    connection: Connection
+    notices: Mapping[str, tuple[str, ...]]
+
+
+class FileSet:
+    def __init__(self, paths: Sequence[Path], options: FileOptions, cache: Path) -> None:
+        self._paths = paths
+        self._options = options
+        self._cache = cache
+        self._lock = threading.Lock()
+        self._opened: _Opened | None = None
+        self._spill: tempfile.TemporaryDirectory[str] | None = None
+
+    def version(self) -> object:
+        with self._lock:
+            files = self._files()
+            version = [(file, file_version(file)) for file in files]
+            if self._opened is None or self._opened.version != version:
+                # The old connection closes by itself, once the queries that are using it have ended.
+                self._opened = self._open(files, version)
+            return self._opened.version
+
+    @contextmanager
+    def connect(self) -> Iterator[Connection]:
+        if self._opened is None:
+            self.version()
+        opened = self._opened
+        assert opened is not None
+        with closing(opened.connection.cursor()) as cursor:
+            yield cursor
+
+    def notices(self) -> Mapping[str, tuple[str, ...]]:
+        return self._opened.notices if self._opened else {}
+
+    def close(self) -> None:
+        if self._opened:
+            self._opened.connection.close()
+        if self._spill:
+            self._spill.cleanup()
+        self._opened = self._spill = None
+
+    def _files(self) -> list[Path]:
+        files: list[Path] = []
+        for path in self._paths:
+            if not path.exists():
+                raise bad_data(path, "it is no longer there", "Put it back, or name another file.")
+            for file in _data_files(path) if path.is_dir() else [path]:
+                if len(files) == MAX_FILES:
+                    raise bad_data(path, f"it holds more than {MAX_FILES:,} data files", "Name a smaller folder.")
+                files.append(file)
+        if not files:
+            raise bad_data(self._paths[0], "it holds no data files", f"Recall reads {', '.join(SUFFIXES)}.")
+        return list(dict.fromkeys(files))
+
+    def _open(self, files: Sequence[Path], version: object) -> _Opened:
+        self._spill = self._spill or tempfile.TemporaryDirectory(prefix="recall-")
+        connection = connect(Path(self._spill.name))
+        tables: list[tuple[Path, Converted]] = []
+        failures: list[RecallError] = []
+        for number, file in enumerate(files):
+            try:
+                tables += [(file, table) for table in self._attach(connection, file, f"file{number}")]
+            except RecallError as error:
+                # One stray file must not shut a whole folder, but one that was named must.
+                if file in self._paths:
+                    raise
+                failures.append(error)
+        if not tables:
+            raise failures[0] if failures else bad_data(files[0], "it is empty", "Give a file with a header and rows.")
+        left_out = [f"A file was left out. {error}" for error in failures[:5]]
+        notices = {}
+        for name, (file, table) in zip(_table_names(tables), tables, strict=True):
+            connection.execute(f"CREATE VIEW {quote_name(name)} AS {table.stored_as}")
+            for column, comment in table.comments.items():
+                connection.execute(f"COMMENT ON COLUMN {quote_name(name)}.{quote_name(column)} IS {quoted(comment)}")
+            place = f"{file.name}, {table.sheet}" if table.sheet else file.name
+            notices[name] = (*(f"{place}: {notice}" for notice in table.notices), *left_out)
+        shut_off(connection, [file for file in files if file.suffix.lower() == ".parquet"])
+        return _Opened(version, connection, notices)
+
+    def _attach(self, connection: Connection, file: Path, alias: str) -> list[Converted]:
+        """Its tables, each stored as a query."""
+        try:
+            if file.suffix.lower() == ".parquet":
+                reader = f"read_parquet({quoted(literal_path(file))}, hive_partitioning = false)"
+                headers = [column[0] for column in connection.execute(f"FROM {reader} LIMIT 0").description or ()]
+                names = ", ".join(map(quote_name, names_from(headers, "column")))
+                return [Converted(f"SELECT * FROM {reader} AS stored({names})", "", [])]
+            connection.execute(f"ATTACH {quoted(str(self._converted(file)))} AS {alias} (READ_ONLY)")
+            (contents,) = connection.execute(f"FROM {alias}.contents").fetchall()[0]
+        except duckdb.Error as error:
+            raise bad_data(file, first_line(error).partition(": ")[2], "Check that the file is whole.") from error
+        except OSError as error:
+            hint = f"Check that it can be read, and that {self._cache} can be written."
+            raise bad_data(file, error.strerror or str(error), hint) from error
+        return [
+            Converted(**table | {"stored_as": f"FROM {alias}.{table['stored_as']}"}) for table in json.loads(contents)
+        ]
+
+    def _converted(self, file: Path) -> Path:
+        own = f"{_digest(file, self._options)}-"
+        target = self._cache / f"{own}{_digest(file_version(file), _FORMAT, duckdb.__version__)}.duckdb"
+        if target.exists():
+            target.touch()
+            return target
+        check_size(file)
+        self._cache.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self._cache) as folder:
+            draft = Path(folder, "draft.duckdb")
+            with closing(connect(Path(folder, "spill"), str(draft))) as connection:
+                tables = convert(connection, file, self._options, Path(folder, "scratch"))
+                connection.execute(f"CREATE TABLE contents AS SELECT {quoted(json.dumps([asdict(t) for t in tables]))}")
+            draft.replace(target)
+        for other in self._cache.glob("*.duckdb"):
+            with suppress(OSError):
+                if other != target and (
+                    other.name.startswith(own) or time.time() - other.stat().st_mtime > _KEPT_SECONDS
+                ):
+                    other.unlink()
+        return target
+
+
+def _digest(*facts: object) -> str:
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:20]
+
+
+def _data_files(top: Path) -> Iterator[Path]:
+    for folder, folders, names in os.walk(top):
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__")) and name != "node_modules")
+        # ~$ marks Excel's lock file. A .txt is as often a note as a table, so it is read only when it is named.
+        wanted = (Path(folder, name) for name in sorted(names) if not name.startswith((".", "~$")))
+        yield from (
+            path
+            for path in wanted
+            if path.suffix.lower() in SUFFIXES and path.suffix.lower() != ".txt" and path.is_file()
+        )
+
+
+def _table_names(tables: Sequence[tuple[Path, Converted]]) -> list[str]:
+    """After the sheet, or the file. Where two would share a name, each gets its file's or its folder's in front."""
+    sheets = Counter(file for file, _ in tables)
+    names = [
+        file.stem if not table.sheet or (sheets[file] == 1 and _DEFAULT_SHEET.fullmatch(table.sheet)) else table.sheet
+        for file, table in tables
+    ]
+    uses = Counter(name.lower() for name in names)
+    folders = {file.parent for file, _ in tables}
+
+    def apart(name: str, file: Path) -> str:
+        if name != file.stem:
+            return f"{file.stem} {name}"
+        return f"{file.parent.name} {name}" if len(folders) > 1 else f"{name} {file.suffix}"
+
+    return names_from(
+        [apart(n, file) if uses[n.lower()] > 1 else n for n, (file, _) in zip(names, tables, strict=True)], "table"
+    )

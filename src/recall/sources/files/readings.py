@@ -1,0 +1,110 @@
+"""The ways to read a column of text as numbers, dates or truths. Each is SQL that gives NULL on a misfit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from recall.core.schema import quoted
+
+Expression = Callable[[str], str]
+
+CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺]|USD|EUR|GBP|CHF|CAD|AUD|JPY|INR|SEK|NOK|DKK|PLN|kr\.?|zł)"
+_GAP = r"[ \x{a0}\x{202f}]"
+_CLOCK = r"(?:,? \d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?)?"
+_CLOCK_FORMATS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_PLACEHOLDERS = ("-", "--", "–", "—", "?", "#n/a", "n/a", "n.a.", "na", "nan", "none", "null", "\\n", "#div/0!")
+
+
+@dataclass(frozen=True)
+class Reading:
+    name: str
+    kind: str
+    """number, time or boolean."""
+    parsed: Expression
+    """A number's plain digits as text, or a timestamp, or a truth."""
+    setting: tuple[str, str] | None = None
+    """The setting and the value that choose it over its rival."""
+
+
+def trimmed(cell: str) -> str:
+    """Without the spaces around it, or the ="..." by which an export keeps Excel from dropping zeros."""
+    edges = f"ascii({cell}) IN (9, 32, 61, 160) OR suffix({cell}, ' ') OR suffix({cell}, chr(160))"
+    bare = f"""regexp_replace(trim({cell}, ' ' || chr(9) || chr(160)), '^="(.*)"$', '\\1')"""
+    return f"CASE WHEN {edges} THEN nullif({bare}, '') ELSE {cell} END"
+
+
+def is_placeholder(cell: str) -> str:
+    return f"lower({cell}) IN ({', '.join(map(quoted, _PLACEHOLDERS))})"
+
+
+def _when(cell: str, pattern: str, value: str) -> str:
+    return f"CASE WHEN regexp_full_match({cell}, {quoted(pattern)}) THEN {value} END"
+
+
+def _number(mark: str, separator: str) -> Expression:
+    group = rf"[{separator} '’\x{{a0}}\x{{202f}}]"
+    # A leading zero makes it a code. The second form is India's 1,23,456.
+    whole = rf"(?:0|[1-9]\d*|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:[{separator}]\d\d)+[{separator}]\d{{3}})"
+    digits = rf"(?:{whole}(?:[{mark}]\d+)?|[{mark}]\d+)"
+    amount = rf"(?:{CURRENCY}{_GAP}*)?[-−]?{digits}(?:{_GAP}?(?:{CURRENCY}|%))?"
+    pattern = rf"[-−]?{amount}|(?:{CURRENCY}{_GAP}*)?\({amount}\)|{digits}-|\+\d{{1,6}}(?:[{mark}]\d+)?%?"
+    scientific = rf"-?\d(?:[{mark}]\d+[eE][-+]?|[eE][-+])\d{{1,3}}"
+
+    def parsed(cell: str) -> str:
+        sign = f"CASE WHEN regexp_matches({cell}, '[-−(]') THEN '-' ELSE '' END"
+        bare = rf"regexp_replace({cell}, 'kr\.|[^0-9{mark}]', '', 'g')"
+        plain = _when(cell, pattern, f"{sign} || replace({bare}, ',', '.')")
+        pointed = f"replace({cell}, ',', '.')"
+        return f"coalesce({plain}, {_when(cell, scientific, pointed)})"
+
+    return parsed
+
+
+def _dated(pattern: str, *formats: str) -> Expression:
+    """Separators become spaces first, so that one format serves 3/4/2026, 3-4-2026 and 3rd Apr, 2026."""
+    spelled = ", ".join(quoted(each + clock) for each in formats for clock in _CLOCK_FORMATS)
+
+    def parsed(cell: str) -> str:
+        plain = rf"regexp_replace(regexp_replace({cell}, '(\d)(?:st|nd|rd|th)\b', '\1'), '[-/., ]+', ' ', 'g')"
+        spaced = rf"regexp_replace(regexp_replace({plain}, '(?i)(\d)([ap]m)$', '\1 \2'), '(?i)\bsept\b', 'Sep')"
+        return _when(cell, pattern + _CLOCK, f"try_strptime({spaced}, [{spelled}])")
+
+    return parsed
+
+
+def _either(*expressions: Expression) -> Expression:
+    return lambda cell: f"coalesce({', '.join(each(cell) for each in expressions)})"
+
+
+def _iso(cell: str) -> str:
+    return _when(cell, r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?", f"try_cast({cell} AS TIMESTAMP)")
+
+
+def _zoned(cell: str) -> str:
+    pattern = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d+)? ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?)"
+    return _when(cell, pattern, f"try_cast({cell} AS TIMESTAMPTZ)")
+
+
+def _truth(cell: str) -> str:
+    return f"CASE lower({cell}) WHEN 'true' THEN true WHEN 'false' THEN false END"
+
+
+_DAY, _MONTH = r"\d\d?(?:st|nd|rd|th)?", r"[A-Za-z]{3,9}\.?"
+_NUMERIC = r"\d\d?(?:/\d\d?/|-\d\d?-)(?:\d\d){1,2}"
+_CLEAR = _either(
+    _iso,
+    _dated(r"\d{4}[-/.]\d\d?[-/.]\d\d?", "%Y %m %d"),
+    _dated(rf"{_DAY}\.?[-/ ]{_MONTH},?[-/ ](?:\d\d){{1,2}}", "%d %b %y", "%d %B %y", "%d %b %Y", "%d %B %Y"),
+    _dated(rf"{_MONTH}[- ]{_DAY},?[- ]\d{{4}}", "%b %d %Y", "%B %d %Y"),
+    # With dots the day always comes first.
+    _dated(r"(?:\d\d?\. ?\d\d?\. ?\d{4}|\d\d\.\d\d\.\d\d)", "%d %m %y", "%d %m %Y"),
+)
+
+READINGS = (
+    Reading("point", "number", _number(".", ","), ("decimal_mark", ".")),
+    Reading("comma", "number", _number(",", "."), ("decimal_mark", ",")),
+    Reading("clear", "time", _CLEAR),
+    Reading("zoned", "time", _zoned),
+    Reading("dmy", "time", _either(_dated(_NUMERIC, "%d %m %y", "%d %m %Y"), _CLEAR), ("date_order", "dmy")),
+    Reading("mdy", "time", _either(_dated(_NUMERIC, "%m %d %y", "%m %d %Y"), _CLEAR), ("date_order", "mdy")),
+    Reading("truth", "boolean", _truth),
+)

@@ -1,0 +1,180 @@
+"""A MySQL or MariaDB database. Every statement runs in a read-only transaction that is rolled back."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from typing import Any
+
+import pymysql
+from pymysql.constants import FIELD_TYPE
+from pymysql.cursors import DictCursor, SSCursor
+
+from recall.core.errors import ErrorCode, RecallError
+from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
+from recall.core.schema import Column, Schema, Table, quote_name
+from recall.sources.faults import ROW_COST, SAMPLED_CHARACTERS, check_cost, matched_fault, query_fault, timed_out
+from recall.sources.mysql_catalog import read_catalog, to_schema
+from recall.sources.pool import Pool
+from recall.sources.urls import ServerUrl
+
+Connection = pymysql.connections.Connection
+
+_OPTIONS = ("charset", "ssl_ca", "ssl_cert", "ssl_key", "unix_socket")
+_CATALOG_LIMITS = Limits(rows=0, seconds=60, cost=0)
+# The other modes change how quotes, backslashes or names are read, and the guard must read them as the server does.
+_HARMLESS_MODES = ("ONLY_FULL_GROUP_BY", "PIPES_AS_CONCAT", "NO_UNSIGNED_SUBTRACTION")
+_TYPE_NAMES = {
+    **dict.fromkeys(
+        (FIELD_TYPE.TINY, FIELD_TYPE.SHORT, FIELD_TYPE.INT24, FIELD_TYPE.LONG, FIELD_TYPE.LONGLONG), "integer"
+    ),
+    **dict.fromkeys((FIELD_TYPE.DECIMAL, FIELD_TYPE.NEWDECIMAL), "decimal"),
+    **dict.fromkeys((FIELD_TYPE.FLOAT, FIELD_TYPE.DOUBLE), "double"),
+    **dict.fromkeys((FIELD_TYPE.TIMESTAMP, FIELD_TYPE.DATETIME), "datetime"),
+    FIELD_TYPE.DATE: "date",
+    FIELD_TYPE.TIME: "time",
+    FIELD_TYPE.YEAR: "year",
+}
+_TIMEOUTS, _LOST = (1969, 3024), (0, 1053, 1927, 2003, 2006, 2013)
+_NAMING_FAULTS: tuple[tuple[str, ErrorCode], ...] = (
+    ("Unknown column '(?P<name>[^']+)", "unknown_column"),
+    (r"Table '(?:\w+\.)?(?P<name>[^']+)' doesn't exist", "unknown_table"),
+)
+_FAULTS: dict[int, ErrorCode] = {
+    1052: "ambiguous_column",
+    **dict.fromkeys((1305, 1582, 1630), "unknown_function"),
+    **dict.fromkeys((1055, 1064, 1111, 1140, 1248), "syntax_error"),
+    **dict.fromkeys((1142, 1143, 1370), "permission_denied"),
+    **dict.fromkeys((1267, 1292, 1525, 4078), "type_mismatch"),
+    1792: "refused",
+}
+
+
+class MySQLSource:
+    def __init__(self, url: str) -> None:
+        self.url = ServerUrl.parse(url, "mysql", 3306, _OPTIONS)
+        self._pool: Pool[Connection] = Pool()
+        self._schema: Schema | None = None
+
+    def schema(self) -> Schema:
+        with self._transaction(_CATALOG_LIMITS, Cancellation()) as connection:
+            catalog = read_catalog(connection, next(iter(self.url.path), ""))
+            fingerprint = hashlib.sha256(repr(catalog).encode()).hexdigest()
+            if self._schema is None or self._schema.fingerprint != fingerprint:
+                self._schema = to_schema(catalog, fingerprint)
+            return self._schema
+
+    def sample(self, table: Table, columns: Sequence[Column], limits: Limits) -> list[Row]:
+        outputs = ", ".join(f"left({quote_name(column.name, 'mysql')}, {SAMPLED_CHARACTERS})" for column in columns)
+        with self._transaction(limits, Cancellation()) as connection, connection.cursor() as cursor:
+            cursor.execute(f"SELECT {outputs} FROM {table.qualified_name('mysql')} LIMIT {limits.rows}")
+            return list(cursor.fetchall())
+
+    def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
+        with self._transaction(limits, cancellation) as connection:
+            cost = _cost(connection, query)
+            check_cost(cost, limits)
+            cursor = connection.cursor(SSCursor)
+            cursor.execute(query.executable)
+            rows, described = list(cursor.fetchmany(limits.rows + 1)), cursor.description or ()
+            if len(rows) > limits.rows:
+                self._interrupt(connection)  # Closing the cursor reads whatever the server still sends.
+            with suppress(pymysql.OperationalError):
+                cursor.close()
+            cancellation.check()
+        types = [_TYPE_NAMES.get(column[1], "text") for column in described]
+        return Result(
+            query.sql, [column[0] for column in described], types, rows[: limits.rows], len(rows) > limits.rows, cost
+        )
+
+    def close(self) -> None:
+        self._pool.close()
+
+    @contextmanager
+    def _transaction(self, limits: Limits, cancellation: Cancellation) -> Iterator[Connection]:
+        with self._pool.slot():
+            connection = self._begin(limits)
+            try:
+                with cancellation.calling(lambda: self._interrupt(connection)):
+                    yield connection
+            except pymysql.Error as error:
+                cancellation.check()
+                # Not chained: the driver's error quotes values and the masking key.
+                raise self._translate(error, limits) from None
+            finally:
+                with suppress(pymysql.Error):
+                    connection.rollback()
+                    self._pool.give_back(connection)
+
+    def _begin(self, limits: Limits) -> Connection:
+        while True:
+            is_new = (connection := self._pool.take()) is None
+            try:
+                connection = connection or self._connect()
+                limit = f"max_execution_time = {max(1, round(limits.seconds * 1000))}"
+                with connection.cursor() as cursor:
+                    cursor.execute(
+                        f"SET {f'max_statement_time = {limits.seconds:f}' if _is_mariadb(connection) else limit}"
+                    )
+                    cursor.execute("START TRANSACTION READ ONLY")
+            except (pymysql.Error, OSError, RuntimeError) as error:
+                # An idle connection may have outlived its server, so only a new one's failure counts.
+                if is_new:
+                    raise self.url.unreachable(str(error.args[-1])) from None
+            else:
+                return connection
+
+    def _connect(self) -> Connection:
+        url = self.url
+        options: dict[str, Any] = {**url.options, "charset": "utf8mb4"}
+        if "ssl_ca" in options:
+            options |= {"ssl_verify_cert": True, "ssl_verify_identity": True}
+        connection = pymysql.connect(
+            host=url.host,
+            port=url.port,
+            user=url.user or None,
+            password=url.password.encode(),
+            database=next(iter(url.path), None),
+            autocommit=True,
+            **options,
+        )
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT @@sql_mode")
+            modes = ",".join(mode for mode in cursor.fetchall()[0][0].split(",") if mode in _HARMLESS_MODES)
+            # Left alone, these two limits cut a result short with no error.
+            depth = "max_recursive_iterations" if _is_mariadb(connection) else "cte_max_recursion_depth"
+            cursor.execute(f"SET sql_mode = '{modes}', {depth} = 4294967295, group_concat_max_len = 100000000")
+            cursor.execute("SET SESSION TRANSACTION READ ONLY")
+        return connection
+
+    def _interrupt(self, connection: Connection) -> None:
+        with suppress(pymysql.Error, OSError), closing(self._connect()) as other:  # The timeout still ends the query.
+            other.cursor().execute(f"KILL QUERY {connection.thread_id()}")
+
+    def _translate(self, error: pymysql.Error, limits: Limits) -> RecallError:
+        number, message = error.args[0], str(error.args[-1])
+        if number in _TIMEOUTS:
+            return timed_out(limits)
+        if number in _LOST:
+            return self.url.unreachable(message or "the connection was lost")
+        return query_fault(_FAULTS[number], message) if number in _FAULTS else matched_fault(message, _NAMING_FAULTS)
+
+
+def _is_mariadb(connection: Connection) -> bool:
+    return "MariaDB" in connection.get_server_info()
+
+
+def _cost(connection: Connection, query: CheckedQuery) -> float:
+    """Rows visited. A SELECT's tables multiply, but a join with a condition is taken to keep its size."""
+    with connection.cursor(DictCursor) as cursor:
+        # MySQL 9 gives a tree unless it is asked for a table, and MariaDB has no other form.
+        cursor.execute(f"EXPLAIN {'' if _is_mariadb(connection) else 'FORMAT=TRADITIONAL '}{query.executable}")
+        steps = cursor.fetchall()
+    loops: dict[object, float] = defaultdict(lambda: 1)
+    visited = 0.0
+    for step in steps:
+        rows, remarks = max(float(step.get("rows") or 1), 1), step.get("Extra") or ""
+        before, is_keyed = loops[step["id"]], "Using where" in remarks and "join buffer" in remarks
+        visited += before + rows if is_keyed and "hash join" in remarks else before * rows
+        loops[step["id"]] = max(before, rows) if is_keyed else before * rows
+    return round(ROW_COST * (visited if query.stops_after is None else min(visited, query.stops_after)), 2)

@@ -1,0 +1,48 @@
+"""A server's URL, and how to talk about it without its password."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from recall.core.errors import RecallError
+
+
+@dataclass(frozen=True)
+class ServerUrl:
+    engine: str
+    host: str
+    port: int
+    user: str
+    path: tuple[str, ...]
+    password: str = field(repr=False)
+    options: Mapping[str, str] = field(repr=False)
+
+    @classmethod
+    def parse(cls, url: str, engine: str, default_port: int, known_options: tuple[str, ...]) -> "ServerUrl":
+        hint = (
+            f"Write it as {engine}://user:password@host:{default_port}/name, "
+            "with any @ / ? # % in the password percent-encoded."
+        )
+        try:
+            parts = urlsplit(url)
+            port = parts.port or default_port
+        except ValueError:
+            raise RecallError("bad_database", "The database URL's host or port could not be read.", hint) from None
+        if "@" in parts.path + parts.query + parts.fragment:
+            raise RecallError("bad_database", "The database URL's host or port could not be read.", hint)
+        options = dict(parse_qsl(parts.query))
+        if unknown := sorted(options.keys() - set(known_options)):
+            # One that asked for encryption must not be passed over.
+            raise RecallError(
+                "bad_database", f"The URL's option {unknown[0]} is not known.", f"Use {', '.join(known_options)}."
+            )
+        path = tuple(unquote(part) for part in parts.path.split("/") if part)
+        user, password = unquote(parts.username or ""), unquote(parts.password or "")
+        return cls(engine, parts.hostname or "localhost", port, user, path, password, options)
+
+    def __str__(self) -> str:
+        return f"{self.engine}://{self.host.replace('127.0.0.1', 'localhost')}:{self.port}/{'/'.join(self.path)}"
+
+    def unreachable(self, reason: str) -> RecallError:
+        hint = "Check that the server is running, and the URL's host, port, user, password and database."
+        return RecallError("connection_failed", f"Could not reach {self}: {reason.rstrip('.')}.", hint)
