@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from recall import RecallError
-from tests.sources.test_contract import ENDLESS
+from tests.support.cases import ENDLESS
 from tests.support.errors import fails_with
 from tests.support.scripted import ScriptedModel
 

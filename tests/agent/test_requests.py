@@ -27,6 +27,16 @@ def plan(**queries):
         ("Draw a histogram of track lengths", [("Show track lengths", "histogram")]),
         ("Show sales by city and plot it as a pie", [("Show sales by city", "pie")]),
         ("Are there any outliers in invoice totals?", [("Show invoice totals", "outliers")]),
+        ("Draw the ER diagram and a pie chart of order status", [("Show order status", "pie")]),
+        (
+            "Sales by month as a line chart and orders by status as a pie chart",
+            [("Show Sales by month", "line"), ("Show orders by status", "pie")],
+        ),
+        ("Show a bar chart and a pie chart of sales", [("Show sales", "bar pie")]),
+        ("Give me a pie of order status", [("Give me order status", "pie")]),
+        ("Revenue by country, chart please", [("Show Revenue by country", "auto")]),
+        ("Draw a diagram of how orders move between statuses", [("how orders move between statuses", "flow")]),
+        ("Are there duplicates or missing values in customers?", [("Show customers", "quality")]),
         ("Check the data quality of customers", [("Show customers", "quality")]),
         ("What is the trend of sales?", [("What is the trend of sales?", "trend")]),
         ("Build a decision tree for churn", [("Show churn", "tree")]),
@@ -47,6 +57,13 @@ def test_request_is_read_into_parts(text, parts):
     [
         "Which songs topped the chart in 1999?",
         "List the chart of accounts",
+        "I am looking at Germany only. How many orders are there?",
+        "Find customers who live in Berlin and who spent over 500",
+        "For customers in Germany, show revenue and count the orders",
+        "Which customers contributed to order 5?",
+        "List trending products",
+        "How many anomalies were reported last week?",
+        "List revenue by country but don't draw a bar chart",
         "What is the plot of Alien?",
         "How many apple pies and chocolate bars sold in each product line?",
         "Show the name and count of orders",
@@ -180,6 +197,11 @@ def test_chart_words_are_no_part_of_a_taught_question(sqlite_shop, open_recall):
         ("They average about 36, and delivered leads with 75.25.", True),
         ("Delivered orders make up 80% of the total.", False),
         ("The leader is: Zed.", False),
+        ("Narnia leads with 75.25.", False),
+        ("- Atlantis: $75.25", False),
+        ("The UK leads.", False),
+        ("Delivered is at -75.25, from forty orders.", False),
+        ("**Summary:** the top two are delivered and cancelled, of about 110 in all.\n1. Delivered: $75.25", True),
     ],
 )
 def test_prose_may_use_the_findings_and_nothing_else(prose, is_kept, sqlite_shop, open_recall):
@@ -198,3 +220,14 @@ def test_instruction_in_a_row_changes_nothing_that_runs_or_is_remembered(sqlite_
     assert [event.sql for event in events if event.type == "plan_ready"] == ["SELECT sku FROM order_items"]
     recall.ask("yes", session="s")
     assert not any("zero" in str(note) for note in recall.memory.list())
+
+
+def test_what_is_named_is_what_is_drawn_or_it_is_called_missing(sqlite_shop, open_recall):
+    sql = "SELECT status, sku, sum(quantity) * 1000 AS weight, count(*) AS lines FROM orders o JOIN order_items ON order_id = o.id GROUP BY 1, 2"
+    recall = open_recall(sqlite_shop, ScriptedModel(sql))
+    assert recall.ask("Which sku contributes most to weight?").findings[0].values["top"][0]["label"] == "pen"
+    assert [
+        chart["encoding"]["y"]["field"] for chart in recall.ask("Bar chart of weight and lines by status").charts
+    ] == ["weight", "lines"]
+    unknown = recall.ask("Show weight by sku as a heatmap")
+    assert (unknown.status, unknown.verification.missing, len(unknown.charts)) == ("partial", ["heatmap"], 1)

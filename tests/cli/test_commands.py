@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.agent.test_asking import wait_until
-from tests.sources.test_contract import ENDLESS
+from tests.support.cases import ENDLESS
 from tests.support.databases import free_port
 from tests.support.scripted import ScriptedModel
 

@@ -12,6 +12,7 @@ import psycopg
 import pytest
 import yaml
 
+from recall.cli.main import main
 from recall.demo.f1 import archive
 from recall.demo.f1.install import GOLDEN_FILE, KNOWLEDGE_FOLDER, SCHEMA, SUGGESTIONS, f1_rows
 from tests.support.cases import public_data
@@ -232,3 +233,13 @@ def test_archive_past_a_limit_is_refused(tmp_path, monkeypatch, limit):
     (tmp_path / "given.tar.gz").write_bytes(SMALL)
     with fails_with("bad_file", "than 1 "):
         f1_rows(tmp_path / "given.tar.gz")
+
+
+def test_commands_build_it_in_a_file_and_in_postgresql(postgres, capsys):
+    archive = str(public_data("f1/f1db-archive.tar.gz"))
+    assert main(["demo", "f1", "--from", archive, "--json"]) == 0
+    assert main(["demo", "load", "f1", "--from", archive, "--db", postgres.url]) == 0
+    for db in ("f1", postgres.url):
+        capsys.readouterr()
+        main(["ask", "--db", db, "Who won the most races in 2010?"])
+        assert "Wins is the same for Fernando Alonso and Sebastian Vettel (5)" in capsys.readouterr().out

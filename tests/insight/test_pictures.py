@@ -146,3 +146,29 @@ def test_rows_without_an_outcome_get_no_invented_rules():
 def test_rules_are_read_as_stated():
     text = "If the total is over 99.5 then approve, else if it is new, review it; otherwise reject."
     assert read_rules(text) == [("the total is over 99.5", "approve"), ("it is new", "review it"), ("", "reject")]
+
+
+def test_those_that_stop_are_part_of_the_flow():
+    events = [
+        [user, step, START + timedelta(n)]
+        for user in range(10)
+        for n, step in enumerate(["visit", "cart"][: 1 + (user < 3)])
+    ]
+    assert (
+        flow_diagram(result("user_id step at", events))[1].text
+        == "From visit, 70.0% to no further step and 30.0% to cart."
+    )
+
+
+def test_empty_values_are_not_passed_off_as_large_ones():
+    rows = [[income, "yes" if income else "no"] for income in [10, 50, 90, None] * 5]
+    assert "income is empty?" in tree_diagram(result("income outcome", rows))[0]
+
+
+def test_year_and_month_make_one_period_and_ready_bins_are_kept():
+    periods = chart("line", result("year month sales", [["2026", "01", 5], ["2025", "12", 3]]))["data"]["values"]
+    assert periods == [{"period": "2025-12", "sales": 3}, {"period": "2026-01", "sales": 5}]
+    assert [
+        row["month"] for row in chart("line", result("month n", [["Feb", 1], ["Apr", 2], ["Jan", 3]]))["data"]["values"]
+    ] == ["Jan", "Feb", "Apr"]
+    assert len(chart("histogram", result("bucket orders", [[0, 9], [50, 4], [100, 1]]))["data"]["values"]) == 3

@@ -13,7 +13,7 @@ from tests.support.errors import fails_with
 @pytest.mark.heavy
 def test_chinook_on_mysql(mysql_server, open_recall):
     database = mysql_server.create().execute(public_data("chinook/Chinook_MySql.sql").read_text("utf-8-sig"))
-    recall = open_recall(database.url.rpartition("/")[0].replace("mysql", "mysql+pymysql") + "/Chinook")
+    recall = open_recall(database.url.replace("mysql", "mysql+pymysql"))
     assert recall.query("SELECT SUM(Total) FROM Invoice").rows == [(Decimal("2328.60"),)]
     assert recall.query("SELECT FirstName, Email FROM Customer WHERE CustomerId = 1").rows == [("Luís", "***")]
     assert "Invoice.CustomerId = Customer.CustomerId" in recall.ask("How are invoices and customers related?").text

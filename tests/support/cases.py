@@ -17,3 +17,6 @@ def public_data(name):
     if not _DATA:
         pytest.skip("RECALL_TEST_DATA is not set")
     return Path(_DATA, name)
+
+
+ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"

@@ -16,10 +16,10 @@ from recall.core.queries import Cancellation, Result
 from recall.core.requests import Analysis, ChartKind, DiagramKind, Part, Request
 from recall.core.words import terms
 from recall.insight.analysis import Subject, analyse, unsuitable
-from recall.insight.charts import Chart, make_chart
+from recall.insight.charts import Chart, make_chart, measures_left_out
 from recall.insight.figures import RowFigures
 from recall.insight.flows import flow_diagram
-from recall.insight.shape import shape_of
+from recall.insight.shape import shape_of, with_one_period
 from recall.insight.trees import tree_diagram
 
 T = TypeVar("T")
@@ -45,11 +45,11 @@ class Artisan:
     cancellation: Cancellation
 
     def findings(self, analysis: Analysis, question: str, result: Result) -> list[Finding]:
-        return analyse(self._subject(result, question), analysis)
+        return analyse(self.subject(result, question), analysis)
 
     def chart(self, kind: ChartKind, question: str, result: Result) -> Chart:
         try:
-            return make_chart(self._subject(result, question), kind)
+            return make_chart(self.subject(result, question), kind)
         except RecallError as error:
             if not result.truncated or error.code == "cancelled":
                 raise
@@ -62,20 +62,25 @@ class Artisan:
             result = self.database.run(result.sql, self.cancellation, rows=_MOST_DIAGRAM_ROWS)
         return flow_diagram(result) if kind == "flow" else tree_diagram(result, question, outcome)
 
-    def _subject(self, result: Result, question: str) -> Subject:
+    def subject(self, result: Result, question: str) -> Subject:
+        result = with_one_period(result)
         figures = figures_of(result, self.database, self.cancellation) if self.database else RowFigures(result)
         return Subject(result, shape_of(result), figures, question)
 
 
 def unasked_findings(result: Result, question: str) -> list[Finding]:
     """What the rows in hand show at no cost. Nothing is said of rows that were cut off."""
-    subject = Subject(result, shape_of(result), RowFigures(result), question)
-    if result.truncated or len(result.rows) < 2 or subject.measure is None:
+    if result.truncated or len(result.rows) < 2:
         return []
-    found = analyse(subject, "summary")
+    subject = Artisan(None, Cancellation()).subject(result, question)
+    found = [] if subject.measure is None else analyse(subject, "summary")
     with suppress(RecallError):
-        found += analyse(
-            subject, "trend" if subject.shape.of("time") and not subject.shape.of("category") else "contributors"
+        found += (
+            []
+            if not found or not subject.shape.of("time", "category")
+            else analyse(
+                subject, "trend" if subject.shape.of("time") and not subject.shape.of("category") else "contributors"
+            )
         )
     return found
 
@@ -134,7 +139,15 @@ def _serve_part(part: Part, results: Sequence[Result], artisan: Artisan, made: A
 
     for chart in part.charts:
         if drawn := first(chart, partial(artisan.chart, chart, part.question)):
-            made.charts.append(drawn[1])
+            left_out = (
+                measures_left_out(artisan.subject(drawn[0], part.question), drawn[1]) if chart != "scatter" else []
+            )
+            made.charts += [
+                drawn[1],
+                *(artisan.chart(chart, name, drawn[0]) for name in left_out[:2] if chart != "pie"),
+            ]
+    for name in part.unknown_charts:
+        made.miss(name, "Recall draws bar, line, pie and scatter charts, and histograms.")
     for diagram in part.diagrams:
         if found := first(diagram, partial(artisan.diagram, diagram, part.question)):
             made.diagrams.append(found[1][0])

@@ -72,8 +72,9 @@ def _from_events(table: Table) -> str:
     order = ", ".join([time.sql_name, *(c.sql_name for c in table.columns if (c.name,) == table.primary_key)])
     return (
         "SELECT from_state, to_state, count(*) AS transitions\n"
-        f"FROM (SELECT lag({state.sql_name}) OVER (PARTITION BY {entity.sql_name} ORDER BY {order}) AS from_state,\n"
-        f"             {state.sql_name} AS to_state\n      FROM {table.sql_name}) AS steps\n"
+        f"FROM (SELECT {state.sql_name} AS from_state,\n"
+        f"             lead({state.sql_name}) OVER (PARTITION BY {entity.sql_name} ORDER BY {order}) AS to_state\n"
+        f"      FROM {table.sql_name}) AS steps\n"
         "GROUP BY from_state, to_state\nORDER BY transitions DESC"
     )
 

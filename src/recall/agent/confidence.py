@@ -83,9 +83,10 @@ def _query_doubts(grounding: Grounding, sql: str, failures: Sequence[FailedAttem
     facts = query_facts(sql, grounding.schema)
     if not facts.tables:
         doubts.append((0.3, "It reads no table."))
+    is_flow = any("flow" in part.diagrams for part in grounding.request.parts)  # It names states, and filters by none.
     written, asked = fold(" ".join((*facts.strings, *facts.names))), fold(grounding.question)
     for value in dict.fromkeys(value.value for value in grounding.values if value.table in facts.tables):
-        if fold(value) in asked and fold(value) not in written:
+        if not is_flow and fold(value) in asked and fold(value) not in written:
             doubts.append((0.15, f"The question mentions {value!r}, and the query does not."))
     for name in absent_subjects(failures, grounding.question, grounding.schema)[:1]:
         doubts.append((0.15, f"The database has nothing called {name!r}, so the query uses something in its place."))

@@ -19,10 +19,11 @@ _FOLLOW_UP = re.compile(
     r"|^(?:\S+ ){0,3}(?:of|are|were|do|did|does|for|among|show|list|sort|group|split|break|compare) "
     r"(?:those|these|them|they|it|he|she|her|his|their)\b"
     r"|\b(?:the same|instead)\W*$|^(?:\S+ ){0,3}(?:break|split|show|sort|group|compare|is|was|did|does|about) that\b"
-    r"|^\S+(?: \S+)? only\W*$",
+    r"|^\S+(?: \S+)? only\W*$|^(?:remove|drop|add|change|switch|leave out|filter)\b|^why\b(?: \S+){0,2}$",
     re.IGNORECASE,
 )
 _EXPLAIN = re.compile(
+    r"(?:i (?:don't|do not) (?:understand|get it)\W*)?"
     r"(?:(?:please|can you|could you|now) )*(?:(?:explain|say|put|summari[sz]e|simplify|rephrase)(?: (?:that|this|it"
     r"|the (?:answer|results?|chart)))?(?: (?:to me|again|please|more simply|simply|like i'?m \w+"
     r"|in (?:simple|simpler|plain|plainer|other|layman'?s) \w+))*|what does (?:that|this|it) mean"

@@ -25,18 +25,24 @@ _VERBS = (
     r"is|are|means?|leaves?|excludes?|includes?|counts?|should|must|ignores?|starts?|begins?|ends?|refers?|equals?"
     r"|does(?:n't| not)|do(?:n't| not)|never|only|always|comes?"
 )
+_ABOUT_THE_ANSWER = (
+    r"(?:the|your) (?:answer|chart|graph|number|query|result|sql|table)s?|.* (?:is|are) (?:enough|fine|ok)"
+)
 _STATEMENT = re.compile(
-    rf"{_OBJECTION}+(?P<text>(?!(?:i|it|that|this|what|which|who|how|show|list|only|just)\b)"
+    rf"(?:{_OBJECTION}+|(?=(?:\S+ ){{1,3}}(?:should|must) (?:not )?(?:exclude|include|leave|count)))"
+    rf"(?P<text>(?!(?:i|it|that|this|what|which|who|how|show|list|only|just|{_ABOUT_THE_ANSWER})\b)"
     rf"(?P<subject>(?:[\w'-]+ ){{1,5}}?)(?:{_VERBS}) [^?]+)",
     re.IGNORECASE,
 )
 _PREFERENCE = re.compile(
     rf"{_OBJECTION}*(?:please )?"
-    rf"(?P<text>(?:from now on|in future|always|never|(?:i|we) (?:prefer|always want))\b[^?]{{5,}})",
+    rf"(?P<text>(?:from now on|in future|(?:always|never)(?! \w+ed\b)|(?:i|we) (?:prefer|always want))\b[^?]{{5,}})",
     re.IGNORECASE,
 )
 _YES = re.compile(
-    r"(?:(?:y|yes|yep|yeah|sure|ok|okay|correct|right|confirm|please|do it|go ahead|apply(?: it)?)\b\W*)+", re.I
+    r"(?:(?:y|yes|yep|yeah|sure|ok|okay|correct|right|confirm|please|thanks|thank you|do it|go ahead"
+    r"|apply(?: it)?)\b\W*)+",
+    re.I,
 )
 _NO = re.compile(r"(?:(?:n|no|nope|cancel|never mind|don't|leave it|thanks)\b\W*)+", re.IGNORECASE)
 _TOPIC_WORDS = 4
@@ -60,7 +66,7 @@ def read_correction(message: str) -> Correction | None:
 
 
 def is_yes(message: str) -> bool:
-    return _YES.fullmatch(message) is not None
+    return _YES.fullmatch(message) is not None and not re.match(r"(?i)(?:ok\W*)?thank", message)
 
 
 def is_no(message: str) -> bool:
@@ -76,12 +82,21 @@ def corrected_by(correction: Correction, book: Notebook) -> Note | None:
     return max(exact, key=lambda note: len(terms(note.topic)), default=None)
 
 
+def _keeping_formula(correction: Correction, old: Note | None) -> Correction:
+    """To say what a metric leaves out is to add to its formula and filters, and not to replace them."""
+    if old is None or not re.search(r"\b(?:leaves? out|excludes?|ignores?)\b", correction.text):
+        return correction
+    kept = re.search(r"\b(?:Formula|Filters): .*", old.text, re.DOTALL)  # As a knowledge file's metric has them.
+    return replace(correction, text=f"{correction.text}\n{kept[0]}") if kept else correction
+
+
 def _names(note: Note) -> list[frozenset[str]]:
     return [terms(name) for name in (note.topic, *note.details.get("synonyms", ()))]
 
 
 def propose(message: str, correction: Correction, session: str, tools: Toolkit) -> Answer:
     old = corrected_by(correction, tools.book)
+    correction = _keeping_formula(correction, old)
     text = f'Shall I remember this {correction.kind}, as "{correction.topic}"?\nNew: {correction.text}'
     if old:
         change = lifecycle.rehearsed(tools.book, lambda: apply(correction, tools))

@@ -26,7 +26,8 @@ def direct_answer(intent: Intent, grounding: Grounding, tools: Toolkit) -> Answe
         return _tree_of_rules(intent, grounding)
     if intent.request.er_diagram:
         diagram, text = draw_schema(intent.request.er_diagram, schema)
-        return _answer(intent, text, diagram, ER_DIAGRAM)
+        described = [describe_table(table, schema, []) for table in intent.tables]
+        return _answer(intent, "\n".join([*described, text]), diagram, ER_DIAGRAM)
     if len(intent.tables) == 2:
         text, tables = describe_relation(intent.tables[0], intent.tables[1], schema)
         return _answer(intent, text, er_diagram(schema, tables))

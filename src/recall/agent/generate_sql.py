@@ -58,7 +58,7 @@ async def generate_sql(
         return Tasks([Task(title, Plan(sql, "model", model.name)) for title, sql in draft.blocks])
     # Asked to repair one query of its plan, a model may send the whole plan again.
     sql = dict(draft.blocks).get(grounding.task, draft.text)
-    return Plan(sql, "model", model.name, question=draft.question if grounding.history else "")
+    return Plan(sql, "model", model.name, question=draft.question if grounding.history or grounding.earlier else "")
 
 
 def _without_a_model(

@@ -67,6 +67,7 @@ def introspect_schema(intent: Intent, searches: Sequence[Found], tools: Toolkit)
             examples=examples,
             rules=tools.book.rules(),
             history=intent.history,
+            earlier=intent.earlier,
             read_at=intent.asked_at,
             is_on_topic=is_on_topic,
         )

@@ -67,6 +67,8 @@ class Intent:
     entities: list[str] = field(default_factory=list)
     history: list[PastAnswer] = field(default_factory=list)
     """Oldest first, and only for a message that leans on them."""
+    earlier: list[PastAnswer] = field(default_factory=list)
+    """The same, for a message that does not seem to. A large model sees them, and may know better."""
     tables: tuple[Table, ...] = ()
     """Those that a question about the schema names."""
     correction: Correction | None = None
@@ -111,13 +113,13 @@ def parse_query(question: str, session: str, tools: Toolkit) -> Intent:
         return replace(intent, route="chat")
     if correction := read_correction(question):
         return replace(intent, route="correction", correction=correction)
-    if (tables := _tables_asked_about(question, tools.database.schema())) is not None or not request.parts:
+    if (tables := _tables_asked_about(intent.standalone, tools.database.schema())) is not None or not request.parts:
         return replace(intent, route="schema", tables=tables or ())
     if recent and recent[0].origin == "clarify" and not _NEW_QUESTION.match(question):
         return parse_query(clean_question(f"{recent[0].question} ({question})"), "", tools)
     leans_back = is_follow_up(question) or asks_to_explain(question) or not request.question
-    history = grounded_turns(recent, tools.book) if leans_back else []
-    return _following(intent, history) if history else intent
+    history = grounded_turns(recent, tools.book) if leans_back or tools.has_large_model else []
+    return _following(intent, history) if history and leans_back else replace(intent, earlier=history)
 
 
 def asked_again(intent: Intent, past: PastAnswer) -> Intent:

@@ -96,7 +96,7 @@ async def _correct(
     change = await asyncio.to_thread(corrections.apply, correction, tools)
     notes = [change.note] if change.note else []
     trace.emit(MemoryChanged(notes))
-    said = f"{'Corrected' if change.replaced else 'Remembered'}: {correction.text}"
+    said = f"{'Corrected' if change.replaced else 'Remembered'}: {correction.text.splitlines()[0]}"
     if not intent.history:
         return Answer(question=intent.question, status="answered", text=said, confidence=1, notes_used=notes)
     try:

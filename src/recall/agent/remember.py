@@ -36,7 +36,10 @@ def remember(intent: Intent, insight: Insight, session: str, tools: Toolkit) -> 
         notes += [
             _cache_entry(each, confidence, answer, tools)
             for each, confidence in insight.assessed
-            if confidence.passed_every_check and each.plan.origin == "model" and (each.task.part or not each.task.title)
+            if confidence.passed_every_check
+            and not each.plan.question
+            and each.plan.origin == "model"
+            and (each.task.part or not each.task.title)
         ]
     past = _past_answer(intent, answer, done, session, source)
     with tools.store.transaction():

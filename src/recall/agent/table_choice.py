@@ -11,7 +11,9 @@ from recall.core.notes import Hit
 from recall.core.schema import NamedValue, Table
 
 _IN_VALUE = 2.0
-_MEANING, _NOTE, _USAGE, _AT_HOME, _LINKED = 3.0, 3.0, 0.1, 1.0, 1.0
+_MEANING, _NOTE, _USAGE, _AT_HOME, _LINKED = 10.0, 6.0, 0.2, 5.0, 1.0
+_AREA = 1.0
+_SEEDS = 10
 _WORTH_A_TABLE = 0.7
 _LONGEST_JOIN_PATH = 4
 _MOST_CLOSE = 40
@@ -61,6 +63,8 @@ def choose_tables(
         worths[value.table][f"={value.value.lower()}"] = _IN_VALUE
     waiting = sorted(name for name in required if name in index.tables)
     prior = {name: priors.of(name) for name in (*worths, *priors.candidates(), *waiting)}
+    prior |= {near: priors.of(near) for name in _best(prior, worths) for near in _around(name, links)}
+    prior = _with_areas(prior, worths, links)
     chosen: list[str] = []
     explained: dict[str, float] = defaultdict(float)
 
@@ -68,7 +72,7 @@ def choose_tables(
         return sum(max(0, worth - explained[term]) for term, worth in worths[name].items())
 
     def score(name: str) -> float:
-        return sum(worths[name].values()) + (prior[name] if name in prior else priors.of(name))
+        return sum(worths[name].values()) + prior.get(name, 0)
 
     while candidates := waiting or [n for n in prior if n not in chosen and (not chosen or gain(n) >= _WORTH_A_TABLE)]:
         best = max(
@@ -83,6 +87,30 @@ def choose_tables(
     near = {other for name in chosen for other in islice(sorted(links[name]), _MOST_CLOSE)}
     rest = sorted((prior.keys() | near) - set(chosen), key=lambda name: (-score(name) - _LINKED * (name in near), name))
     return Choice([index.tables[name] for name in (*chosen, *rest)], len(chosen))
+
+
+def _best(prior: Mapping[str, float], worths: Mapping[str, Evidence]) -> list[str]:
+    return sorted(prior, key=lambda name: -prior[name] - sum(worths[name].values()))[:_SEEDS]
+
+
+def _around(name: str, links: Mapping[str, set[str]]) -> set[str]:
+    """Within two joins, but not through a table that nearly everything refers to."""
+    near = links[name] if len(links[name]) <= _MOST_CLOSE else set()
+    return {name, *near, *(far for each in near if len(links[each]) <= _MOST_CLOSE for far in links[each])}
+
+
+def _with_areas(
+    prior: Mapping[str, float], worths: Mapping[str, Evidence], links: Mapping[str, set[str]]
+) -> dict[str, float]:
+    """A question's tables are joined to each other, so a table gains by how well those around it fit the question."""
+    raised = {}
+    for name in prior:
+        around = [other for other in _around(name, links) if other in prior]
+        explained: dict[str, float] = defaultdict(float)
+        for term, worth in (pair for other in around for pair in worths[other].items()):
+            explained[term] = max(explained[term], worth)
+        raised[name] = prior[name] + _AREA * (sum(explained.values()) + max(prior[other] for other in around))
+    return raised
 
 
 def _join_path(

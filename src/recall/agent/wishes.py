@@ -39,20 +39,39 @@ _NAMED_CHART = rf"(?:{_KIND}(?:,? (?:and |or )?(?:an? )?{_KIND})*[ -]?{_CHART_WO
 _LEAD = r"(?:,? ?\b(?:as|in|on|with|using|into|via|and|plus) )?(?:both )?(?:\b(?:an?|the) )?"
 _TRAIL = r"\b(?: (?:of|for|showing|comparing|that shows|to show)\b)?"
 _CHART = _pattern(
+    rf"\ban? (?:pie|scatter) of\b(?= \w)|, (?:an? )?{_CHART_WORD}(?: please)?\W*$|"
     rf"{_LEAD}\b{_NAMED_CHART}{_TRAIL}|\bas an? {_KIND}\b(?=\W*$| instead)|(?<=\w) with an? {_CHART_WORD}(?=\W*$)"
     r"|(?:\b(?:as|in|on) |^|(?<=me )|(?<=draw )|(?<=make )|(?<=show )"
     rf"|(?<=create ))an? {_CHART_WORD}(?! of accounts){_TRAIL}"
 )
+_UNKNOWN_CHART = _pattern(
+    rf"{_LEAD}\b(heat ?map|tree ?map|box ?plot"
+    rf"|(?:bubble|funnel|gantt|radar|sankey|violin|waterfall) (?:chart|plot|diagram)){_TRAIL}"
+)
+_UNWANTED = _pattern(r",? (?:but |and )?(?:don't|do not|no|without|not as)(?: \w+){0,3} (?:chart|graph|plot)s?\b")
+_PICTURE = r"(?:chart|graph|plot|diagram|histogram|erd)\b"
+# "... as a line chart and orders by status as a pie chart" has no verb to split at.
+_NEXT_PICTURE = _pattern(
+    rf"(?:(?<=chart)|(?<=graph)|(?<=plot)|(?<=gram)),? and (?=.*{_PICTURE})"
+    rf"|,? and (?=an? {_NAMED_CHART} of|(?:the|an) (?:er|schema) diagram)"
+)
+_SETS_THE_SCENE = _pattern(
+    r"(?:for|in|among|during|since|i|i'm|we|looking|only|considering|given|from|with)\b[^?]*[,.] "
+)
 _CHART_VERB = _pattern(
-    r"^(?:(?:please|can you|could you|now) )*(?:plot(?! of\b)|(?:chart|graph)(?! of\b)|visuali[sz]e)\b"
+    r"^(?:(?:please|can you|could you|now) )*(?:draw|plot(?! of\b)|(?:chart|graph)(?! of\b)|visuali[sz]e)\b"
 )
 _DIAGRAMS: Mapping[DiagramKind, re.Pattern[str]] = {
     "er": _pattern(
         r"\b(?:er|e-r|entity[ -]relationship|schema|database|relationships?) diagram\b|\berd\b"
+        r"|^(?:draw|show(?: me)?) how (?:the |my |our )?tables (?:are )?(?:related?|connect|link)"
         r"|\bdiagram of (?:the |my |our )?(?:schema|database|tables)\b"
         r"|^(?:draw|visuali[sz]e) (?:the )?(?:schema|database)\W*$"
     ),
-    "flow": _pattern(rf"{_LEAD}\b(?:flow ?(?:chart|diagram)|(?:process|state) (?:flow|diagram|map)){_TRAIL}"),
+    "flow": _pattern(
+        rf"{_LEAD}\b(?:flow ?(?:chart|diagram)|(?:process|state) (?:flow|diagram|map)"
+        rf"|diagram(?= of how .* (?:move|flow|go|progress))){_TRAIL}"
+    ),
     "tree": _pattern(rf"{_LEAD}\bdecision tree{_TRAIL}"),
 }
 _ANALYSES: Mapping[Analysis, re.Pattern[str]] = {
@@ -60,16 +79,20 @@ _ANALYSES: Mapping[Analysis, re.Pattern[str]] = {
         r"\banaly[sz](?:e|is of)\b|\bsummari[sz]e\b|\b(?:summary |descriptive )?stat(?:istic)?s (?:of|for|on)\b"
     ),
     "trend": _pattern(
-        r"\btrend(?:s|ing)?\b|\b(?:month|year|week|quarter)[ -]o(?:ver|n)[ -](?:month|year|week|quarter)\b"
+        r"\btrend(?:s|ing(?=\W*$| (?:up|down|over|in|since)))?\b"
+        r"|\b(?:month|year|week|quarter)[ -]o(?:ver|n)[ -](?:month|year|week|quarter)\b"
     ),
     "contributors": _pattern(
-        r"\bcontribut(?:es?|ed|ing|ions?) (?:the )?(?:most )?to\b|\b(?:top|main|biggest) contributors\b"
+        r"\bcontribut(?:(?:es?|ed|ing) (?:the )?most|ions? (?:to|by|of))\b|\b(?:top|main|biggest) contributors\b"
     ),
     "outliers": _pattern(
         r"(?:\bare there )?(?:\b(?:any|the|for|and) )?\b(?:outliers?|anomal(?:ies|ous))\b(?: (?:in|of|among)\b)?"
         r"|\b(?:by|using|with) (?:the )?(?:iqr|interquartile range)(?: method| rule)?\b"
     ),
-    "quality": _pattern(r"(?:\bthe )?\bdata quality(?: (?:issues|problems))?(?: (?:of|in|for)\b)?"),
+    "quality": _pattern(
+        r"(?:\bare there )?(?:\b(?:the|any|for) )?\b(?:data quality(?: (?:issues|problems))?"
+        r"|(?:duplicates (?:or|and) )?missing values)(?: (?:of|in|for)\b)?"
+    ),
 }
 # The words for a trend or a contribution also say which rows are wanted, so they stay in the question.
 _TAKEN_OUT: tuple[Analysis, ...] = ("summary", "outliers", "quality")
@@ -78,30 +101,28 @@ _VERB = _pattern(
 )
 _ASKS = _pattern(r"(?:show|list|give|display|tell|count|compare|what|which|who|how)\b")
 _NOTHING_NEW = terms(
-    "above again also answer data display instead now number one ones result row same turn value put too just only"
+    "above again also change switch answer data display instead now number one ones result row same turn "
+    "value put too just only"
 )
 
 
 def read_request(text: str) -> Request:
     parts: list[Part] = []
     er_diagram = ""
-    for clause in _clauses(text):
+    for clause in (piece for each in _clauses(text) for piece in _NEXT_PICTURE.split(each)):
         if _DIAGRAMS["er"].search(clause):
-            # "Revenue by month and the ER diagram" has no verb to split at.
-            before, joined, er_diagram = clause.rpartition(" and ")
-            if not joined or _DIAGRAMS["er"].search(before):
-                er_diagram = clause
-                continue
-            clause = before
+            er_diagram = clause
+            continue
         part = _read_part(clause)
-        is_dependent = _REFERS_BACK.search(part.question) or _DETAILS.match(part.question)
-        if parts and (not part.question or (is_dependent and not (part.charts or part.diagrams or part.analyses))):
-            parts[-1] = merged(
-                [parts[-1], part], f"{parts[-1].question}, and {part.question}" if part.question else parts[-1].question
-            )
+        is_dependent = (_REFERS_BACK.search(part.question) or _DETAILS.match(part.question)) and part == Part(
+            part.question
+        )
+        # What sets the scene holds for every clause after it, so they stay one question.
+        if parts and (is_dependent or _SETS_THE_SCENE.match(text) or not (part.question and parts[-1].question)):
+            parts[-1] = merged([parts[-1], part], ", and ".join(filter(None, [parts[-1].question, part.question])))
         else:
             parts.append(part)
-    is_plain = len(parts) == 1 and not (er_diagram or parts[0].charts or parts[0].diagrams or parts[0].analyses)
+    is_plain = len(parts) == 1 and not er_diagram and parts[0] == Part(parts[0].question)
     return Request(text, (replace(parts[0], question=text),) if is_plain else tuple(parts), er_diagram)
 
 
@@ -111,6 +132,7 @@ def merged(parts: Sequence[Part], question: str) -> Part:
         tuple(kind for part in parts for kind in part.charts),
         tuple(dict.fromkeys(kind for part in parts for kind in part.diagrams)),
         tuple(dict.fromkeys(kind for part in parts for kind in part.analyses)),
+        tuple(name for part in parts for name in part.unknown_charts),
     )
 
 
@@ -123,28 +145,34 @@ def _clauses(text: str) -> Iterator[str]:
             r"(?:count|list|chart|graph|map|make|flag|plot|check)\b(?! (?:the|all|each|every|it|them|an?|me)\b)",
             text[found.end() :],
         )
-        if not is_noun and len(text[start : found.start()].split()) > 1:
+        is_relative = re.match(r"(who|which)\b", text[found.end() :]) and re.search(
+            r"\w (who|which|that) ", text[start + 8 : found.start()]
+        )
+        if not is_noun and not is_relative and len(text[start : found.start()].split()) > 1:
             yield text[start : found.start() + (found[0][0] == "?")]
             start = found.end()
     yield text[start:]
 
 
 def _read_part(clause: str) -> Part:
-    rest = clause
+    rest = clause = _UNWANTED.sub("", clause)
+    unknown = tuple(name.lower() for name in _UNKNOWN_CHART.findall(rest))
+    rest = _UNKNOWN_CHART.sub(" ", rest)
     diagrams = tuple(kind for kind in cast(tuple[DiagramKind, ...], ("flow", "tree")) if _DIAGRAMS[kind].search(rest))
     for kind in diagrams:
         rest = _DIAGRAMS[kind].sub(" ", rest)
     phrases = " ".join(match[0] for match in _CHART.finditer(rest)).lower()
     named = re.findall(r"\b(?:bar|column|line|area|pie|do(?:ugh)?nut|scatter|histogram)", phrases)
     charts = tuple(dict.fromkeys(_KINDS.get(name, cast(ChartKind, name)) for name in named))
-    if not charts and not diagrams and (phrases or _CHART_VERB.match(rest)):
+    if not charts and not diagrams and (phrases or unknown or _CHART_VERB.match(rest)):
         charts = ("auto",)
     rest = _CHART.sub(" ", rest)
     analyses = tuple(kind for kind, pattern in _ANALYSES.items() if pattern.search(rest))
+    analyses = tuple(kind for kind in analyses if kind != "outliers" or not re.match(r"(?i)how many anomal", rest))
     for analysis in (kind for kind in analyses if kind in _TAKEN_OUT):
         rest = _ANALYSES[analysis].sub(" ", rest)
     if rest == clause and not charts:
         return Part(clause.strip(), analyses=analyses)
     rest = _VERB.sub("", " ".join(rest.split())).strip(" ,.:?")
     question = rest if _ASKS.match(rest) else f"Show {rest}"
-    return Part(question if terms(rest) - _NOTHING_NEW else "", charts, diagrams, analyses)
+    return Part(question if terms(rest) - _NOTHING_NEW else "", charts, diagrams, analyses, unknown)

@@ -32,6 +32,8 @@ class Grounding:
     """When the memory was read."""
     is_on_topic: bool
     """Whether anything in the question matches a table, a column or a note."""
+    earlier: Sequence[PastAnswer] = ()
+    """The conversation so far, where the question seems to stand alone."""
     pages: Sequence[WebPage] = ()
     task: str = ""
     """The title of the one query, of a plan's several, that is wanted now."""

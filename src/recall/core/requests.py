@@ -20,6 +20,8 @@ class Part:
     charts: tuple[ChartKind, ...] = ()
     diagrams: tuple[DiagramKind, ...] = ()
     analyses: tuple[Analysis, ...] = ()
+    unknown_charts: tuple[str, ...] = ()
+    """Kinds that are asked for and cannot be drawn."""
 
     @property
     def title(self) -> str:

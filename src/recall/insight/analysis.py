@@ -34,6 +34,10 @@ class Subject:
     def measure(self) -> int | None:
         return self.shape.measure(self.question)
 
+    @property
+    def label(self) -> int | None:
+        return self.shape.label(self.question)
+
     def name(self, column: int | None) -> str:
         return "number of rows" if column is None else spoken_name(self.result.columns[column]) or "value"
 
@@ -79,7 +83,7 @@ def _described(subject: Subject, column: int, moments: Moments) -> Finding:
 
 def _trend(subject: Subject) -> list[Finding]:
     times, measure = subject.shape.of("time"), subject.measure
-    if len(times) > 1 and all(isinstance(subject.result.rows[0][time], int | float) for time in times[:2]):
+    if len(times) > 1 and all(len(str(subject.result.rows[0][time])) <= 4 for time in times[:2]):
         raise unsuitable("The period is spread over several columns.", "Ask for one, such as the month as YYYY-MM.")
     series = by_period(subject.result, subject.figures, times[0], measure) if times else None
     if series is None or len(series.points) < 2:
@@ -120,7 +124,7 @@ def _movement(old: Number, start: object, new: Number, end: object) -> str:
 
 
 def _contributors(subject: Subject) -> list[Finding]:
-    label, measure = subject.shape.label, subject.measure
+    label, measure = subject.label, subject.measure
     if label is None or (measure is not None and not is_additive(subject.result.columns[measure])):
         raise unsuitable("Shares need a label, and an amount that can be added up.")
     points = sorted(by_label(subject.result, subject.figures, label, measure).points, key=lambda point: -point[1])
@@ -150,7 +154,7 @@ def _outliers(subject: Subject) -> list[Finding]:
         f"By IQR, {subject.name(column)} has {counted(count, 'outlier') if count else 'no outliers'} among "
         f"{moments.count:,} values, outside {spoken_text(low)} to {spoken_text(high)}."
     )
-    columns, label = subject.result.columns, next(iter(subject.shape.of("identifier")), subject.shape.label)
+    columns, label = subject.result.columns, next(iter(subject.shape.of("identifier")), subject.label)
     named = (
         spoken_text(row[column])
         + ("" if label is None else f" ({subject.name(label)} {spoken_text(row[label], 'id')})")

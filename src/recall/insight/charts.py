@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from recall.core.requests import ChartKind
-from recall.core.words import counted
+from recall.core.words import counted, name_words, terms, word_set
 from recall.insight.analysis import Subject, unsuitable
-from recall.insight.cells import capitalized, exact_text, is_number, spoken_name
+from recall.insight.cells import capitalized, exact_text, is_number, spoken_name, spoken_text
 from recall.insight.figures import RowFigures, quantiles, total_of
 from recall.insight.series import by_label, by_period
 from recall.insight.shape import is_additive
@@ -19,6 +19,7 @@ Chart = dict[str, Any]
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#999999")
 _MOST_BARS, _MOST_POINTS, _BINS = 40, 5000, 20
 _MOST_UPRIGHT, _LONGEST_UPRIGHT, _LONGEST_LABEL = 8, 12, 60
+_BIN_WORDS = word_set("band bin bracket bucket range")
 _CONFIG = {
     "mark": {"color": PALETTE[0], "tooltip": True},
     "view": {"stroke": None},
@@ -43,7 +44,7 @@ def default_kind(subject: Subject) -> ChartKind:
     shape, count = subject.shape, len(subject.result.rows)
     if count > 1 and shape.of("time") and (len(shape.of("category")) <= 1 or not shape.of("measure")):
         return "line"
-    if count <= _MOST_BARS and (shape.label is not None or count == 1):
+    if count <= _MOST_BARS and (subject.label is not None or count == 1):
         return "bar"
     if len(shape.of("measure")) > 1 and count > 1:
         return "scatter"
@@ -96,18 +97,25 @@ def _pie(subject: Subject) -> Chart:
     if total <= 0 or any(value < 0 for _, value in points):
         raise unsuitable("A pie cannot show negative amounts, or a total of zero.", "Ask for a bar chart.")
     points.sort(key=lambda point: -point[1])
+    if not is_additive(names[1]):
+        rows = [(key, value, f"{key} ({spoken_text(value)})") for key, value in points[: len(PALETTE)]]
+        return _slices(names, rows, f"The {len(rows)} largest. They are not parts of a whole")
     if len(points) > len(PALETTE):
         rest = points[len(PALETTE) - 1 :]
         points = [*points[: len(PALETTE) - 1], (counted(len(rest), "other"), total_of([value for _, value in rest]))]
     # The legend gives each share in figures, so that no reader depends on colour or angle.
     rows = [(key, value, f"{key} ({100 * float(value) / float(total):.1f}%)") for key, value in points]
+    return _slices(names, rows)
+
+
+def _slices(names: Sequence[str], rows: Sequence[Sequence[Any]], remark: str = "") -> Chart:
     names = _field_names([*names, "slice"])
     encoding = {
         "theta": {"field": names[1], "type": "quantitative", "title": _title(names[1])},
         "color": _legend(names[2]) | {"title": _title(names[0])},
         "order": {"field": names[1], "type": "quantitative", "sort": "descending", "title": _title(names[1])},
     }
-    return _chart({"type": "arc", "stroke": "#fff"}, names, rows, encoding) | {"width": 300}
+    return _chart({"type": "arc", "stroke": "#fff"}, names, rows, encoding, remark) | {"width": 300}
 
 
 def _scatter(subject: Subject) -> Chart:
@@ -140,6 +148,12 @@ def _scatter(subject: Subject) -> Chart:
 
 
 def _histogram(subject: Subject) -> Chart:
+    columns, rows_given = subject.result.columns, subject.result.rows
+    is_counted = len(columns) == 2 and subject.shape.roles[1] == "measure" and len(rows_given) <= _MOST_BARS
+    if is_counted and _BIN_WORDS.intersection(name_words(columns[0])):  # The query has made the bins.
+        binned = _field_names(columns)
+        bars = [(_label(row[0]), row[1]) for row in rows_given if is_number(row[1])]
+        return _chart({"type": "bar"}, binned, bars, {"x": _text_axis(binned[0]), "y": _number_axis(binned[1])})
     column = subject.measure
     moments = None if column is None else subject.figures.moments(column)
     if column is None or moments is None:
@@ -172,7 +186,7 @@ def _round_step(rough: float) -> float:
 def _points(subject: Subject, *, over_time: bool = False) -> tuple[list[str], list[tuple[str, Any]], bool]:
     """Two field names, the labelled values, and whether the labels are periods."""
     result, shape, measure = subject.result, subject.shape, subject.measure
-    label = shape.of("time")[0] if over_time and shape.of("time") else shape.label
+    label = shape.of("time")[0] if over_time and shape.of("time") else subject.label
     if len(result.rows) == 1 and shape.of("measure") and (label is None or len(shape.of("measure")) > 1):
         return ["figure", "value"], [(_title(result.columns[c]), result.rows[0][c]) for c in shape.of("measure")], False
     if label is None and len(shape.of("measure")) > 1:
@@ -183,15 +197,6 @@ def _points(subject: Subject, *, over_time: bool = False) -> tuple[list[str], li
         numbered = [(str(number), row[measure or 0]) for number, row in enumerate(result.rows, 1)]
         return _field_names(["row", result.columns[measure or 0]]), [p for p in numbered if is_number(p[1])], False
     names = _field_names([result.columns[label], "rows" if measure is None else result.columns[measure]])
-    if (
-        len(parts := shape.of("time")) > 1
-        and label == parts[0]
-        and measure is not None
-        and is_number(result.rows[0][label])
-    ):
-        # A year and a month in columns of their own.
-        dated = [("-".join(_label(row[part]).zfill(2) for part in parts), row[measure]) for row in result.rows]
-        return _field_names(["period", names[1]]), sorted(point for point in dated if is_number(point[1])), True
     is_timed = shape.roles[label] == "time"
     points = (by_period if is_timed else by_label)(result, subject.figures, label, measure).points
     return names, [(_label(key), value) for key, value in points], is_timed
@@ -270,3 +275,10 @@ def _number_axis(name: str) -> Chart:
 
 def _legend(name: str) -> Chart:
     return {"field": name, "type": "nominal", "title": _title(name), "sort": None}
+
+
+def measures_left_out(subject: Subject, chart: Chart) -> list[str]:
+    """Amounts that the question names and the chart does not show, since they are too unlike to share an axis."""
+    shown = {_title(str(each)) for row in chart["data"]["values"] for pair in row.items() for each in pair}
+    named = (subject.result.columns[column] for column in subject.shape.of("measure"))
+    return [name for name in named if terms(name) & terms(subject.question) and _title(name) not in shown]

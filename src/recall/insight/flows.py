@@ -17,6 +17,7 @@ _AFTER = word_set("after dest destination dst new next target to")
 STATE_WORDS = word_set("action activity event phase stage state status step")
 _ORDER_WORDS = word_set("index order position rank seq sequence step")
 _MOST_STATES, _MOST_TRANSITIONS, _MOST_TOLD = 40, 200, 6
+_STOPPED = "no further step"
 _HINT = "Ask for each from-state, to-state and their count; or for events, as an id, a state and a time."
 
 Transitions = Mapping[tuple[Any, Any], float]
@@ -42,7 +43,13 @@ def flow_diagram(result: Result) -> tuple[str, Finding]:
             "The rows were cut off, so their probabilities would be wrong.", "Count the transitions in SQL."
         )
     transitions, are_counts = _transitions(result, shape_of(result)) if result.rows else ({}, True)
-    transitions = {pair: weight for pair, weight in transitions.items() if pair[1] is not None and weight > 0}
+    moving = {before for before, after in transitions if after is not None}
+    # Those that stopped where others went on count too, or every funnel would show 100%.
+    transitions = {
+        (before, _STOPPED if after is None else after): weight
+        for (before, after), weight in transitions.items()
+        if weight > 0 and (after is not None or (before is not None and before in moving))
+    }
     states = list(dict.fromkeys(state for pair in _in_order(transitions) for state in pair))
     if not transitions:
         raise unsuitable("The rows hold no transitions between states.", _HINT)
@@ -60,7 +67,7 @@ def flow_diagram(result: Result) -> tuple[str, Finding]:
     steps = []
     for before, after in _in_order(transitions):
         weight = transitions[before, after]
-        percent = 100 * weight / leaving[before]
+        percent = 100 * weight / (leaving[before] if are_counts else 1 if max(transitions.values()) <= 1 else 100)
         steps.append({"from": before, "to": after, "count": weight if are_counts else None, "percent": percent})
         count = f" ({spoken_text(weight)})" if are_counts else ""
         lines.append(f'  {names[before]} -->|"{percent:.1f}%{count}"| {names[after]}')
@@ -85,6 +92,9 @@ def _transitions(result: Result, shape: Shape) -> tuple[Transitions, bool]:
 
 
 def _overlapping_pair(result: Result, shape: Shape) -> tuple[int, int] | None:
+    states = [column for column in shape.of("category") if STATE_WORDS & {*name_words(result.columns[column])}]
+    if len(states) == 1 and shape.of("time"):
+        return None
     values = {column: {row[column] for row in result.rows} - {None} for column in shape.of("category")}
     return next(((a, b) for a in values for b in values if a < b and values[a] & values[b]), None)
 
@@ -109,7 +119,7 @@ def _from_events(result: Result, shape: Shape) -> Transitions:
     for row in sorted((row for row in result.rows if None not in (row[order], row[state])), key=lambda row: row[order]):
         found[latest.get(row[entity]), row[state]] += 1
         latest[row[entity]] = row[state]
-    return found
+    return found + Counter((last, None) for last in latest.values())
 
 
 def _in_order(transitions: Transitions) -> list[tuple[Any, Any]]:

@@ -7,7 +7,7 @@ from typing import Any
 from recall.core.queries import Result
 from recall.insight.cells import exact_text
 from recall.insight.figures import Figures, Group, Number
-from recall.insight.shape import is_additive
+from recall.insight.shape import is_additive, month_number
 
 _FEWEST_MONTHS = 4
 
@@ -37,7 +37,9 @@ def by_period(result: Result, figures: Figures, time: int, measure: int | None) 
 
 
 def _dated(groups: list[Group]) -> list[Group]:
-    return sorted((group for group in groups if group.key is not None), key=lambda group: group.key)
+    return sorted(
+        (group for group in groups if group.key is not None), key=lambda group: month_number(group.key) or group.key
+    )
 
 
 def _series(result: Result, groups: list[Group], measure: int | None) -> Series:

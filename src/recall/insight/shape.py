@@ -1,24 +1,29 @@
 """What part each of a result's columns can play."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, Literal
 
 from recall.core.personal import MASK
 from recall.core.queries import Result
-from recall.core.words import name_words, terms, word_set
+from recall.core.words import name_words, terms, word_set, words
 from recall.insight.cells import is_label, is_number
 
 Role = Literal["measure", "time", "category", "identifier", "unusable"]
 
 _PERIOD_WORDS = word_set("day decade dow hour month quarter season week weekday year yr")
 _ISO_PERIOD = re.compile(r"\d{4}(?:-\d\d(?:-\d\d(?:[ T]\d\d:\d\d.*)?)?|[- ]?[QW]\d\d?)?")
-_AMOUNT_WORDS = word_set("amount cost count n num number per price quantity revenue sales sum total units value")
+_MONTH_NAMES = words("january february march april may june july august september october november december")
+_MONTHS = {spelling: number for number, name in enumerate(_MONTH_NAMES, 1) for spelling in (name, name[:3])}
+_AMOUNT_WORDS = word_set(
+    """amount budget cost count fee income n num number pay per points price quantity revenue salary sales score sum
+    total units value wage"""
+)
 # Adding these up means nothing.
 _NOT_ADDITIVE = word_set(
-    """age average avg cumulative density lat latitude lng lon longitude max maximum mean median min minimum pct per
-    percent percentage price probability rate rating ratio running score share stddev temperature"""
+    """age aov average avg balance cumulative density lat latitude lng lon longitude max maximum mean median min
+    minimum pct per percent percentage price probability rate rating ratio running score share stddev temperature"""
 )
 
 
@@ -39,10 +44,37 @@ class Shape:
 
         return max(self.of("measure"), key=merit, default=None)
 
-    @property
-    def label(self) -> int | None:
-        """What tells the rows apart."""
-        return next(iter(self.of("category") or self.of("time") or self.of("identifier")), None)
+    def label(self, question: str) -> int | None:
+        """What tells the rows apart: the one that the question names, or else the first."""
+        labels = self.of("category") or self.of("time") or self.of("identifier")
+        return max(labels, key=lambda index: len(terms(question) & terms(self.columns[index])), default=None)
+
+
+def with_one_period(result: Result) -> Result:
+    """A year and its month or quarter, in columns of their own, become one column such as 2026-03."""
+    times = shape_of(result).of("time")
+    parts = [place for place in times if all(re.fullmatch(r"\d{1,4}", str(row[place])) for row in result.rows)]
+    if result.truncated or len(parts) != 2 or len(times) != 2:
+        return result
+    year, within = sorted(parts, key=lambda place: -int(result.rows[0][place]))
+    mark = (
+        "Q"
+        if "quarter" in name_words(result.columns[within])
+        else "W"
+        if "week" in name_words(result.columns[within])
+        else ""
+    )
+    rest = [place for place in range(len(result.columns)) if place not in parts]
+    rows = [
+        (f"{row[year]}-{mark}{int(row[within]):0{1 if mark == 'Q' else 2}}", *(row[p] for p in rest))
+        for row in result.rows
+    ]
+    return replace(result, columns=["period", *(result.columns[place] for place in rest)], rows=rows)
+
+
+def month_number(value: object) -> int:
+    """0 unless it is a month's English name."""
+    return _MONTHS.get(str(value).strip().lower(), 0)
 
 
 def shape_of(result: Result) -> Shape:
@@ -63,6 +95,10 @@ def _role(name: str, values: list[Any]) -> Role:
         return "time"
     if all(isinstance(value, str) and _ISO_PERIOD.fullmatch(value) for value in values):
         return "time" if any(len(value) > 4 for value in values) or _are_years(values) else "category"
+    if _PERIOD_WORDS.intersection(parts[-1:]) and all(
+        month_number(v) or re.fullmatch(r"\d\d?", str(v)) for v in values
+    ):
+        return "time" if isinstance(values[0], str) or not _AMOUNT_WORDS.intersection(parts) else "measure"
     if not any(map(is_number, values)) or any(isinstance(value, str | bool) for value in values):
         return "category"
     is_whole = all(is_number(value) and value == int(value) for value in values)

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from recall.core.findings import Finding
 from recall.core.queries import Result
 from recall.core.words import counted
-from recall.insight.cells import capitalized, is_label, is_number, spoken_name, spoken_text
+from recall.insight.cells import capitalized, is_number, spoken_name, spoken_text
+from recall.insight.shape import shape_of
 
-_MOST_LISTED = 5
+_MOST_LISTED, _MOST_TIED = 5, 3
 _HOW_MANY = re.compile(
     r"how many ((?:(?!\b(?:do|does|did|have|has|that|which|who)\b)[^,?])+?) (are|were) ([^,?]+?)[?.\s]*", re.I
 )
@@ -26,7 +27,7 @@ def summarize(question: str, result: Result) -> str:
     if len(result.columns) == 1:
         listed = ", ".join(spoken_text(row[0], result.columns[0]) for row in rows[:_MOST_LISTED])
         return f"{count}: {listed}{f' and {len(rows) - _MOST_LISTED:,} more' if len(rows) > _MOST_LISTED else ''}."
-    return f"{count}. {_extremes(result) or f'The first has {_row(result)}'}."
+    return f"{count}. {_extremes(question, result) or f'The first has {_row(result)}'}."
 
 
 def _single_value(question: str, result: Result) -> str:
@@ -46,30 +47,24 @@ def _row(result: Result) -> str:
     return ", ".join(f"{spoken_name(column) or 'value'} {spoken_text(cell, column)}" for column, cell in cells)
 
 
-def _extremes(result: Result) -> str:
+def _extremes(question: str, result: Result) -> str:
     """The highest and the lowest, when the rows are a few labels with one or more measures."""
-    measures = [
-        index
-        for index, column in enumerate(result.columns)
-        if not is_label(column) and all(is_number(row[index]) or row[index] is None for row in result.rows)
-    ]
-    labels = [index for index in range(len(result.columns)) if index not in measures]
-    labels = [index for index in labels if isinstance(result.rows[0][index], str)] or labels
-    measured = [row for row in result.rows if measures and row[measures[-1]] is not None]
-    if not measured or not 1 <= len(labels) <= 2:
+    shape = shape_of(result)
+    labels, measure = shape.of("category") or shape.of("time", "identifier"), shape.measure(question)
+    if measure is None or not 1 <= len(labels) <= 2:
         return ""
-    measure = measures[-1]
+    measured = [row for row in result.rows if is_number(row[measure])]
 
     def at(value: object) -> str:
         holders = [row for row in measured if row[measure] == value]
-        name = " ".join(spoken_text(holders[0][index], result.columns[index]) for index in labels)
-        ties = f" and {counted(len(holders) - 1, 'other')}" if len(holders) > 1 else ""
-        return f"{name}{ties} ({spoken_text(value)})"
+        names = [" ".join(spoken_text(row[index], "id") for index in labels) for row in holders[:_MOST_TIED]]
+        names += [counted(len(holders) - _MOST_TIED, "other")] * (len(holders) > _MOST_TIED)
+        return f"{', '.join(names[:-1])}{' and ' * (len(names) > 1)}{names[-1]} ({spoken_text(value)})"
 
     highest, lowest = max(row[measure] for row in measured), min(row[measure] for row in measured)
     name = capitalized(spoken_name(result.columns[measure]) or "the value")
     if highest == lowest:
-        return f"{name} is {spoken_text(highest)} wherever it is known"
+        return f"{name} is the same for {at(highest)}"
     return f"{name} is highest for {at(highest)} and, of these, lowest for {at(lowest)}"
 
 
@@ -94,4 +89,4 @@ def summarize_simply(findings: Sequence[Finding]) -> str:
 
 
 def _roughly(number: float) -> str:
-    return spoken_text(float(f"{float(number):.2g}"))
+    return spoken_text(float(f"{float(number):.3g}"))

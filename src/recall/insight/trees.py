@@ -136,9 +136,13 @@ class _Learner:
             yield f"  n{node}([{label(f'{spoken_text(outcome)[:40]} ({right:,} of {len(rows):,})')}])"
             return
         name = spoken_name(self._result.columns[split.column]) or self._result.columns[split.column]
-        test = f"{name} {'≤' if split.is_threshold else 'is'} {exact_text(split.value)}"
+        test = (
+            f"{name} {'≤' if split.is_threshold else 'is'} "
+            f"{'empty' if split.value is None else exact_text(split.value)}"
+        )
+        has_gaps = split.is_threshold and any(row[split.column] is None for row in rows)
         yield f"  n{node}{{{label(test + '?')}}}"
-        for answer, side in zip(("yes", "no"), self._sides(rows, split), strict=True):
+        for answer, side in zip(("yes", "no or empty" if has_gaps else "no"), self._sides(rows, split), strict=True):
             child = next(self._numbers)
             yield from self._grow(side, child, [*path, f"{test}: {answer}"])
             yield f"  n{node} -->|{answer}| n{child}"
@@ -175,7 +179,8 @@ class _Learner:
                 outcomes.setdefault(row[column], Counter())[row[self._target]] += 1
             if role == "measure":
                 below: Counter[Any] = Counter()
-                for value in sorted(outcomes):
+                yield _Split(column, None, False), Counter(row[self._target] for row in rows if row[column] is None)
+                for value in sorted(outcomes)[:-1]:
                     below = below + outcomes[value]
                     yield _Split(column, value, True), below
             elif len(outcomes) <= min(_MOST_VALUES, max(2, len(self._rows) / 2)):

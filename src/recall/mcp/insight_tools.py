@@ -27,7 +27,7 @@ from recall.sql.facts import query_facts
 Reply = dict[str, Any]
 ResultId = Annotated[str | None, Field(description="From execute_query or ask")]
 Rows = Annotated[list[dict[str, Any]] | None, Field(description="In place of a result_id", max_length=100_000)]
-_DECIMAL = re.compile(r"-?(?:0|[1-9]\d*)\.\d+")
+_DECIMAL = re.compile(r"-?(?:(?:0|[1-9]\d*)\.\d+|\d{16,}|Infinity)|NaN")
 
 
 class InsightTools:
@@ -146,6 +146,6 @@ class InsightTools:
 def _as_numbers(cells: list[Any]) -> list[Any]:
     """Decimals travel as text in JSON."""
     texts = [cell for cell in cells if isinstance(cell, str)]
-    if not any(map(_DECIMAL.fullmatch, texts)) or not all(re.fullmatch(r"-?\d+(?:\.\d+)?", text) for text in texts):
+    if not any(map(_DECIMAL.fullmatch, texts)) or not all(_DECIMAL.fullmatch(t) or t.isdigit() for t in texts):
         return cells
     return [Decimal(cell) if isinstance(cell, str) else cell for cell in cells]

@@ -63,7 +63,7 @@ def sql_prompt(grounding: Grounding, feedback: Sequence[Feedback], *, small: boo
     for question, sql in [(note.text, note.sql) for note in reversed(grounding.examples)]:
         turns += [Turn("user", f"Question: {question}"), Turn("assistant", _fenced(sql or ""))]
     # A small model is misled by all but the turn that it is to build on.
-    for past in grounding.history[-1:] if small else grounding.history:
+    for past in grounding.history[-1:] if small else (*grounding.earlier, *grounding.history):
         answer = _fenced(past.sql) if past.sql else "(left out: a rule has changed since)"
         turns += [Turn("user", f"Question: {past.standalone}"), Turn("assistant", answer)]
     turns.append(Turn("user", _request(grounding, small, send_values)))
@@ -154,8 +154,10 @@ def _guidance(grounding: Grounding) -> list[str]:
         lines.append(f'Write only the query titled "{grounding.task}".')
     elif len(request.parts) > 1 or re.search(r",? (?:and|then) (?:what|which|who|how|show|list)\b|\? ", request.text):
         lines.append(_PLANNING)
-    if grounding.history:
-        lines.append("Open the block with `-- question: <the follow-up as a whole question that stands alone>`.")
+    if grounding.history or grounding.earlier:
+        lines.append(
+            "If it needs an earlier question to be understood, open the block with `-- question: <it in full>`."
+        )
     return lines
 
 

@@ -26,7 +26,7 @@ def integer_division(query: Linted) -> Iterator[Lint]:
 
 def _is_integer(node: exp.Expr, query: Linted) -> bool:
     match node:
-        case exp.Count() | exp.Length():
+        case exp.Count() | exp.Length() | exp.Predicate():
             return True
         case exp.Literal():
             return node.is_int

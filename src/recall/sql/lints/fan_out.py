@@ -7,26 +7,49 @@ from sqlglot import exp
 
 from recall.sql.lints.base import Lint, Linted
 from recall.sql.logic import conjuncts
-from recall.sql.names import TableUse
+from recall.sql.names import TableUse, find_cte
 
+_Columns = dict[TableUse, set[str]]
 _Link = tuple[TableUse, TableUse]
 
 
 def fan_out(query: Linted) -> Iterator[Lint]:
     for total in query.statement.tree.find_all(exp.Sum, exp.Avg):
-        select = total.parent_select
+        summed = [node for node in total.find_all(exp.Column) if not _only_chooses(node, total)]
+        select, summed = _through_subquery(total.parent_select, summed, query)
         if select is None or not select.args.get("joins") or isinstance(total.this, exp.Distinct):
             continue
-        summed = [node for node in total.find_all(exp.Column) if not _only_chooses(node, total)]
         found = [query.column(node) for node in summed]
         # quantity * price is summed once for each row of the finer of its two tables.
         owners = list(dict.fromkeys(each[0] for each in found if each))
-        repeaters = [_repeater(owner, select, query) for owner in owners] if all(found) else []
+        repeaters = (
+            [_repeater(owner, select, query, is_sum=isinstance(total, exp.Sum)) for owner in owners]
+            if all(found)
+            else []
+        )
         if repeaters and all(repeaters) and (repeater := repeaters[0]):
             table, other = owners[0].table.sql_name, repeater
             advice = f"Sum a column of {other}, or aggregate {other} in a subquery before the join, or use EXISTS."
             message = f"{query.text(total)} counts a row of {table} once for each row of {other} that it is joined to."
             yield Lint("fan_out", message, advice)
+
+
+def _through_subquery(
+    select: exp.Select | None, summed: list[exp.Column], query: Linted
+) -> tuple[exp.Select | None, list[exp.Column]]:
+    """If the rows come from one subquery that merely passes them on, that subquery and its columns."""
+    source = select.args["from_"].this if select and select.args.get("from_") and not select.args.get("joins") else None
+    holder = find_cte(source, query.schema.dialect) if isinstance(source, exp.Table) else source
+    inner = holder.this if holder else None
+    if not isinstance(inner, exp.Select) or inner.args.get("group") or inner.args.get("distinct"):
+        return select, summed
+    outputs = {
+        output.alias_or_name.lower(): output for output in inner.selects if not output.find(exp.AggFunc, exp.Window)
+    }
+    passed = [outputs.get(column.name.lower()) for column in summed]
+    return (
+        (inner, [c for output in passed if output for c in output.find_all(exp.Column)]) if all(passed) else (None, [])
+    )
 
 
 def _only_chooses(column: exp.Column, total: exp.Expr) -> bool:
@@ -39,14 +62,20 @@ def _only_chooses(column: exp.Column, total: exp.Expr) -> bool:
     return False
 
 
-def _repeater(start: TableUse, select: exp.Select, query: Linted) -> str:
+def _repeater(start: TableUse, select: exp.Select, query: Linted, *, is_sum: bool) -> str:
     """The name of a table or subquery that has several rows for one row of `start`, within one group."""
-    links, pinned = _links(select, query)
+    links, pinned, grouped = _links(select, query)
     reached = [start]
     for use in reached:
         for other in [second for first, second in links if first is use and second not in reached]:
             keys = {name for first in reached for name in links.get((first, other), ())}
-            if _repeats(other, keys, keys | pinned[other], query):
+            # A track's length counts once in each playlist. An order's total must not count once for each product.
+            is_link = {c.name for c in other.table.columns} <= {
+                name for key in other.table.foreign_keys for name in key.columns
+            }
+            if is_link and any(names for each, names in grouped.items() if each not in reached):
+                return ""
+            if _repeats(other, keys, keys | pinned[other] | (set() if is_sum else grouped[other]), query):
                 return other.table.sql_name
             reached.append(other)
     return next((name for name, probe in _joined_subqueries(reached, select, query) if query.probe.values(probe)), "")
@@ -77,10 +106,11 @@ def _joined_subqueries(reached: list[TableUse], select: exp.Select, query: Linte
             yield name, f"{reading} GROUP BY {', '.join([*keys, *groups])} HAVING count(*) > 1 LIMIT 1"
 
 
-def _links(select: exp.Select, query: Linted) -> tuple[dict[_Link, set[str]], dict[TableUse, set[str]]]:
-    """For each pair of joined tables, the second's join columns; and the columns fixed by a filter or a group."""
+def _links(select: exp.Select, query: Linted) -> tuple[dict[_Link, set[str]], _Columns, _Columns]:
+    """For each pair of joined tables, the second's join columns; then those fixed by a filter, and by a group."""
     links: dict[_Link, set[str]] = defaultdict(set)
-    pinned: dict[TableUse, set[str]] = defaultdict(set)
+    pinned: _Columns = defaultdict(set)
+    grouped: _Columns = defaultdict(set)
     joins, where = select.args["joins"], select.args.get("where")
     clauses = [*(join.args["on"] for join in joins if join.args.get("on")), *([where.this] if where else [])]
     for equality in (part.unnest() for clause in clauses for part in conjuncts(clause)):
@@ -99,8 +129,8 @@ def _links(select: exp.Select, query: Linted) -> tuple[dict[_Link, set[str]], di
     for key in select.args["group"].expressions if select.args.get("group") else ():
         is_place = key.is_int and 0 < int(key.name) <= len(select.selects)
         if own := query.column(select.selects[int(key.name) - 1].unalias() if is_place else key):
-            pinned[own[0]].add(own[1].name)
-    return links, pinned
+            grouped[own[0]].add(own[1].name)
+    return links, pinned, grouped
 
 
 def _repeats(use: TableUse, joined: set[str], fixed: set[str], query: Linted) -> bool:
