@@ -60,7 +60,7 @@ def read(request, open_recall, monkeypatch):
     """A large file is read in another way, from a sample of its first rows."""
     if request.param == "large":
         monkeypatch.setattr("recall.sources.files.conversion.LARGE_BYTES", 0)
-        monkeypatch.setattr("recall.sources.files.conversion.SAMPLED_ROWS", 1)
+        monkeypatch.setattr("recall.sources.files.storing.SAMPLED_ROWS", 1)
 
     def reader(content, name="sales.csv", **settings):
         write_files({name: content})
@@ -77,7 +77,7 @@ def notices(result):
 def test_file_as_people_save_it_gives_the_clean_result(form, read):
     result = read(SAVED[form])
     assert (result.columns, result.rows) == (COLUMNS, ROWS)
-    assert bool(notices(result)) is (form in ("titles", "total"))
+    assert bool(notices(result)) is (form in ("titles", "total", "Windows-1252", "UK dates", "named months"))
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,18 @@
 """Decides each column's type from all of its values. One that is in doubt stays text, and says why."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
-from recall.sources.duckdb import Connection
+from recall.sources.files.grids import Grid
 from recall.sources.files.options import FileOptions
-from recall.sources.files.readings import CURRENCY, READINGS, Reading, is_placeholder, trimmed
+from recall.sources.files.readings import READINGS, Reading, trimmed
+from recall.sources.files.surveys import Survey
 
-Survey = Mapping[str, Any]
-"""What one column's distinct values are like."""
+MISFIT = "unlike the rest"
+"""The error that an assumption fails with."""
 
 _MOST_DIGITS, _MOST_DECIMALS = 18, 6
 _MOSTLY = 0.6
-_RIVALS = {"decimal_mark": ("point", "comma"), "date_order": ("dmy", "mdy")}
 _CHOICES = {"decimal_mark": "'.' or ','", "date_order": "dmy or mdy"}
 
 
@@ -24,109 +23,151 @@ class Decision:
     assumption: str | None = None
     """SQL that is quick, and fails on a value unlike those surveyed. None if all must be surveyed first."""
     comment: str = ""
-    notice: str = ""
+    notices: tuple[str, ...] = ()
 
 
-def survey(connection: Connection, relation: str, places: Collection[int]) -> dict[int, Survey]:
-    if not places:
-        return {}
-    pairs = ", ".join(f"{{'place': {place}, 'raw': c{place}}}" for place in places)
-    facts = {
-        "values": "count(*) FILTER (NOT is_blank)",
-        "blank": "min(cell) FILTER (is_blank)",
-        "example": "min(cell) FILTER (NOT is_blank)",
-        "is_tidy": "bool_and(raw = cell AND NOT is_blank)",
-        "is_plain": r"bool_and(cell = point OR regexp_matches(cell, '^\d{4}-\d\d-\d\d'))",
-        "currencies": f"list(DISTINCT regexp_extract(cell, '{CURRENCY}|%')) FILTER (NOT is_blank)",
-        "decimal_mark": "min(cell) FILTER (point <> comma)",
-        "date_order": "min(cell) FILTER (dmy <> mdy)",
-    }
-    for reading in READINGS:
-        name = reading.name
-        facts |= {name: f"count({name})", f"not_{name}": f"min(cell) FILTER ({name} IS NULL AND NOT is_blank)"}
-        if reading.kind == "number":
-            facts[f"{name}_digits"] = f"max(length(ltrim(split_part({name}, '.', 1), '-')))"
-            facts[f"{name}_decimals"] = (
-                f"max(CASE WHEN {name} ILIKE '%e%' THEN 99 ELSE length(split_part({name}, '.', 2)) END)"
-            )
-        elif reading.kind == "time":
-            facts[f"{name}_has_time"] = f"bool_or({name} <> date_trunc('day', {name}))"
-    readings = ", ".join(f"{reading.parsed('cell')} AS {reading.name}" for reading in READINGS)
-    rows = connection.execute(
-        f"""WITH raws AS (SELECT DISTINCT pair.place, pair.raw FROM (SELECT unnest([{pairs}]) AS pair FROM {relation})),
-                 cells AS MATERIALIZED (SELECT place, raw, {trimmed("raw")} AS cell FROM raws),
-                 parsed AS MATERIALIZED (
-                     SELECT *, {is_placeholder("cell")} AS is_blank, {readings}
-                     FROM cells WHERE cell IS NOT NULL)
-            SELECT place, {", ".join(facts.values())} FROM parsed GROUP BY place"""
-    ).fetchall()
-    return {row[0]: dict(zip(facts, row[1:], strict=True)) for row in rows}
+@dataclass(frozen=True)
+class _Column:
+    name: str
+    place: int
+    found: Survey
+
+    @property
+    def cell(self) -> str:
+        return f"cells.c{self.place}"
+
+    def as_text(self, reason: str = "") -> Decision:
+        notices = (f"{self.name} is kept as text, because {reason}",) if reason else ()
+        return Decision(trimmed(self.cell), trimmed(self.cell), notices=notices)
+
+    def undecided(self, reason: str) -> Decision:
+        return replace(self.as_text(reason), assumption=None, comment="Text, in an undecided format")
 
 
-def decide(names: Sequence[str], surveys: Mapping[int, Survey], options: FileOptions, delimiter: str) -> list[Decision]:
-    # What one column leaves open, another column of the same file may settle.
-    settled = {setting: getattr(options, setting) or _shown_by(surveys.values(), setting) for setting in _RIVALS}
-    return [_decide(name, f"c{place}", surveys.get(place), settled, delimiter) for place, name in enumerate(names)]
+@dataclass(frozen=True)
+class _Clues:
+    """What may settle a column that can be read in two ways."""
+
+    settings: Mapping[str, str | None]
+    shown: Mapping[str, str | None]
+    """By the file's other columns."""
+    has_dotted_dates: bool
+
+
+def decide(names: Sequence[str], surveys: Mapping[int, Survey], options: FileOptions, grid: Grid) -> list[Decision]:
+    clues = _Clues(
+        {setting: getattr(options, setting) for setting in _CHOICES},
+        {setting: _shown_by(surveys.values(), setting) for setting in _CHOICES},
+        any(found["has_dotted_dates"] for found in surveys.values()),
+    )
+    return [_decide(_Column(name, place, surveys.get(place, {})), clues, grid) for place, name in enumerate(names)]
 
 
 def _fitting(found: Survey) -> list[Reading]:
-    return [reading for reading in READINGS if 0 < found["values"] == found[reading.name]]
+    return [
+        reading
+        for reading in READINGS
+        if 0 < found["values"] == found[reading.name] and (found["has_digits"] or reading.kind != "number")
+    ]
 
 
 def _shown_by(surveys: Collection[Survey], setting: str) -> str | None:
-    fits = ([r.setting[1] for r in _fitting(found) if r.setting and r.setting[0] == setting] for found in surveys)
+    fits = (
+        [reading.setting[1] for reading in _fitting(found) if reading.setting and reading.setting[0] == setting]
+        for found in surveys
+        if not found["may_lead_with_year"]
+    )
     shown = {values[0] for values in fits if len(values) == 1}
     return shown.pop() if len(shown) == 1 else None
 
 
-def _decide(name: str, cell: str, found: Survey | None, settled: Mapping[str, str | None], delimiter: str) -> Decision:
-    text = trimmed(cell)
-    if found is None or not found["values"]:
-        return Decision(text)
+def _decide(column: _Column, clues: _Clues, grid: Grid) -> Decision:
+    found = column.found
+    if not found.get("values"):
+        return Decision(trimmed(column.cell))
     if not (fitting := _fitting(found)):
-        nearest = max(READINGS, key=lambda reading: found[reading.name])
-        noun = {"number": "number", "time": "date"}.get(nearest.kind, "truth value")
-        misfit = found[f"not_{nearest.name}"]
-        is_mostly = found[nearest.name] >= found["values"] * _MOSTLY and not misfit.isdigit()
-        return Decision(
-            text,
-            text,
-            notice=f"{name} is kept as text, because {misfit[:40]!r} is no {noun} like the others." * is_mostly,
+        return column.as_text(_why_unfit(found))
+    if found["may_lead_with_year"] and ("date_order", clues.settings["date_order"]) not in [r.setting for r in fitting]:
+        return column.undecided(
+            f"{found['example']} may begin or end with its year. If it ends with it, set date_order to "
+            f"{' or '.join(r.setting[1] for r in fitting if r.setting)}. Otherwise save the years with four digits."
         )
-    reading, notice = fitting[0], ""
+    if grid.is_typed and fitting[0].kind == "number" and _is_stored_code(found):
+        return replace(column.as_text(f"the file stores {found['example'][:40]!r} as text."), assumption=None)
+    reading, guesses = fitting[0], list[str]()
     if len(fitting) > 1 and reading.setting and (example := found[setting := reading.setting[0]]):
-        chosen = settled[setting] or (_usual_mark(example, delimiter) if setting == "decimal_mark" else None)
-        if chosen is None:
-            notice = (
-                f"{name} is kept as text, because {example} can be read in two ways. "
-                f"Set {setting} to {_CHOICES[setting]}."
-            )
-            return Decision(text, None, "Text, in an undecided format", notice)
+        chosen = clues.settings[setting] or clues.shown[setting]
+        if not chosen and setting == "decimal_mark" and grid.delimiter in (",", " "):
+            chosen = "."  # Where a comma marks decimals, files are saved with semicolons.
+        if not chosen:
+            return column.undecided(f"{example} can be read in two ways. Set {setting} to {_CHOICES[setting]}.")
         reading = next(each for each in fitting if each.setting == (setting, chosen))
-        if not settled[setting] and "," in example:
-            notice = f"In {name}, the comma of {example} was read as marking thousands. If it is not, set decimal_mark."
+        if setting == "decimal_mark" and not clues.settings[setting]:
+            guesses = _guessed_mark(column, chosen, clues)
+    if reading.kind != "number":
+        return _as_other(column, reading, _remarks(column, reading, grid))
+    return _as_number(column, reading, grid, (*guesses, *_remarks(column, reading, grid)))
+
+
+def _why_unfit(found: Survey) -> str:
+    """Nothing, for a column that is plainly words or codes."""
+    nearest = max(READINGS, key=lambda reading: found[reading.name])
+    misfit, most = found[f"not_{nearest.name}"], found["values"] * _MOSTLY
+    if misfit and found[nearest.name] >= most and not misfit.isdigit():
+        noun = {"number": "number", "time": "date"}.get(nearest.kind, "truth value")
+        return f"{misfit[:40]!r} is no {noun} like the others."
+    if misfit and found["date_shaped"] >= most:
+        return f"dates such as {misfit[:40]!r} are in no known format. Save them as 2026-03-25."
+    return ""
+
+
+def _is_stored_code(found: Survey) -> bool:
+    """Digits stored as text are an id or a version, unless each has as many decimals as the next, as prices do."""
+    are_amounts = 0 < found["fewest_decimals"] == found["point_decimals"] if found["point"] else True
+    return bool(found["is_bare_digits"]) and not found["has_stored_numbers"] and not are_amounts
+
+
+def _guessed_mark(column: _Column, chosen: str, clues: _Clues) -> list[str]:
+    """1.250 as a little over one needs no remark, unless it is money or the dates are written the German way."""
+    example = column.found["decimal_mark"]
+    is_money = any(unit not in ("", "%") for unit in column.found["currencies"])
+    if (
+        chosen == "."
+        and "." in example
+        and not is_money
+        and (clues.shown["decimal_mark"] or not clues.has_dotted_dates)
+    ):
+        return []
+    mark, role = "point" if "." in example else "comma", "decimals" if chosen in example else "thousands"
+    return [f"In {column.name}, the {mark} of {example} was read as marking {role}. If it does not, set decimal_mark."]
+
+
+def _remarks(column: _Column, reading: Reading, grid: Grid) -> tuple[str, ...]:
+    found, remarks = column.found, []
     if found["blank"]:
-        notice = f"{notice} In {name}, values such as {found['blank']!r} were read as empty.".strip()
-    return (
-        _as_number(name, cell, found, reading, notice)
-        if reading.kind == "number"
-        else _as_other(cell, found, reading, notice)
-    )
+        remarks.append(f"values such as {found['blank']!r} were read as empty.")
+    if reading.kind == "time" and found["short_year"]:
+        remarks.append(
+            f"the year of dates such as {found['short_year']} was taken to come last, and to lie between 1969 and "
+            "2068. If it does not, save the years with four digits."
+        )
+    if reading.kind == "number" and grid.is_typed and found["written"]:
+        remarks.append(f"text such as {found['written']!r} was read as a number.")
+    if reading.kind == "number" and column.place in grid.fractions:
+        remarks.append("percentages are fractions, as the workbook stores them: 12% is 0.12.")
+    return tuple(f"In {column.name}, {remark}" for remark in remarks)
 
 
-def _usual_mark(example: str, delimiter: str) -> str | None:
-    """Where a comma marks decimals, files are saved with semicolons."""
-    return "." if delimiter == "," or (delimiter != ";" and "," not in example) else None
-
-
-def _as_number(name: str, cell: str, found: Survey, reading: Reading, notice: str) -> Decision:
+def _as_number(column: _Column, reading: Reading, grid: Grid, notices: tuple[str, ...]) -> Decision:
+    found, cell = column.found, column.cell
     digits, decimals = found[f"{reading.name}_digits"], found[f"{reading.name}_decimals"]
-    units, text = sorted(filter(None, found["currencies"])), trimmed(cell)
-    if len(units) > 1 or (units == ["%"] and len(found["currencies"]) > 1):
-        mixed = " and ".join(units if len(units) > 1 else ["%", "plain numbers"])
-        return Decision(text, text, notice=f"{name} is kept as text, because it mixes {mixed}.")
-    if digits > _MOST_DIGITS and not decimals:
-        return Decision(text, text)  # So long a number is a code.
+    units = sorted(filter(None, found["currencies"]))
+    if len(units) > 1:
+        return column.as_text(f"it mixes {' and '.join(units)}.")
+    if units == ["%"] and len(found["currencies"]) > 1:
+        return column.as_text("it mixes % and plain numbers.")
+    if digits > _MOST_DIGITS and not decimals:  # So long a number is a code.
+        return column.as_text(f"it has more than {_MOST_DIGITS} digits." if found["has_stored_numbers"] else "")
     if not decimals:
         kind, test = "BIGINT", f"try_cast({cell} AS BIGINT)::VARCHAR = {cell}"
     elif decimals <= _MOST_DECIMALS:
@@ -135,14 +176,19 @@ def _as_number(name: str, cell: str, found: Survey, reading: Reading, notice: st
         kind, test = f"DECIMAL({room}, {decimals})", f"regexp_full_match({cell}, '{pattern}')"
     else:
         kind, test = "DOUBLE", rf"regexp_full_match({cell}, '-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?')"
+    is_number = f"cells.{grid.is_number(column.place)}" if grid.is_typed else ""
     is_plain = found["is_plain"] and found["is_tidy"] and reading.name == "point"
+    if grid.is_typed:
+        is_plain, test = is_plain and not found["written"], f"{is_number} AND {test}"
     comment = f"In {units[0].replace('%', 'percent')}" if units else ""
-    return Decision(
-        f"CAST({reading.parsed(text)} AS {kind})", _assuming(test, cell, kind) if is_plain else None, comment, notice
-    )
+    if column.place in grid.fractions and not units:
+        comment = "A fraction: 0.12 is 12%"
+    expression = f"CAST({reading.of(trimmed(cell), is_number)} AS {kind})"
+    return Decision(expression, _assuming(test, cell, kind) if is_plain else None, comment, notices)
 
 
-def _as_other(cell: str, found: Survey, reading: Reading, notice: str) -> Decision:
+def _as_other(column: _Column, reading: Reading, notices: tuple[str, ...]) -> Decision:
+    found, cell = column.found, column.cell
     kinds = {"truth": "BOOLEAN", "zoned": "TIMESTAMPTZ"}
     kind = kinds.get(reading.name) or ("TIMESTAMP" if found[f"{reading.name}_has_time"] else "DATE")
     tests = {
@@ -153,8 +199,8 @@ def _as_other(cell: str, found: Survey, reading: Reading, notice: str) -> Decisi
     }
     is_plain = found["is_tidy"] and (found["is_plain"] or kind == "BOOLEAN")
     assumption = _assuming(tests[kind], cell, kind) if is_plain else None
-    return Decision(f"CAST({reading.parsed(trimmed(cell))} AS {kind})", assumption, notice=notice)
+    return Decision(f"CAST({reading.parsed(trimmed(cell))} AS {kind})", assumption, notices=notices)
 
 
 def _assuming(test: str, cell: str, kind: str) -> str:
-    return f"CASE WHEN {test} THEN CAST({cell} AS {kind}) WHEN {cell} IS NOT NULL THEN error('unlike the rest') END"
+    return f"CASE WHEN {test} THEN CAST({cell} AS {kind}) WHEN {cell} IS NOT NULL THEN error('{MISFIT}') END"

@@ -30,6 +30,13 @@ def encoding_of(path: Path, *, thoroughly: bool) -> str:
     return first
 
 
+def encoding_notices(encoding: str) -> list[str]:
+    """Nothing in a file tells one single-byte encoding from another."""
+    if encoding != "cp1252":
+        return []
+    return ["It is not UTF-8, and was read as Windows-1252. If its letters look wrong, save it as UTF-8."]
+
+
 @contextmanager
 def open_text(path: Path, encoding: str, errors: str = "strict") -> Iterator[io.TextIOWrapper]:
     try:

@@ -3,14 +3,13 @@
 import hashlib
 import json
 import os
-import re
 import tempfile
 import threading
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import duckdb
@@ -18,15 +17,31 @@ import duckdb
 from recall.core.errors import RecallError
 from recall.core.schema import quote_name, quoted
 from recall.sources.catalogs import file_version
-from recall.sources.duckdb import Connection, connect, first_line, literal_path, shut_off
+from recall.sources.duckdb import Connection, connect, first_line, shut_off
 from recall.sources.files.conversion import Converted, convert
-from recall.sources.files.layout import names_from
-from recall.sources.files.options import MAX_FILES, SUFFIXES, FileOptions, bad_data, check_size
+from recall.sources.files.names import table_names
+from recall.sources.files.options import COMPRESSED, MAX_FILES, SUFFIXES, FileOptions, bad_data, check_size
+from recall.sources.files.parquet import data_set_of, is_parquet, parquet_query
 
 # Raise it when files are read differently, so that users' converted copies are made again.
-_FORMAT = 1
+_FORMAT = 2
 _KEPT_SECONDS = 30 * 86_400
-_DEFAULT_SHEET = re.compile(r"(?:sheet|tabelle|feuil|hoja|foglio|blad|planilha) ?\d*", re.IGNORECASE)
+# Formats that hold tables, and so would be missed, but cannot join other files.
+_UNREAD = (
+    ".duckdb",
+    ".ddb",
+    ".sqlite",
+    ".sqlite3",
+    ".db",
+    ".zip",
+    ".bz2",
+    ".xz",
+    ".zst",
+    ".feather",
+    ".arrow",
+    ".avro",
+    ".orc",
+)
 
 
 @dataclass(frozen=True)
@@ -47,11 +62,11 @@ class FileSet:
 
     def version(self) -> object:
         with self._lock:
-            files = self._files()
-            version = [(file, file_version(file)) for file in files]
+            files, unread = self._files()
+            version = [(file, file_version(file)) for file in files], unread
             if self._opened is None or self._opened.version != version:
                 # The old connection closes by itself, once the queries that are using it have ended.
-                self._opened = self._open(files, version)
+                self._opened = self._open(files, unread, version)
             return self._opened.version
 
     @contextmanager
@@ -73,27 +88,37 @@ class FileSet:
             self._spill.cleanup()
         self._opened = self._spill = None
 
-    def _files(self) -> list[Path]:
+    def _files(self) -> tuple[list[Path], list[Path]]:
+        """Those to read, and those in a folder that hold data in another format."""
         files: list[Path] = []
+        unread: list[Path] = []
         for path in self._paths:
             if not path.exists():
                 raise bad_data(path, "it is no longer there", "Put it back, or name another file.")
             for file in _data_files(path) if path.is_dir() else [path]:
+                if file.suffix.lower() in _UNREAD:
+                    unread.append(file)
+                    continue
                 if len(files) == MAX_FILES:
                     raise bad_data(path, f"it holds more than {MAX_FILES:,} data files", "Name a smaller folder.")
                 files.append(file)
         if not files:
             raise bad_data(self._paths[0], "it holds no data files", f"Recall reads {', '.join(SUFFIXES)}.")
-        return list(dict.fromkeys(files))
+        return list(dict.fromkeys(files)), unread
 
-    def _open(self, files: Sequence[Path], version: object) -> _Opened:
+    def _open(self, files: Sequence[Path], unread: Sequence[Path], version: object) -> _Opened:
         self._spill = self._spill or tempfile.TemporaryDirectory(prefix="recall-")
         connection = connect(Path(self._spill.name))
         tables: list[tuple[Path, Converted]] = []
         failures: list[RecallError] = []
-        for number, file in enumerate(files):
+        parts: dict[Path, list[Path]] = defaultdict(list)
+        for file in files:
+            parts[data_set_of(file, self._paths)].append(file)
+        options = replace(self._options, is_one_of_many=len(parts) > 1 and self._options.header_row > 0)
+        for number, file in enumerate(parts):
             try:
-                tables += [(file, table) for table in self._attach(connection, file, f"file{number}")]
+                attached = self._attach(connection, file, parts[file], f"file{number}", options)
+                tables += [(file, table) for table in attached]
             except RecallError as error:
                 # One stray file must not shut a whole folder, but one that was named must.
                 if file in self._paths:
@@ -102,25 +127,28 @@ class FileSet:
         if not tables:
             raise failures[0] if failures else bad_data(files[0], "it is empty", "Give a file with a header and rows.")
         left_out = [f"A file was left out. {error}" for error in failures[:5]]
+        if unread:
+            examples = ", ".join(file.name for file in unread[:5])
+            left_out.append(f"Databases, archives and other formats are not read from a folder: {examples}.")
         notices = {}
-        for name, (file, table) in zip(_table_names(tables), tables, strict=True):
+        names = table_names([(file, table.sheet) for file, table in tables])
+        for name, (file, table) in zip(names, tables, strict=True):
             connection.execute(f"CREATE VIEW {quote_name(name)} AS {table.stored_as}")
             for column, comment in table.comments.items():
                 connection.execute(f"COMMENT ON COLUMN {quote_name(name)}.{quote_name(column)} IS {quoted(comment)}")
             place = f"{file.name}, {table.sheet}" if table.sheet else file.name
             notices[name] = (*(f"{place}: {notice}" for notice in table.notices), *left_out)
-        shut_off(connection, [file for file in files if file.suffix.lower() == ".parquet"])
+        shut_off(connection, [file for file in files if is_parquet(file)])
         return _Opened(version, connection, notices)
 
-    def _attach(self, connection: Connection, file: Path, alias: str) -> list[Converted]:
+    def _attach(
+        self, connection: Connection, file: Path, parts: Sequence[Path], alias: str, options: FileOptions
+    ) -> list[Converted]:
         """Its tables, each stored as a query."""
         try:
-            if file.suffix.lower() == ".parquet":
-                reader = f"read_parquet({quoted(literal_path(file))}, hive_partitioning = false)"
-                headers = [column[0] for column in connection.execute(f"FROM {reader} LIMIT 0").description or ()]
-                names = ", ".join(map(quote_name, names_from(headers, "column")))
-                return [Converted(f"SELECT * FROM {reader} AS stored({names})", "", [])]
-            connection.execute(f"ATTACH {quoted(str(self._converted(file)))} AS {alias} (READ_ONLY)")
+            if is_parquet(file):
+                return [Converted(parquet_query(connection, parts, is_data_set=parts != [file]), "", [])]
+            connection.execute(f"ATTACH {quoted(str(self._converted(file, options)))} AS {alias} (READ_ONLY)")
             (contents,) = connection.execute(f"FROM {alias}.contents").fetchall()[0]
         except duckdb.Error as error:
             raise bad_data(file, first_line(error).partition(": ")[2], "Check that the file is whole.") from error
@@ -131,8 +159,8 @@ class FileSet:
             Converted(**table | {"stored_as": f"FROM {alias}.{table['stored_as']}"}) for table in json.loads(contents)
         ]
 
-    def _converted(self, file: Path) -> Path:
-        own = f"{_digest(file, self._options)}-"
+    def _converted(self, file: Path, options: FileOptions) -> Path:
+        own = f"{_digest(file, options)}-"
         target = self._cache / f"{own}{_digest(file_version(file), _FORMAT, duckdb.__version__)}.duckdb"
         if target.exists():
             target.touch()
@@ -142,7 +170,7 @@ class FileSet:
         with tempfile.TemporaryDirectory(dir=self._cache) as folder:
             draft = Path(folder, "draft.duckdb")
             with closing(connect(Path(folder, "spill"), str(draft))) as connection:
-                tables = convert(connection, file, self._options, Path(folder, "scratch"))
+                tables = convert(connection, file, options, Path(folder, "scratch"))
                 connection.execute(f"CREATE TABLE contents AS SELECT {quoted(json.dumps([asdict(t) for t in tables]))}")
             draft.replace(target)
         for other in self._cache.glob("*.duckdb"):
@@ -161,30 +189,12 @@ def _digest(*facts: object) -> str:
 def _data_files(top: Path) -> Iterator[Path]:
     for folder, folders, names in os.walk(top):
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__")) and name != "node_modules")
-        # ~$ marks Excel's lock file. A .txt is as often a note as a table, so it is read only when it is named.
-        wanted = (Path(folder, name) for name in sorted(names) if not name.startswith((".", "~$")))
-        yield from (
-            path
-            for path in wanted
-            if path.suffix.lower() in SUFFIXES and path.suffix.lower() != ".txt" and path.is_file()
-        )
+        # ~$ marks Excel's lock file.
+        paths = (Path(folder, name) for name in sorted(names) if not name.startswith((".", "~$")))
+        yield from (path for path in paths if _holds_data(path.name) and path.is_file())
 
 
-def _table_names(tables: Sequence[tuple[Path, Converted]]) -> list[str]:
-    """After the sheet, or the file. Where two would share a name, each gets its file's or its folder's in front."""
-    sheets = Counter(file for file, _ in tables)
-    names = [
-        file.stem if not table.sheet or (sheets[file] == 1 and _DEFAULT_SHEET.fullmatch(table.sheet)) else table.sheet
-        for file, table in tables
-    ]
-    uses = Counter(name.lower() for name in names)
-    folders = {file.parent for file, _ in tables}
-
-    def apart(name: str, file: Path) -> str:
-        if name != file.stem:
-            return f"{file.stem} {name}"
-        return f"{file.parent.name} {name}" if len(folders) > 1 else f"{name} {file.suffix}"
-
-    return names_from(
-        [apart(n, file) if uses[n.lower()] > 1 else n for n, (file, _) in zip(names, tables, strict=True)], "table"
-    )
+def _holds_data(name: str) -> bool:
+    """A .txt is as often a note as a table, so it is read only when it is named."""
+    suffix = Path(name.lower().removesuffix(COMPRESSED)).suffix
+    return suffix in (*SUFFIXES, *_UNREAD) and suffix != ".txt"

@@ -8,7 +8,8 @@ from recall.core.errors import RecallError
 DELIMITED = (".csv", ".tsv", ".tab", ".psv", ".txt")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 JSON = (".json", ".jsonl", ".ndjson")
-SUFFIXES = (*DELIMITED, *WORKBOOKS, *JSON, ".parquet")
+COMPRESSED = ".gz"
+SUFFIXES = (*DELIMITED, *WORKBOOKS, *JSON, ".parquet", COMPRESSED)
 
 MAX_FILES, MAX_COLUMNS, MAX_LINE_BYTES = 2000, 2000, 10_000_000
 _MAX_BYTES = dict.fromkeys((*DELIMITED, ".jsonl", ".ndjson"), 50 * 10**9) | {".json": 2 * 10**9}
@@ -21,6 +22,8 @@ class FileOptions:
     decimal_mark: str | None = None
     header_row: int = 0
     """Counted from 1. With 0, it is looked for."""
+    is_one_of_many: bool = False
+    """Whether `header_row` may have been meant for another file or sheet."""
 
 
 def bad_data(path: Path, problem: str, hint: str) -> RecallError:

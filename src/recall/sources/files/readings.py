@@ -9,8 +9,17 @@ Expression = Callable[[str], str]
 
 CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺]|USD|EUR|GBP|CHF|CAD|AUD|JPY|INR|SEK|NOK|DKK|PLN|kr\.?|zł)"
 _GAP = r"[ \x{a0}\x{202f}]"
+_ACCOUNTING_ZERO = rf"{CURRENCY}{_GAP}*[-–]|[-–]{_GAP}*{CURRENCY}"
 _CLOCK = r"(?:,? \d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?)?"
 _CLOCK_FORMATS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_MONTH_NAMES = (
+    "janvier fevrier mars avril mai juin juillet aout septembre octobre novembre decembre",
+    "januar februar marz april mai juni juli august september oktober november dezember",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+    "janeiro fevereiro marco abril maio junho julho agosto setembro outubro novembro dezembro",
+    "januari februari maart april mei juni juli augustus september oktober november december",
+)
 _PLACEHOLDERS = ("-", "--", "–", "—", "?", "#n/a", "n/a", "n.a.", "na", "nan", "none", "null", "\\n", "#div/0!")
 
 
@@ -23,6 +32,12 @@ class Reading:
     """A number's plain digits as text, or a timestamp, or a truth."""
     setting: tuple[str, str] | None = None
     """The setting and the value that choose it over its rival."""
+
+    def of(self, cell: str, is_number: str) -> str:
+        """As `parsed`, but a cell is taken as it is where `is_number`, if given, is true."""
+        if self.kind != "number" or not is_number:
+            return self.parsed(cell)
+        return f"CASE WHEN {is_number} AND NOT {is_placeholder(cell)} THEN lower({cell}) ELSE {self.parsed(cell)} END"
 
 
 def trimmed(cell: str) -> str:
@@ -46,7 +61,11 @@ def _number(mark: str, separator: str) -> Expression:
     whole = rf"(?:0|[1-9]\d*|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:[{separator}]\d\d)+[{separator}]\d{{3}})"
     digits = rf"(?:{whole}(?:[{mark}]\d+)?|[{mark}]\d+)"
     amount = rf"(?:{CURRENCY}{_GAP}*)?[-−]?{digits}(?:{_GAP}?(?:{CURRENCY}|%))?"
-    pattern = rf"[-−]?{amount}|(?:{CURRENCY}{_GAP}*)?\({amount}\)|{digits}-|\+\d{{1,6}}(?:[{mark}]\d+)?%?"
+    unit = rf"(?:{_GAP}?(?:{CURRENCY}|%))"
+    # A plus before a long run of digits, or before groups set apart by spaces, makes a phone number.
+    gain = rf"(?:{whole})?[{mark}]\d+|0|[1-9]\d{{0,5}}|[1-9]\d{{0,2}}(?:[{separator}'’]\d{{3}})+"
+    plus = rf"\+(?:(?:{gain})|{digits}{unit}|{CURRENCY}{_GAP}*{digits})"
+    pattern = rf"[-−]?{amount}|(?:{CURRENCY}{_GAP}*)?\({amount}\)|{digits}-|{plus}"
     scientific = rf"-?\d(?:[{mark}]\d+[eE][-+]?|[eE][-+])\d{{1,3}}"
 
     def parsed(cell: str) -> str:
@@ -54,7 +73,9 @@ def _number(mark: str, separator: str) -> Expression:
         bare = rf"regexp_replace({cell}, 'kr\.|[^0-9{mark}]', '', 'g')"
         plain = _when(cell, pattern, f"{sign} || replace({bare}, ',', '.')")
         pointed = f"replace({cell}, ',', '.')"
-        return f"coalesce({plain}, {_when(cell, scientific, pointed)})"
+        zero = _when(cell, _ACCOUNTING_ZERO, "'0'")
+        infinite = _when(cell, "(?i)[-+]?inf(?:inity)?", f"lower({cell})")
+        return f"coalesce({plain}, {_when(cell, scientific, pointed)}, {zero}, {infinite})"
 
     return parsed
 
@@ -81,13 +102,32 @@ def _iso(cell: str) -> str:
 
 def _zoned(cell: str) -> str:
     pattern = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d+)? ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?)"
-    return _when(cell, pattern, f"try_cast({cell} AS TIMESTAMPTZ)")
+    return _when(cell, pattern, f"try_cast(regexp_replace({cell}, ' ([-+Z])', '\\1') AS TIMESTAMPTZ)")
+
+
+def _foreign(cell: str) -> str:
+    """25 mars 2026, 25. März 2026 or 25 de marzo de 2026. A month may be cut short, if it is then still one month."""
+    pattern = r"(\d\d?)(?:er|\.)?[- ](?:de )?(\pL{3,10})\.?[- ](?:de )?(\d{4})(?:,? (\d\d?:\d\d(?::\d\d)?))?"
+    day, word, year, clock = (f"regexp_extract({cell}, '^{pattern}$', {group})" for group in (1, 2, 3, 4))
+    month = f"regexp_extract('{_MONTH_INDEX}', ' ' || strip_accents(lower({word})) || '=(\\d+)', 1)"
+    stamp = f"trim({year} || '-' || {month} || '-' || {day} || ' ' || {clock})"
+    return _when(cell, pattern, f"try_strptime({stamp}, ['%Y-%m-%d', '%Y-%m-%d %H:%M', '%Y-%m-%d %H:%M:%S'])")
+
+
+def _month_index() -> str:
+    months: dict[str, set[int]] = {}
+    for language in _MONTH_NAMES:
+        for number, name in enumerate(language.split(), 1):
+            for start in (name[:3], name[:4], name[:5], name):
+                months.setdefault(start, set()).add(number)
+    return "".join(f" {start}={min(numbers)}" for start, numbers in months.items() if len(numbers) == 1)
 
 
 def _truth(cell: str) -> str:
     return f"CASE lower({cell}) WHEN 'true' THEN true WHEN 'false' THEN false END"
 
 
+_MONTH_INDEX = _month_index()
 _DAY, _MONTH = r"\d\d?(?:st|nd|rd|th)?", r"[A-Za-z]{3,9}\.?"
 _NUMERIC = r"\d\d?(?:/\d\d?/|-\d\d?-)(?:\d\d){1,2}"
 _CLEAR = _either(
@@ -97,6 +137,7 @@ _CLEAR = _either(
     _dated(rf"{_MONTH}[- ]{_DAY},?[- ]\d{{4}}", "%b %d %Y", "%B %d %Y"),
     # With dots the day always comes first.
     _dated(r"(?:\d\d?\. ?\d\d?\. ?\d{4}|\d\d\.\d\d\.\d\d)", "%d %m %y", "%d %m %Y"),
+    _foreign,
 )
 
 READINGS = (

@@ -1,0 +1,110 @@
+"""Finds the rows of a stored table that add up other rows, and so would be counted twice."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from recall.core.schema import quote_name, quoted
+from recall.core.words import counted
+from recall.sources.duckdb import Connection
+from recall.sources.files.layout import TOTAL
+
+_HEAD_ROWS, _TAIL_ROWS = 20_000, 10
+_LABEL = rf"(?i)^(?:{TOTAL})(?:[^\pL]|$)|[^\pL](?:{TOTAL})[^\pL]*$"
+# Among two rows, the third is often their sum by chance: 1, 2, 3.
+_FEWEST_TELLING_ROWS = 3
+
+
+@dataclass
+class Totals:
+    rows: list[int] = field(default_factory=list)
+    """The places of those that are to be left out."""
+    notices: list[str] = field(default_factory=list)
+
+
+def find_totals(connection: Connection, table: str) -> Totals:
+    described = connection.execute(f"FROM {table} LIMIT 0").description or []
+    columns = {quote_name(name): kind.id for name, kind, *_ in described}
+    figures = [name for name, kind in columns.items() if kind in ("bigint", "decimal", "double")]
+    texts = [name for name, kind in columns.items() if kind == "varchar"]
+    (count,) = connection.execute(f"SELECT count(*) FROM {table}").fetchall()[0]
+    if not figures or count < 3 or len(columns) < 2:
+        return Totals()
+    totals = Totals()
+    if texts:
+        label = f"coalesce({', '.join(f'if(regexp_matches({t}, {quoted(_LABEL)}), {t}, NULL)' for t in texts)})"
+        totals = _labelled(connection, table, label, figures, list(columns), min(count, _HEAD_ROWS))
+        # Searching every row is slow, and a table with subtotals shows one near its start or at its end.
+        at_end = f"FROM (FROM {table} WHERE rowid >= {count - _TAIL_ROWS}) WHERE {label} IS NOT NULL"
+        if count > _HEAD_ROWS and (totals.rows or connection.execute(at_end).fetchall()):
+            totals = _labelled(connection, table, label, figures, list(columns), count)
+    if count - 1 not in totals.rows:
+        _check_last_row(connection, table, figures, next(iter(columns)), count - 1, totals)
+    return totals
+
+
+def _labelled(
+    connection: Connection, table: str, label: str, figures: Sequence[str], columns: Sequence[str], count: int
+) -> Totals:
+    """A row called a total is one if it adds up the rows since the start, or since an earlier total."""
+    own = ", ".join(f"coalesce({name}, 0)::DOUBLE" for name in figures)
+    above = ", ".join(f"coalesce(sum({name}) OVER above, 0)::DOUBLE" for name in figures)
+    has_gap = " OR ".join(f"{name} IS NULL" for name in columns)
+    candidates = connection.execute(
+        f"""SELECT * FROM (
+                SELECT rowid, {label}, {has_gap}, [{own}], [{above}] FROM {table} WHERE rowid < {count}
+                WINDOW above AS (ORDER BY rowid ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+            ) AS found(place, label) WHERE label IS NOT NULL ORDER BY place"""
+    ).fetchall()
+    totals, labels, doubted = Totals(), [], []
+    left_out = [0.0] * len(figures)
+    starts = [(0, left_out)]  # Where a group may begin: the count of the rows of data above it, and their sums.
+    for place, text, is_sparse, values, sums in candidates:
+        rows, data = place - len(totals.rows), [whole - part for whole, part in zip(sums, left_out, strict=True)]
+        is_bare = re.fullmatch(TOTAL, text, re.IGNORECASE)
+        # A title such as Total Recall may well have the same figure as the one row above it.
+        fewest = 1 if is_bare or is_sparse else 2
+        if any(
+            rows - first >= fewest and any(_is_sum(v, d - b) for v, d, b in zip(values, data, before, strict=True))
+            for first, before in [starts[0], *starts[-200:]]
+        ):
+            totals.rows.append(place)
+            labels.append(text)
+            left_out = [part + value for part, value in zip(left_out, values, strict=True)]
+            starts.append((rows, data))
+        elif is_bare or (is_sparse and place == count - 1):
+            doubted.append(text)
+    if labels:
+        totals.notices.append(f"Totals of other rows are left out: {_listed(labels)}.")
+    if doubted:
+        totals.notices.append(f"What may be totals are kept, since they do not add up: {_listed(doubted)}.")
+    return totals
+
+
+def _check_last_row(
+    connection: Connection, table: str, figures: Sequence[str], first_column: str, last: int, totals: Totals
+) -> None:
+    """It may be a total with no label, or with one in any language."""
+    facts = ", ".join(f"[sum({name})::DOUBLE, count_if({name} <> 0)::DOUBLE]" for name in figures)
+    others = f"rowid < {last}" + (f" AND NOT list_contains({totals.rows}, rowid)" if totals.rows else "")
+    are_others_labelled, *sums = connection.execute(
+        f"SELECT count({first_column}) = count(*), {facts} FROM {table} WHERE {others}"
+    ).fetchall()[0]
+    label, *values = connection.execute(
+        f"SELECT {first_column} IS NOT NULL, {', '.join(f'{name}::DOUBLE' for name in figures)} "
+        f"FROM {table} WHERE rowid = {last}"
+    ).fetchall()[0]
+    added = [rows for value, (whole, rows) in zip(values, sums, strict=True) if rows and _is_sum(value, whole)]
+    if max(added, default=0) > 1 and are_others_labelled and not label:
+        totals.rows.append(last)
+        totals.notices.append("The last row has no label and is the total of the others, so it is left out.")
+    elif max(added, default=0) >= _FEWEST_TELLING_ROWS:
+        totals.notices.append("The last row equals the sum of the others. It is kept: delete it if it is a total.")
+
+
+def _is_sum(value: float | None, whole: float) -> bool:
+    return bool(value) and abs((value or 0) - whole) <= max(1e-6, abs(whole) * 1e-12)
+
+
+def _listed(labels: Sequence[str]) -> str:
+    return f"{counted(len(labels), 'row')}, such as {labels[0][:40]!r}"
