@@ -1,23 +1,30 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PAGE := src/recall/server/built/index.html
+API_TYPES := web/src/api/openapi.d.ts
 
-.PHONY: demo test test-all lint
+.PHONY: demo page test test-all lint
 
-demo: .venv/installed
+demo: .venv/installed page
 	$(BIN)/recall demo
 
-test: .venv/installed-dev web/node_modules
-	POSTGRES_BIN="$$(scripts/find-server postgres)" && export POSTGRES_BIN && $(BIN)/pytest -m "not heavy" $(ARGS)
+page: $(PAGE)
+
+test: .venv/installed-dev page
+	POSTGRES_BIN="$$(scripts/find-server postgres)" && export POSTGRES_BIN && $(BIN)/pytest -m "not heavy" -n 2 $(ARGS)
+	cd web && npm test
 
 test-all: test
 	MARIADB_BIN="$$(scripts/find-server mariadb)" && TRINO_BIN="$$(scripts/find-server trino)" && \
 		export MARIADB_BIN TRINO_BIN && $(BIN)/pytest -m heavy $(ARGS)
+	CHROMIUM_BIN="$$(scripts/find-server chromium)" && export CHROMIUM_BIN && cd web && npm run test:browser
 
-lint: .venv/installed-dev
+lint: .venv/installed-dev web/node_modules $(API_TYPES)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+	cd web && npm run lint
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Recall needs Python 3.11 or later: make PYTHON=python3.12")'
@@ -34,3 +41,10 @@ $(BIN)/python:
 web/node_modules: web/package-lock.json
 	cd web && npm ci --no-audit --no-fund
 	touch $@
+
+$(PAGE): web/node_modules $(wildcard web/*.html web/*.ts web/src/* web/src/*/*)
+	cd web && npm run build
+
+$(API_TYPES): $(wildcard src/recall/server/*.py) | .venv/installed-dev web/node_modules
+	$(BIN)/python -c 'import json, recall.server.app as s; print(json.dumps(s.described_app().openapi()))' | \
+		(cd web && npx openapi-typescript --default-non-nullable false --output ../$@)

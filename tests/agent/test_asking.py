@@ -1,6 +1,5 @@
 import asyncio
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,6 +8,7 @@ from recall import RecallError
 from tests.support.cases import ENDLESS
 from tests.support.errors import fails_with
 from tests.support.scripted import ScriptedModel
+from tests.support.waiting import wait_until
 
 COUNT = "SELECT count(*) FROM orders"
 STEPS = [
@@ -54,13 +54,6 @@ def test_threads_can_share_one_recall(shop, open_recall):
     with ThreadPoolExecutor(8) as pool:
         answers = list(pool.map(recall.ask, [f"Count the orders, take {number}" for number in range(24)]))
     assert [(answer.rows, answer.warnings) for answer in answers] == [([(5,)], [])] * 24
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_closing_the_stream_cancels_the_query_on_the_server(postgres, open_recall):

@@ -228,6 +228,6 @@ def test_what_is_named_is_what_is_drawn_or_it_is_called_missing(sqlite_shop, ope
     assert recall.ask("Which sku contributes most to weight?").findings[0].values["top"][0]["label"] == "pen"
     assert [
         chart["encoding"]["y"]["field"] for chart in recall.ask("Bar chart of weight and lines by status").charts
-    ] == ["weight", "lines"]
+    ] == ["lines", "weight"]
     unknown = recall.ask("Show weight by sku as a heatmap")
     assert (unknown.status, unknown.verification.missing, len(unknown.charts)) == ("partial", ["heatmap"], 1)

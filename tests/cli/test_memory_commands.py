@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from recall.demo.install import SAMPLES
 from tests.memory.test_cascade import CHECK, GROSS, NET, NEW_RULE
 from tests.support.scripted import ScriptedModel
 
@@ -89,12 +90,9 @@ def test_check_exits_1_while_a_verified_query_is_broken(cli, sqlite_shop):
     assert cli("check", "--json").json["ok"]
 
 
-def test_demo_answers_at_once_with_no_model(cli):
-    answers = cli("demo", "--json").json["answers"]
-    assert {(answer["origin"], answer["usage"]["model_calls"]) for answer in answers} == {
-        ("verified", 0),
-        ("schema", 0),
-    }
+def test_demos_suggestions_answer_at_once_with_no_model(open_recall):
+    answers = map(open_recall("demo").ask, SAMPLES["demo"].suggestions)
+    assert {(answer.status, answer.usage.model_calls) for answer in answers} == {("answered", 0)}
 
 
 def test_teaching_a_file_again_brings_back_nothing_that_was_retired(cli, sqlite_shop, tmp_path):

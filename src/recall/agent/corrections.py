@@ -82,8 +82,9 @@ def corrected_by(correction: Correction, book: Notebook) -> Note | None:
     return max(exact, key=lambda note: len(terms(note.topic)), default=None)
 
 
-def _keeping_formula(correction: Correction, old: Note | None) -> Correction:
+def keeping_formula(correction: Correction, book: Notebook) -> Correction:
     """To say what a metric leaves out is to add to its formula and filters, and not to replace them."""
+    old = corrected_by(correction, book)
     if old is None or not re.search(r"\b(?:leaves? out|excludes?|ignores?)\b", correction.text):
         return correction
     kept = re.search(r"\b(?:Formula|Filters): .*", old.text, re.DOTALL)  # As a knowledge file's metric has them.
@@ -96,7 +97,7 @@ def _names(note: Note) -> list[frozenset[str]]:
 
 def propose(message: str, correction: Correction, session: str, tools: Toolkit) -> Answer:
     old = corrected_by(correction, tools.book)
-    correction = _keeping_formula(correction, old)
+    correction = keeping_formula(correction, tools.book)
     text = f'Shall I remember this {correction.kind}, as "{correction.topic}"?\nNew: {correction.text}'
     if old:
         change = lifecycle.rehearsed(tools.book, lambda: apply(correction, tools))

@@ -13,8 +13,10 @@ from recall.agent.outside import Outside
 from recall.agent.parse_query import Intent
 from recall.agent.tasks import Done, Outcome
 from recall.agent.toolkit import Toolkit
+from recall.agent.trace import Trace
 from recall.core.answers import Answer, Origin, confidence_band
 from recall.core.errors import RecallError
+from recall.core.events import ArtifactsReady
 from recall.core.queries import AnswerWarning
 from recall.core.threads import cancellable
 from recall.insight.summary import summarize, summarize_simply
@@ -41,9 +43,13 @@ class Insight:
         return f"Checked, with {confidence_band(answer.confidence)} confidence", data
 
 
-async def format_insight(intent: Intent, outcomes: Sequence[Outcome], tools: Toolkit, outside: Outside) -> Insight:
+async def format_insight(
+    intent: Intent, outcomes: Sequence[Outcome], tools: Toolkit, outside: Outside, trace: Trace
+) -> Insight:
     done = [outcome for outcome in outcomes if isinstance(outcome, Done)]
     made = await cancellable(lambda stop: make_artifacts(intent.request, outcomes, tools.database, stop))
+    if made.charts or made.diagrams:
+        trace.emit(ArtifactsReady(made.charts, made.diagrams))
     assessed = await asyncio.to_thread(lambda: [(each, assess(each, tools)) for each in done])
     cited = await asyncio.to_thread(lambda: {note.id: note for each in done for note in notes_used(each, tools)})
     prose, doubts = await _prose(intent, done, made, tools, outside)

@@ -43,7 +43,7 @@ async def _answer(intent: Intent, session: str, tools: Toolkit, trace: Trace, *,
     missed = [outcome for outcome in outcomes if isinstance(outcome, Missed)]
     if not intent.request.er_diagram and not any(isinstance(outcome, Done) for outcome in outcomes):
         return await _unanswered(intent, missed[0].cause, runner.outside, session, tools)
-    insight = await trace.step("format_insight", format_insight(intent, outcomes, tools, runner.outside))
+    insight = await trace.step("format_insight", format_insight(intent, outcomes, tools, runner.outside, trace))
     return await _remembered(intent, insight, session, tools, trace)
 
 
@@ -130,10 +130,10 @@ async def _unanswered(
 
 async def _remembered(intent: Intent, insight: Insight, session: str, tools: Toolkit, trace: Trace) -> Answer:
     try:
-        kept = await asyncio.to_thread(remember, intent, insight, session, tools)
+        answer_id, kept = await asyncio.to_thread(remember, intent, insight, session, tools)
     except RecallError as error:
         warning = AnswerWarning("memory_not_saved", str(error))
         return replace(insight.answer, warnings=[*insight.answer.warnings, warning])
     if kept:
         trace.emit(MemoryChanged(kept))
-    return insight.answer
+    return replace(insight.answer, id=answer_id)

@@ -12,24 +12,28 @@ from recall.agent.toolkit import Toolkit
 from recall.agent.wishes import merged
 from recall.core.answers import Answer
 from recall.core.errors import RecallError
-from recall.core.notes import Note, PastAnswer
+from recall.core.notes import Note, PastAnswer, topic_key
 from recall.core.personal import scrub
 from recall.core.requests import Part
 from recall.memory.dependencies import tie_to_schema
 from recall.memory.learning import keep_learned, learning_note
+from recall.memory.notebook import text_digest
 from recall.memory.reuse.templates import has_unasked_date
 from recall.sql.facts import query_facts
 from recall.sql.lessons import draw_lesson
 
 
-def remember(intent: Intent, insight: Insight, session: str, tools: Toolkit) -> list[Note]:
-    """Keep the answer, the repairs behind it and, where it passed every check, its use of tables. Returns new notes."""
+def remember(intent: Intent, insight: Insight, session: str, tools: Toolkit) -> tuple[str, list[Note]]:
+    """Keep the answer, the repairs behind it and, where it passed every check, its use of tables.
+
+    Returns its id, and the new notes.
+    """
     answer, schema, source = insight.answer, tools.database.schema(), tools.source
     done = [each for each, _ in insight.assessed]
     queries = [sql for each in done for sql in (each.plan.sql, *(failure.sql for failure in each.failures))]
     if not done or _holds_personal_data([answer.question, *(each.plan.question for each in done), *queries], tools):
         remember_unanswered(intent.question, session, tools)
-        return []
+        return "", []
     notes = [note for each in done for note in _lessons(each, source)]
     # A follow-up's words are not the person's own until they approve it, and a plan's step is no question.
     if tools.cache and not intent.history:
@@ -49,7 +53,7 @@ def remember(intent: Intent, insight: Insight, session: str, tools: Toolkit) -> 
         tools.store.log_answer(past)
         for facts in (query_facts(each.plan.sql, schema) for each, how in insight.assessed if how.passed_every_check):
             tools.store.count_usage(source, (*facts.tables, *facts.joins))
-        return [kept for note in notes if (kept := keep_learned(tools.book, note))]
+        return past.id, [kept for note in notes if (kept := keep_learned(tools.book, note))]
 
 
 def remember_unanswered(question: str, session: str, tools: Toolkit, *, asked_back: bool = False) -> None:
@@ -75,6 +79,8 @@ def _past_answer(intent: Intent, answer: Answer, done: Sequence[Done], session: 
     whole = merged(intent.request.parts, standalone)
     parts = [each.task.part or (Part(each.task.title) if len(done) > 1 else whole) for each in done]
     return PastAnswer(
+        # A repeat takes the earlier record's place, and so must keep its id.
+        id=text_digest(f"{source} {session} {topic_key(intent.question)} {first.plan.sql}")[:16],
         question=intent.question,
         standalone=standalone,
         sql=first.plan.sql,

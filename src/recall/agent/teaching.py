@@ -58,11 +58,15 @@ def last_answer(book: Notebook, session: str | None) -> PastAnswer:
     return last
 
 
+def require_one_query(past: PastAnswer) -> None:
+    if len(past.details["parts"]) > 1:
+        message = f'"{past.question}" was answered with several queries.'
+        raise RecallError("no_answer", message, "Ask each part by itself, and teach that.")
+
+
 def approve(book: Notebook, last: PastAnswer, database: Database | None, author: str) -> Note:
     """A follow-up is kept under its full question."""
-    if len(last.details["parts"]) > 1:
-        message = f'"{last.question}" was answered with several queries.'
-        raise RecallError("no_answer", message, 'Ask each part by itself, or use `recall teach "QUESTION" "SQL"`.')
+    require_one_query(last)
     if is_outdated(book, last):
         message = f'The answer to "{last.question}" was given before a note that it rests on was changed.'
         raise RecallError("no_answer", message, "Ask it again, and approve the new answer.")

@@ -31,18 +31,21 @@ class Analyst:
         grounding = await ground_question(clean_question(question), tools)
         return question_brief(grounding, send_values=tools.send_rows)
 
+    async def run(self, sql: str) -> Result:
+        tools = await asyncio.to_thread(self._wiring.toolkit)
+        return (await execute_query(sql, tools.database, await asyncio.to_thread(tools.book.rules))).result
+
     async def execute(self, sql: str) -> tuple[Result, list[Note]]:
         """The result, and whatever was learned from it as the repair of an earlier query."""
-        tools = await asyncio.to_thread(self._wiring.toolkit)
         try:
-            result = (await execute_query(sql, tools.database, await asyncio.to_thread(tools.book.rules))).result
+            result = await self.run(sql)
         except RecallError as error:
             self._failures.add(sql, error)
             raise
         learned: list[Note] = []
         if repaired := self._failures.repaired_by(sql):
             with suppress(RecallError):  # The rows matter more than the lesson.
-                learned = await asyncio.to_thread(learn_from, repaired, sql, tools)
+                learned = await asyncio.to_thread(lambda: learn_from(repaired, sql, self._wiring.toolkit()))
         return result, learned
 
     def keep(self, result: Result) -> str:

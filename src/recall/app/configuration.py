@@ -47,7 +47,7 @@ def configure(arguments: Mapping[str, Any], here: Path | None = None) -> Configu
     values = _read_toml(root / "recall.toml") if root else {}
     if not values.get("db") and any(environment.get(name) for name in ("PGDATABASE", "PGHOST", "PGSERVICE")):
         values["db"] = "postgresql://"
-    variables = {"DATABASE_URL": "db"} | {f"RECALL_{name.upper()}": name for name in _FIELDS}
+    variables = {"DATABASE_URL": "db", "PORT": "port"} | {f"RECALL_{name.upper()}": name for name in _FIELDS}
     for variable, name in variables.items():
         if environment.get(variable, "").strip():
             values[name] = _checked(name, environment[variable], variable)

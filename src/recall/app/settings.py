@@ -40,5 +40,9 @@ class Settings:
         default=None, repr=False, metadata={"description": "exa, or an MCP search server's URL, to search the web"}
     )
     research_tool: str | None = _setting(None, "the name of that server's search tool")
+    host: str = _setting("127.0.0.1", "the address that the server listens on")
+    port: int = _setting(8000, "the port that the server listens on", most=65_535)
+    allowed_hosts: tuple[str, ...] = _setting((), "further names by which the server may be reached")
+    allowed_origins: tuple[str, ...] = _setting((), "the origins of pages elsewhere that may call the server")
     roots: tuple[str, ...] = _setting((), "further folders that a coding agent may have Recall read")
-    cache_dir: str | None = _setting(None, "the folder that holds downloaded models")
+    cache_dir: str | None = _setting(None, "the folder for models, samples and converted files")

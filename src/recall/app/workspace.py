@@ -2,9 +2,12 @@
 
 from recall.app.analyst import Analyst
 from recall.app.configuration import Configuration
+from recall.app.conversations import Conversations
+from recall.app.model_setup import ModelSetup
 from recall.app.project import Project
 from recall.app.recall import Recall
 from recall.app.wiring import Wiring
+from recall.demo.install import SAMPLES
 
 
 class Workspace(Recall):
@@ -12,6 +15,8 @@ class Workspace(Recall):
         self._open(configuration)
         self.project = Project(self._wiring, self.memory)
         self.analyst = Analyst(self._wiring)
+        self.conversations = Conversations(self._wiring, self)
+        self.model_setup = ModelSetup(self._wiring, self._bridge)
 
     @property
     def wiring(self) -> Wiring:
@@ -22,3 +27,14 @@ class Workspace(Recall):
         model = self._wiring.model
         if model and not model.is_at_hand and not self._wiring.configuration.settings.model:
             self._wiring.model = None
+
+    def suggestions(self) -> list[str]:
+        """Questions that are answered at once."""
+        if (sample := SAMPLES.get(str(self._wiring.configuration.settings.db))) is not None:
+            return list(sample.suggestions)
+        taught = [note.text for note in self._wiring.book.notes(["query"])]
+        return [*taught[:-4:-1], "Draw the ER diagram", "What tables are there?"][:4] if self._wiring.source else []
+
+    def close(self) -> None:
+        self.model_setup.close()
+        super().close()

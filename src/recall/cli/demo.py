@@ -12,6 +12,7 @@ from recall.cli.opening import open_recall
 from recall.cli.output import show, show_json
 from recall.cli.parser import settings_from
 from recall.cli.render import show_answer
+from recall.cli.serve import serve
 from recall.core.errors import RecallError
 from recall.demo.f1 import archive
 from recall.demo.f1 import install as f1
@@ -33,7 +34,7 @@ def demo(arguments: Namespace) -> int:
         if arguments.archive or not (cache / SAMPLES[F1].file_name).exists():
             sample_file(F1, cache, _f1_tables(arguments.archive))
     arguments.db = arguments.db or name
-    return _answer_suggestions(name, arguments)
+    return _answer_suggestions(name, arguments) if name == F1 else serve(arguments)
 
 
 def _answer_suggestions(name: str, arguments: Namespace) -> int:
@@ -48,7 +49,7 @@ def _answer_suggestions(name: str, arguments: Namespace) -> int:
     if arguments.json:
         show_json({"answers": answers})
     else:
-        show(f'\nAsk your own: recall ask --db {name} "..."', "cyan")
+        show(f'\nAsk your own: recall ask --db {name} "...", or recall serve --db {name} --open', "cyan")
     return 0 if all(answer.status == "answered" for answer in answers) else 1
 
 

@@ -76,6 +76,8 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="FROM",
         help="test lines added since a commit (default: HEAD), or those in a patch file, or - for a pipe",
     )
+    serve = add_command(commands, "serve", "serve the page, the HTTP API and MCP", "serve:serve")
+    serve.add_argument("--open", action="store_true", help="open the page in a browser")
     add_command(commands, "mcp", "serve the memory and the data tools to a coding agent, over stdio", "mcp:serve")
     commands.add_parser("hook", help="answer a coding agent's hook", description=_HOOK)
     install = add_command(
@@ -86,7 +88,8 @@ def build_parser() -> argparse.ArgumentParser:
     install.add_argument("--remove", action="store_true", help="take Recall out again")
     add_command(commands, "doctor", "check the settings, the database, the memory and the model", "doctor:doctor")
 
-    demo = add_command(commands, "demo", "answer questions on the sample shop", "demo:demo")
+    demo = add_command(commands, "demo", "open the page on the sample shop", "demo:demo")
+    demo.add_argument("--no-open", dest="open", action="store_false", help="print the address, and open no browser")
     demo.add_argument(
         "action",
         nargs="?",

@@ -27,6 +27,8 @@ class Usage:
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:
+    id: str = ""
+    """Names it in feedback. Empty when it ran no query."""
     question: str
     status: AnswerStatus
     text: str

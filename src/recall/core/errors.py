@@ -47,11 +47,14 @@ ErrorCode = Literal[
     "model_context",
     "download_declined",
     "download_failed",
+    # Server
+    "cannot_listen",
     # Memory
     "topic_exists",
     "no_such_topic",
     "ambiguous_topic",
     "no_answer",
+    "no_such_session",
     "store_failed",
     "store_too_new",
 ]

@@ -59,6 +59,13 @@ class ReflectionRetry:
 
 
 @dataclass(frozen=True)
+class ArtifactsReady:
+    charts: list[dict[str, Any]]
+    diagrams: list[str]
+    type: Literal["artifacts_ready"] = "artifacts_ready"
+
+
+@dataclass(frozen=True)
 class MemoryChanged:
     notes: list[Note]
     type: Literal["memory_changed"] = "memory_changed"
@@ -84,4 +91,14 @@ class Complete:
     type: Literal["complete"] = "complete"
 
 
-Event = Status | PlanReady | ExecutionComplete | ReflectionRetry | MemoryChanged | FinalResponse | Failure | Complete
+Event = (
+    Status
+    | PlanReady
+    | ExecutionComplete
+    | ReflectionRetry
+    | ArtifactsReady
+    | MemoryChanged
+    | FinalResponse
+    | Failure
+    | Complete
+)

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from recall.core.chat import Prompt, Reply
+from recall.core.conversations import Exchange, Session
 from recall.core.findings import WebPage
 from recall.core.notes import ACTIVE, Kind, Note, NoteStatus, PastAnswer
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
@@ -115,7 +116,7 @@ class Store(Protocol):
     ) -> list[Note]:
         """Oldest first. `having` names a field that must not be empty."""
 
-    def count(self) -> int:
+    def count(self, source: str | None = None, kinds: Collection[Kind] | None = None) -> int:
         """How many notes are active."""
 
     def match_words(self, words: Sequence[str], source: str | None, kinds: Collection[Kind], limit: int) -> list[str]:
@@ -136,6 +137,26 @@ class Store(Protocol):
 
     def answers(self, source: str | None, *, session: str | None = None, limit: int | None = None) -> list[PastAnswer]:
         """Newest first."""
+
+    def answer(self, answer_id: str) -> PastAnswer | None: ...
+
+    def add_exchange(self, source: str, session: str, exchange: Exchange) -> None:
+        """A session begins with its first exchange, whose prompt is its title."""
+
+    def sessions(self, source: str, limit: int) -> list[Session]:
+        """The latest first."""
+
+    def exchanges(self, source: str, session: str, limit: int) -> list[Exchange]:
+        """The last ones, oldest first."""
+
+    def rename_session(self, source: str, session: str, title: str) -> bool:
+        """False if there is no such session."""
+
+    def delete_session(self, source: str, session: str) -> bool:
+        """With its answers. False if there is no such session."""
+
+    def delete_exchanges(self, quoting: Collection[str]) -> None:
+        """Those that hold any of these texts, and the titles that do."""
 
     def close(self) -> None: ...
 

@@ -2,15 +2,8 @@
 
 import json
 import textwrap
-from collections.abc import Sequence
-from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated, Any, Literal
-from urllib.parse import urlparse
-from urllib.request import url2pathname
 
-from mcp.server.mcpserver import Context, ListRoots, Resolve
-from mcp.types import ListRootsResult
 from pydantic import Field
 
 from recall.app.project import Candidates
@@ -19,7 +12,8 @@ from recall.core.changes import Change
 from recall.core.errors import RecallError
 from recall.core.notes import OPEN, Note
 from recall.insight.graphs import graph_as_html, graph_as_mermaid
-from recall.mcp.tools import tool
+from recall.mcp.repository_tool import fallout_of
+from recall.mcp.tools import some, tool
 from recall.memory.project.briefing import DEFAULT_BUDGET
 
 Reply = dict[str, Any]
@@ -31,13 +25,8 @@ Check = Annotated[
     ),
 ]
 Files = Annotated[list[str] | None, Field(description="Files it rests on. A change to one sends it to review")]
-_MOST_LISTED = 30
+_MOST_VERSIONS = 30
 _NO_CHECK = "It has no check, so nothing enforces it. If code can test it, call correct_convention with a check."
-
-
-def _client_roots(context: Context) -> ListRoots | ListRootsResult:
-    offers_roots = context.client_capabilities and context.client_capabilities.roots is not None
-    return ListRoots() if offers_roots else ListRootsResult(roots=[])
 
 
 class MemoryTools:
@@ -132,18 +121,9 @@ class MemoryTools:
             "versions": [
                 _note(note)
                 | {"text": note.text, "reason": note.reason, "by": note.author, "at": note.created_at.date()}
-                for note in versions[-_MOST_LISTED:]
+                for note in versions[-_MOST_VERSIONS:]
             ]
         }
-
-    @tool("adds")
-    def remember_repo(self, roots: Annotated[ListRootsResult, Resolve(_client_roots)], path: str = ".") -> Reply:
-        """Call once for a project, and after large changes. Indexes its agent instructions, docs, manifests, code
-        outline and fix commits, and reports what is at odds with the conventions."""
-        offered = [Path(url2pathname(urlparse(str(root.uri)).path)).resolve() for root in roots.roots]
-        ingested, in_review = self._project.read_repository(path, offered)
-        held = [f"{note.topic}: {note.status_reason}" for note in in_review]
-        return asdict(ingested) | {"skipped": _some(ingested.skipped), "needs_review": _some(held)} | self._fallout()
 
     @tool("reads")
     def check_change(
@@ -155,7 +135,7 @@ class MemoryTools:
     ) -> Reply:
         """Call before an edit, a command or a commit. Tests it against the conventions' checks, and runs nothing."""
         verdict = self._project.check(diff=diff, path=path, content=content, command=command)
-        violations = _some(verdict.violations)
+        violations = some(verdict.violations)
         return {"ok": verdict.ok, "checks": verdict.checks, "violations": violations, "unchecked": verdict.unchecked}
 
     @tool("reads")
@@ -189,18 +169,9 @@ class MemoryTools:
             "note": _note(note),
             "replaced": change.replaced and _note(change.replaced),
             "may_contradict": [_note(other) for other in change.conflicts],
-            "needs_review": _some([item.topic for item in change.affected if item.status == "needs_review"]),
-            **(self._fallout() if note.check or status != "remembered" else {}),
+            "needs_review": some([item.topic for item in change.affected if item.status == "needs_review"]),
+            **(fallout_of(self._project) if note.check or status != "remembered" else {}),
             "next": " ".join(filter(None, steps)),
-        }
-
-    def _fallout(self) -> Reply:
-        fallout = self._project.fallout()
-        return {
-            "violations": _some([f'{v.path}:{v.line} {v.problem}, against "{v.topic}"' for v in fallout.violations]),
-            "out_of_date": _some(
-                [f'{o.path}:{o.line} repeats a retired rule on "{o.topic}"' for o in fallout.out_of_date]
-            ),
         }
 
 
@@ -209,8 +180,3 @@ def _note(note: Note) -> Reply:
     fields = {"id": note.id, "kind": note.kind, "topic": note.topic, "scope": note.scope, "version": note.version}
     says = {"text": note.text, "check": note.check} if note.status in OPEN else {}
     return {name: value for name, value in (fields | {"status": note.status} | says).items() if value is not None}
-
-
-def _some(items: Sequence[object]) -> list[object]:
-    more = [f"and {len(items) - _MOST_LISTED:,} more"] if len(items) > _MOST_LISTED else []
-    return [*items[:_MOST_LISTED], *more]

@@ -2,7 +2,7 @@
 
 import inspect
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
 from typing import Any, Literal, TypeVar
@@ -15,6 +15,7 @@ from recall.core.errors import RecallError
 from recall.core.jsonable import jsonable
 
 F = TypeVar("F", bound=Callable[..., Any])
+_MOST_LISTED = 30
 Effect = Literal["reads", "adds", "retires"]
 
 
@@ -89,3 +90,8 @@ def _text(reply: object) -> str:
         return reply
     fields = {name: value for name, value in jsonable(reply).items() if value not in (None, "", []) or name == "rows"}
     return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+
+
+def some(items: Sequence[object]) -> list[object]:
+    more = [f"and {len(items) - _MOST_LISTED:,} more"] if len(items) > _MOST_LISTED else []
+    return [*items[:_MOST_LISTED], *more]

@@ -44,6 +44,8 @@ def _erase(book: Notebook, doomed: list[Note]) -> None:
     store = book.store
     ids, keys = {note.id for note in doomed}, {note.key for note in doomed if note.sql}
     texts = {note.text for note in doomed}
+    # As a person would have said it in a conversation. A few letters would match any message.
+    quotes = {text.partition("\n")[0].rstrip(".").lower() for text in texts if len(text) > 10}
     topics = {f'"{note.topic}"' for note in doomed}
 
     # What Recall derived by itself may quote the purged words, so it goes too. What people wrote stays.
@@ -61,4 +63,8 @@ def _erase(book: Notebook, doomed: list[Note]) -> None:
             or keys.intersection(map(topic_key, (past.question, past.standalone)))
         ]
     )
+    store.delete_answers(
+        [past.id for past in store.answers(None) if any(said in past.question.lower() for said in quotes)]
+    )
+    store.delete_exchanges({*ids, *quotes})
     store.bar([digest(note) for note in doomed])

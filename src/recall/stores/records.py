@@ -6,10 +6,11 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
+from recall.core.conversations import Exchange
 from recall.core.notes import Dependency, Note, PastAnswer
 
 
-def dump(record: Note | PastAnswer) -> str:
+def dump(record: Note | PastAnswer | Exchange) -> str:
     return json.dumps(asdict(record), default=datetime.isoformat, ensure_ascii=False)
 
 
@@ -19,6 +20,15 @@ def load_note(body: str) -> Note:
 
 def load_answer(body: str) -> PastAnswer:
     return PastAnswer(**_typed(json.loads(body)))
+
+
+def load_exchange(body: str) -> Exchange:
+    return Exchange(**_typed(json.loads(body)))
+
+
+def as_stored(text: str) -> str:
+    """As it appears inside a stored record."""
+    return json.dumps(text, ensure_ascii=False)[1:-1]
 
 
 def _typed(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
+from recall.core.conversations import Exchange, Session
 from recall.core.notes import ACTIVE, Kind, Note, NoteStatus, PastAnswer, topic_key
 from recall.core.ports import Embedder
-from recall.stores.records import dump, load_answer, load_note
+from recall.stores.records import as_stored, dump, load_answer, load_exchange, load_note
 from recall.stores.sqlite_file import SQLiteFile, any_word, array, each
 from recall.stores.sqlite_migrations import MIGRATIONS
 
@@ -65,7 +67,7 @@ class SQLiteStore:
 
     def clear(self) -> None:
         with self.transaction():
-            for table in ("vectors", "note_words", "notes", "barred", "usage", "answers"):
+            for table in ("vectors", "note_words", "notes", "barred", "usage", "answers", "sessions"):
                 self._execute(f"DELETE FROM {table}")
 
     def scrub_files(self) -> None:
@@ -100,8 +102,12 @@ class SQLiteStore:
         )
         return [load_note(body) for (body,) in rows]
 
-    def count(self) -> int:
-        return int(self._execute("SELECT count(*) FROM notes WHERE status = 'active'")[0][0])
+    def count(self, source: str | None = None, kinds: Collection[Kind] | None = None) -> int:
+        chosen = f"status = 'active' AND {_IN_SOURCE} AND kind IN {each('kinds')}"
+        rows = self._execute(
+            f"SELECT count(*) FROM notes WHERE {chosen}", source=source, kinds=array(kinds or get_args(Kind))
+        )
+        return int(rows[0][0])
 
     def match_words(self, words: Sequence[str], source: str | None, kinds: Collection[Kind], limit: int) -> list[str]:
         if not words:
@@ -170,6 +176,61 @@ class SQLiteStore:
             limit=limit,
         )
         return [load_answer(body) for (body,) in rows]
+
+    def answer(self, answer_id: str) -> PastAnswer | None:
+        rows = self._execute("SELECT body FROM answers WHERE json_extract(body, '$.id') = :id", id=answer_id)
+        return load_answer(rows[0][0]) if rows else None
+
+    def add_exchange(self, source: str, session: str, exchange: Exchange) -> None:
+        with self.transaction():
+            self._execute(
+                "INSERT INTO sessions VALUES (:source, :id, :title, :at) ON CONFLICT DO UPDATE SET updated_at = :at",
+                source=source,
+                id=session,
+                title=exchange.prompt[:200],
+                at=exchange.asked_at.isoformat(),
+            )
+            self._execute(
+                "INSERT INTO exchanges VALUES (NULL, :source, :id, :body)",
+                source=source,
+                id=session,
+                body=dump(exchange),
+            )
+
+    def sessions(self, source: str, limit: int) -> list[Session]:
+        latest = "SELECT id, title, updated_at FROM sessions WHERE source = :source ORDER BY 3 DESC LIMIT :limit"
+        return [
+            Session(row[0], row[1], datetime.fromisoformat(row[2]))
+            for row in self._execute(latest, source=source, limit=limit)
+        ]
+
+    def exchanges(self, source: str, session: str, limit: int) -> list[Exchange]:
+        last = "SELECT body FROM exchanges WHERE source = :source AND session = :id ORDER BY seq DESC LIMIT :limit"
+        return [
+            load_exchange(body) for (body,) in reversed(self._execute(last, source=source, id=session, limit=limit))
+        ]
+
+    def rename_session(self, source: str, session: str, title: str) -> bool:
+        with self.transaction():
+            renaming = "UPDATE sessions SET title = :title WHERE source = :source AND id = :id RETURNING 1"
+            return bool(self._execute(renaming, source=source, id=session, title=title))
+
+    def delete_session(self, source: str, session: str) -> bool:
+        with self.transaction():
+            self._execute("DELETE FROM answers WHERE source = :source AND session = :id", source=source, id=session)
+            return bool(
+                self._execute(
+                    "DELETE FROM sessions WHERE source = :source AND id = :id RETURNING 1", source=source, id=session
+                )
+            )
+
+    def delete_exchanges(self, quoting: Collection[str]) -> None:
+        with self.transaction():
+            for text in quoting:
+                self._execute("DELETE FROM exchanges WHERE instr(lower(body), lower(:text))", text=as_stored(text))
+                self._execute(
+                    "UPDATE sessions SET title = '…' WHERE instr(lower(title), lower(:text))", text=text[:150]
+                )
 
     def close(self) -> None:
         self._file.close()

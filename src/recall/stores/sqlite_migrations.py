@@ -41,5 +41,21 @@ MIGRATIONS: Sequence[Sequence[str]] = (
             body TEXT NOT NULL,
             UNIQUE (source, session, key, sql)
         )""",
+        "CREATE INDEX answers_by_id ON answers (json_extract(body, '$.id'))",
+        """CREATE TABLE sessions (
+            source TEXT NOT NULL,
+            id TEXT NOT NULL,
+            title TEXT NOT NULL,
+            updated_at TEXT NOT NULL,
+            PRIMARY KEY (source, id)
+        )""",
+        """CREATE TABLE exchanges (
+            seq INTEGER PRIMARY KEY AUTOINCREMENT,
+            source TEXT NOT NULL,
+            session TEXT NOT NULL,
+            body TEXT NOT NULL,
+            FOREIGN KEY (source, session) REFERENCES sessions ON DELETE CASCADE
+        )""",
+        "CREATE INDEX exchanges_by_session ON exchanges (source, session)",
     ),
 )

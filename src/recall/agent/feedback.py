@@ -1,0 +1,64 @@
+"""A person's verdict on an answer, with what should take its place."""
+
+from dataclasses import dataclass, replace
+
+from recall.agent import corrections, teaching
+from recall.agent.corrections import Correction
+from recall.agent.toolkit import Toolkit
+from recall.core.changes import Affected, Change
+from recall.core.notes import PastAnswer
+from recall.core.queries import Cancellation, Result
+from recall.memory import lifecycle
+
+
+@dataclass(frozen=True)
+class Amendment:
+    change: Change
+    question: str
+    """What to ask to see the corrected answer."""
+    result: Result | None = None
+    """The rows of the SQL that was given."""
+
+
+def amend_in_words(past: PastAnswer, text: str, topic: str | None, tools: Toolkit, *, dry_run: bool) -> Amendment:
+    """Without a topic, it is the sentence's subject, or else the first rule that the answer rests on."""
+    said = corrections.read_correction(text) or corrections.read_correction(f"No, {text}")
+    cited = [note.topic for note in tools.store.get(past.cites) if note.kind in ("rule", "metric")]
+    subject = topic or (said.topic if said else next(iter(cited), past.standalone.rstrip("?. ")[:200]))
+    correction = Correction(said.kind if said and not topic else "rule", subject, said.text if said else text.strip())
+
+    def apply() -> Change:
+        with tools.store.transaction():
+            change = corrections.apply(corrections.keeping_formula(correction, tools.book), tools)
+            # The query itself may not name the rule, and must not be served again all the same.
+            retired = teaching.reject(tools.book, past, "").note
+        is_taught = retired and retired.kind == "query"
+        own = [Affected.of_note(retired, "Its answer was marked wrong.")] if retired and is_taught else []
+        return replace(change, affected=[*own, *change.affected])
+
+    return Amendment(lifecycle.rehearsed(tools.book, apply) if dry_run else apply(), _again(past))
+
+
+def amend_in_sql(past: PastAnswer, sql: str, tools: Toolkit, cancellation: Cancellation, *, dry_run: bool) -> Amendment:
+    teaching.require_one_query(past)
+    note = teaching.proven_query(past.standalone, sql, tools.database, cancellation)
+
+    def apply() -> Change:
+        with tools.store.transaction():
+            served = [each for each in tools.store.get([past.served_from]) if each.status == "active"]
+            kept = teaching.keep_verified(tools.book, note, tools.author)
+            # A taught question that answered this one with other values is as wrong for those.
+            others = [each for each in served if each.kind == "query" and each.key != kept.key]
+            held = [each.moved_to("needs_review", "An answer from it was corrected.", by=kept.id) for each in others]
+            for each in held:
+                tools.store.put(each)
+            tools.store.delete([each.id for each in served if each.kind == "example"])
+            replaced = next(iter(tools.store.get([kept.supersedes or ""])), None)
+        return Change(kept, affected=[Affected.of_note(each, each.status_reason) for each in held], replaced=replaced)
+
+    change = lifecycle.rehearsed(tools.book, apply) if dry_run else apply()
+    return Amendment(change, _again(past), tools.database.run(note.sql or "", cancellation))
+
+
+def _again(past: PastAnswer) -> str:
+    return past.standalone if past.follow_up else past.question

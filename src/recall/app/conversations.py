@@ -1,0 +1,110 @@
+"""Conversations that are kept as they were shown, and verdicts on their answers."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+from dataclasses import replace
+from typing import Any
+
+from recall.agent import teaching
+from recall.agent.feedback import Amendment, amend_in_sql, amend_in_words
+from recall.app.recall import Recall
+from recall.app.wiring import Wiring
+from recall.core.answers import Answer
+from recall.core.changes import Change
+from recall.core.conversations import Exchange, Session
+from recall.core.errors import RecallError
+from recall.core.events import Event, Failure, FinalResponse, PlanReady, ReflectionRetry, Status
+from recall.core.jsonable import jsonable
+from recall.core.notes import PastAnswer
+from recall.core.personal import scrub
+from recall.core.queries import Cancellation
+
+KEPT_ROWS = 200
+_MOST_SESSIONS, _MOST_EXCHANGES = 500, 200
+
+
+class Conversations:
+    def __init__(self, wiring: Wiring, recall: Recall) -> None:
+        self._wiring = wiring
+        self._recall = recall
+
+    async def stream(self, prompt: str, session: str | None, *, fresh: bool = False) -> AsyncGenerator[Event, None]:
+        """`astream`, with the exchange stored before its answer is given."""
+        steps: list[Any] = []
+        async with aclosing(self._recall.astream(prompt, session=session, fresh=fresh)) as events:
+            async for event in events:
+                if isinstance(event, PlanReady | ReflectionRetry) or (
+                    isinstance(event, Status) and event.state != "started"
+                ):
+                    steps.append(jsonable(event))
+                elif session and steps and isinstance(event, FinalResponse | Failure):
+                    with suppress(RecallError):  # The answer matters more than its record.
+                        await asyncio.to_thread(self._keep, session, prompt, steps, event)
+                yield event
+
+    def sessions(self) -> list[Session]:
+        return self._wiring.store.sessions(self._wiring.source, _MOST_SESSIONS)
+
+    def history(self, session: str) -> list[Exchange]:
+        exchanges = self._wiring.store.exchanges(self._wiring.source, session, _MOST_EXCHANGES)
+        _require(bool(exchanges) or session in [each.id for each in self.sessions()])
+        return exchanges
+
+    def rename(self, session: str, title: str) -> None:
+        _require(self._wiring.store.rename_session(self._wiring.source, session, title))
+
+    def delete(self, session: str) -> None:
+        _require(self._wiring.store.delete_session(self._wiring.source, session))
+
+    def answer(self, answer_id: str | None, session: str | None) -> PastAnswer:
+        """By its id, or else the session's last. Raises `no_answer`."""
+        if not answer_id:
+            return teaching.last_answer(self._wiring.book, session or "")
+        past = self._wiring.store.answer(answer_id)
+        if past is None or past.source != self._wiring.source:
+            raise RecallError(
+                "no_answer", "There is no such answer.", "Ask the question again, and use that answer's id."
+            )
+        return past
+
+    def approve(self, past: PastAnswer) -> Amendment:
+        tools = self._wiring.toolkit()
+        return Amendment(Change(teaching.approve(tools.book, past, tools.database, tools.author)), past.standalone)
+
+    def amend(
+        self,
+        past: PastAnswer,
+        stop: Cancellation,
+        *,
+        sql: str | None,
+        text: str | None,
+        topic: str | None,
+        dry_run: bool,
+    ) -> Amendment:
+        """With neither SQL nor words, the answer's query is only retired."""
+        tools = self._wiring.toolkit()
+        if sql:
+            return amend_in_sql(past, sql, tools, stop, dry_run=dry_run)
+        if text:
+            return amend_in_words(past, text, topic, tools, dry_run=dry_run)
+        return Amendment(Change(None) if dry_run else teaching.reject(tools.book, past, ""), past.standalone)
+
+    def _keep(self, session: str, prompt: str, steps: list[Any], ending: FinalResponse | Failure) -> None:
+        answer = jsonable(_shortened(ending.answer)) if isinstance(ending, FinalResponse) else None
+        said = scrub(prompt) if self._wiring.configuration.settings.mask else prompt
+        exchange = Exchange(said, steps, answer, None if answer else jsonable(ending))
+        self._wiring.store.add_exchange(self._wiring.source, session, exchange)
+
+
+def _shortened(answer: Answer) -> Answer:
+    results = [
+        replace(result, rows=result.rows[:KEPT_ROWS], truncated=result.truncated or len(result.rows) > KEPT_ROWS)
+        for result in answer.results
+    ]
+    return replace(answer, results=results)
+
+
+def _require(exists: bool) -> None:
+    if not exists:
+        raise RecallError("no_such_session", "There is no such conversation.", "List them at /api/v1/sessions.")

@@ -1,0 +1,78 @@
+"""Questions, queries, the schema, and verdicts on answers."""
+
+import asyncio
+from contextlib import aclosing
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+
+from recall.agent.direct import draw_schema
+from recall.core.answers import Answer
+from recall.core.errors import RecallError
+from recall.core.events import Failure, FinalResponse
+from recall.core.jsonable import jsonable
+from recall.core.threads import cancellable
+from recall.server import bodies, replies
+from recall.server.context import Current
+from recall.server.streaming import EventStream, while_connected
+
+router = APIRouter(tags=["Asking"])
+_EVENTS = {"text/event-stream": {"schema": {"type": "object", "required": ["event", "data"]}}}
+
+
+@router.post("/agent/stream", response_class=Response, responses={200: {"content": _EVENTS}})
+async def stream(body: bodies.Question, workspace: Current) -> EventStream:
+    """Server-sent events: `status`, `plan_ready`, `reflection_retry`, `execution_complete`, `artifacts_ready` and
+    `memory_changed`, then `final_response` (the answer) or `error`, then `complete`."""
+    return EventStream(workspace.conversations.stream(body.prompt, body.session_id, fresh=body.fresh))
+
+
+@router.post("/ask", response_model=replies.Answer)
+async def ask(body: bodies.Question, workspace: Current, request: Request) -> Any:
+    async def answer() -> Answer:
+        async with aclosing(workspace.conversations.stream(body.prompt, body.session_id, fresh=body.fresh)) as events:
+            async for event in events:
+                if isinstance(event, FinalResponse):
+                    return event.answer
+                if isinstance(event, Failure):
+                    raise RecallError(event.code, event.message, event.hint)
+        raise AssertionError("Every stream holds an answer or an error.")
+
+    return jsonable(await while_connected(request.receive, answer()))
+
+
+@router.post("/query", response_model=replies.Result)
+async def query(body: bodies.Query, workspace: Current, request: Request) -> Any:
+    """Runs one SELECT through the guard, the limits and the masks."""
+    return jsonable(await while_connected(request.receive, workspace.analyst.run(body.sql)))
+
+
+@router.get("/schema", response_model=replies.Schema)
+def schema(workspace: Current) -> Any:
+    return jsonable(workspace.schema())
+
+
+@router.get("/schema/diagram", response_model=replies.Diagram)
+def schema_diagram(workspace: Current, table: Annotated[str, Query(max_length=500)] = "") -> Any:
+    """The ER diagram, or that of one table and its neighbours."""
+    return dict(zip(("mermaid", "text"), draw_schema(table, workspace.schema()), strict=True))
+
+
+@router.post("/feedback", response_model=replies.Amendment)
+async def feedback(body: bodies.Feedback, workspace: Current) -> Any:
+    """`right` teaches the answer's query. `wrong` retires it, and takes a correction in words or in SQL."""
+    talk = workspace.conversations
+    past = await asyncio.to_thread(talk.answer, body.answer_id, body.session_id)
+    if body.verdict == "right" and (body.dry_run or body.sql or body.correction):
+        raise RecallError(
+            "bad_note", "A right answer takes no correction, and has no preview.", "Send the verdict alone."
+        )
+    if body.verdict == "right":
+        return jsonable(await asyncio.to_thread(talk.approve, past))
+    return jsonable(
+        await cancellable(
+            lambda stop: talk.amend(
+                past, stop, sql=body.sql, text=body.correction, topic=body.topic, dry_run=body.dry_run
+            )
+        )
+    )

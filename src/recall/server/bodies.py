@@ -1,0 +1,78 @@
+"""What the routes accept."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from recall.agent.parse_query import MAX_QUESTION_LENGTH
+from recall.memory.drafting import MAX_TEXT_LENGTH, MAX_TOPIC_LENGTH
+from recall.sql.parse import MAX_SQL_LENGTH
+
+NO_CONTROLS = r"^[^\x00-\x1f\x7f]*$"
+Name = Annotated[str, Field(min_length=1, max_length=MAX_TOPIC_LENGTH, pattern=NO_CONTROLS)]
+Topic = Annotated[str, Field(min_length=1, max_length=MAX_QUESTION_LENGTH, description="A topic, or a note's id")]
+Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
+Sql = Annotated[str, Field(min_length=1, max_length=MAX_SQL_LENGTH)]
+
+
+class Body(BaseModel):
+    # A misspelt dry_run must not turn a preview into a change.
+    model_config = ConfigDict(extra="forbid")
+
+
+class Question(Body):
+    prompt: Annotated[str, Field(min_length=1, max_length=MAX_QUESTION_LENGTH)]
+    session_id: Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f/]*$")] | None = None
+    fresh: bool = False
+
+
+class Query(Body):
+    sql: Sql
+
+
+class Title(Body):
+    title: Name
+
+
+class Target(Body):
+    topic: Topic
+    scope: Name | None = None
+
+
+class NewNote(Target):
+    text: Text
+    kind: Name = "rule"
+    check: dict[Name, Text] | None = None
+    reason: Text = ""
+
+
+class Correction(Target):
+    text: Text
+    supersedes: Name | None = None
+    check: dict[Name, Text] | None = None
+    reason: Text = ""
+    dry_run: bool = False
+
+
+class Resolution(Target):
+    keep: Literal["newer", "older", "both"]
+
+
+class Teaching(Body):
+    question: Topic
+    sql: Sql
+
+
+class Feedback(Body):
+    verdict: Literal["right", "wrong"]
+    answer_id: Name | None = None
+    session_id: Annotated[Name | None, Field(description="For that session's last answer, in place of an id")] = None
+    correction: Annotated[Text | None, Field(description="What is true, in words")] = None
+    topic: Annotated[Name | None, Field(description="The rule that the correction is about")] = None
+    sql: Annotated[Sql | None, Field(description="The right query")] = None
+    dry_run: bool = False
+
+
+class ModelChoice(Body):
+    provider: Literal["gemini", "anthropic", "openai", "local"]
+    key: Annotated[str, Field(max_length=500, pattern=r"^[!-~]*$")] = ""

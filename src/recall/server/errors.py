@@ -1,0 +1,55 @@
+"""Every failure becomes JSON with a code and a hint here, and nowhere else."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from recall.core.errors import RecallError
+
+_STATUSES: Mapping[str, int] = {
+    **dict.fromkeys(("no_such_topic", "no_such_session", "no_answer"), 404),
+    **dict.fromkeys(("topic_exists", "ambiguous_topic", "no_database"), 409),
+    **dict.fromkeys(("connection_failed", "bad_database", "store_failed", "store_too_new"), 503),
+    "model_rate_limited": 429,
+    "timeout": 504,
+}
+_DOCS = "/docs describes every route."
+BUG = "internal_error", "Recall failed in a way that it did not expect.", "Try again. The server's log has the cause."
+
+
+def problem(status: int, code: str, message: str, hint: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+    # A message may quote input that is not valid Unicode.
+    fields = {
+        "code": code,
+        "message": message.encode(errors="replace").decode(),
+        "hint": hint.encode(errors="replace").decode(),
+    }
+    return JSONResponse({"error": fields}, status, headers)
+
+
+def handle_errors(app: FastAPI) -> None:
+    @app.exception_handler(RecallError)
+    async def expected(_: Request, error: RecallError) -> JSONResponse:
+        is_the_models = error.code.startswith(("model_", "download_"))
+        return problem(_STATUSES.get(error.code, 502 if is_the_models else 400), error.code, error.message, error.hint)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
+        # Without the values, one of which may be a key.
+        faults = [f"{'.'.join(map(str, each['loc'][1:])) or 'The body'}: {each['msg']}" for each in error.errors()[:3]]
+        return problem(422, "bad_request", f"{'; '.join(faults)}."[:600], f"Send JSON, as application/json. {_DOCS}")
+
+    @app.exception_handler(HTTPException)
+    async def unrouted(_: Request, error: HTTPException) -> JSONResponse:
+        code = HTTPStatus(error.status_code).phrase.lower().replace(" ", "_")
+        return problem(error.status_code, code, f"{error.detail}.", _DOCS, error.headers)
+
+    @app.exception_handler(Exception)
+    async def unexpected(_: Request, error: Exception) -> JSONResponse:
+        logging.getLogger("recall").error("A request failed: %s", type(error).__name__)
+        return problem(500, *BUG)

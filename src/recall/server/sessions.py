@@ -1,0 +1,32 @@
+"""Stored conversations."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Path
+
+from recall.core.jsonable import jsonable
+from recall.server import bodies, replies
+from recall.server.context import Current
+
+router = APIRouter(prefix="/sessions", tags=["Conversations"])
+SessionId = Annotated[str, Path(max_length=200, pattern=bodies.NO_CONTROLS)]
+
+
+@router.get("", response_model=replies.Sessions)
+def list_sessions(workspace: Current) -> Any:
+    return jsonable({"sessions": workspace.conversations.sessions()})
+
+
+@router.get("/{session_id}/history", response_model=replies.History)
+def history(session_id: SessionId, workspace: Current) -> Any:
+    return {"session_id": session_id, "history": jsonable(workspace.conversations.history(session_id))}
+
+
+@router.patch("/{session_id}", status_code=204)
+def rename_session(session_id: SessionId, body: bodies.Title, workspace: Current) -> None:
+    workspace.conversations.rename(session_id, body.title)
+
+
+@router.delete("/{session_id}", status_code=204)
+def delete_session(session_id: SessionId, workspace: Current) -> None:
+    workspace.conversations.delete(session_id)

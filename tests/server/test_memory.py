@@ -1,0 +1,71 @@
+from pathlib import Path
+
+from tests.support.scripted import ScriptedModel
+
+REVENUE, DELIVERED = "What is the total revenue?", "Revenue counts only delivered orders"
+
+
+def post(api, route, **body):
+    return api.post(f"/api/v1/{route}", json=body).raise_for_status().json()
+
+
+def texts(api, route="memory", **parameters):
+    return [note["text"] for note in api.get(f"/api/v1/{route}", params=parameters).json()["notes"]]
+
+
+def test_a_notes_life(open_api):
+    api = open_api(None)
+    post(api, "memory", topic="fiscal year", text="It starts in April.")
+    assert api.post("/api/v1/memory", json={"topic": "Fiscal Year", "text": "In May."}).status_code == 409
+    post(api, "memory/correct", topic="fiscal year", text="It starts in July.")
+    assert texts(api, q="starts in April") == ["It starts in July."]
+    assert set(texts(api, "memory/history", topic="fiscal year")) == {"It starts in April.", "It starts in July."}
+    post(api, "memory/undo", topic="fiscal year")
+    assert texts(api) == ["It starts in April."]
+    post(api, "memory/forget", topic="fiscal year")
+    assert texts(api) == []
+    assert api.post("/api/v1/memory/forget", json={"topic": "fiscal year"}).status_code == 404
+
+
+def test_right_teaches_the_query(open_api):
+    api = open_api(model=ScriptedModel("SELECT count(*) FROM tenants"))
+    post(api, "feedback", verdict="right", answer_id=api.ask("How many tenants?")["id"])
+    assert api.ask("How many tenants?")["origin"] == "verified"
+
+
+def test_a_correction_in_words_is_previewed_and_then_carries_through(api):
+    wrong = {"verdict": "wrong", "answer_id": api.ask(REVENUE)["id"], "correction": DELIVERED}
+    preview = post(api, "feedback", **wrong, dry_run=True)["change"]
+    assert REVENUE in str(preview["affected"])
+    assert api.ask(REVENUE)["origin"] == "verified"
+    post(api, "feedback", **wrong)
+    assert api.ask(REVENUE)["status"] == "needs_model"
+    assert texts(api, "memory/review")
+
+
+def test_a_correction_in_sql_becomes_the_answer(api):
+    api.ask("How many orders are there?", session_id="a")
+    post(api, "feedback", verdict="wrong", session_id="a", sql="SELECT count(*) FROM orders WHERE status = 'delivered'")
+    assert api.ask("How many orders are there?")["results"][0]["rows"] == [[1295]]
+
+
+def test_a_misspelt_dry_run_changes_nothing(api):
+    reply = api.post("/api/v1/memory/correct", json={"topic": "revenue", "text": DELIVERED, "dryrun": True})
+    assert (reply.status_code, reply.json()["error"]["code"]) == (422, "bad_request")
+    assert DELIVERED not in texts(api)
+
+
+def test_clearing_the_cache_counts_its_entries(open_api, sqlite_shop):
+    api = open_api(sqlite_shop, ScriptedModel("SELECT count(*) FROM orders"))
+    api.ask("How many orders?")
+    assert post(api, "cache/clear") == {"deleted": 1, "remaining": 0}
+    assert api.ask("How many orders?")["origin"] == "model"
+
+
+def test_a_purge_reaches_the_conversations_that_quote_the_note(open_api, open_recall, sqlite_shop):
+    api = open_api(sqlite_shop, ScriptedModel("SELECT count(*) FROM orders"))
+    post(api, "memory", topic="orders", text="Orders of the zanzibar deal are included.")
+    api.ask("How many orders?", session_id="a")
+    assert "zanzibar" in api.get("/api/v1/sessions/a/history").text
+    open_recall(sqlite_shop).memory.purge("orders")
+    assert not [file for file in Path(".recall").glob("memory.*") if b"zanzibar" in file.read_bytes()]

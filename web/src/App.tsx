@@ -1,0 +1,101 @@
+import { Menu } from "lucide-react";
+import { useEffect, useRef, useSyncExternalStore } from "react";
+import { useResource } from "./api/hooks";
+import type { Schemas, Setup } from "./api/types";
+import { ChatView } from "./chat/ChatView";
+import { useConversations } from "./chat/useConversations";
+import { MemoryView } from "./memory/MemoryView";
+import { SchemaView } from "./schema/SchemaView";
+import { chatRoute, Sidebar } from "./Sidebar";
+import { Failure, IconButton } from "./ui/controls";
+
+const POLL_MILLISECONDS = 700;
+
+function onRouteChange(notify: () => void) {
+  addEventListener("hashchange", notify);
+  return () => removeEventListener("hashchange", notify);
+}
+
+// randomUUID is missing where a page is served without HTTPS.
+const newId = () => crypto.getRandomValues(new BigUint64Array(2)).reduce((id, part) => id + part.toString(36), "");
+
+export function App() {
+  const route = useSyncExternalStore(onRouteChange, () => location.hash);
+  const setup = useResource<Setup>("/setup");
+  const sessions = useResource<Schemas["Sessions"]>("/sessions");
+  const review = useResource<Schemas["Notes"]>("/memory/review");
+  const refresh = () => [setup, sessions, review].forEach((resource) => resource.reload());
+  const { turns, load, send, stop } = useConversations(refresh);
+  const drawer = useRef<HTMLDialogElement>(null);
+
+  const session = decodeURIComponent(/^#\/chat\/(.+)/.exec(route)?.[1] ?? "");
+  const isLoading = session !== "" && !turns[session];
+  useEffect(() => void (isLoading && load(session)), [isLoading, load, session]);
+
+  const { reload: reloadSetup } = setup;
+  const download = setup.data?.download;
+  useEffect(() => {
+    if (!download || download.error) return;
+    const timer = setTimeout(reloadSetup, POLL_MILLISECONDS);
+    return () => clearTimeout(timer);
+  }, [download, reloadSetup]);
+
+  function ask(prompt: string, fresh?: boolean) {
+    const id = session || newId();
+    void send(id, prompt, fresh);
+    location.assign(chatRoute(id));
+  }
+
+  const waiting = review.data?.notes ?? [];
+  const sidebar = (
+    <Sidebar
+      route={route}
+      sessions={sessions.data?.sessions ?? []}
+      waiting={waiting.length}
+      setup={setup.data}
+      onChanged={refresh}
+    />
+  );
+  return (
+    <div className="flex h-dvh">
+      <div className="hidden md:block">{sidebar}</div>
+      <dialog
+        ref={drawer}
+        aria-label="Menu"
+        className="h-dvh max-h-none"
+        onClick={({ target }) =>
+          (target === drawer.current || (target as Element).closest("a")) && drawer.current!.close()
+        }
+      >
+        {sidebar}
+      </dialog>
+      <main className="flex min-w-0 flex-1 flex-col">
+        <div className="flex items-center gap-2 border-b p-2 font-semibold md:hidden">
+          <IconButton label="Menu" icon={Menu} onClick={() => drawer.current!.showModal()} />
+          Recall
+        </div>
+        {setup.problem && (
+          <div className="p-4">
+            <Failure problem={setup.problem} />
+          </div>
+        )}
+        {route === "#/memory" ? (
+          <MemoryView waiting={waiting} onChanged={refresh} />
+        ) : route === "#/schema" ? (
+          <SchemaView onAsk={ask} />
+        ) : (
+          !isLoading && (
+            <ChatView
+              key={session}
+              turns={turns[session] ?? []}
+              setup={setup.data}
+              onAsk={ask}
+              onStop={() => stop(session)}
+              onChanged={refresh}
+            />
+          )
+        )}
+      </main>
+    </div>
+  );
+}

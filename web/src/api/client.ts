@@ -1,0 +1,54 @@
+import type { Problem, StreamEvent } from "./types";
+
+export const API_URL = (import.meta.env.VITE_API_URL ?? "").replace(/\/$/, "");
+
+const UNREACHABLE: Problem = {
+  code: "unreachable",
+  message: "The server could not be reached.",
+  hint: "Check that it is running, and try again.",
+};
+
+export class ApiError extends Error {
+  constructor(readonly problem: Problem) {
+    super(problem.message);
+  }
+}
+
+export const problemOf = (error: unknown): Problem => (error instanceof ApiError ? error.problem : UNREACHABLE);
+
+async function send(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<Response> {
+  const content =
+    body === undefined ? {} : { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
+  const response = await fetch(`${API_URL}/api/v1${path}`, { method, signal, ...content });
+  if (!response.ok) throw new ApiError((await response.json()).error ?? UNREACHABLE);
+  return response;
+}
+
+export const api = {
+  get: async <T>(path: string, signal?: AbortSignal): Promise<T> => (await send("GET", path, undefined, signal)).json(),
+  post: async <T>(path: string, body: unknown): Promise<T> => (await send("POST", path, body)).json(),
+  patch: (path: string, body: unknown) => send("PATCH", path, body),
+  delete: (path: string) => send("DELETE", path),
+};
+
+export async function* ask(prompt: string, session: string, fresh: boolean, signal: AbortSignal) {
+  const response = await send("POST", "/agent/stream", { prompt, session_id: session, fresh }, signal);
+  yield* readEvents(response.body!);
+}
+
+/** EventSource cannot POST, so the stream is read here. One that ends early is an error. */
+export async function* readEvents(body: ReadableStream<Uint8Array>): AsyncGenerator<StreamEvent> {
+  const reader = body.getReader();
+  const decoder = new TextDecoder();
+  let pending = "";
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    const frames = (pending + decoder.decode(chunk.value, { stream: true })).split("\n\n");
+    pending = frames.pop()!;
+    for (const frame of frames) {
+      const [, type, data] = /^event: (.+)\ndata: (.+)/.exec(frame) ?? [];
+      if (type === "complete") return;
+      if (data) yield { ...JSON.parse(data), type };
+    }
+  }
+  throw new ApiError(UNREACHABLE);
+}

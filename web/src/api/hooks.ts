@@ -1,0 +1,31 @@
+import { useCallback, useEffect, useState } from "react";
+import { api, problemOf } from "./client";
+import type { Problem } from "./types";
+
+/** What a GET returns. The last reply stays until the next one has come. */
+export function useResource<T>(path: string) {
+  const [state, setState] = useState<{ data?: T; problem?: Problem }>({});
+  const [version, setVersion] = useState(0);
+  useEffect(() => {
+    const request = new AbortController();
+    api.get<T>(path, request.signal).then(
+      (data) => setState({ data }),
+      (error) => request.signal.aborted || setState({ problem: problemOf(error) }),
+    );
+    return () => request.abort();
+  }, [path, version]);
+  return { ...state, reload: useCallback(() => setVersion((old) => old + 1), []) };
+}
+
+/** Runs what a button asks for, and keeps whether it is running and how it failed. */
+export function useAction() {
+  const [busy, setBusy] = useState(false);
+  const [problem, setProblem] = useState<Problem>();
+  async function run(work: () => Promise<unknown>) {
+    setBusy(true);
+    setProblem(undefined);
+    await work().catch((error) => setProblem(problemOf(error)));
+    setBusy(false);
+  }
+  return { busy, problem, run };
+}

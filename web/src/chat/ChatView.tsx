@@ -1,0 +1,81 @@
+import { useEffect, useRef } from "react";
+import type { Setup } from "../api/types";
+import { Caution } from "../ui/controls";
+import { Composer } from "./Composer";
+import { ModelSetup } from "./ModelSetup";
+import type { Turn } from "./turn";
+import { TurnView } from "./TurnView";
+
+type Props = {
+  turns: Turn[];
+  setup?: Setup;
+  onAsk: (prompt: string, fresh?: boolean) => void;
+  onStop: () => void;
+  onChanged: () => void;
+};
+
+export function ChatView({ turns, setup, onAsk, onStop, onChanged }: Props) {
+  const list = useRef<HTMLDivElement>(null);
+  // The answer comes first, so the view goes to the start of a turn and not to its end.
+  useEffect(() => void list.current?.lastElementChild?.scrollIntoView(), [turns.length]);
+  const modelSetup = setup?.can_choose_model && <ModelSetup download={setup.download} onChanged={onChanged} />;
+  return (
+    <>
+      <div className="flex min-h-0 flex-1 flex-col overflow-y-auto px-4">
+        {turns.length ? (
+          <div
+            ref={list}
+            className="mx-auto flex w-full max-w-3xl flex-col gap-10 py-6 *:last:min-h-[calc(100dvh-11rem)]"
+          >
+            <h1 className="sr-only">Conversation</h1>
+            {turns.map((turn, index) => (
+              <TurnView
+                key={index}
+                turn={turn}
+                isLast={index === turns.length - 1}
+                hasModel={Boolean(setup?.model)}
+                modelSetup={modelSetup}
+                onAsk={onAsk}
+                onMemoryChanged={onChanged}
+              />
+            ))}
+          </div>
+        ) : (
+          <div className="m-auto flex w-full max-w-3xl flex-col gap-6 py-6">
+            <div className="text-center">
+              <h1 className="text-2xl font-semibold tracking-tight sm:text-3xl">What do you want to know?</h1>
+              <p className="mt-2 text-quiet">
+                Every answer comes with its rows and its SQL. Correct one, and the correction carries through.
+              </p>
+            </div>
+            {setup && !setup.database && (
+              <Caution>No database is set. Start the server with --db, or try --db demo.</Caution>
+            )}
+            <div className="grid gap-2 sm:grid-cols-2">
+              {setup?.suggestions.map((text) => (
+                <button
+                  key={text}
+                  onClick={() => onAsk(text)}
+                  className="card px-4 py-3 text-left text-sm transition hover:bg-panel"
+                >
+                  {text}
+                </button>
+              ))}
+            </div>
+            {modelSetup}
+          </div>
+        )}
+      </div>
+      <div className="px-4 pb-4">
+        <div className="mx-auto max-w-3xl">
+          <Composer
+            isRunning={turns.at(-1)?.state === "running"}
+            placeholder={turns.length ? "Ask a follow-up" : "Ask your data"}
+            onSend={onAsk}
+            onStop={onStop}
+          />
+        </div>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,44 @@
+import { ArrowUp, Square } from "lucide-react";
+import { useState } from "react";
+
+type Props = { isRunning: boolean; placeholder: string; onSend: (prompt: string) => void; onStop: () => void };
+
+export function Composer({ isRunning, placeholder, onSend, onStop }: Props) {
+  const [text, setText] = useState("");
+  const canSend = !isRunning && text.trim() !== "";
+  function send() {
+    if (!canSend) return;
+    onSend(text.trim());
+    setText("");
+  }
+  const Icon = isRunning ? Square : ArrowUp;
+  return (
+    <div className="flex items-end gap-2 rounded-3xl border bg-page py-2 pr-2 pl-5 shadow-sm focus-within:border-accent">
+      <textarea
+        id="question"
+        aria-label="Your question"
+        autoFocus
+        rows={1}
+        maxLength={2000}
+        value={text}
+        placeholder={placeholder}
+        onChange={(event) => setText(event.target.value)}
+        onKeyDown={(event) => {
+          if (event.key === "Escape") onStop();
+          if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+          event.preventDefault();
+          send();
+        }}
+        className="field-sizing-content max-h-48 min-w-0 flex-1 resize-none py-1.5 outline-none"
+      />
+      <button
+        aria-label={isRunning ? "Stop" : "Send"}
+        disabled={!isRunning && !canSend}
+        onClick={isRunning ? onStop : send}
+        className="grid size-9 shrink-0 place-items-center rounded-full bg-ink text-page transition disabled:opacity-25"
+      >
+        <Icon size={isRunning ? 13 : 18} fill={isRunning ? "currentColor" : "none"} aria-hidden />
+      </button>
+    </div>
+  );
+}

@@ -1,0 +1,86 @@
+import { Check, Copy, Download, Pencil, Play, Undo2 } from "lucide-react";
+import { useState } from "react";
+import { api } from "../api/client";
+import { useAction } from "../api/hooks";
+import type { Result, Rows } from "../api/types";
+import { Badge, Button, Caution, Failure, IconButton } from "../ui/controls";
+import { asCsv, download } from "../ui/files";
+import { RowsTable } from "../ui/RowsTable";
+import { Sql, SqlEditor } from "../ui/Sql";
+
+/** A query with its rows. It can be edited and run in place, which changes nothing that is remembered. */
+export function ResultCard({ result, onKeep }: { result: Rows; onKeep?: (sql: string) => void }) {
+  const [draft, setDraft] = useState<string>();
+  const [edited, setEdited] = useState<Result>();
+  const [isCopied, setCopied] = useState(false);
+  const { busy, problem, run } = useAction();
+  const shown = edited ?? result;
+  async function copy() {
+    await navigator.clipboard.writeText(draft ?? shown.sql);
+    setCopied(true);
+    setTimeout(() => setCopied(false), 1500);
+  }
+  return (
+    <div className="card">
+      <div className="flex items-center gap-2 border-b py-1 pr-1 pl-3 text-sm">
+        {result.title && <span className="min-w-0 truncate font-medium">{result.title}</span>}
+        <span className="flex-1 whitespace-nowrap text-quiet">
+          {shown.truncated && "The first "}
+          {shown.rows.length.toLocaleString()} {shown.rows.length === 1 ? "row" : "rows"}
+        </span>
+        {edited && <Badge tone="warn">Edited</Badge>}
+        <Button look="ghost" icon={Download} onClick={() => download(`${result.title || "rows"}.csv`, asCsv(shown))}>
+          CSV
+        </Button>
+      </div>
+      <RowsTable key={shown.sql} label="Rows" columns={shown.columns} rows={shown.rows} />
+      <div className="border-t bg-panel p-3">
+        {draft === undefined ? (
+          <div className="flex items-start gap-1">
+            <div className="min-w-0 flex-1">
+              <Sql sql={shown.sql} />
+            </div>
+            <IconButton label={isCopied ? "Copied" : "Copy SQL"} icon={isCopied ? Check : Copy} onClick={copy} />
+            <IconButton label="Edit SQL" icon={Pencil} onClick={() => setDraft(shown.sql)} />
+          </div>
+        ) : (
+          <form
+            className="flex flex-col gap-2"
+            onSubmit={(event) => {
+              event.preventDefault();
+              void run(() => api.post<Result>("/query", { sql: draft }).then(setEdited));
+            }}
+          >
+            <SqlEditor
+              aria-label="SQL"
+              autoFocus
+              required
+              value={draft}
+              onChange={(event) => setDraft(event.target.value)}
+            />
+            <Failure problem={problem} />
+            {edited?.warnings.map((warning) => (
+              <Caution key={warning.message}>{warning.message}</Caution>
+            ))}
+            <div className="flex flex-wrap gap-2">
+              <Button type="submit" look="primary" icon={Play} busy={busy}>
+                Run
+              </Button>
+              {edited && onKeep && <Button onClick={() => onKeep(edited.sql)}>Keep as the right answer</Button>}
+              <Button
+                look="ghost"
+                icon={Undo2}
+                onClick={() => {
+                  setDraft(undefined);
+                  setEdited(undefined);
+                }}
+              >
+                Discard
+              </Button>
+            </div>
+          </form>
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,209 @@
+import {
+  BadgeCheck,
+  BookOpen,
+  Database,
+  History,
+  Lightbulb,
+  RotateCw,
+  Sparkles,
+  ThumbsDown,
+  ThumbsUp,
+} from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { api } from "../api/client";
+import { useAction } from "../api/hooks";
+import type { Answer, Note } from "../api/types";
+import { NoteDialog } from "../memory/NoteDialog";
+import { Chart, Diagram } from "../pictures/Pictures";
+import { Badge, Button, Caution, Failure } from "../ui/controls";
+import { Sql } from "../ui/Sql";
+import { Prose } from "./Prose";
+import { ResultCard } from "./ResultCard";
+import { Steps } from "./Steps";
+import type { Turn } from "./turn";
+import { WrongDialog } from "./WrongDialog";
+
+type Props = {
+  turn: Turn;
+  isLast: boolean;
+  hasModel: boolean;
+  modelSetup: ReactNode;
+  onAsk: (prompt: string, fresh?: boolean) => void;
+  onMemoryChanged: () => void;
+};
+
+const ORIGINS = {
+  verified: { tone: "good", icon: BadgeCheck, children: "Verified" },
+  model: { icon: Sparkles, children: "Generated" },
+  cache: { icon: History, children: "Generated earlier" },
+  schema: { icon: Database, children: "From the schema" },
+} as const;
+
+export function TurnView({ turn, isLast, hasModel, modelSetup, onAsk, onMemoryChanged }: Props) {
+  const { answer } = turn;
+  const [wrong, setWrong] = useState<{ sql?: string }>();
+  const [verdict, setVerdict] = useState<string>();
+  const { busy, problem, run } = useAction();
+  const written = turn.steps.findLast((step) => step.type === "plan_ready");
+  const canJudge = Boolean(answer?.id) && !verdict;
+  const findings = answer?.findings.filter((finding) => !answer.text.includes(finding.text)) ?? [];
+  function settle(outcome: string) {
+    setVerdict(outcome);
+    setWrong(undefined);
+    onMemoryChanged();
+    document.getElementById("question")?.focus();
+  }
+  const approve = () =>
+    run(() =>
+      api
+        .post("/feedback", { verdict: "right", answer_id: answer!.id })
+        .then(() => settle("Taught. This question now needs no model.")),
+    );
+  return (
+    <article aria-label={turn.prompt} className="flex scroll-mt-4 flex-col gap-3">
+      {turn.prompt && (
+        <h2 className="mb-2 max-w-[85%] self-end rounded-3xl bg-raised px-5 py-2.5 whitespace-pre-line wrap-anywhere">
+          {turn.prompt}
+        </h2>
+      )}
+      <Steps turn={turn} />
+      <div aria-live={turn.isNew ? "polite" : undefined} className="flex flex-col gap-3 empty:hidden">
+        {answer && (
+          <Prose
+            text={
+              answer.status === "needs_model" && modelSetup
+                ? "This question needs a model, since no taught query in use fits it."
+                : answer.text
+            }
+            typed={turn.isNew}
+          />
+        )}
+        {turn.state === "stopped" && <p className="text-quiet">Stopped.</p>}
+      </div>
+      {answer && <Standing answer={answer} onMemoryChanged={onMemoryChanged} />}
+      <Failure problem={turn.error ?? problem} />
+      {answer?.status === "needs_model" && isLast && modelSetup}
+      {turn.charts.map((chart, index) => (
+        <Chart key={index} spec={chart} />
+      ))}
+      {turn.diagrams.map((diagram, index) => (
+        <Diagram key={index} source={diagram} />
+      ))}
+      {findings.length > 0 && (
+        <ul aria-label="Findings" className="flex flex-col gap-1.5 text-sm text-quiet">
+          {findings.map(({ text }, index) => (
+            <li key={index} className="flex gap-2 wrap-anywhere">
+              <Lightbulb size={15} aria-hidden className="mt-0.5 shrink-0" />
+              {text}
+            </li>
+          ))}
+        </ul>
+      )}
+      {turn.results.map((result, index) => (
+        <ResultCard
+          key={index}
+          result={result}
+          onKeep={canJudge && turn.results.length === 1 ? (sql) => setWrong({ sql }) : undefined}
+        />
+      ))}
+      {turn.state === "running" && written && !turn.results.length && (
+        <div className="card bg-panel p-3">
+          <Sql sql={written.sql} />
+        </div>
+      )}
+      {turn.state !== "running" && turn.prompt && (
+        <div className="flex flex-wrap items-center gap-2">
+          {canJudge && turn.results.length === 1 && (
+            <Button icon={ThumbsUp} busy={busy} onClick={approve}>
+              This is right
+            </Button>
+          )}
+          {canJudge && (
+            <Button icon={ThumbsDown} onClick={() => setWrong({})}>
+              This is wrong
+            </Button>
+          )}
+          {verdict && (
+            <p role="status" className="text-sm font-medium text-good">
+              {verdict}
+            </p>
+          )}
+          {isLast &&
+            answer?.suggestions.map((text) => (
+              <Button key={text} className="max-w-full py-1 text-left" onClick={() => onAsk(text)}>
+                {text}
+              </Button>
+            ))}
+          {isLast && (
+            <Button look="ghost" icon={RotateCw} onClick={() => onAsk(turn.prompt, true)}>
+              Retry
+            </Button>
+          )}
+        </div>
+      )}
+      {wrong && answer && (
+        <WrongDialog
+          answer={answer}
+          sql={wrong.sql}
+          hasModel={hasModel}
+          onClose={() => setWrong(undefined)}
+          onApplied={(again) => {
+            settle(again ? "Corrected. The new answer is below." : "This answer will not be used again.");
+            if (again) onAsk(again, true);
+          }}
+        />
+      )}
+    </article>
+  );
+}
+
+/** How far the answer can be trusted, and what it rests on. */
+function Standing({ answer, onMemoryChanged }: { answer: Answer; onMemoryChanged: () => void }) {
+  const [opened, setOpened] = useState<Note>();
+  const [band, tone] =
+    answer.confidence >= 0.8
+      ? (["High", "plain"] as const)
+      : answer.confidence >= 0.55
+        ? (["Medium", "plain"] as const)
+        : (["Low", "warn"] as const);
+  const chip =
+    "inline-flex min-h-6 max-w-full items-center gap-1 rounded-full border px-2 text-xs text-quiet hover:bg-raised hover:text-ink";
+  return (
+    <>
+      {answer.origin && (
+        <div className="flex flex-wrap items-center gap-1.5">
+          <span title={answer.matched ?? answer.model ?? undefined} className="flex">
+            <Badge {...ORIGINS[answer.origin]} />
+          </span>
+          {answer.status === "partial" && <Badge tone="warn">Partial</Badge>}
+          <span title={answer.confidence_reasons.join(" ")} className="flex">
+            <Badge tone={tone}>{band} confidence</Badge>
+          </span>
+          {answer.notes_used
+            .filter((note) => note.kind !== "table")
+            .map((note) => (
+              <button key={note.id} className={chip} onClick={() => setOpened(note)}>
+                <BookOpen size={12} aria-hidden className="shrink-0" />
+                <span className="max-w-56 truncate">{note.topic}</span> v{note.version}
+              </button>
+            ))}
+          {answer.sources.map(({ title, url }) => (
+            <a
+              key={url}
+              href={/^https?:/.test(url) ? url : undefined}
+              target="_blank"
+              rel="noreferrer"
+              className={chip}
+            >
+              <span className="truncate">{title}</span>
+            </a>
+          ))}
+        </div>
+      )}
+      {answer.warnings.map((warning) => (
+        <Caution key={warning.message}>{warning.message}</Caution>
+      ))}
+      {opened && <NoteDialog note={opened} onClose={() => setOpened(undefined)} onChanged={onMemoryChanged} />}
+    </>
+  );
+}

@@ -1,0 +1,135 @@
+import { useEffect, useState } from "react";
+import { api, problemOf } from "../api/client";
+import { useAction } from "../api/hooks";
+import type { Answer, Problem, Schemas } from "../api/types";
+import { ChangePreview } from "../memory/ChangePreview";
+import { Button, Caution, Failure, Labelled, Switch } from "../ui/controls";
+import { Dialog } from "../ui/Dialog";
+import { RowsTable } from "../ui/RowsTable";
+import { SqlEditor } from "../ui/Sql";
+
+type Amendment = Schemas["Amendment"];
+type Props = {
+  answer: Answer;
+  sql?: string;
+  hasModel: boolean;
+  onClose: () => void;
+  onApplied: (askAgain?: string) => void;
+};
+
+const PAUSE = 500;
+
+/** Takes a correction, and previews all that it changes while the person types. */
+export function WrongDialog({ answer, sql: edited, hasModel, onClose, onApplied }: Props) {
+  const [way, setWay] = useState<"words" | "sql">(edited || !hasModel ? "sql" : "words");
+  const [words, setWords] = useState("");
+  const [topic, setTopic] = useState("");
+  const [sql, setSql] = useState(edited ?? answer.sql ?? "");
+  const [preview, setPreview] = useState<{ of: string; amendment?: Amendment; problem?: Problem }>();
+  const { busy, problem, run } = useAction();
+  const verdict = { verdict: "wrong", answer_id: answer.id } as const;
+  const isGiven = way === "sql" ? sql.trim() !== "" && sql !== answer.sql : words.trim().length > 3;
+  const request = isGiven
+    ? JSON.stringify({ ...verdict, ...(way === "sql" ? { sql } : { correction: words, topic: topic || null }) })
+    : "";
+  const rules = answer.notes_used.filter((note) => ["rule", "metric", "preference"].includes(note.kind));
+
+  useEffect(() => {
+    if (!request) return;
+    let isCurrent = true;
+    const timer = setTimeout(async () => {
+      const outcome = await api.post<Amendment>("/feedback", { ...JSON.parse(request), dry_run: true }).then(
+        (amendment) => ({ amendment }),
+        (error) => ({ problem: problemOf(error) }),
+      );
+      if (isCurrent) setPreview({ of: request, ...outcome });
+    }, PAUSE);
+    return () => {
+      isCurrent = false;
+      clearTimeout(timer);
+    };
+  }, [request]);
+
+  const shown = request ? preview : undefined;
+  const isPreviewed = shown?.of === request && shown.amendment !== undefined;
+  return (
+    <Dialog title="What is wrong?" onClose={onClose}>
+      <form
+        className="flex flex-col gap-4"
+        onSubmit={(event) => {
+          event.preventDefault();
+          if (isPreviewed)
+            void run(async () => onApplied((await api.post<Amendment>("/feedback", JSON.parse(request))).question));
+        }}
+      >
+        <Switch
+          label="How to correct it"
+          options={{ words: "Say it in words", sql: "Fix the SQL" }}
+          value={way}
+          onChange={setWay}
+        />
+        {way === "sql" ? (
+          <Labelled label="The right query">
+            <SqlEditor data-autofocus value={sql} onChange={(event) => setSql(event.target.value)} />
+          </Labelled>
+        ) : (
+          <>
+            <Labelled label="What is true?">
+              <input
+                data-autofocus
+                className="field"
+                maxLength={2000}
+                placeholder="Revenue leaves out refunded orders"
+                value={words}
+                onChange={(event) => setWords(event.target.value)}
+              />
+            </Labelled>
+            {rules.length > 0 && (
+              <Labelled label="Which rule does it correct?">
+                <select className="field" value={topic} onChange={(event) => setTopic(event.target.value)}>
+                  <option value="">Tell from what I wrote</option>
+                  {rules.map((note) => (
+                    <option key={note.id}>{note.topic}</option>
+                  ))}
+                </select>
+              </Labelled>
+            )}
+            {!hasModel && (
+              <Caution>No model is set up to write the new query. To get an answer now, fix the SQL.</Caution>
+            )}
+          </>
+        )}
+        <div aria-live="polite" aria-busy={shown?.of !== request} className="flex flex-col gap-3 empty:hidden">
+          {shown?.amendment?.result && (
+            <div className="card">
+              <RowsTable
+                label="The new rows"
+                columns={shown.amendment.result.columns}
+                rows={shown.amendment.result.rows.slice(0, 5)}
+              />
+            </div>
+          )}
+          {shown?.amendment && <ChangePreview change={shown.amendment.change} />}
+          <Failure problem={problem ?? shown?.problem} />
+        </div>
+        <div className="sticky -bottom-5 -m-5 mt-0 flex flex-wrap justify-end gap-2 border-t bg-page px-5 py-3">
+          <Button
+            look="ghost"
+            disabled={busy}
+            onClick={() => run(() => api.post("/feedback", verdict).then(() => onApplied()))}
+          >
+            Just stop using this answer
+          </Button>
+          <Button
+            type="submit"
+            look="primary"
+            busy={busy || (isGiven && shown?.of !== request)}
+            disabled={!isPreviewed}
+          >
+            Apply and answer again
+          </Button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}

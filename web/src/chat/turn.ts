@@ -1,0 +1,57 @@
+import type { Answer, ChartSpec, Exchange, Problem, Rows, Step, StreamEvent } from "../api/types";
+
+/** A message, and as much of its answer as has come. */
+export type Turn = {
+  prompt: string;
+  state: "running" | "done" | "stopped";
+  /** Whether it was asked on this page, rather than loaded from the history. */
+  isNew: boolean;
+  steps: Step[];
+  results: Rows[];
+  charts: ChartSpec[];
+  diagrams: string[];
+  answer?: Answer | null;
+  error?: Problem | null;
+};
+
+export const newTurn = (prompt: string): Turn => ({
+  prompt,
+  state: "running",
+  isNew: true,
+  steps: [],
+  results: [],
+  charts: [],
+  diagrams: [],
+});
+
+const answered = (turn: Turn, answer: Answer): Turn => ({
+  ...turn,
+  answer,
+  results: answer.results,
+  charts: answer.charts,
+  diagrams: answer.diagrams,
+});
+
+export function fromHistory({ prompt, steps, answer, error }: Exchange): Turn {
+  const turn: Turn = { ...newTurn(prompt), state: "done", isNew: false, steps, error };
+  return answer ? answered(turn, answer) : turn;
+}
+
+export function advance(turn: Turn, event: StreamEvent): Turn {
+  switch (event.type) {
+    case "status":
+    case "plan_ready":
+    case "reflection_retry":
+      return { ...turn, steps: [...turn.steps, event] };
+    case "execution_complete":
+      return { ...turn, results: [...turn.results, event] };
+    case "artifacts_ready":
+      return { ...turn, charts: event.charts, diagrams: event.diagrams };
+    case "final_response":
+      return { ...answered(turn, event), state: "done" };
+    case "error":
+      return { ...turn, error: event, state: "done" };
+    default:
+      return turn;
+  }
+}

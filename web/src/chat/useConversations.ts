@@ -1,0 +1,45 @@
+import { useCallback, useRef, useState } from "react";
+import { api, ask, problemOf } from "../api/client";
+import type { Schemas } from "../api/types";
+import { advance, fromHistory, newTurn, type Turn } from "./turn";
+
+export const sessionPath = (id: string) => `/sessions/${encodeURIComponent(id)}`;
+
+/** Every conversation that this page has shown. An answer carries on while another view is open. */
+export function useConversations(onAnswered: () => void) {
+  const [turns, setTurns] = useState<Record<string, Turn[]>>({});
+  const running = useRef(new Map<string, AbortController>());
+
+  const load = useCallback(async (id: string) => {
+    const loaded = await api.get<Schemas["History"]>(`${sessionPath(id)}/history`).then(
+      ({ history }) => history.map(fromHistory),
+      (error): Turn[] =>
+        problemOf(error).code === "no_such_session" ? [] : [{ ...newTurn(""), state: "done", error: problemOf(error) }],
+    );
+    setTurns((all) => ({ [id]: loaded, ...all }));
+  }, []);
+
+  async function send(id: string, prompt: string, fresh = false) {
+    running.current.get(id)?.abort();
+    const request = new AbortController();
+    running.current.set(id, request);
+    const place = turns[id]?.length ?? 0;
+    const update = (change: (turn: Turn) => Turn) =>
+      setTurns((all) => ({ ...all, [id]: all[id]!.with(place, change(all[id]![place]!)) }));
+    setTurns((all) => ({ ...all, [id]: [...(all[id] ?? []), newTurn(prompt)] }));
+    try {
+      for await (const event of ask(prompt, id, fresh, request.signal)) update((turn) => advance(turn, event));
+    } catch (error) {
+      update((turn) =>
+        turn.answer
+          ? turn
+          : request.signal.aborted
+            ? { ...turn, state: "stopped" }
+            : { ...turn, state: "done", error: problemOf(error) },
+      );
+    }
+    onAnswered();
+  }
+
+  return { turns, load, send, stop: (id: string) => running.current.get(id)?.abort() };
+}

@@ -1,0 +1,75 @@
+import { diffWordsWithSpace } from "diff";
+import type { Change, Note } from "../api/types";
+import { Badge } from "../ui/controls";
+
+export const body = (note: Note) => note.sql ?? note.text;
+
+export function Difference({ before, after }: { before?: Note | null; after: Note }) {
+  const parts = before
+    ? diffWordsWithSpace(body(before), body(after))
+    : [{ value: body(after), added: false, removed: false }];
+  const kept = parts.reduce((sum, part) => sum + (part.added || part.removed ? 0 : part.value.trim().length), 0);
+  // Word by word, two texts that share little read as a jumble.
+  const shown =
+    before && kept < body(after).length / 2
+      ? [
+          { value: `${body(before)}\n`, removed: true },
+          { value: body(after), added: true },
+        ]
+      : parts;
+  return (
+    <p className={`leading-6 whitespace-pre-wrap wrap-anywhere ${after.sql ? "font-mono text-[13px]" : "text-sm"}`}>
+      {shown.map((part, index) =>
+        part.added ? (
+          <ins key={index} className="rounded-sm bg-good/15 no-underline">
+            {part.value}
+          </ins>
+        ) : part.removed ? (
+          <del key={index} className="rounded-sm bg-bad/10 text-bad">
+            {part.value}
+          </del>
+        ) : (
+          part.value
+        ),
+      )}
+    </p>
+  );
+}
+
+export function ChangePreview({ change }: { change: Change }) {
+  const held = change.affected.filter((item) => item.kind !== "answer");
+  const past = change.affected.length - held.length;
+  return (
+    <div className="card flex flex-col gap-3 bg-panel p-4 text-sm">
+      {change.note && (
+        <div>
+          <p className="mb-1 font-medium">
+            {change.replaced ? "Corrects" : "Remembers"} “{change.note.topic}”
+          </p>
+          <Difference before={change.replaced} after={change.note} />
+        </div>
+      )}
+      <div className="flex flex-col gap-1.5 border-t pt-3">
+        <p className="font-medium">
+          {held.length
+            ? `${held.length} built on the old version will be out of use until reviewed`
+            : "Nothing else changes"}
+        </p>
+        {held.map((item) => (
+          <p key={item.id} title={item.reason} className="flex items-center gap-2">
+            <Badge>{item.kind === "example" ? "cached" : item.kind}</Badge>
+            <span className="truncate">{item.topic}</span>
+          </p>
+        ))}
+        {past > 0 && (
+          <p className="text-quiet">
+            {past} past {past === 1 ? "answer" : "answers"} used the old version.
+          </p>
+        )}
+        {change.conflicts.length > 0 && (
+          <p className="text-quiet">Worth a look too: {change.conflicts.map((note) => note.topic).join(", ")}.</p>
+        )}
+      </div>
+    </div>
+  );
+}

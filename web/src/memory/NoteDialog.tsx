@@ -1,0 +1,144 @@
+import { Pencil, Trash2, Undo2 } from "lucide-react";
+import { useState } from "react";
+import { api } from "../api/client";
+import { useAction, useResource } from "../api/hooks";
+import type { Change, Note, Schemas } from "../api/types";
+import { Badge, Button, Failure, Labelled } from "../ui/controls";
+import { Dialog } from "../ui/Dialog";
+import { Sql, SqlEditor } from "../ui/Sql";
+import { body, ChangePreview, Difference } from "./ChangePreview";
+
+const TONES = { active: "good", needs_review: "warn", superseded: "plain", forgotten: "plain" } as const;
+
+export function NoteDialog({ note, onClose, onChanged }: { note: Note; onClose: () => void; onChanged: () => void }) {
+  const history = useResource<Schemas["Notes"]>(`/memory/history?topic=${note.id}`);
+  const [isEditing, setEditing] = useState(false);
+  const { busy, problem, run } = useAction();
+  const versions = history.data?.notes ?? [note];
+  const current = versions.findLast((each) => each.status === "active" || each.status === "needs_review");
+  const latest = current ?? versions.at(-1) ?? note;
+  function changed() {
+    setEditing(false);
+    history.reload();
+    onChanged();
+  }
+  const act = (verb: string) => run(() => api.post(`/memory/${verb}`, { topic: latest.id }).then(changed));
+  return (
+    <Dialog title={note.topic} onClose={onClose}>
+      {isEditing ? (
+        <Editor note={latest} onSaved={changed} onCancel={() => setEditing(false)} />
+      ) : (
+        <>
+          {latest.sql ? <Sql sql={latest.sql} /> : <p className="whitespace-pre-line wrap-anywhere">{latest.text}</p>}
+          {latest.check && (
+            <p className="text-sm text-quiet">
+              Enforced: <code>{JSON.stringify(latest.check)}</code>
+            </p>
+          )}
+          <div className="flex flex-wrap gap-2">
+            {current && (
+              <Button icon={Pencil} onClick={() => setEditing(true)}>
+                Edit
+              </Button>
+            )}
+            {(versions.length > 1 || !current) && (
+              <Button icon={Undo2} disabled={busy} onClick={() => act("undo")}>
+                Undo last change
+              </Button>
+            )}
+            {current && (
+              <Button look="danger" icon={Trash2} disabled={busy} onClick={() => act("forget")}>
+                Forget
+              </Button>
+            )}
+          </div>
+        </>
+      )}
+      <Failure problem={problem ?? history.problem} />
+      <h3 className="border-t pt-4 text-sm font-semibold">History</h3>
+      <ol className="flex flex-col gap-4">
+        {versions
+          .map((version, index) => (
+            <li key={version.id} className="flex flex-col gap-1 border-l-2 pl-3">
+              <p className="flex flex-wrap items-center gap-2 text-xs text-quiet">
+                <span className="font-semibold text-ink">v{version.version}</span>
+                <Badge tone={TONES[version.status]}>{version.status.replace("_", " ")}</Badge>
+                {new Date(version.created_at).toLocaleString(undefined, {
+                  dateStyle: "medium",
+                  timeStyle: "short",
+                })}{" "}
+                · {version.authority === "curated" ? "from a file" : version.author || "Recall"}
+              </p>
+              <Difference before={versions[index - 1]} after={version} />
+              {(version.reason || version.status_reason) && (
+                <p className="text-xs text-quiet">
+                  {version.reason} {version.status_reason}
+                </p>
+              )}
+            </li>
+          ))
+          .reverse()}
+      </ol>
+    </Dialog>
+  );
+}
+
+function Editor({ note, onSaved, onCancel }: { note: Note; onSaved: () => void; onCancel: () => void }) {
+  const [text, setText] = useState(body(note));
+  const [keepsCheck, setKeepsCheck] = useState(true);
+  const [preview, setPreview] = useState<Change>();
+  const { busy, problem, run } = useAction();
+  const correct = (dry_run: boolean) =>
+    api.post<Change>("/memory/correct", { topic: note.id, text, check: keepsCheck ? note.check : null, dry_run });
+  const submit = () =>
+    note.sql
+      ? api.post("/memory/teach", { question: note.text, sql: text }).then(onSaved)
+      : preview
+        ? correct(false).then(onSaved)
+        : correct(true).then(setPreview);
+  const field = {
+    autoFocus: true,
+    required: true,
+    value: text,
+    onChange: (event: { target: { value: string } }) => {
+      setText(event.target.value);
+      setPreview(undefined);
+    },
+  };
+  return (
+    <form
+      className="flex flex-col gap-3"
+      onSubmit={(event) => {
+        event.preventDefault();
+        void run(submit);
+      }}
+    >
+      <Labelled label={note.sql ? "Query" : "What it says"}>
+        {note.sql ? <SqlEditor {...field} /> : <textarea rows={4} maxLength={10_000} className="field" {...field} />}
+      </Labelled>
+      {note.check && (
+        <label className="flex items-center gap-2 text-sm">
+          <input
+            type="checkbox"
+            checked={keepsCheck}
+            onChange={(event) => {
+              setKeepsCheck(event.target.checked);
+              setPreview(undefined);
+            }}
+          />
+          Keep enforcing <code>{JSON.stringify(note.check)}</code>
+        </label>
+      )}
+      {preview && <ChangePreview change={preview} />}
+      <Failure problem={problem} />
+      <div className="flex justify-end gap-2">
+        <Button look="ghost" onClick={onCancel}>
+          Cancel
+        </Button>
+        <Button type="submit" look="primary" busy={busy}>
+          {note.sql || preview ? "Save" : "Preview"}
+        </Button>
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,215 @@
+import AxeBuilder from "@axe-core/playwright";
+import { expect, type Page } from "@playwright/test";
+import { readFileSync } from "node:fs";
+import { test } from "./servers";
+
+const sql = (query: string) => "```sql\n" + query + "\n```";
+const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).last();
+const lastTurn = (page: Page) => page.getByRole("article").last();
+
+async function ask(page: Page, question: string) {
+  await page.getByLabel("Your question").fill(question);
+  await page.keyboard.press("Enter");
+  await expect(
+    page.getByRole("article", { name: question }).last().getByRole("button", { name: "Retry" }),
+  ).toBeVisible();
+}
+
+async function downloaded(page: Page, name: string) {
+  const [file] = await Promise.all([page.waitForEvent("download"), button(page, name).click()]);
+  return readFileSync(await file.path());
+}
+
+test("a correction in words is previewed, carries through, and changes the answer", async ({ page, model }) => {
+  await ask(page, "What is the total revenue?");
+  await expect(lastTurn(page)).toContainText("154,886.20");
+  await expect(lastTurn(page)).toContainText("Verified");
+  await button(page, "This is wrong").click();
+  await page.keyboard.type("Revenue counts only delivered orders");
+  await expect(page.getByRole("dialog")).toContainText("Show monthly revenue");
+  model.replies = [
+    sql("SELECT sum(amount) FROM orders"),
+    sql("SELECT count(*) AS revenue FROM orders WHERE status = 'delivered'"),
+  ];
+  await expect(button(page, "Apply and answer again")).toBeEnabled();
+  await page.keyboard.press("Enter");
+  await expect(lastTurn(page).getByRole("cell", { name: "1295" })).toBeVisible();
+  await expect(lastTurn(page)).toContainText("revenue v2");
+  await lastTurn(page)
+    .getByText(/7 steps in/)
+    .click();
+  await lastTurn(page).getByText("Write SQL").click();
+  await expect(lastTurn(page).getByText(/Repair 1: .*amount/)).toBeVisible();
+
+  await button(page, "This is right").click();
+  await expect(page.getByText("This question now needs no model")).toBeVisible();
+  await page.reload();
+  await ask(page, "Total revenue");
+  await expect(lastTurn(page)).toContainText("Verified");
+  await expect(page.getByRole("article")).toHaveCount(3);
+
+  await page.getByRole("link", { name: /Memory.*to review/ }).click();
+  await page.getByRole("button", { name: /^revenue metric v2/ }).click();
+  await expect(page.locator("ins")).toContainText("delivered");
+  await button(page, "Undo last change").click();
+  await expect(page.getByRole("dialog")).toContainText("It was undone.");
+});
+
+test("SQL is edited, run, and kept as the right answer", async ({ page }) => {
+  await ask(page, "How many orders are there in each status?");
+  await button(page, "orders").click();
+  await expect(page.getByRole("cell").first()).toHaveText("shipped");
+  expect(String(await downloaded(page, "CSV"))).toContain("delivered,1295");
+  await button(page, "Edit SQL").click();
+  await page.getByLabel("SQL", { exact: true }).fill("SELECT nope FROM orders");
+  await button(page, "Run").click();
+  await expect(page.getByRole("alert")).toContainText("nope");
+  await page
+    .getByLabel("SQL", { exact: true })
+    .fill("SELECT status, count(*) AS orders FROM orders WHERE tenant_id = 1 GROUP BY 1");
+  await page.keyboard.press("Control+Enter");
+  await button(page, "Keep as the right answer").click();
+  await button(page, "Apply and answer again").click();
+  await expect(lastTurn(page)).toContainText("v2");
+  await expect(lastTurn(page)).toContainText("tenant_id = 1");
+});
+
+test("stop reaches the model, and retry asks again", async ({ page, model }) => {
+  model.replies = [null, sql("SELECT count(*) FROM tenants")];
+  await page.getByLabel("Your question").fill("How many tenants?");
+  await page.keyboard.press("Enter");
+  await expect.poll(() => model.replies.length).toBe(1);
+  await button(page, "Stop").click();
+  await expect.poll(() => model.abandoned).toBe(1);
+  await button(page, "Retry").click();
+  await expect(lastTurn(page).getByRole("cell", { name: "2" })).toBeVisible();
+});
+
+test("chats are renamed, downloaded and deleted", async ({ page }) => {
+  await ask(page, "How many orders are there?");
+  await page.getByRole("link", { name: "How many orders are there?" }).focus();
+  await button(page, "Rename").click();
+  await page.getByLabel("Title").fill("Counts");
+  await page.keyboard.press("Enter");
+  await page.getByRole("link", { name: "Counts" }).hover();
+  expect(String(await downloaded(page, "Download as Markdown"))).toContain("| 1500 |");
+  await button(page, "Delete").click();
+  await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
+  await expect(page.getByText("Your chats will be kept here").first()).toBeVisible();
+});
+
+test("text from the data stays text, in rows, charts and diagrams", async ({ page, model }) => {
+  const hostile = "<img src=/x onerror=alert(1)> ![a](/x) & #1;";
+  const requested: string[] = [];
+  page.on("request", (request) => requested.push(new URL(request.url()).pathname));
+  model.replies = [sql(`SELECT '${hostile}' AS from_state, status AS to_state, count(*) AS n FROM orders GROUP BY 2`)];
+  await ask(page, "Show from states as a bar chart and a flowchart");
+  await expect(page.getByRole("cell", { name: hostile })).toHaveCount(5);
+  const source = await page.getByRole("img", { name: "Flowchart" }).getAttribute("src");
+  expect(
+    decodeURIComponent(source!)
+      .replace(/<[^>]+>/g, "")
+      .replace(/\s/g, ""),
+  ).toContain("&lt;imgsrc=/xonerror=alert(1)&gt;");
+  const blackShare = await page.getByRole("img", { name: "Flowchart" }).evaluate((image: HTMLImageElement) => {
+    const canvas = new OffscreenCanvas(200, 200).getContext("2d")!;
+    canvas.drawImage(image, 0, 0, 200, 200);
+    return canvas.getImageData(0, 0, 200, 200).data.filter((value) => value < 10).length / 160_000;
+  });
+  expect(blackShare, "Shapes that lose their theme are drawn black").toBeLessThan(0.01);
+  await page.locator(".mark-rect path").first().hover();
+  await expect(page.locator("#vg-tooltip-element")).toContainText("<img");
+  expect((await downloaded(page, "Download PNG")).subarray(1, 4).toString()).toBe("PNG");
+  expect(requested).not.toContain("/x");
+});
+
+test("the first load is light, and the API's docs need nothing from elsewhere", async ({ page }) => {
+  await expect(button(page, "Show monthly revenue as a line chart")).toBeVisible();
+  const sizes = await page.evaluate(() =>
+    performance.getEntriesByType("resource").map((entry) => (entry as PerformanceResourceTiming).encodedBodySize),
+  );
+  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(250_000);
+  await page.goto("/docs");
+  await expect(page.getByText("/api/v1/agent/stream")).toBeVisible();
+});
+
+test.describe("with no model", () => {
+  test.use({ flags: [] });
+
+  test("a failed download is explained, and a key is taken instead", async ({ page, model }) => {
+    await ask(page, "How many tenants?");
+    await button(page, "Download the local model").click();
+    await expect(page.getByRole("region", { name: "Set up a model" }).getByLabel("Warning")).toBeVisible();
+    await page.getByLabel("Provider").selectOption("openai");
+    await page.getByLabel("API key").fill("key");
+    await button(page, "Use this key").click();
+    await expect(page.getByLabel("API key")).toBeHidden();
+    model.replies = [sql("SELECT count(*) FROM tenants")];
+    await button(page, "Retry").click();
+    await expect(lastTurn(page)).toContainText("Generated");
+  });
+
+  for (const [colorScheme, width] of [
+    ["light", 1280],
+    ["dark", 1280],
+    ["light", 390],
+    ["dark", 390],
+  ] as const) {
+    test(`every screen is accessible and fits: ${colorScheme}, ${width} px`, async ({ page }, info) => {
+      await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
+      await page.setViewportSize({ width, height: 860 });
+      async function look(name: string) {
+        await expect(page.locator("figure .lucide-loader-circle")).toHaveCount(0);
+        await page.waitForTimeout(300); // Colours are in transition.
+        await page.screenshot({ path: info.outputPath(`${name}.png`) });
+        const { violations } = await new AxeBuilder({ page }).analyze();
+        const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+        expect.soft(serious.map(({ id, nodes }) => `${name}: ${id} ${nodes[0]?.html.slice(0, 200)}`)).toEqual([]);
+        expect
+          .soft(
+            await page.evaluate(() =>
+              [...document.querySelectorAll("html, main > div")].some((each) => each.scrollWidth > each.clientWidth),
+            ),
+          )
+          .toBe(false);
+      }
+      await expect(page.getByLabel("API key")).toBeVisible();
+      await look("1-empty");
+      await ask(page, "Show monthly revenue as a line chart");
+      await look("2-chart");
+      await page.getByText(/7 steps in/).click();
+      await page.getByText("Search knowledge").click();
+      await look("3-steps");
+      await button(page, "This is wrong").click();
+      await button(page, "Say it in words").click();
+      await page.getByLabel("What is true?").fill("Revenue counts only delivered orders");
+      await expect(button(page, "Apply and answer again")).toBeEnabled();
+      await look("4-wrong");
+      await button(page, "Apply and answer again").click();
+      await expect(page.getByText("This question needs a model")).toBeVisible();
+      await ask(page, "Map the journey of an order as a flowchart");
+      await look("5-flow");
+      await button(page, "Full screen").click();
+      await button(page, "Zoom in").click();
+      await look("6-zoom");
+      await page.goto("/#/memory");
+      await page.getByRole("button", { name: /^revenue metric/ }).waitFor();
+      await look("7-memory");
+      await page.getByRole("button", { name: /^revenue metric/ }).click();
+      await look("8-note");
+      await page.keyboard.press("Escape");
+      await page.getByRole("button", { name: /^Review/ }).click();
+      await look("9-review");
+      await button(page, "Graph").click();
+      await page.getByLabel("Topic").selectOption("revenue");
+      await page.getByRole("img", { name: "Memory graph" }).waitFor();
+      await look("10-graph");
+      await page.goto("/#/schema");
+      await page.getByRole("img", { name: "ER diagram" }).waitFor();
+      await look("11-schema");
+      await button(page, "orders").click();
+      if (width < 768) await button(page, "Menu").click();
+      await look("12-table");
+    });
+  }
+});
