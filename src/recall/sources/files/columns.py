@@ -64,11 +64,7 @@ def decide(names: Sequence[str], surveys: Mapping[int, Survey], options: FileOpt
 
 
 def _fitting(found: Survey) -> list[Reading]:
-    return [
-        reading
-        for reading in READINGS
-        if 0 < found["values"] == found[reading.name] and (found["has_digits"] or reading.kind != "number")
-    ]
+    return [reading for reading in READINGS if 0 < found["values"] == found[reading.name]]
 
 
 def _shown_by(surveys: Collection[Survey], setting: str) -> str | None:
@@ -83,7 +79,7 @@ def _shown_by(surveys: Collection[Survey], setting: str) -> str | None:
 
 def _decide(column: _Column, clues: _Clues, grid: Grid) -> Decision:
     found = column.found
-    if not found.get("values"):
+    if not found.get("values") or found["is_all_infinite"]:  # With no number beside it, INF is a word.
         return Decision(trimmed(column.cell))
     if not (fitting := _fitting(found)):
         return column.as_text(_why_unfit(found))
@@ -113,7 +109,8 @@ def _why_unfit(found: Survey) -> str:
     """Nothing, for a column that is plainly words or codes."""
     nearest = max(READINGS, key=lambda reading: found[reading.name])
     misfit, most = found[f"not_{nearest.name}"], found["values"] * _MOSTLY
-    if misfit and found[nearest.name] >= most and not misfit.isdigit():
+    is_mostly = found[nearest.name] >= most or found[f"{nearest.name}_rows"] >= found["rows"] * _MOSTLY
+    if misfit and is_mostly and not misfit.isdigit():
         noun = {"number": "number", "time": "date"}.get(nearest.kind, "truth value")
         return f"{misfit[:40]!r} is no {noun} like the others."
     if misfit and found["date_shaped"] >= most:

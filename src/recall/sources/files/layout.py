@@ -84,9 +84,13 @@ def _header_place(rows: Sequence[Cells]) -> int:
     for place in places[1:10]:
         is_wider = filled(rows[place]) > max(map(filled, rows[:place]))
         is_set_apart = has_labels_on_top and not filled(rows[place - 1])
-        if (is_wider or is_set_apart) and _is_names(rows, place) and _has_figures_below(rows, place):
+        if (is_wider or is_set_apart) and is_plainly_header(rows, place):
             return start + place
     return start + places[0]
+
+
+def is_plainly_header(rows: Sequence[Cells], place: int) -> bool:
+    return _is_names(rows, place) and _has_figures_below(rows, place)
 
 
 def _after_comments(rows: Sequence[Cells]) -> int:

@@ -8,6 +8,8 @@ from recall.core.schema import quoted
 Expression = Callable[[str], str]
 
 CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺]|USD|EUR|GBP|CHF|CAD|AUD|JPY|INR|SEK|NOK|DKK|PLN|kr\.?|zł)"
+# Not \pL, which takes DuckDB 10 ms to compile each time that it is used.
+LETTERS = r"A-Za-z\x{c0}-\x{52f}"
 _GAP = r"[ \x{a0}\x{202f}]"
 _ACCOUNTING_ZERO = rf"{CURRENCY}{_GAP}*[-–]|[-–]{_GAP}*{CURRENCY}"
 _CLOCK = r"(?:,? \d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?)?"
@@ -107,7 +109,7 @@ def _zoned(cell: str) -> str:
 
 def _foreign(cell: str) -> str:
     """25 mars 2026, 25. März 2026 or 25 de marzo de 2026. A month may be cut short, if it is then still one month."""
-    pattern = r"(\d\d?)(?:er|\.)?[- ](?:de )?(\pL{3,10})\.?[- ](?:de )?(\d{4})(?:,? (\d\d?:\d\d(?::\d\d)?))?"
+    pattern = rf"(\d\d?)(?:er|\.)?[- ](?:de )?([{LETTERS}]+)\.?[- ](?:de )?(\d{{4}})(?:,? (\d\d?:\d\d(?::\d\d)?))?"
     day, word, year, clock = (f"regexp_extract({cell}, '^{pattern}$', {group})" for group in (1, 2, 3, 4))
     month = f"regexp_extract('{_MONTH_INDEX}', ' ' || strip_accents(lower({word})) || '=(\\d+)', 1)"
     stamp = f"trim({year} || '-' || {month} || '-' || {day} || ' ' || {clock})"

@@ -22,6 +22,7 @@ from recall.sources.files.options import MAX_COLUMNS, MAX_LINE_BYTES, bad_data
 _MOST_PARSED_BYTES = 100 * 10**6
 _NO_DATES = "dateformat = 'none %Y', timestampformat = 'none %Y'"
 _NUMBER_TYPES = ("bigint", "ubigint", "hugeint", "double")
+_LIST_OF_RECORDS = re.compile(rb'":\s*\[\s*\{')
 _FILLED = re.compile(r"\S")
 
 _Field = tuple[str, str, DuckDBPyType]
@@ -65,8 +66,9 @@ def _ends(path: Path) -> bytes:
 
 def _unfold_frame(source: Path, target: Path, notices: list[str]) -> bool:
     """Writes it with a record on each line, if it is a table in the shape of one object."""
-    if source.stat().st_size > _MOST_PARSED_BYTES:
-        return False
+    with source.open("rb") as start:
+        if source.stat().st_size > _MOST_PARSED_BYTES or _LIST_OF_RECORDS.search(start.read(4000)):
+            return False
     try:
         found = frame_records(json.loads(source.read_bytes()))
     except (ValueError, RecursionError):  # It may have an object on each line. If it is broken, loading says where.

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -28,7 +29,8 @@ class Markup:
     notices: list[str] = field(default_factory=list)
     masks: dict[int, dict[int, str]] = field(default_factory=dict)
     """Formats such as 00000, by row and column, each counted from 0."""
-    percent_columns: set[int] = field(default_factory=set)
+    percentages: Counter[int] = field(default_factory=Counter)
+    """How many cells of each column are shown as one."""
 
 
 def column_number(letters: bytes) -> int:
@@ -93,7 +95,7 @@ def _scanned(part: IO[bytes], formats: Mapping[bytes, str]) -> Markup:
             if reference := _REFERENCE.search(attributes):
                 row, column = int(reference[2]) - 1, column_number(reference[1]) - 1
                 if formats[style] == "%":
-                    markup.percent_columns.add(column)
+                    markup.percentages[column] += 1
                 else:
                     markup.masks.setdefault(row, {})[column] = formats[style]
     if errors:

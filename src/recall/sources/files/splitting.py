@@ -6,7 +6,7 @@ from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from recall.sources.files.layout import filled
+from recall.sources.files.layout import filled, is_plainly_header
 from recall.sources.files.options import MAX_LINE_BYTES, bad_data
 
 _DELIMITERS = ",;\t|"
@@ -51,7 +51,7 @@ def has_row_names(head: Sequence[str], delimiter: str) -> bool:
         return False
     # A decimal comma in every row makes one cell too many as well, but nobody who quotes names leaves it bare.
     is_deliberate = all(line.startswith('"') for line in head[:2]) or (delimiter == "\t" and len(rows[0]) > 1)
-    is_title = len(rows[0]) == 1 and rows[1][0] != "1"
+    is_title = is_plainly_header(rows, 1) or (len(rows[0]) == 1 and rows[1][0] != "1")
     are_unique = len({row[0] for row in rows[1:]}) == len(rows) - 1
     return is_deliberate and are_unique and not is_title and any(row[-1].strip() for row in rows[1:])
 

@@ -26,30 +26,35 @@ def store(connection: Connection, grid: Grid, table: str, options: FileOptions) 
     surveys = survey(connection, replace(grid, relation="head"), places)
     assumed = set() if is_whole else places
 
-    def attempt(doubtful: set[int]) -> list[Decision]:
+    def decided_after_surveying(doubtful: set[int]) -> list[Decision]:
         surveys.update(survey(connection, grid, doubtful))
         assumed.difference_update(doubtful)
         decisions = decide(names, surveys, options, grid)
+        # What one column turns out to hold may change how another is read.
+        unsafe = {place for place in assumed if decisions[place].assumption is None}
+        return decided_after_surveying(unsafe) if unsafe else decisions
+
+    def create(decisions: Sequence[Decision]) -> None:
         outputs = ", ".join(_outputs(grid, names, decisions, surveys, assumed))
         connection.execute(f"CREATE OR REPLACE TABLE {table} AS SELECT {outputs} FROM {_filled_rows(grid)}")
-        return decisions
 
-    sampled = decide(names, surveys, options, grid)
+    decisions = decided_after_surveying(set())
     try:
-        decisions = attempt({place for place in assumed if sampled[place].assumption is None})
+        create(decisions)
     except (duckdb.InvalidInputException, duckdb.ConversionException) as error:
         if isinstance(error, duckdb.InvalidInputException) and MISFIT not in str(error):
             raise
         # Text can hold anything, so the misfit is in one of the other columns.
-        decisions = attempt({place for place in assumed if sampled[place].assumption != sampled[place].expression})
+        decisions = decided_after_surveying({p for p in assumed if decisions[p].assumption != decisions[p].expression})
+        create(decisions)
     return dict(zip(names, decisions, strict=True))
 
 
 def without_rows(grid: Grid, rows: Collection[int]) -> Grid:
     """`rows` are places in the table that was stored from it."""
     numbered = f"SELECT *, row_number() OVER () - 1 AS stored_at FROM {_filled_rows(grid)}"
-    left_out = f"list_contains({sorted(rows)}, stored_at)"  # A join might not keep the rows in order.
-    return replace(grid, relation=f"(SELECT * EXCLUDE stored_at FROM ({numbered}) WHERE NOT {left_out})")
+    kept = f"stored_at NOT IN (SELECT unnest({list(rows)}))"
+    return replace(grid, relation=f"(SELECT * EXCLUDE stored_at FROM ({numbered}) WHERE {kept} ORDER BY stored_at)")
 
 
 def _outputs(

@@ -5,16 +5,18 @@ from typing import Any
 
 from recall.sources.duckdb import Connection
 from recall.sources.files.grids import Grid
-from recall.sources.files.readings import CURRENCY, READINGS, is_placeholder, trimmed
+from recall.sources.files.readings import CURRENCY, LETTERS, READINGS, is_placeholder, trimmed
 
 Survey = Mapping[str, Any]
 """What one column's distinct values are like."""
 
-_SHORT_YEAR = r"^\d\d?\pL{0,2}[-/. ]+(?:\d\d?|\pL+)[-/., ]+\d\d(?:$|,? )"
-_DATE_SHAPE = r"^(?:\d{4}-\d\d-\d\d[ T]\d\d:|(?:\pL+,? )?\d\d?\.? (?:\pL\pL )?\pL{3,}\.? (?:\pL\pL )?(?:19|20)\d\d\b)"
+_WORD = f"[{LETTERS}]+"
+_SHORT_YEAR = rf"^\d\d?(?:st|nd|rd|th)?[-/. ]+(?:\d\d?|{_WORD})[-/., ]+\d\d(?:$|,? )"
+_DATE_SHAPE = rf"^(?:\d{{4}}-\d\d-\d\d[ T]\d\d:|(?:{_WORD},? )?\d\d?\.? (?:de )?{_WORD}\.? (?:de )?(?:19|20)\d\d\b)"
 _WRITTEN = "NOT is_blank AND NOT is_number"
 _FACTS = {
     "values": "count(*) FILTER (NOT is_blank)",
+    "rows": "sum(times) FILTER (NOT is_blank)",
     "blank": "min(cell) FILTER (is_blank)",
     "example": "min(cell) FILTER (NOT is_blank)",
     "written": f"min(cell) FILTER ({_WRITTEN})",
@@ -23,7 +25,7 @@ _FACTS = {
     "is_plain": r"bool_and(cell = point OR regexp_matches(cell, '^\d{4}-\d\d-\d\d'))",
     "is_bare_digits": r"bool_and(regexp_full_match(cell, '\d+(?:\.\d+)?')) FILTER (NOT is_blank)",
     "fewest_decimals": "min(length(split_part(point, '.', 2)))",
-    "has_digits": r"bool_or(regexp_matches(cell, '\d'))",
+    "is_all_infinite": "bool_and(coalesce(contains(point, 'inf'), false)) FILTER (NOT is_blank)",
     "currencies": f"list(DISTINCT regexp_extract(cell, '{CURRENCY}|%')) FILTER (NOT is_blank)",
     "decimal_mark": "min(cell) FILTER (point <> comma)",
     "date_order": "min(cell) FILTER (dmy <> mdy)",
@@ -45,8 +47,8 @@ def survey(connection: Connection, grid: Grid, places: Collection[int]) -> dict[
     facts = _FACTS | _facts_of_readings()
     readings = ", ".join(f"{reading.of('cell', 'is_number')} AS {reading.name}" for reading in READINGS)
     rows = connection.execute(
-        f"""WITH raws AS (SELECT DISTINCT pair.place, pair.raw, pair.is_number
-                          FROM (SELECT unnest([{pairs}]) AS pair FROM {grid.relation})),
+        f"""WITH raws AS (SELECT pair.place, pair.raw, pair.is_number, count(*) AS times
+                          FROM (SELECT unnest([{pairs}]) AS pair FROM {grid.relation}) GROUP BY ALL),
                  cells AS MATERIALIZED (SELECT *, {trimmed("raw")} AS cell FROM raws),
                  parsed AS MATERIALIZED (
                      SELECT *, {is_placeholder("cell")} AS is_blank, {readings}
@@ -57,10 +59,11 @@ def survey(connection: Connection, grid: Grid, places: Collection[int]) -> dict[
 
 
 def _facts_of_readings() -> dict[str, str]:
-    facts = {}
+    facts: dict[str, str] = {}
     for reading in READINGS:
         name = reading.name
         facts |= {name: f"count({name})", f"not_{name}": f"min(cell) FILTER ({name} IS NULL AND NOT is_blank)"}
+        facts[f"{name}_rows"] = f"coalesce(sum(times) FILTER ({name} IS NOT NULL), 0)"
         if reading.kind == "number":
             facts[f"{name}_digits"] = f"max(length(ltrim(split_part({name}, '.', 1), '-')))"
             # An exponent or an infinity needs a DOUBLE.

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import add, sub
 
 from recall.core.schema import quote_name, quoted
 from recall.core.words import counted
 from recall.sources.duckdb import Connection
 from recall.sources.files.layout import TOTAL
+from recall.sources.files.readings import LETTERS
 
-_HEAD_ROWS, _TAIL_ROWS = 20_000, 10
-_LABEL = rf"(?i)^(?:{TOTAL})(?:[^\pL]|$)|[^\pL](?:{TOTAL})[^\pL]*$"
+_HEAD_ROWS, _TAIL_ROWS, _MOST_GROUPS = 20_000, 10, 200
+_LABEL = rf"(?i)^(?:{TOTAL})(?:[^{LETTERS}]|$)|[^{LETTERS}](?:{TOTAL})[^{LETTERS}]*$"
 # Among two rows, the third is often their sum by chance: 1, 2, 3.
 _FEWEST_TELLING_ROWS = 3
 
@@ -20,6 +22,19 @@ class Totals:
     rows: list[int] = field(default_factory=list)
     """The places of those that are to be left out."""
     notices: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    """A row that is called a total. Each list has an entry for every column of figures."""
+
+    place: int
+    label: str
+    has_gap: bool
+    values: list[float]
+    repeats: list[bool]
+    """Whether the row above has the same value, as it does in the column that a subtotal groups by."""
+    sums_above: list[float]
 
 
 def find_totals(connection: Connection, table: str) -> Totals:
@@ -33,47 +48,55 @@ def find_totals(connection: Connection, table: str) -> Totals:
     totals = Totals()
     if texts:
         label = f"coalesce({', '.join(f'if(regexp_matches({t}, {quoted(_LABEL)}), {t}, NULL)' for t in texts)})"
-        totals = _labelled(connection, table, label, figures, list(columns), min(count, _HEAD_ROWS))
+        totals = _verified(_candidates(connection, table, label, figures, list(columns), _HEAD_ROWS), count)
         # Searching every row is slow, and a table with subtotals shows one near its start or at its end.
         at_end = f"FROM (FROM {table} WHERE rowid >= {count - _TAIL_ROWS}) WHERE {label} IS NOT NULL"
         if count > _HEAD_ROWS and (totals.rows or connection.execute(at_end).fetchall()):
-            totals = _labelled(connection, table, label, figures, list(columns), count)
+            totals = _verified(_candidates(connection, table, label, figures, list(columns), count), count)
     if count - 1 not in totals.rows:
         _check_last_row(connection, table, figures, next(iter(columns)), count - 1, totals)
     return totals
 
 
-def _labelled(
-    connection: Connection, table: str, label: str, figures: Sequence[str], columns: Sequence[str], count: int
-) -> Totals:
-    """A row called a total is one if it adds up the rows since the start, or since an earlier total."""
-    own = ", ".join(f"coalesce({name}, 0)::DOUBLE" for name in figures)
-    above = ", ".join(f"coalesce(sum({name}) OVER above, 0)::DOUBLE" for name in figures)
+def _candidates(
+    connection: Connection, table: str, label: str, figures: Sequence[str], columns: Sequence[str], rows: int
+) -> list[_Candidate]:
     has_gap = " OR ".join(f"{name} IS NULL" for name in columns)
-    candidates = connection.execute(
+    values = ", ".join(f"coalesce({name}, 0)::DOUBLE" for name in figures)
+    repeats = ", ".join(f"{name} IS NOT DISTINCT FROM lag({name}) OVER (ORDER BY rowid)" for name in figures)
+    sums = ", ".join(f"coalesce(sum({name}) OVER above, 0)::DOUBLE" for name in figures)
+    found = connection.execute(
         f"""SELECT * FROM (
-                SELECT rowid, {label}, {has_gap}, [{own}], [{above}] FROM {table} WHERE rowid < {count}
+                SELECT rowid, {label}, {has_gap}, [{values}], [{repeats}], [{sums}] FROM {table} WHERE rowid < {rows}
                 WINDOW above AS (ORDER BY rowid ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
             ) AS found(place, label) WHERE label IS NOT NULL ORDER BY place"""
     ).fetchall()
+    return [_Candidate(*row) for row in found]
+
+
+def _verified(candidates: Sequence[_Candidate], count: int) -> Totals:
+    """A row called a total is one if it adds up the rows since the start, or since an earlier total."""
     totals, labels, doubted = Totals(), [], []
-    left_out = [0.0] * len(figures)
+    left_out = [0.0] * len(candidates[0].values) if candidates else []
     starts = [(0, left_out)]  # Where a group may begin: the count of the rows of data above it, and their sums.
-    for place, text, is_sparse, values, sums in candidates:
-        rows, data = place - len(totals.rows), [whole - part for whole, part in zip(sums, left_out, strict=True)]
-        is_bare = re.fullmatch(TOTAL, text, re.IGNORECASE)
+    for row in candidates:
+        rows, data = row.place - len(totals.rows), list(map(sub, row.sums_above, left_out))
+        is_bare = re.fullmatch(TOTAL, row.label, re.IGNORECASE) is not None
         # A title such as Total Recall may well have the same figure as the one row above it.
-        fewest = 1 if is_bare or is_sparse else 2
-        if any(
-            rows - first >= fewest and any(_is_sum(v, d - b) for v, d, b in zip(values, data, before, strict=True))
-            for first, before in [starts[0], *starts[-200:]]
-        ):
-            totals.rows.append(place)
-            labels.append(text)
-            left_out = [part + value for part, value in zip(left_out, values, strict=True)]
+        fewest = 1 if is_bare or row.has_gap else 2
+        fits = [
+            list(map(_is_sum, row.values, map(sub, data, before)))
+            for first, before in [starts[0], *starts[-_MOST_GROUPS:]]
+            if rows - first >= fewest
+        ]
+        if any(_is_convincing(row, fit, is_bare=is_bare) for fit in fits):
+            totals.rows.append(row.place)
+            labels.append(row.label)
+            left_out = list(map(add, left_out, row.values))
             starts.append((rows, data))
-        elif is_bare or (is_sparse and place == count - 1):
-            doubted.append(text)
+        elif is_bare or (row.has_gap and (row.place == count - 1 or any(map(any, fits)))):
+            doubted.append(row.label)
+            starts.append((rows + 1, list(map(add, data, row.values))))
     if labels:
         totals.notices.append(f"Totals of other rows are left out: {_listed(labels)}.")
     if doubted:
@@ -81,12 +104,21 @@ def _labelled(
     return totals
 
 
+def _is_convincing(row: _Candidate, are_sums: Sequence[bool], *, is_bare: bool) -> bool:
+    """One column may add up by chance, as the ids 1, 2 and 3 do. A plain total may have averages beside its sums."""
+    if not any(are_sums):
+        return False
+    return (is_bare and row.has_gap) or all(
+        is_sum or repeats or not value for is_sum, repeats, value in zip(are_sums, row.repeats, row.values, strict=True)
+    )
+
+
 def _check_last_row(
     connection: Connection, table: str, figures: Sequence[str], first_column: str, last: int, totals: Totals
 ) -> None:
     """It may be a total with no label, or with one in any language."""
     facts = ", ".join(f"[sum({name})::DOUBLE, count_if({name} <> 0)::DOUBLE]" for name in figures)
-    others = f"rowid < {last}" + (f" AND NOT list_contains({totals.rows}, rowid)" if totals.rows else "")
+    others = f"rowid < {last}" + (f" AND rowid NOT IN (SELECT unnest({totals.rows}))" if totals.rows else "")
     are_others_labelled, *sums = connection.execute(
         f"SELECT count({first_column}) = count(*), {facts} FROM {table} WHERE {others}"
     ).fetchall()[0]

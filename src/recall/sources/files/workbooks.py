@@ -32,7 +32,7 @@ def sheets(path: Path, options: FileOptions, scratch: Path) -> Iterator[tuple[st
                 notices = [*grid.notices, *markup.notices]
                 if sheet.visible != SheetVisibleEnum.Visible:
                     notices.append("This sheet is hidden in the workbook.")
-                yield sheet.name, replace(grid, notices=notices, fractions=frozenset(markup.percent_columns))
+                yield sheet.name, replace(grid, notices=notices, fractions=_percent_columns(cells, markup))
     except (CalamineError, zipfile.BadZipFile, ParseError) as error:
         hint = "Remove its password, if it has one, or save it again as .xlsx or CSV."
         raise bad_data(path, f"it cannot be read as a workbook ({error})", hint) from error
@@ -58,6 +58,15 @@ def _rows(cells: Sequence[Sequence[object]], markup: Markup) -> Iterator[Cells]:
             if column < len(texts) and isinstance(texts[column], StoredNumber) and texts[column].isdigit():
                 texts[column] = _masked(texts[column], mask)
         yield texts
+
+
+def _percent_columns(cells: Sequence[Sequence[object]], markup: Markup) -> frozenset[int]:
+    """One margin below a column of amounts does not make it one."""
+    return frozenset(
+        column
+        for column, count in markup.percentages.items()
+        if count * 2 > sum(column < len(row) and isinstance(row[column], int | float) for row in cells)
+    )
 
 
 def _cell_text(cell: object) -> str:
