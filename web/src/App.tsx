@@ -3,6 +3,7 @@ import { useEffect, useRef, useSyncExternalStore } from "react";
 import { useResource } from "./api/hooks";
 import type { Schemas, Setup } from "./api/types";
 import { ChatView } from "./chat/ChatView";
+import type { Ask } from "./chat/turn";
 import { useConversations } from "./chat/useConversations";
 import { MemoryView } from "./memory/MemoryView";
 import { SchemaView } from "./schema/SchemaView";
@@ -40,9 +41,9 @@ export function App() {
     return () => clearTimeout(timer);
   }, [download, reloadSetup]);
 
-  function ask(prompt: string, fresh?: boolean) {
+  function ask(...[prompt, options]: Parameters<Ask>) {
     const id = session || newId();
-    void send(id, prompt, fresh);
+    void send(id, prompt, options);
     location.assign(chatRoute(id));
   }
 

@@ -55,6 +55,15 @@ test("a correction in words is previewed, carries through, and changes the answe
   await expect(page.getByRole("dialog")).toContainText("It was undone.");
 });
 
+test("a correction that the model passes over is pointed out", async ({ page, model }) => {
+  model.replies = [sql("SELECT count(*) FROM tenants"), sql("SELECT count(id) FROM tenants")];
+  await ask(page, "How many tenants?");
+  await button(page, "This is wrong").click();
+  await page.keyboard.type("Trial accounts are not tenants");
+  await button(page, "Apply and answer again").click();
+  await expect(lastTurn(page)).toContainText("the rows are the same as before");
+});
+
 test("SQL is edited, run, and kept as the right answer", async ({ page }) => {
   await ask(page, "How many orders are there in each status?");
   await button(page, "orders").click();

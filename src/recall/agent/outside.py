@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 
 from recall.agent.toolkit import Toolkit
 from recall.core.answers import Usage
@@ -27,8 +28,9 @@ class Outside:
         self._searching = asyncio.Lock()
 
     async def ask(self, model: Model, prompt: Prompt) -> Reply:
+        started = time.perf_counter()
         reply = await model.reply(prompt)
-        self.usage += reply.usage
+        self.usage += reply.usage + Usage(model_seconds=time.perf_counter() - started)
         return reply
 
     async def research(self, grounding: Grounding, tools: Toolkit) -> list[WebPage]:

@@ -1,5 +1,7 @@
 """Recall with the further doors that its own commands and servers use. None of this is public."""
 
+from collections.abc import AsyncGenerator, Callable
+
 from recall.app.analyst import Analyst
 from recall.app.configuration import Configuration
 from recall.app.conversations import Conversations
@@ -7,7 +9,10 @@ from recall.app.model_setup import ModelSetup
 from recall.app.project import Project
 from recall.app.recall import Recall
 from recall.app.wiring import Wiring
+from recall.core.events import Event
 from recall.demo.install import SAMPLES
+
+Events = AsyncGenerator[Event, None]
 
 
 class Workspace(Recall):
@@ -17,6 +22,14 @@ class Workspace(Recall):
         self.analyst = Analyst(self._wiring)
         self.conversations = Conversations(self._wiring, self)
         self.model_setup = ModelSetup(self._wiring, self._bridge)
+        self.watchers: list[Callable[[Events], Events]] = []
+        """Each passes on the events of every `astream`, and may take note of them."""
+
+    def astream(self, question: str, *, session: str | None = None, fresh: bool = False) -> Events:
+        events = super().astream(question, session=session, fresh=fresh)
+        for watch in self.watchers:
+            events = watch(events)
+        return events
 
     @property
     def wiring(self) -> Wiring:

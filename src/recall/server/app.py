@@ -13,6 +13,7 @@ from recall.app.workspace import Workspace
 from recall.mcp.server import build_server
 from recall.server import asking, memory, replies, service, sessions
 from recall.server.errors import handle_errors
+from recall.server.metrics import Metrics
 from recall.server.page import serve_page
 from recall.server.protection import Protection
 
@@ -36,6 +37,9 @@ def build_app(workspace: Workspace) -> FastAPI:
     app = described_app(lifespan=lifespan)
     app.state.workspace = workspace
     app.router.routes.extend(mcp.routes)
+    metrics = Metrics()
+    workspace.watchers.append(metrics.watch)
+    app.get("/metrics", include_in_schema=False)(metrics.reply)
     serve_page(app)
     handle_errors(app)
     origins = [origin.lower().rstrip("/") for origin in settings.allowed_origins]

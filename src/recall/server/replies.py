@@ -83,6 +83,7 @@ class Usage(BaseModel):
     model_calls: int
     prompt_tokens: int
     completion_tokens: int
+    model_seconds: float
 
 
 class Answer(BaseModel):

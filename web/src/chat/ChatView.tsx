@@ -3,13 +3,13 @@ import type { Setup } from "../api/types";
 import { Caution } from "../ui/controls";
 import { Composer } from "./Composer";
 import { ModelSetup } from "./ModelSetup";
-import type { Turn } from "./turn";
+import type { Ask, Turn } from "./turn";
 import { TurnView } from "./TurnView";
 
 type Props = {
   turns: Turn[];
   setup?: Setup;
-  onAsk: (prompt: string, fresh?: boolean) => void;
+  onAsk: Ask;
   onStop: () => void;
   onChanged: () => void;
 };

@@ -20,7 +20,7 @@ import { Sql } from "../ui/Sql";
 import { Prose } from "./Prose";
 import { ResultCard } from "./ResultCard";
 import { Steps } from "./Steps";
-import type { Turn } from "./turn";
+import { type Ask, ignoredCorrection, type Turn } from "./turn";
 import { WrongDialog } from "./WrongDialog";
 
 type Props = {
@@ -28,7 +28,7 @@ type Props = {
   isLast: boolean;
   hasModel: boolean;
   modelSetup: ReactNode;
-  onAsk: (prompt: string, fresh?: boolean) => void;
+  onAsk: Ask;
   onMemoryChanged: () => void;
 };
 
@@ -81,6 +81,12 @@ export function TurnView({ turn, isLast, hasModel, modelSetup, onAsk, onMemoryCh
         {turn.state === "stopped" && <p className="text-quiet">Stopped.</p>}
       </div>
       {answer && <Standing answer={answer} onMemoryChanged={onMemoryChanged} />}
+      {ignoredCorrection(turn) && (
+        <Caution>
+          Your correction is saved, but the rows are the same as before. If they should differ, the model passed over
+          it: fix the SQL.
+        </Caution>
+      )}
       <Failure problem={turn.error ?? problem} />
       {answer?.status === "needs_model" && isLast && modelSetup}
       {turn.charts.map((chart, index) => (
@@ -135,7 +141,7 @@ export function TurnView({ turn, isLast, hasModel, modelSetup, onAsk, onMemoryCh
               </Button>
             ))}
           {isLast && (
-            <Button look="ghost" icon={RotateCw} onClick={() => onAsk(turn.prompt, true)}>
+            <Button look="ghost" icon={RotateCw} onClick={() => onAsk(turn.prompt, { fresh: true })}>
               Retry
             </Button>
           )}
@@ -149,7 +155,7 @@ export function TurnView({ turn, isLast, hasModel, modelSetup, onAsk, onMemoryCh
           onClose={() => setWrong(undefined)}
           onApplied={(again) => {
             settle(again ? "Corrected. The new answer is below." : "This answer will not be used again.");
-            if (again) onAsk(again, true);
+            if (again) onAsk(again, { fresh: true, corrects: turn.results });
           }}
         />
       )}

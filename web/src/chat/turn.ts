@@ -12,7 +12,16 @@ export type Turn = {
   diagrams: string[];
   answer?: Answer | null;
   error?: Problem | null;
+  /** The results that were called wrong, if this turn follows a correction. */
+  corrects?: Rows[];
 };
+
+export type Ask = (prompt: string, options?: { fresh?: boolean; corrects?: Rows[] }) => void;
+
+const rowsOf = (results: Rows[]) => JSON.stringify(results.map(({ rows }) => rows));
+
+export const ignoredCorrection = ({ answer, corrects }: Turn) =>
+  Boolean(corrects && answer?.origin === "model" && rowsOf(answer.results) === rowsOf(corrects));
 
 export const newTurn = (prompt: string): Turn => ({
   prompt,

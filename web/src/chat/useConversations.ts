@@ -1,7 +1,7 @@
 import { useCallback, useRef, useState } from "react";
 import { api, ask, problemOf } from "../api/client";
 import type { Schemas } from "../api/types";
-import { advance, fromHistory, newTurn, type Turn } from "./turn";
+import { advance, type Ask, fromHistory, newTurn, type Turn } from "./turn";
 
 export const sessionPath = (id: string) => `/sessions/${encodeURIComponent(id)}`;
 
@@ -19,14 +19,14 @@ export function useConversations(onAnswered: () => void) {
     setTurns((all) => ({ [id]: loaded, ...all }));
   }, []);
 
-  async function send(id: string, prompt: string, fresh = false) {
+  async function send(id: string, prompt: string, { fresh = false, corrects }: Parameters<Ask>[1] = {}) {
     running.current.get(id)?.abort();
     const request = new AbortController();
     running.current.set(id, request);
     const place = turns[id]?.length ?? 0;
     const update = (change: (turn: Turn) => Turn) =>
       setTurns((all) => ({ ...all, [id]: all[id]!.with(place, change(all[id]![place]!)) }));
-    setTurns((all) => ({ ...all, [id]: [...(all[id] ?? []), newTurn(prompt)] }));
+    setTurns((all) => ({ ...all, [id]: [...(all[id] ?? []), { ...newTurn(prompt), corrects }] }));
     try {
       for await (const event of ask(prompt, id, fresh, request.signal)) update((turn) => advance(turn, event));
     } catch (error) {
