@@ -73,6 +73,10 @@ def test_totals_are_not_counted_twice(rows, amounts, said, read):
     )
 
 
+def test_totals_are_found_whatever_the_columns_are_called(read):
+    assert read("rowid,label\na,10\nb,20\nSubtotal,30\nc,4\n").rows == [("a", 10), ("b", 20), ("c", 4)]
+
+
 def test_subtotal_does_not_make_text_of_its_column(read):
     rows = read("day,n\n2026-01-01,4\n2026-01-02,5\nJanuary total,9\n2026-02-01,1\n").rows
     assert rows == [(date(2026, 1, 1), 4), (date(2026, 1, 2), 5), (date(2026, 2, 1), 1)]

@@ -180,8 +180,9 @@ def _as_number(column: _Column, reading: Reading, grid: Grid, notices: tuple[str
     comment = f"In {units[0].replace('%', 'percent')}" if units else ""
     if column.place in grid.fractions and not units:
         comment = "A fraction: 0.12 is 12%"
-    expression = f"CAST({reading.of(trimmed(cell), is_number)} AS {kind})"
-    return Decision(expression, _assuming(test, cell, kind) if is_plain else None, comment, notices)
+    if is_plain:
+        return Decision(f"CAST({cell} AS {kind})", _assuming(test, cell, kind), comment, notices)
+    return Decision(f"CAST({reading.of(trimmed(cell), is_number)} AS {kind})", None, comment, notices)
 
 
 def _as_other(column: _Column, reading: Reading, notices: tuple[str, ...]) -> Decision:

@@ -1,11 +1,12 @@
 """Finds the rows of a stored table that add up other rows, and so would be counted twice."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import add, sub
 
-from recall.core.schema import quote_name, quoted
+from recall.core.schema import quoted
 from recall.core.words import counted
 from recall.sources.duckdb import Connection
 from recall.sources.files.layout import TOTAL
@@ -39,7 +40,8 @@ class _Candidate:
 
 def find_totals(connection: Connection, table: str) -> Totals:
     described = connection.execute(f"FROM {table} LIMIT 0").description or []
-    columns = {quote_name(name): kind.id for name, kind, *_ in described}
+    columns = {f"c{place}": kind.id for place, (_, kind, *_) in enumerate(described)}
+    table = f"{table} AS stored({', '.join(columns)})"  # A column of the file that is named rowid would hide DuckDB's.
     figures = [name for name, kind in columns.items() if kind in ("bigint", "decimal", "double")]
     texts = [name for name, kind in columns.items() if kind == "varchar"]
     (count,) = connection.execute(f"SELECT count(*) FROM {table}").fetchall()[0]
@@ -135,7 +137,9 @@ def _check_last_row(
 
 
 def _is_sum(value: float | None, whole: float) -> bool:
-    return bool(value) and abs((value or 0) - whole) <= max(1e-6, abs(whole) * 1e-12)
+    if not value or not math.isfinite(value):
+        return False
+    return math.isclose(value, whole, rel_tol=1e-12, abs_tol=1e-6)
 
 
 def _listed(labels: Sequence[str]) -> str:
