@@ -1,6 +1,7 @@
 """Prometheus metrics, counted from the events of each question. No label holds anything that a user wrote."""
 
 import time
+from collections.abc import Collection, Mapping
 from contextlib import aclosing
 
 from fastapi import Response
@@ -8,18 +9,18 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Counter, H
 
 from recall.app.workspace import Events
 from recall.core.answers import Answer
-from recall.core.events import Failure, FinalResponse, Status
-from recall.core.notes import LEARNING_KINDS
+from recall.core.events import Failure, FinalResponse, Phase, Status
+from recall.core.notes import LEARNING_KINDS, Kind
 
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 40, 80, 160)
-_LAYERS = {
+_LAYERS: Mapping[Phase, Mapping[str, Collection[Kind]]] = {
     "search_knowledge": {
         "table_usage": ("table", "quirk"),
         "business_rules": ("rule", "metric"),
         "query_patterns": ("query",),
         "documents": ("document",),
     },
-    "search_learnings": {"learnings": tuple(LEARNING_KINDS)},
+    "search_learnings": {"learnings": LEARNING_KINDS},
 }
 
 
