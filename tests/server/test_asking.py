@@ -61,7 +61,8 @@ def test_a_failure_is_an_event_in_a_stream_and_a_status_elsewhere(open_api, sqli
 def test_a_waiting_client_gets_heartbeats_and_its_leaving_stops_the_model(open_api, sqlite_shop, monkeypatch):
     monkeypatch.setattr(streaming, "HEARTBEAT_SECONDS", 0.05)
     model = SilentModel()
-    with open_api(sqlite_shop, model).stream("POST", "/api/v1/agent/stream", json={"prompt": "Any orders?"}) as reply:
+    api = open_api(sqlite_shop, model)
+    with api.stream("POST", "/api/v1/agent/stream", json={"prompt": "Any orders?", "session_id": "a"}) as reply:
         lines = reply.iter_lines()
         assert reply.headers["content-type"].startswith("text/event-stream")
         assert "event: status" in lines
@@ -69,6 +70,8 @@ def test_a_waiting_client_gets_heartbeats_and_its_leaving_stops_the_model(open_a
         assert ": heartbeat" in lines
         assert not model.cancelled.is_set()
     assert model.cancelled.wait(20)
+    wait_until(lambda: api.get("/api/v1/sessions").json()["sessions"])
+    assert api.get("/api/v1/sessions/a/history").json()["history"][0]["error"]["code"] == "cancelled"
 
 
 @pytest.mark.parametrize(

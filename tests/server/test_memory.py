@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 from tests.support.scripted import ScriptedModel
 
 REVENUE, DELIVERED = "What is the total revenue?", "Revenue counts only delivered orders"
@@ -69,3 +71,54 @@ def test_a_purge_reaches_the_conversations_that_quote_the_note(open_api, open_re
     assert "zanzibar" in api.get("/api/v1/sessions/a/history").text
     open_recall(sqlite_shop).memory.purge("orders")
     assert not [file for file in Path(".recall").glob("memory.*") if b"zanzibar" in file.read_bytes()]
+
+
+@pytest.mark.parametrize(
+    ("said", "adds", "kept", "dropped"),
+    [
+        (DELIVERED, False, ["sum(total_amount)", "Also called: sales"], ["cancelled"]),
+        ("Revenue leaves out tenant 2", False, ["sum(total_amount)", "status <> 'cancelled'"], []),
+        ("Revenue also leaves out tenant 2", False, ["Money from orders", "status <> 'cancelled'"], []),
+        ("Revenue is in euros", True, ["Money from orders", "sum(total_amount)"], []),
+        ("Revenue is the sum of list prices", False, [], ["total_amount", "cancelled"]),
+    ],
+)
+def test_a_correction_keeps_what_it_does_not_speak_against(api, said, adds, kept, dropped):
+    answer_id = api.ask(REVENUE)["id"]
+    note = post(api, "feedback", verdict="wrong", answer_id=answer_id, correction=said, adds=adds)["change"]["note"]
+    assert note["topic"] == "revenue"
+    assert [part for part in (said, *kept, *dropped) if part in note["text"]] == [said, *kept]
+
+
+def test_a_remark_that_names_no_rule_replaces_none(api):
+    change = post(api, "feedback", verdict="wrong", answer_id=api.ask(REVENUE)["id"], correction="That is too high")
+    assert change["change"]["replaced"] is None
+    assert api.ask("Show monthly revenue")["origin"] == "verified"
+
+
+@pytest.mark.parametrize("fields", [{"correction": ""}, {"correction": " "}, {"correction": "No", "sql": "SELECT 1"}])
+def test_an_unclear_verdict_changes_nothing(api, fields):
+    body = {"verdict": "wrong", "answer_id": api.ask(REVENUE)["id"], **fields}
+    assert api.post("/api/v1/feedback", json=body).status_code == 422
+    assert api.ask(REVENUE)["origin"] == "verified"
+
+
+def test_history_tells_which_answers_no_longer_stand(open_api):
+    api = open_api(model=ScriptedModel("SELECT count(*) FROM tenants"))
+    api.ask("How many orders are there?", session_id="a")
+    api.ask(REVENUE, session_id="a")
+    api.ask("How many tenants?", session_id="a")
+    post(api, "feedback", verdict="wrong", session_id="a")
+    post(api, "memory/correct", topic="revenue", text=DELIVERED)
+    history = api.get("/api/v1/sessions/a/history").json()["history"]
+    assert [each["retired"] for each in history] == [False, True, True]
+
+
+def test_a_follow_up_that_is_tried_again_does_not_follow_itself(open_api):
+    counting = "SELECT count(*) FROM customers"
+    api = open_api(model=ScriptedModel(counting, f"{counting} WHERE tenant_id = 1"))
+    api.ask("How many customers signed up?", session_id="a")
+    api.ask("only for tenant 1", session_id="a")
+    api.ask("only for tenant 1", session_id="a", fresh=True)
+    taught = post(api, "feedback", verdict="right", session_id="a")["question"]
+    assert taught == "How many customers signed up (only for tenant 1)"

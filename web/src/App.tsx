@@ -26,7 +26,7 @@ export function App() {
   const sessions = useResource<Schemas["Sessions"]>("/sessions");
   const review = useResource<Schemas["Notes"]>("/memory/review");
   const refresh = () => [setup, sessions, review].forEach((resource) => resource.reload());
-  const { turns, load, send, stop } = useConversations(refresh);
+  const { turns, load, send, stop, forget } = useConversations(refresh);
   const drawer = useRef<HTMLDialogElement>(null);
 
   const session = decodeURIComponent(/^#\/chat\/(.+)/.exec(route)?.[1] ?? "");
@@ -48,10 +48,16 @@ export function App() {
   }
 
   const waiting = review.data?.notes ?? [];
+  const stored = sessions.data?.sessions ?? [];
+  // A chat is stored when its first answer ends, and must be found before that.
+  const unstored = Object.entries(turns).flatMap(([id, [first]]) =>
+    first?.isNew && !stored.some((each) => each.id === id) ? [{ id, title: first.prompt, updated_at: "" }] : [],
+  );
   const sidebar = (
     <Sidebar
       route={route}
-      sessions={sessions.data?.sessions ?? []}
+      sessions={[...unstored, ...stored]}
+      onDeleted={forget}
       waiting={waiting.length}
       setup={setup.data}
       onChanged={refresh}

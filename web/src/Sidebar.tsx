@@ -11,14 +11,15 @@ import { Dialog } from "./ui/Dialog";
 import { download } from "./ui/files";
 import { toggleTheme, useIsDark } from "./ui/theme";
 
-type Props = { route: string; sessions: Session[]; waiting: number; setup?: Setup; onChanged: () => void };
+type Listeners = { onChanged: () => void; onDeleted: (id: string) => void };
+type Props = Listeners & { route: string; sessions: Session[]; waiting: number; setup?: Setup };
 
 const LINK =
   "flex min-h-9 items-center gap-2.5 rounded-lg px-2.5 text-sm -outline-offset-2 hover:bg-raised aria-[current]:bg-raised";
 
 export const chatRoute = (id: string) => `#/chat/${encodeURIComponent(id)}`;
 
-export function Sidebar({ route, sessions, waiting, setup, onChanged }: Props) {
+export function Sidebar({ route, sessions, waiting, setup, ...listeners }: Props) {
   const isDark = useIsDark();
   const at = (href: string) => ({ href, "aria-current": route === href ? ("page" as const) : undefined });
   return (
@@ -45,7 +46,7 @@ export function Sidebar({ route, sessions, waiting, setup, onChanged }: Props) {
       </p>
       <ul className="min-h-0 flex-1 overflow-y-auto">
         {sessions.map((session) => (
-          <Entry key={session.id} session={session} isOpen={route === chatRoute(session.id)} onChanged={onChanged} />
+          <Entry key={session.id} session={session} isOpen={route === chatRoute(session.id)} {...listeners} />
         ))}
       </ul>
       <div className="flex items-center gap-2 border-t pt-2 pl-2.5">
@@ -61,7 +62,7 @@ export function Sidebar({ route, sessions, waiting, setup, onChanged }: Props) {
   );
 }
 
-function Entry({ session, isOpen, onChanged }: { session: Session; isOpen: boolean; onChanged: () => void }) {
+function Entry({ session, isOpen, onChanged, onDeleted }: Listeners & { session: Session; isOpen: boolean }) {
   const [asking, setAsking] = useState<"rename" | "delete">();
   const { busy, problem, run } = useAction();
   const path = sessionPath(session.id);
@@ -74,6 +75,7 @@ function Entry({ session, isOpen, onChanged }: { session: Session; isOpen: boole
     );
   async function confirm(title: FormDataEntryValue | null) {
     await (asking === "rename" ? api.patch(path, { title }) : api.delete(path));
+    if (asking === "delete") onDeleted(session.id);
     if (asking === "delete" && isOpen) location.assign("#/");
     setAsking(undefined);
     onChanged();

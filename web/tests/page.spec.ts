@@ -44,6 +44,7 @@ test("a correction in words is previewed, carries through, and changes the answe
   await button(page, "This is right").click();
   await expect(page.getByText("This question now needs no model")).toBeVisible();
   await page.reload();
+  await expect(page.getByRole("article").first()).toContainText("This answer no longer stands");
   await ask(page, "Total revenue");
   await expect(lastTurn(page)).toContainText("Verified");
   await expect(page.getByRole("article")).toHaveCount(3);
@@ -53,6 +54,7 @@ test("a correction in words is previewed, carries through, and changes the answe
   await expect(page.locator("ins")).toContainText("delivered");
   await button(page, "Undo last change").click();
   await expect(page.getByRole("dialog")).toContainText("It was undone.");
+  await expect(button(page, "Undo last change")).toBeHidden();
 });
 
 test("a correction that the model passes over is pointed out", async ({ page, model }) => {
@@ -88,6 +90,7 @@ test("stop reaches the model, and retry asks again", async ({ page, model }) => 
   await page.getByLabel("Your question").fill("How many tenants?");
   await page.keyboard.press("Enter");
   await expect.poll(() => model.replies.length).toBe(1);
+  await expect(page.getByRole("link", { name: "How many tenants?" })).toBeVisible();
   await button(page, "Stop").click();
   await expect.poll(() => model.abandoned).toBe(1);
   await button(page, "Retry").click();
@@ -105,6 +108,8 @@ test("chats are renamed, downloaded and deleted", async ({ page }) => {
   await button(page, "Delete").click();
   await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
   await expect(page.getByText("Your chats will be kept here").first()).toBeVisible();
+  await page.goBack();
+  await expect(page.getByRole("article")).toHaveCount(0);
 });
 
 test("text from the data stays text, in rows, charts and diagrams", async ({ page, model }) => {

@@ -23,7 +23,7 @@ _OBJECTION = (
 )
 _VERBS = (
     r"is|are|means?|leaves?|excludes?|includes?|counts?|should|must|ignores?|starts?|begins?|ends?|refers?|equals?"
-    r"|does(?:n't| not)|do(?:n't| not)|never|only|always|comes?"
+    r"|does(?:n't| not)|do(?:n't| not)|never|only|always|also|comes?"
 )
 _ABOUT_THE_ANSWER = (
     r"(?:the|your) (?:answer|chart|graph|number|query|result|sql|table)s?|.* (?:is|are) (?:enough|fine|ok)"
@@ -46,6 +46,15 @@ _YES = re.compile(
 )
 _NO = re.compile(r"(?:(?:n|no|nope|cancel|never mind|don't|leave it|thanks)\b\W*)+", re.IGNORECASE)
 _TOPIC_WORDS = 4
+_ADDITION = re.compile(r"\balso\b|\b(?:too|as well)\.$")
+# As a knowledge file's metric is written.
+_LABELS = "Formula|Table|Filters|Also called"
+_METRIC_PART = re.compile(rf"\b(?P<label>{_LABELS}): .*?(?= (?:{_LABELS}): |$)", re.MULTILINE)
+# To leave rows out is to add a filter. To say which rows count is to replace the filters, and not the formula.
+_KEPT_PARTS = (
+    (re.compile(r"\b(?:leaves? out|excludes?|ignores?)\b"), ("Formula", "Table", "Filters", "Also called")),
+    (re.compile(r"\b(?:only (?:counts?|includes?)|(?:counts?|includes?) only)\b"), ("Formula", "Table", "Also called")),
+)
 
 
 @dataclass(frozen=True)
@@ -82,13 +91,15 @@ def corrected_by(correction: Correction, book: Notebook) -> Note | None:
     return max(exact, key=lambda note: len(terms(note.topic)), default=None)
 
 
-def keeping_formula(correction: Correction, book: Notebook) -> Correction:
-    """To say what a metric leaves out is to add to its formula and filters, and not to replace them."""
-    old = corrected_by(correction, book)
-    if old is None or not re.search(r"\b(?:leaves? out|excludes?|ignores?)\b", correction.text):
-        return correction
-    kept = re.search(r"\b(?:Formula|Filters): .*", old.text, re.DOTALL)  # As a knowledge file's metric has them.
-    return replace(correction, text=f"{correction.text}\n{kept[0]}") if kept else correction
+def keeping_the_rest(correction: Correction, book: Notebook, *, adds: bool = False) -> Correction:
+    """With the parts of the old rule that it does not speak against."""
+    if (old := corrected_by(correction, book)) is None or correction.text in old.text:
+        return replace(correction, text=old.text) if old and adds else correction
+    if adds or _ADDITION.search(correction.text):
+        return replace(correction, text=f"{old.text}\n{correction.text}")
+    labels = next((labels for wording, labels in _KEPT_PARTS if wording.search(correction.text)), ())
+    kept = " ".join(part[0] for part in _METRIC_PART.finditer(old.text) if part["label"] in labels)
+    return replace(correction, text=f"{correction.text}\n{kept}") if kept else correction
 
 
 def _names(note: Note) -> list[frozenset[str]]:
@@ -97,7 +108,7 @@ def _names(note: Note) -> list[frozenset[str]]:
 
 def propose(message: str, correction: Correction, session: str, tools: Toolkit) -> Answer:
     old = corrected_by(correction, tools.book)
-    correction = keeping_formula(correction, tools.book)
+    correction = keeping_the_rest(correction, tools.book)
     text = f'Shall I remember this {correction.kind}, as "{correction.topic}"?\nNew: {correction.text}'
     if old:
         change = lifecycle.rehearsed(tools.book, lambda: apply(correction, tools))

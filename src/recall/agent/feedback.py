@@ -20,16 +20,18 @@ class Amendment:
     """The rows of the SQL that was given."""
 
 
-def amend_in_words(past: PastAnswer, text: str, topic: str | None, tools: Toolkit, *, dry_run: bool) -> Amendment:
-    """Without a topic, it is the sentence's subject, or else the first rule that the answer rests on."""
+def amend_in_words(
+    past: PastAnswer, text: str, topic: str | None, tools: Toolkit, *, adds: bool, dry_run: bool
+) -> Amendment:
+    """Without a topic, it is the sentence's subject. A remark that has none touches no rule, and is kept beside the
+    question."""
     said = corrections.read_correction(text) or corrections.read_correction(f"No, {text}")
-    cited = [note.topic for note in tools.store.get(past.cites) if note.kind in ("rule", "metric")]
-    subject = topic or (said.topic if said else next(iter(cited), past.standalone.rstrip("?. ")[:200]))
+    subject = topic or (said.topic if said else f"Answer to: {past.standalone.rstrip('?. ')}"[:200])
     correction = Correction(said.kind if said and not topic else "rule", subject, said.text if said else text.strip())
 
     def apply() -> Change:
         with tools.store.transaction():
-            change = corrections.apply(corrections.keeping_formula(correction, tools.book), tools)
+            change = corrections.apply(corrections.keeping_the_rest(correction, tools.book, adds=adds), tools)
             # The query itself may not name the rule, and must not be served again all the same.
             retired = teaching.reject(tools.book, past, "").note
         is_taught = retired and retired.kind == "query"

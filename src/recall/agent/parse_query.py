@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import dropwhile
 from typing import Any, Literal
 
 from recall.agent.conversation import asks_to_explain, grounded_turns, is_follow_up, parts_of, standalone_question
@@ -95,7 +96,7 @@ def clean_question(question: str) -> str:
     return " ".join(printable.split())
 
 
-def parse_query(question: str, session: str, tools: Toolkit) -> Intent:
+def parse_query(question: str, session: str, tools: Toolkit, fresh: bool = False) -> Intent:
     if tools.database.hides_part_of(question):
         raise RecallError(
             "refused",
@@ -105,6 +106,8 @@ def parse_query(question: str, session: str, tools: Toolkit) -> Intent:
     request, entities = read_request(question), ["".join(groups) for groups in _ENTITY.findall(question)]
     intent = Intent(question, "data", request, request.question or question, entities)
     recent = tools.store.answers(tools.source, session=session, limit=_RECENT_MESSAGES) if session else []
+    if fresh:  # A follow-up that is tried again follows on from what it followed before, and not from itself.
+        recent = list(dropwhile(lambda past: past.follow_up and past.question == question, recent))
     if recent and recent[0].origin == PROPOSAL and (is_yes(question) or is_no(question)):
         proposed = Correction(**recent[0].details)
         route: Route = "consent" if is_yes(question) else "refusal"

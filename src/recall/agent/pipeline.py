@@ -27,7 +27,7 @@ from recall.core.requests import Part, Request
 
 
 async def answer_question(question: str, session: str, tools: Toolkit, trace: Trace, *, fresh: bool = False) -> Answer:
-    intent = await trace.blocking_step("parse_query", parse_query, question, session, tools)
+    intent = await trace.blocking_step("parse_query", parse_query, question, session, tools, fresh)
     if intent.correction:
         return await _correct(intent, intent.correction, session, tools, trace)
     return await _answer(intent, session, tools, trace, fresh=fresh)

@@ -19,9 +19,11 @@ from recall.core.jsonable import jsonable
 from recall.core.notes import PastAnswer
 from recall.core.personal import scrub
 from recall.core.queries import Cancellation
+from recall.memory.cascade import is_outdated
 
 KEPT_ROWS = 200
 _MOST_SESSIONS, _MOST_EXCHANGES = 500, 200
+_STOPPED = Failure("cancelled", "It was stopped.", "Ask again.")
 
 
 class Conversations:
@@ -32,16 +34,19 @@ class Conversations:
     async def stream(self, prompt: str, session: str | None, *, fresh: bool = False) -> AsyncGenerator[Event, None]:
         """`astream`, with the exchange stored before its answer is given."""
         steps: list[Any] = []
-        async with aclosing(self._recall.astream(prompt, session=session, fresh=fresh)) as events:
-            async for event in events:
-                if isinstance(event, PlanReady | ReflectionRetry) or (
-                    isinstance(event, Status) and event.state != "started"
-                ):
-                    steps.append(jsonable(event))
-                elif session and steps and isinstance(event, FinalResponse | Failure):
-                    with suppress(RecallError):  # The answer matters more than its record.
+        is_kept = False
+        try:
+            async with aclosing(self._recall.astream(prompt, session=session, fresh=fresh)) as events:
+                async for event in events:
+                    if _is_a_step(event):
+                        steps.append(jsonable(event))
+                    elif isinstance(event, FinalResponse | Failure):
+                        is_kept = True
                         await asyncio.to_thread(self._keep, session, prompt, steps, event)
-                yield event
+                    yield event
+        finally:
+            if not is_kept:
+                await asyncio.to_thread(self._keep, session, prompt, steps, _STOPPED)
 
     def sessions(self) -> list[Session]:
         return self._wiring.store.sessions(self._wiring.source, _MOST_SESSIONS)
@@ -50,6 +55,12 @@ class Conversations:
         exchanges = self._wiring.store.exchanges(self._wiring.source, session, _MOST_EXCHANGES)
         _require(bool(exchanges) or session in [each.id for each in self.sessions()])
         return exchanges
+
+    def is_retired(self, exchange: Exchange) -> bool:
+        """Whether its answer has been marked wrong, or rests on a note that has changed since."""
+        past = self._wiring.store.answer(exchange.answer["id"]) if exchange.answer else None
+        book = self._wiring.book
+        return past is not None and (is_outdated(book, past) or teaching.was_rejected(book, past))
 
     def rename(self, session: str, title: str) -> None:
         _require(self._wiring.store.rename_session(self._wiring.source, session, title))
@@ -80,6 +91,7 @@ class Conversations:
         sql: str | None,
         text: str | None,
         topic: str | None,
+        adds: bool,
         dry_run: bool,
     ) -> Amendment:
         """With neither SQL nor words, the answer's query is only retired."""
@@ -87,14 +99,21 @@ class Conversations:
         if sql:
             return amend_in_sql(past, sql, tools, stop, dry_run=dry_run)
         if text:
-            return amend_in_words(past, text, topic, tools, dry_run=dry_run)
+            return amend_in_words(past, text, topic, tools, adds=adds, dry_run=dry_run)
         return Amendment(Change(None) if dry_run else teaching.reject(tools.book, past, ""), past.standalone)
 
-    def _keep(self, session: str, prompt: str, steps: list[Any], ending: FinalResponse | Failure) -> None:
+    def _keep(self, session: str | None, prompt: str, steps: list[Any], ending: FinalResponse | Failure) -> None:
+        if not (session and steps):
+            return
         answer = jsonable(_shortened(ending.answer)) if isinstance(ending, FinalResponse) else None
         said = scrub(prompt) if self._wiring.configuration.settings.mask else prompt
         exchange = Exchange(said, steps, answer, None if answer else jsonable(ending))
-        self._wiring.store.add_exchange(self._wiring.source, session, exchange)
+        with suppress(RecallError):  # The answer matters more than its record.
+            self._wiring.store.add_exchange(self._wiring.source, session, exchange)
+
+
+def _is_a_step(event: Event) -> bool:
+    return isinstance(event, PlanReady | ReflectionRetry) or (isinstance(event, Status) and event.state != "started")
 
 
 def _shortened(answer: Answer) -> Answer:

@@ -5,20 +5,16 @@ import socket
 import threading
 import webbrowser
 from argparse import Namespace
-from contextlib import suppress
 
 from recall.app.workspace import Workspace
 from recall.cli.opening import open_recall
 from recall.cli.output import show, show_error, show_json
 from recall.core.errors import RecallError
 
-_GRACE_SECONDS = 30
-
 
 def serve(arguments: Namespace) -> int:
-    import uvicorn
-
     from recall.server.app import build_app
+    from recall.server.running import run
 
     with open_recall(arguments) as workspace:
         settings = workspace.wiring.configuration.settings
@@ -33,9 +29,7 @@ def serve(arguments: Namespace) -> int:
             threading.Thread(target=_warm_up, args=[workspace], daemon=True).start()
             if arguments.open:
                 threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-            configuration = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_GRACE_SECONDS)
-            with suppress(KeyboardInterrupt):
-                uvicorn.Server(configuration).run([listener])
+            run(app, listener)
     return 0
 
 

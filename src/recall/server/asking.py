@@ -63,16 +63,12 @@ async def feedback(body: bodies.Feedback, workspace: Current) -> Any:
     """`right` teaches the answer's query. `wrong` retires it, and takes a correction in words or in SQL."""
     talk = workspace.conversations
     past = await asyncio.to_thread(talk.answer, body.answer_id, body.session_id)
-    if body.verdict == "right" and (body.dry_run or body.sql or body.correction):
-        raise RecallError(
-            "bad_note", "A right answer takes no correction, and has no preview.", "Send the verdict alone."
-        )
     if body.verdict == "right":
         return jsonable(await asyncio.to_thread(talk.approve, past))
     return jsonable(
         await cancellable(
             lambda stop: talk.amend(
-                past, stop, sql=body.sql, text=body.correction, topic=body.topic, dry_run=body.dry_run
+                past, stop, sql=body.sql, text=body.correction, topic=body.topic, adds=body.adds, dry_run=body.dry_run
             )
         )
     )

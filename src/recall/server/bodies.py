@@ -1,15 +1,18 @@
 """What the routes accept."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from recall.agent.parse_query import MAX_QUESTION_LENGTH
 from recall.memory.drafting import MAX_TEXT_LENGTH, MAX_TOPIC_LENGTH
 from recall.sql.parse import MAX_SQL_LENGTH
 
 NO_CONTROLS = r"^[^\x00-\x1f\x7f]*$"
-Name = Annotated[str, Field(min_length=1, max_length=MAX_TOPIC_LENGTH, pattern=NO_CONTROLS)]
+NOT_BLANK = r"\S"
+Name = Annotated[
+    str, Field(min_length=1, max_length=MAX_TOPIC_LENGTH, pattern=r"^ *[^\x00-\x20\x7f][^\x00-\x1f\x7f]*$")
+]
 Topic = Annotated[str, Field(min_length=1, max_length=MAX_QUESTION_LENGTH, description="A topic, or a note's id")]
 Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
 Sql = Annotated[str, Field(min_length=1, max_length=MAX_SQL_LENGTH)]
@@ -67,10 +70,21 @@ class Feedback(Body):
     verdict: Literal["right", "wrong"]
     answer_id: Name | None = None
     session_id: Annotated[Name | None, Field(description="For that session's last answer, in place of an id")] = None
-    correction: Annotated[Text | None, Field(description="What is true, in words")] = None
+    correction: Annotated[Text | None, Field(pattern=NOT_BLANK, description="What is true, in words")] = None
+    adds: Annotated[bool, Field(description="The correction is added to the rule, and does not replace it")] = False
     topic: Annotated[Name | None, Field(description="The rule that the correction is about")] = None
     sql: Annotated[Sql | None, Field(description="The right query")] = None
     dry_run: bool = False
+
+    @model_validator(mode="after")
+    def _is_one_verdict(self) -> Self:
+        if not (self.answer_id or self.session_id):
+            raise ValueError("give answer_id or session_id")
+        if self.sql and self.correction:
+            raise ValueError("give correction or sql, not both")
+        if self.verdict == "right" and (self.dry_run or self.sql or self.correction):
+            raise ValueError("a right answer takes no correction, and has no preview")
+        return self
 
 
 class ModelChoice(Body):

@@ -1,7 +1,7 @@
 """Every failure becomes JSON with a code and a hint here, and nowhere else."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request
@@ -41,7 +41,7 @@ def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
         # Without the values, one of which may be a key.
-        faults = [f"{'.'.join(map(str, each['loc'][1:])) or 'The body'}: {each['msg']}" for each in error.errors()[:3]]
+        faults = [f"{_field(each['loc'])}: {each['msg']}" for each in error.errors()[:3]]
         return problem(422, "bad_request", f"{'; '.join(faults)}."[:600], f"Send JSON, as application/json. {_DOCS}")
 
     @app.exception_handler(HTTPException)
@@ -53,3 +53,7 @@ def handle_errors(app: FastAPI) -> None:
     async def unexpected(_: Request, error: Exception) -> JSONResponse:
         logging.getLogger("recall").error("A request failed: %s", type(error).__name__)
         return problem(500, *BUG)
+
+
+def _field(location: Sequence[str | int]) -> str:
+    return ".".join(part for part in location[1:] if isinstance(part, str)) or "The body"

@@ -10,10 +10,10 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Counter, H
 from recall.app.workspace import Events
 from recall.core.answers import Answer
 from recall.core.events import Failure, FinalResponse, Phase, Status
-from recall.core.notes import LEARNING_KINDS, Kind
+from recall.core.notes import LEARNING_KINDS
 
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 40, 80, 160)
-_LAYERS: Mapping[Phase, Mapping[str, Collection[Kind]]] = {
+_LAYERS: Mapping[Phase, Mapping[str, Collection[str]]] = {
     "search_knowledge": {
         "table_usage": ("table", "quirk"),
         "business_rules": ("rule", "metric"),

@@ -139,6 +139,7 @@ class Exchange(BaseModel):
     steps: list[StatusEvent | PlanEvent | RetryEvent]
     answer: Answer | None
     error: Problem | None
+    retired: bool
     asked_at: datetime
 
 

@@ -19,7 +19,9 @@ def list_sessions(workspace: Current) -> Any:
 
 @router.get("/{session_id}/history", response_model=replies.History)
 def history(session_id: SessionId, workspace: Current) -> Any:
-    return {"session_id": session_id, "history": jsonable(workspace.conversations.history(session_id))}
+    talk = workspace.conversations
+    exchanges = [jsonable(each) | {"retired": talk.is_retired(each)} for each in talk.history(session_id)]
+    return {"session_id": session_id, "history": exchanges}
 
 
 @router.patch("/{session_id}", status_code=204)

@@ -10,7 +10,7 @@ export function useResource<T>(path: string) {
     const request = new AbortController();
     api.get<T>(path, request.signal).then(
       (data) => setState({ data }),
-      (error) => request.signal.aborted || setState({ problem: problemOf(error) }),
+      (error) => request.signal.aborted || setState((old) => ({ ...old, problem: problemOf(error) })),
     );
     return () => request.abort();
   }, [path, version]);

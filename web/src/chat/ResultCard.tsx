@@ -8,13 +8,19 @@ import { asCsv, download } from "../ui/files";
 import { RowsTable } from "../ui/RowsTable";
 import { Sql, SqlEditor } from "../ui/Sql";
 
+type Props = { result: Rows; onEdited: (isEdited: boolean) => void; onKeep?: (sql: string) => void };
+
 /** A query with its rows. It can be edited and run in place, which changes nothing that is remembered. */
-export function ResultCard({ result, onKeep }: { result: Rows; onKeep?: (sql: string) => void }) {
+export function ResultCard({ result, onEdited, onKeep }: Props) {
   const [draft, setDraft] = useState<string>();
   const [edited, setEdited] = useState<Result>();
   const [isCopied, setCopied] = useState(false);
   const { busy, problem, run } = useAction();
   const shown = edited ?? result;
+  function show(rows?: Result) {
+    setEdited(rows);
+    onEdited(rows !== undefined);
+  }
   async function copy() {
     await navigator.clipboard.writeText(draft ?? shown.sql);
     setCopied(true);
@@ -48,7 +54,7 @@ export function ResultCard({ result, onKeep }: { result: Rows; onKeep?: (sql: st
             className="flex flex-col gap-2"
             onSubmit={(event) => {
               event.preventDefault();
-              void run(() => api.post<Result>("/query", { sql: draft }).then(setEdited));
+              void run(() => api.post<Result>("/query", { sql: draft }).then(show));
             }}
           >
             <SqlEditor
@@ -72,7 +78,7 @@ export function ResultCard({ result, onKeep }: { result: Rows; onKeep?: (sql: st
                 icon={Undo2}
                 onClick={() => {
                   setDraft(undefined);
-                  setEdited(undefined);
+                  show(undefined);
                 }}
               >
                 Discard

@@ -43,9 +43,11 @@ export function TurnView({ turn, isLast, hasModel, modelSetup, onAsk, onMemoryCh
   const { answer } = turn;
   const [wrong, setWrong] = useState<{ sql?: string }>();
   const [verdict, setVerdict] = useState<string>();
+  const [isRetired, setRetired] = useState(turn.retired);
+  const [isEdited, setEdited] = useState(false);
   const { busy, problem, run } = useAction();
   const written = turn.steps.findLast((step) => step.type === "plan_ready");
-  const canJudge = Boolean(answer?.id) && !verdict;
+  const canJudge = Boolean(answer?.id) && !verdict && !isRetired;
   const findings = answer?.findings.filter((finding) => !answer.text.includes(finding.text)) ?? [];
   function settle(outcome: string) {
     setVerdict(outcome);
@@ -80,7 +82,7 @@ export function TurnView({ turn, isLast, hasModel, modelSetup, onAsk, onMemoryCh
         )}
         {turn.state === "stopped" && <p className="text-quiet">Stopped.</p>}
       </div>
-      {answer && <Standing answer={answer} onMemoryChanged={onMemoryChanged} />}
+      {answer && <Standing answer={answer} isRetired={isRetired} onMemoryChanged={onMemoryChanged} />}
       {ignoredCorrection(turn) && (
         <Caution>
           Your correction is saved, but the rows are the same as before. If they should differ, the model passed over
@@ -109,6 +111,7 @@ export function TurnView({ turn, isLast, hasModel, modelSetup, onAsk, onMemoryCh
         <ResultCard
           key={index}
           result={result}
+          onEdited={setEdited}
           onKeep={canJudge && turn.results.length === 1 ? (sql) => setWrong({ sql }) : undefined}
         />
       ))}
@@ -119,7 +122,7 @@ export function TurnView({ turn, isLast, hasModel, modelSetup, onAsk, onMemoryCh
       )}
       {turn.state !== "running" && turn.prompt && (
         <div className="flex flex-wrap items-center gap-2">
-          {canJudge && turn.results.length === 1 && (
+          {canJudge && !isEdited && turn.results.length === 1 && (
             <Button icon={ThumbsUp} busy={busy} onClick={approve}>
               This is right
             </Button>
@@ -154,6 +157,7 @@ export function TurnView({ turn, isLast, hasModel, modelSetup, onAsk, onMemoryCh
           hasModel={hasModel}
           onClose={() => setWrong(undefined)}
           onApplied={(again) => {
+            setRetired(true);
             settle(again ? "Corrected. The new answer is below." : "This answer will not be used again.");
             if (again) onAsk(again, { fresh: true, corrects: turn.results });
           }}
@@ -164,7 +168,15 @@ export function TurnView({ turn, isLast, hasModel, modelSetup, onAsk, onMemoryCh
 }
 
 /** How far the answer can be trusted, and what it rests on. */
-function Standing({ answer, onMemoryChanged }: { answer: Answer; onMemoryChanged: () => void }) {
+function Standing({
+  answer,
+  isRetired,
+  onMemoryChanged,
+}: {
+  answer: Answer;
+  isRetired?: boolean;
+  onMemoryChanged: () => void;
+}) {
   const [opened, setOpened] = useState<Note>();
   const [band, tone] =
     answer.confidence >= 0.8
@@ -176,7 +188,10 @@ function Standing({ answer, onMemoryChanged }: { answer: Answer; onMemoryChanged
     "inline-flex min-h-6 max-w-full items-center gap-1 rounded-full border px-2 text-xs text-quiet hover:bg-raised hover:text-ink";
   return (
     <>
-      {answer.origin && (
+      {isRetired && (
+        <Caution>This answer no longer stands: it, or a note that it rests on, has been corrected.</Caution>
+      )}
+      {answer.origin && !isRetired && (
         <div className="flex flex-wrap items-center gap-1.5">
           <span title={answer.matched ?? answer.model ?? undefined} className="flex">
             <Badge {...ORIGINS[answer.origin]} />

@@ -24,13 +24,14 @@ export function WrongDialog({ answer, sql: edited, hasModel, onClose, onApplied 
   const [way, setWay] = useState<"words" | "sql">(edited || !hasModel ? "sql" : "words");
   const [words, setWords] = useState("");
   const [topic, setTopic] = useState("");
+  const [adds, setAdds] = useState(false);
   const [sql, setSql] = useState(edited ?? answer.sql ?? "");
   const [preview, setPreview] = useState<{ of: string; amendment?: Amendment; problem?: Problem }>();
   const { busy, problem, run } = useAction();
   const verdict = { verdict: "wrong", answer_id: answer.id } as const;
   const isGiven = way === "sql" ? sql.trim() !== "" && sql !== answer.sql : words.trim().length > 3;
   const request = isGiven
-    ? JSON.stringify({ ...verdict, ...(way === "sql" ? { sql } : { correction: words, topic: topic || null }) })
+    ? JSON.stringify({ ...verdict, ...(way === "sql" ? { sql } : { correction: words, topic: topic || null, adds }) })
     : "";
   const rules = answer.notes_used.filter((note) => ["rule", "metric", "preference"].includes(note.kind));
 
@@ -94,12 +95,19 @@ export function WrongDialog({ answer, sql: edited, hasModel, onClose, onApplied 
                 </select>
               </Labelled>
             )}
+            {(adds || shown?.amendment?.change.replaced) && (
+              <label className="flex items-center gap-2 text-sm">
+                <input type="checkbox" checked={adds} onChange={(event) => setAdds(event.target.checked)} />
+                Add this to the rule, and keep all that it says now
+              </label>
+            )}
             {!hasModel && (
               <Caution>No model is set up to write the new query. To get an answer now, fix the SQL.</Caution>
             )}
           </>
         )}
         <div aria-live="polite" aria-busy={shown?.of !== request} className="flex flex-col gap-3 empty:hidden">
+          {request && !shown && <p className="text-sm text-quiet">Checking what this changes…</p>}
           {shown?.amendment?.result && (
             <div className="card">
               <RowsTable

@@ -12,6 +12,8 @@ export type Turn = {
   diagrams: string[];
   answer?: Answer | null;
   error?: Problem | null;
+  /** Whether its answer was marked wrong, or rests on a note that has changed. */
+  retired?: boolean;
   /** The results that were called wrong, if this turn follows a correction. */
   corrects?: Rows[];
 };
@@ -41,8 +43,9 @@ const answered = (turn: Turn, answer: Answer): Turn => ({
   diagrams: answer.diagrams,
 });
 
-export function fromHistory({ prompt, steps, answer, error }: Exchange): Turn {
-  const turn: Turn = { ...newTurn(prompt), state: "done", isNew: false, steps, error };
+export function fromHistory({ prompt, steps, answer, error, retired }: Exchange): Turn {
+  if (error?.code === "cancelled") return { ...newTurn(prompt), state: "stopped", isNew: false, steps };
+  const turn: Turn = { ...newTurn(prompt), state: "done", isNew: false, steps, error, retired };
   return answer ? answered(turn, answer) : turn;
 }
 

@@ -25,7 +25,7 @@ export function useConversations(onAnswered: () => void) {
     running.current.set(id, request);
     const place = turns[id]?.length ?? 0;
     const update = (change: (turn: Turn) => Turn) =>
-      setTurns((all) => ({ ...all, [id]: all[id]!.with(place, change(all[id]![place]!)) }));
+      setTurns((all) => ({ ...all, [id]: all[id]!.map((turn, index) => (index === place ? change(turn) : turn)) }));
     setTurns((all) => ({ ...all, [id]: [...(all[id] ?? []), { ...newTurn(prompt), corrects }] }));
     try {
       for await (const event of ask(prompt, id, fresh, request.signal)) update((turn) => advance(turn, event));
@@ -41,5 +41,12 @@ export function useConversations(onAnswered: () => void) {
     onAnswered();
   }
 
-  return { turns, load, send, stop: (id: string) => running.current.get(id)?.abort() };
+  const stop = (id: string) => running.current.get(id)?.abort();
+
+  function forget(id: string) {
+    stop(id);
+    setTurns((all) => ({ ...all, [id]: [] }));
+  }
+
+  return { turns, load, send, stop, forget };
 }

@@ -52,7 +52,7 @@ export function ChangePreview({ change }: { change: Change }) {
       <div className="flex flex-col gap-1.5 border-t pt-3">
         <p className="font-medium">
           {held.length
-            ? `${held.length} built on the old version will be out of use until reviewed`
+            ? `${held.length} ${held.length === 1 ? "note" : "notes"} built on the old version will be out of use until reviewed`
             : "Nothing else changes"}
         </p>
         {held.map((item) => (

@@ -41,7 +41,7 @@ export function NoteDialog({ note, onClose, onChanged }: { note: Note; onClose: 
                 Edit
               </Button>
             )}
-            {(versions.length > 1 || !current) && (
+            {(!current || current.id !== versions[0]?.id) && (
               <Button icon={Undo2} disabled={busy} onClick={() => act("undo")}>
                 Undo last change
               </Button>

@@ -22,14 +22,16 @@ const MOST_DECIMALS = 12;
 /** How to show a column. Fractions line up, without the noise in a float's last digits; the CSV keeps those. */
 function formatter(cells: unknown[]): (cell: unknown) => string {
   const decimals = cells.map((cell) =>
-    typeof cell === "number" ? (String(Number(cell.toPrecision(13))).split(".")[1]?.length ?? 0) : 0,
+    typeof cell === "number"
+      ? (String(Number(cell.toPrecision(Math.abs(cell) < 1e9 ? 13 : 17))).split(".")[1]?.length ?? 0)
+      : 0,
   );
   const digits = decimals.reduce((most, each) => Math.max(most, each), 0);
   const hasExponents = cells.some((cell) => typeof cell === "number" && String(cell).includes("e"));
   if (digits === 0 || hasExponents) return cellText;
   const format = new Intl.NumberFormat("en", {
-    minimumFractionDigits: Math.min(digits, 2),
-    maximumFractionDigits: Math.min(digits, MOST_DECIMALS),
+    minimumFractionDigits: 2,
+    maximumFractionDigits: Math.max(2, Math.min(digits, MOST_DECIMALS)),
   });
   return (cell) => (typeof cell === "number" ? format.format(cell) : cellText(cell));
 }
