@@ -31,7 +31,9 @@ def test_tpch_is_computed_on_the_server_and_its_schemas_are_seen(trino_server, o
     assert {"customer", "nation"} <= set(recall.context("Which nation has the most customers?").tables[:3])
     assert recall.query("SELECT * FROM tpch.sf100.orders LIMIT 5000").truncated
     with fails_with("too_expensive"):
-        recall.query("SELECT sum(quantity) FROM sf100000.lineitem")
+        recall.query("SELECT sum(l.quantity * o.totalprice) FROM sf1.lineitem l, sf1.orders o")
+    with fails_with("timeout"):  # The catalog has no statistics at this scale, and so there is no estimate.
+        open_recall(trino_server.tpch, timeout=5).query("SELECT sum(quantity) FROM sf100000.lineitem")
     with fails_with("connection_failed", "no catalog nope"):
         open_recall(trino_server.tpch.replace("/tpch/", "/nope/")).schema()
 

@@ -1,22 +1,31 @@
-import { diffWordsWithSpace } from "diff";
+import { diffArrays, diffWordsWithSpace } from "diff";
 import type { Change, Note } from "../api/types";
 import { Badge } from "../ui/controls";
 
 export const body = (note: Note) => note.sql ?? note.text;
 
-export function Difference({ before, after }: { before?: Note | null; after: Note }) {
-  const parts = before
-    ? diffWordsWithSpace(body(before), body(after))
-    : [{ value: body(after), added: false, removed: false }];
+type Part = { value: string; added?: boolean; removed?: boolean };
+
+const sentences = (text: string) => text.split(/(?<=[.?!])\s+|\n/);
+
+/** Word by word, texts that share little read as a jumble. So prose goes by the sentence, and such SQL goes whole. */
+function differences(before: Note, after: Note): Part[] {
+  if (!after.sql)
+    return diffArrays(sentences(before.text), sentences(after.text)).map((part) => ({
+      ...part,
+      value: `${part.value.join(" ")}\n`,
+    }));
+  const parts = diffWordsWithSpace(body(before), after.sql);
   const kept = parts.reduce((sum, part) => sum + (part.added || part.removed ? 0 : part.value.trim().length), 0);
-  // Word by word, two texts that share little read as a jumble.
-  const shown =
-    before && kept < body(after).length / 2
-      ? [
-          { value: `${body(before)}\n`, removed: true },
-          { value: body(after), added: true },
-        ]
-      : parts;
+  if (kept >= after.sql.length / 2) return parts;
+  return [
+    { value: `${body(before)}\n`, removed: true },
+    { value: after.sql, added: true },
+  ];
+}
+
+export function Difference({ before, after }: { before?: Note | null; after: Note }) {
+  const shown: Part[] = before ? differences(before, after) : [{ value: body(after) }];
   return (
     <p className={`leading-6 whitespace-pre-wrap wrap-anywhere ${after.sql ? "font-mono text-[13px]" : "text-sm"}`}>
       {shown.map((part, index) =>
