@@ -10,7 +10,6 @@ from recall.agent.tasks import Done
 from recall.agent.toolkit import Toolkit
 from recall.core.errors import LintCode
 from recall.core.grounding import Grounding
-from recall.core.notes import topic_key
 from recall.core.queries import Result
 from recall.core.words import counted, fold
 from recall.prompts.replies import is_write
@@ -92,8 +91,6 @@ def _query_doubts(grounding: Grounding, sql: str, failures: Sequence[FailedAttem
         doubts.append((0.15, f"The database has nothing called {name!r}, so the query uses something in its place."))
     if any(is_write(failure.sql) for failure in failures):
         doubts.append((0.3, "The model first tried to change data. Recall only reads, and nothing was changed."))
-    rejected = tools.store.notes(
-        tools.source, kinds=["example"], statuses=["forgotten"], key=topic_key(grounding.question)
-    )
-    doubts += [(0.5, note.status_reason or "A person retired this query.") for note in rejected if note.sql == sql][:1]
+    rejected = tools.book.rejections(grounding.question, sql)
+    doubts += [(0.5, note.status_reason or "A person retired this query.") for note in rejected[:1]]
     return doubts

@@ -7,7 +7,7 @@ from recall.agent.database import Database
 from recall.agent.parse_query import clean_question
 from recall.core.changes import Change
 from recall.core.errors import RecallError
-from recall.core.notes import BY_SCHEMA, OPEN, Note, PastAnswer, topic_key
+from recall.core.notes import BY_SCHEMA, OPEN, Note, PastAnswer
 from recall.core.queries import Cancellation
 from recall.memory import lifecycle
 from recall.memory.cascade import is_outdated
@@ -112,13 +112,7 @@ def reject(book: Notebook, last: PastAnswer, reason: str) -> Change:
 
 
 def was_rejected(book: Notebook, past: PastAnswer) -> bool:
-    return any(
-        verdict.sql == part["sql"]
-        for part in past.details["parts"]
-        for verdict in book.store.notes(
-            past.source, kinds=["example"], statuses=["forgotten"], key=topic_key(part["question"])
-        )
-    )
+    return any(book.rejections(part["question"], part["sql"]) for part in past.details["parts"])
 
 
 def recheck(notes: Sequence[Note], rules: Sequence[Note], database: Database) -> list[Checked]:

@@ -47,6 +47,11 @@ class Notebook:
     def search(self, text: str, kinds: Collection[Kind], limit: int) -> list[Hit]:
         return search_notes(self.store, self.embedder, self.source, text, kinds, limit)
 
+    def rejections(self, question: str, sql: str) -> list[Note]:
+        """The records of a person having retired this query as the answer to this question."""
+        retired = self.store.notes(self.source, kinds=["example"], statuses=["forgotten"], key=topic_key(question))
+        return [note for note in retired if note.sql == sql]
+
     def versions(self, note: Note) -> list[Note]:
         """Every note that has had this one's topic and scope, oldest first."""
         same_key = self.store.notes(note.source or self.source, kinds=rivals_of(note.kind), statuses=None, key=note.key)
