@@ -10,14 +10,18 @@ demo: .venv/installed page
 
 page: $(PAGE)
 
+# Sets a variable to the folder of a server's programs, which are installed if need be.
+find = $(1)_BIN="$$(scripts/find-server $(2))" && export $(1)_BIN &&
+
 test: .venv/installed-dev page
-	POSTGRES_BIN="$$(scripts/find-server postgres)" && export POSTGRES_BIN && $(BIN)/pytest -m "not heavy" -n 2 $(ARGS)
+	$(call find,POSTGRES,postgres) $(BIN)/pytest -m "not heavy" -n 2 $(ARGS)
 	cd web && npm test
 
 test-all: test
-	MARIADB_BIN="$$(scripts/find-server mariadb)" && TRINO_BIN="$$(scripts/find-server trino)" && \
-		export MARIADB_BIN TRINO_BIN && $(BIN)/pytest -m heavy $(ARGS)
-	CHROMIUM_BIN="$$(scripts/find-server chromium)" && export CHROMIUM_BIN && cd web && npm run test:browser
+	$(call find,POSTGRES,postgres) $(call find,REDIS,redis) $(call find,PROMETHEUS,prometheus) \
+		$(call find,KUBECTL,kubectl) $(call find,COMPOSE,compose) $(call find,MARIADB,mariadb) \
+		$(call find,TRINO,trino) $(BIN)/pytest -m heavy $(ARGS)
+	$(call find,CHROMIUM,chromium) cd web && npm run test:browser
 
 lint: .venv/installed-dev web/node_modules $(API_TYPES)
 	$(BIN)/ruff check .

@@ -6,6 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from recall import Recall
+from recall.app.configuration import configure
+from recall.app.storage import store_of
 from tests.support.cases import SHOP
 from tests.support.databases import PostgresServer, SQLiteDatabase
 from tests.support.engines import MySQLServer, TrinoServer
@@ -18,6 +20,7 @@ settings.load_profile("seeded")
 
 _USER_CACHE = str(platformdirs.user_cache_path("recall"))
 _OUTSIDE_SETTINGS = ("RECALL_", "PG", "DATABASE_URL", "GEMINI_", "GOOGLE_", "OPENAI_", "ANTHROPIC_", "OLLAMA_")
+_OUTSIDE_SETTINGS += ("APP_API_KEY", "REDIS_URL", "OTEL_", "LOG_LEVEL")
 
 
 @pytest.fixture(autouse=True)
@@ -101,3 +104,9 @@ def open_recall():
 def serve():
     with ExitStack() as stack:
         yield lambda respond: stack.enter_context(closing(Loopback(respond)))
+
+
+@pytest.fixture
+def store(tmp_path):
+    with closing(store_of(configure({"home": tmp_path / "home"}))) as store:
+        yield store

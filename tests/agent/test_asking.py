@@ -215,7 +215,7 @@ def test_bad_question_is_refused(question, sqlite_shop, open_recall):
 
 def test_answer_survives_a_memory_that_cannot_be_written(sqlite_shop, open_recall):
     recall = open_recall(sqlite_shop, ScriptedModel(COUNT))
-    recall._wiring.store._execute("PRAGMA query_only = ON")
+    recall._wiring.store.engine.execute("PRAGMA query_only = ON")
     answer = recall.ask("How many orders?")
     assert (answer.rows, [warning.code for warning in answer.warnings]) == ([(5,)], ["memory_not_saved"])
 

@@ -1,9 +1,11 @@
+import os
 from pathlib import Path
 
 import pytest
 
 from tests.importers.test_knowledge import write
 from tests.support.cases import read_cases
+from tests.support.databases import PostgresDatabase
 from tests.support.errors import fails_with
 from tests.support.scripted import ScriptedModel
 
@@ -164,7 +166,13 @@ def test_model_can_turn_an_offer_into_a_dispute(verdict, disputed, open_recall):
 
 
 def stored_bytes():
-    return b"".join(path.read_bytes() for path in Path(".recall").iterdir()).lower()
+    folder = Path(".recall")
+    if store := os.environ.get("RECALL_STORE"):
+        database = PostgresDatabase(store).execute("CHECKPOINT")
+        here = "SELECT current_setting('data_directory'), oid::text FROM pg_database WHERE datname = current_database()"
+        ((data, number),) = database.rows(here)
+        folder = Path(data, "base", number)
+    return b"".join(path.read_bytes() for path in folder.iterdir()).lower()
 
 
 def test_purge_leaves_no_trace_in_any_file(sqlite_shop, open_recall):

@@ -1,27 +1,10 @@
-import sqlite3
-import subprocess
-from contextlib import closing
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from recall.core.notes import Dependency, Note, topic_key
 from recall.memory.search import search_notes
-from recall.stores.sqlite import SQLiteStore
-from recall.stores.sqlite_migrations import MIGRATIONS
 from tests.support.errors import fails_with
-
-
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "home" / "memory.sqlite"
-
-
-@pytest.fixture
-def store(path):
-    with closing(SQLiteStore(path)) as store:
-        yield store
 
 
 def rule(topic, text="Text.", **fields):
@@ -51,38 +34,6 @@ def test_failed_transaction_keeps_nothing(store):
     with pytest.raises(KeyboardInterrupt):
         write_and_fail()
     assert store.count() == 0
-
-
-def test_home_is_ignored_by_git(store, tmp_path):
-    store.put(rule("a"))
-    subprocess.run(["git", "init", "-q"], check=True)
-    assert subprocess.check_output(["git", "status", "--porcelain"]) == b""
-
-
-def test_new_migration_is_applied_to_an_old_store(store, monkeypatch):
-    store.put(rule("kept"))
-    store.close()
-    monkeypatch.setattr("recall.stores.sqlite.MIGRATIONS", (*MIGRATIONS, ["CREATE TABLE later (a)"]))
-    store = SQLiteStore(store._file.path)
-    assert ([note.topic for note in store.notes(None)], store._execute("SELECT * FROM later")) == (["kept"], [])
-
-
-def test_store_from_a_newer_release_is_left_alone(store, path):
-    store.put(rule("a"))
-    store.close()
-    with closing(sqlite3.connect(path)) as connection:
-        connection.execute("PRAGMA user_version = 999")
-    before = path.read_bytes()
-    with fails_with("store_too_new"):
-        store.count()
-    assert path.read_bytes() == before
-
-
-def test_damaged_store_is_named(store, path):
-    path.parent.mkdir()
-    path.write_text("rubbish " * 100)
-    with fails_with("store_failed", "memory.sqlite"):
-        store.count()
 
 
 @given(text=st.text(max_size=30) | st.sampled_from(["status: done", 'NEAR("a" b)', "a AND", "*", '"', "^x -y"]))

@@ -16,7 +16,7 @@ def files(folder):
     return {path.name: path.read_text() for path in Path(folder).iterdir()}
 
 
-def test_export_round_trips_with_history_and_is_stable(sqlite_shop, open_recall):
+def test_export_round_trips_with_history_and_is_stable(sqlite_shop, open_recall, elsewhere):
     mine = open_recall(
         sqlite_shop, ScriptedModel("SELECT count(nope) FROM customers", "SELECT count(id) FROM customers")
     )
@@ -30,7 +30,7 @@ def test_export_round_trips_with_history_and_is_stable(sqlite_shop, open_recall)
     assert sorted(files("out")) == ["learning.yaml", "query.yaml", "rule.yaml"]
     assert files("out")["rule.yaml"].index("revenue") < files("out")["rule.yaml"].index("zebra")
 
-    theirs = open_recall(sqlite_shop, home="theirs")
+    theirs = open_recall(sqlite_shop, **elsewhere())
     assert (theirs.memory.import_("out").added, theirs.memory.import_("out").added) == (6, 0)
     theirs.memory.export("again")
     assert files("again") == files("out")
@@ -50,8 +50,8 @@ def test_old_export_revives_nothing(retire, open_recall):
     assert "Sass." not in texts([*memory.list(), *memory.review()])
 
 
-def test_colleagues_correction_carries_through_my_queries(sqlite_shop, open_recall):
-    mine, theirs = open_recall(sqlite_shop), open_recall(sqlite_shop, home="theirs")
+def test_colleagues_correction_carries_through_my_queries(sqlite_shop, open_recall, elsewhere):
+    mine, theirs = open_recall(sqlite_shop), open_recall(sqlite_shop, **elsewhere())
     theirs.memory.remember("revenue", "Gross.")
     theirs.memory.export("out")
     mine.memory.import_("out")
@@ -62,8 +62,8 @@ def test_colleagues_correction_carries_through_my_queries(sqlite_shop, open_reca
     assert (texts(mine.memory.list()), texts(mine.memory.review())) == (["Net."], ["What is the revenue?"])
 
 
-def test_rival_or_hand_edited_note_goes_to_review_once(open_recall):
-    mine, theirs = open_recall().memory, open_recall(home="theirs").memory
+def test_rival_or_hand_edited_note_goes_to_review_once(open_recall, elsewhere):
+    mine, theirs = open_recall().memory, open_recall(**elsewhere()).memory
     mine.remember("css", "Sass.")
     theirs.remember("css", "Less.")
     theirs.export("out")
@@ -74,12 +74,12 @@ def test_rival_or_hand_edited_note_goes_to_review_once(open_recall):
     assert (texts(mine.list()), sorted(texts(mine.review()))) == (["Sass."], ["Less.", "Stylus."])
 
 
-def test_imported_query_is_run_on_the_database_at_its_new_address(sqlite_shop, postgres, open_recall):
+def test_imported_query_is_run_on_the_database_at_its_new_address(sqlite_shop, postgres, open_recall, elsewhere):
     mine = open_recall(sqlite_shop)
     mine.teach("How many orders?", "SELECT count(*) FROM orders")
     mine.teach("Total?", "SELECT total(id) FROM orders")
     mine.memory.export("out")
-    theirs = open_recall(postgres.execute("CREATE TABLE orders (id integer)"), home="theirs")
+    theirs = open_recall(postgres.execute("CREATE TABLE orders (id integer)"), **elsewhere())
     theirs.memory.import_("out")
     assert (theirs.ask("How many orders?").rows, texts(theirs.memory.review())) == ([(0,)], ["Total?"])
 

@@ -39,7 +39,7 @@ class PostgresServer:
         self.control("start")
 
     def control(self, action):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self._folder} -c fsync=off"
+        options = f"-p {self.port} -h 127.0.0.1 -k {self._folder} -c fsync=off -c max_connections=200"
         self._run("pg_ctl", action, "-D", "data", "-w", "-m", "fast", "-l", "log", "-o", options)
 
     def destroy(self):

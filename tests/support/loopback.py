@@ -21,6 +21,10 @@ class Response:
     headers: dict = field(default_factory=dict)
 
 
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 1024
+
+
 class Loopback:
     def __init__(self, respond):
         self.requests = requests = []
@@ -28,7 +32,8 @@ class Loopback:
         class Handler(BaseHTTPRequestHandler):
             def handle_request(self):
                 raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-                request = Request(self.command, self.path, self.headers, json.loads(raw) if raw else None)
+                is_json = raw and "protobuf" not in self.headers.get("Content-Type", "")
+                request = Request(self.command, self.path, self.headers, json.loads(raw) if is_json else raw or None)
                 requests.append(request)
                 response = respond(request)
                 body = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()
@@ -46,7 +51,7 @@ class Loopback:
             def log_message(self, *_):
                 pass
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._server = _Server(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
 

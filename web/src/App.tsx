@@ -1,6 +1,8 @@
 import { Menu } from "lucide-react";
 import { useEffect, useRef, useSyncExternalStore } from "react";
 import { useResource } from "./api/hooks";
+import { useNeedsSignIn } from "./api/key";
+import { IsReader } from "./api/role";
 import type { Schemas, Setup } from "./api/types";
 import { ChatView } from "./chat/ChatView";
 import type { Ask } from "./chat/turn";
@@ -8,6 +10,7 @@ import { useConversations } from "./chat/useConversations";
 import { MemoryView } from "./memory/MemoryView";
 import { SchemaView } from "./schema/SchemaView";
 import { chatRoute, Sidebar } from "./Sidebar";
+import { SignIn } from "./SignIn";
 import { Failure, IconButton } from "./ui/controls";
 
 const POLL_MILLISECONDS = 700;
@@ -20,7 +23,9 @@ function onRouteChange(notify: () => void) {
 // randomUUID is missing where a page is served without HTTPS.
 const newId = () => crypto.getRandomValues(new BigUint64Array(2)).reduce((id, part) => id + part.toString(36), "");
 
-export function App() {
+export const App = () => (useNeedsSignIn() ? <SignIn /> : <Workspace />);
+
+function Workspace() {
   const route = useSyncExternalStore(onRouteChange, () => location.hash);
   const setup = useResource<Setup>("/setup");
   const sessions = useResource<Schemas["Sessions"]>("/sessions");
@@ -86,22 +91,24 @@ export function App() {
             <Failure problem={setup.problem} />
           </div>
         )}
-        {route === "#/memory" ? (
-          <MemoryView waiting={waiting} onChanged={refresh} />
-        ) : route === "#/schema" ? (
-          <SchemaView onAsk={ask} />
-        ) : (
-          !isLoading && (
-            <ChatView
-              key={session}
-              turns={turns[session] ?? []}
-              setup={setup.data}
-              onAsk={ask}
-              onStop={() => stop(session)}
-              onChanged={refresh}
-            />
-          )
-        )}
+        <IsReader value={setup.data?.caller.role === "reader"}>
+          {route === "#/memory" ? (
+            <MemoryView waiting={waiting} onChanged={refresh} />
+          ) : route === "#/schema" ? (
+            <SchemaView onAsk={ask} />
+          ) : (
+            !isLoading && (
+              <ChatView
+                key={session}
+                turns={turns[session] ?? []}
+                setup={setup.data}
+                onAsk={ask}
+                onStop={() => stop(session)}
+                onChanged={refresh}
+              />
+            )
+          )}
+        </IsReader>
       </main>
     </div>
   );

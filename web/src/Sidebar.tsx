@@ -1,7 +1,8 @@
-import { Brain, Database, Download, Moon, Pencil, SquarePen, Sun, Trash2 } from "lucide-react";
+import { Brain, Database, Download, LogOut, Moon, Pencil, SquarePen, Sun, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { api } from "./api/client";
 import { useAction } from "./api/hooks";
+import { restartWith } from "./api/key";
 import type { Schemas, Session, Setup } from "./api/types";
 import { transcript } from "./chat/transcript";
 import { sessionPath } from "./chat/useConversations";
@@ -49,6 +50,15 @@ export function Sidebar({ route, sessions, waiting, setup, ...listeners }: Props
           <Entry key={session.id} session={session} isOpen={route === chatRoute(session.id)} {...listeners} />
         ))}
       </ul>
+      {setup?.caller.person && (
+        <div className="flex items-center gap-2 border-t py-2 pl-2.5">
+          <div className="min-w-0 flex-1 text-xs *:truncate">
+            <p className="font-medium">{setup.caller.person}</p>
+            <p className="text-quiet">{[setup.caller.role, setup.caller.tenant].filter(Boolean).join(" · ")}</p>
+          </div>
+          <IconButton label="Sign out" icon={LogOut} onClick={() => restartWith("")} />
+        </div>
+      )}
       <div className="flex items-center gap-2 border-t pt-2 pl-2.5">
         <div className="min-w-0 flex-1 text-xs *:truncate">
           <p title={setup?.database ?? ""} className="font-medium">

@@ -11,6 +11,8 @@ import { json } from "node:stream/consumers";
 /** Stands where a provider and the hub would. A reply of null is never sent. */
 export type Model = { replies: (string | null)[]; abandoned: number };
 
+export const RECALL = join(import.meta.dirname, "../../.venv/bin/recall");
+
 const listen = async (server: Server) => (
   await once(server.listen(0, "127.0.0.1"), "listening"),
   (server.address() as AddressInfo).port
@@ -30,29 +32,31 @@ function provider(model: Model) {
 }
 
 /** Each test gets a real server on the sample shop, with an empty memory, and fails on any error in the console. */
-export const test = base.extend<{ model: Model; flags: string[] }>({
+export const test = base.extend<{ model: Model; flags: string[]; folder: string }>({
   flags: [["--model", "openai:scripted"], { option: true }],
   // eslint-disable-next-line no-empty-pattern
   model: ({}, provide) => provide({ replies: [], abandoned: 0 }),
-  baseURL: async ({ model, flags }, provide) => {
+  // eslint-disable-next-line no-empty-pattern
+  folder: ({}, provide) => provide(mkdtempSync(join(tmpdir(), "recall-"))),
+  baseURL: async ({ model, flags, folder }, provide) => {
     const [outside, probe] = [provider(model), createServer()];
     const [url, port] = [`http://127.0.0.1:${await listen(outside)}`, await listen(probe)];
     await once(probe.close(), "close");
-    const folder = mkdtempSync(join(tmpdir(), "recall-"));
     const env = {
       PATH: process.env.PATH,
       USER: "ada",
+      LOG_LEVEL: "warning",
       OPENAI_BASE_URL: `${url}/v1`,
       HF_ENDPOINT: url,
       RECALL_HOME: folder,
       RECALL_CACHE_DIR: folder,
       RECALL_EMBEDDER: "none",
     };
-    const server = spawn(
-      join(import.meta.dirname, "../../.venv/bin/recall"),
-      ["demo", "--no-open", "--port", String(port), ...flags],
-      { cwd: folder, env, stdio: ["ignore", "pipe", "inherit"] },
-    );
+    const server = spawn(RECALL, ["demo", "--no-open", "--port", String(port), ...flags], {
+      cwd: folder,
+      env,
+      stdio: ["ignore", "pipe", "inherit"],
+    });
     await once(server.stdout, "data");
     await provide(`http://127.0.0.1:${port}`);
     outside.close().closeAllConnections();

@@ -88,6 +88,8 @@ def corrected_by(correction: Correction, book: Notebook) -> Note | None:
     named = [note for note in notes if note.scope is None and is_named(note, correction.topic)]
     # "Net revenue is ..." defines something new, and leaves "revenue" alone.
     exact = [note for note in named if len(terms(correction.topic)) <= max(map(len, _names(note)))]
+    if correction.kind != "preference":  # What is said of a rule is said for the whole team.
+        exact = [note for note in exact if not note.owner]
     return max(exact, key=lambda note: len(terms(note.topic)), default=None)
 
 
@@ -106,11 +108,18 @@ def _names(note: Note) -> list[frozenset[str]]:
     return [terms(name) for name in (note.topic, *note.details.get("synonyms", ()))]
 
 
+def needs_an_editor(correction: Correction, book: Notebook) -> bool:
+    return book.caller.role == "reader" and correction.kind != "preference"
+
+
 def propose(message: str, correction: Correction, session: str, tools: Toolkit) -> Answer:
     old = corrected_by(correction, tools.book)
     correction = keeping_the_rest(correction, tools.book)
     text = f'Shall I remember this {correction.kind}, as "{correction.topic}"?\nNew: {correction.text}'
-    if old:
+    if needs_an_editor(correction, tools.book):
+        text = f'Shall I send this to an editor, as a correction of "{old.topic if old else correction.topic}"?'
+        text += f"\nNew: {correction.text}"
+    elif old:
         change = lifecycle.rehearsed(tools.book, lambda: apply(correction, tools))
         held = sum(item.status == "needs_review" for item in change.affected)
         text = f'Shall I correct "{old.topic}"?\nNow: {old.text}\nNew: {correction.text}'
@@ -133,6 +142,8 @@ def apply(correction: Correction, tools: Toolkit) -> Change:
     with book.store.transaction():
         if old := corrected_by(correction, book):
             new = corrected_note(old, None, correction.text, None, None, "", tools.author, schema)
+            if correction.kind == "preference" and old.owner != book.caller.person:
+                return lifecycle.override(book, old, replace(new, owner=book.caller.person))
             return Change(old) if new.text == old.text else lifecycle.supersede(book, old, new)
         note = new_note(
             correction.kind, correction.topic, correction.text, None, None, "", tools.author, tools.source, schema

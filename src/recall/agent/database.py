@@ -89,6 +89,9 @@ class Database:
         """A sentence for each protecting pattern that matches nothing, and so protects nothing."""
         return self.policy.unmatched(self.whole_schema())
 
+    def warnings(self) -> list[str]:
+        return [*self.unmatched_patterns(), *self.whole_schema().warnings]
+
     def whole_schema(self) -> Schema:
         return self.profiles.schema
 

@@ -12,6 +12,17 @@ from recall.memory import lifecycle
 
 
 @dataclass(frozen=True)
+class Feedback:
+    """A wrong answer with neither SQL nor words is only retired."""
+
+    is_right: bool
+    sql: str | None = None
+    text: str | None = None
+    topic: str | None = None
+    adds: bool = False
+
+
+@dataclass(frozen=True)
 class Amendment:
     change: Change
     question: str
@@ -20,7 +31,19 @@ class Amendment:
     """The rows of the SQL that was given."""
 
 
-def amend_in_words(
+def apply_feedback(
+    past: PastAnswer, feedback: Feedback, tools: Toolkit, cancellation: Cancellation, *, dry_run: bool = False
+) -> Amendment:
+    if feedback.is_right:
+        return Amendment(Change(teaching.approve(tools.book, past, tools.database, tools.author)), past.standalone)
+    if feedback.sql:
+        return _amend_in_sql(past, feedback.sql, tools, cancellation, dry_run=dry_run)
+    if feedback.text:
+        return _amend_in_words(past, feedback.text, feedback.topic, tools, adds=feedback.adds, dry_run=dry_run)
+    return Amendment(Change(None) if dry_run else teaching.reject(tools.book, past, ""), past.standalone)
+
+
+def _amend_in_words(
     past: PastAnswer, text: str, topic: str | None, tools: Toolkit, *, adds: bool, dry_run: bool
 ) -> Amendment:
     """Without a topic, it is the sentence's subject. A remark that has none touches no rule, and is kept beside the
@@ -41,13 +64,18 @@ def amend_in_words(
     return Amendment(lifecycle.rehearsed(tools.book, apply) if dry_run else apply(), _again(past))
 
 
-def amend_in_sql(past: PastAnswer, sql: str, tools: Toolkit, cancellation: Cancellation, *, dry_run: bool) -> Amendment:
+def _amend_in_sql(
+    past: PastAnswer, sql: str, tools: Toolkit, cancellation: Cancellation, *, dry_run: bool
+) -> Amendment:
     teaching.require_one_query(past)
     note = teaching.proven_query(past.standalone, sql, tools.database, cancellation)
 
     def apply() -> Change:
         with tools.store.transaction():
             served = [each for each in tools.store.get([past.served_from]) if each.status == "active"]
+            if tools.book.changeable(served) != served:  # A shared query stays, and this tenant passes it over.
+                teaching.reject(tools.book, past, "")
+                served = []
             kept = teaching.keep_verified(tools.book, note, tools.author)
             # A taught question that answered this one with other values is as wrong for those.
             others = [each for each in served if each.kind == "query" and each.key != kept.key]

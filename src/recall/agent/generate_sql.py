@@ -80,7 +80,8 @@ def _stored_plan(
 ) -> Plan | None:
     if "verified" in reuse and (match := find_verified(grounding, tools, cancellation)):
         return Plan(match.sql, "verified", None, match)
-    if "cache" in reuse and not grounding.history and (match := find_cached(grounding, tools, cancellation)):
+    is_cacheable = "cache" in reuse and not (grounding.history or grounding.is_personal)
+    if is_cacheable and (match := find_cached(grounding, tools, cancellation)):
         return Plan(match.sql, "cache", match.note.author, match)
     return None
 

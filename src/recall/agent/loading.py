@@ -21,8 +21,12 @@ from recall.memory.dependencies import tie_to_schema
 from recall.memory.notebook import Notebook
 
 
-def load_knowledge(folder: Path, label: str, book: Notebook, database: Database | None) -> LoadReport:
+def load_knowledge(
+    folder: Path, label: str, book: Notebook, database: Database | None, *, shared: bool = False
+) -> LoadReport:
     """`label` names the folder in the memory. Raises `bad_file`, and then stores nothing."""
+    if shared:
+        book.caller.require_operator("share notes")
     knowledge = read_knowledge(folder)
     schema = database.schema() if database else None
     # A query that is already known was run when it was first loaded, and is watched by `recall check` since.
@@ -30,7 +34,7 @@ def load_knowledge(folder: Path, label: str, book: Notebook, database: Database 
     warnings, notes = list(knowledge.warnings), []
     for filed in knowledge.notes:
         file = f"{label}/{filed.path.relative_to(folder).as_posix()}"
-        note = replace(filed.note, source=book.source or "", file=file)
+        note = replace(filed.note, source=book.source or "", file=file, shared=shared)
         with _blamed_on(filed):
             if note.sql and (note.text, note.sql) not in known:
                 _prove(note, database)

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import time
+from collections.abc import Callable
 
 from recall.agent.toolkit import Toolkit
 from recall.core.answers import Usage
@@ -20,7 +21,8 @@ _QUOTED = re.compile(r"""(?<!\w)(?:"[^"]*"|'[^']*'|“[^”]*”)(?!\w)""")
 
 
 class Outside:
-    def __init__(self) -> None:
+    def __init__(self, spend: Callable[[Usage], None]) -> None:
+        self._spend = spend
         self.usage = Usage()
         self.pages: list[WebPage] = []
         self.warnings: list[AnswerWarning] = []
@@ -30,7 +32,8 @@ class Outside:
     async def ask(self, model: Model, prompt: Prompt) -> Reply:
         started = time.perf_counter()
         reply = await model.reply(prompt)
-        self.usage += reply.usage + Usage(model_seconds=time.perf_counter() - started)
+        self._spend(usage := reply.usage + Usage(model_seconds=time.perf_counter() - started))
+        self.usage += usage
         return reply
 
     async def research(self, grounding: Grounding, tools: Toolkit) -> list[WebPage]:

@@ -11,6 +11,7 @@ from recall.agent.introspect_schema import introspect_schema
 from recall.agent.outside import Outside
 from recall.agent.parse_query import Intent, asked_again, parse_query
 from recall.agent.plans import NoPlan, Plan, Task
+from recall.agent.proposals import propose_correction
 from recall.agent.remember import remember, remember_unanswered
 from recall.agent.search_knowledge import search_knowledge
 from recall.agent.search_learnings import search_learnings
@@ -66,7 +67,7 @@ def task_runner(tools: Toolkit, trace: Trace, reuse: Sequence[Origin]) -> TaskRu
             Intent(part.question, "data", Request(part.question, (part,)), part.question), tools, SILENT
         )
 
-    return TaskRunner(tools, Outside(), trace, reuse, ground_part)
+    return TaskRunner(tools, Outside(trace.spend), trace, reuse, ground_part)
 
 
 def _repeated_tasks(intent: Intent) -> list[Task]:
@@ -93,6 +94,10 @@ async def _correct(
     await asyncio.to_thread(remember_unanswered, intent.question, session, tools)
     if intent.route == "refusal":
         return Answer(question=intent.question, status="answered", text="Nothing was changed.", confidence=1)
+    if corrections.needs_an_editor(correction, tools.book):
+        await asyncio.to_thread(propose_correction, correction, tools)
+        sent = "It is waiting for an editor. Nothing changes until one accepts it."
+        return Answer(question=intent.question, status="answered", text=sent, confidence=1)
     change = await asyncio.to_thread(corrections.apply, correction, tools)
     notes = [change.note] if change.note else []
     trace.emit(MemoryChanged(notes))

@@ -41,7 +41,7 @@ def remember(intent: Intent, insight: Insight, session: str, tools: Toolkit) -> 
             _cache_entry(each, confidence, answer, tools)
             for each, confidence in insight.assessed
             if confidence.passed_every_check
-            and not each.plan.question
+            and not (each.plan.question or each.grounding.is_personal)
             and each.plan.origin == "model"
             and (each.task.part or not each.task.title)
         ]

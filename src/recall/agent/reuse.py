@@ -15,6 +15,7 @@ from recall.core.notes import Kind, Note, sql_key, topic_key
 from recall.core.queries import Cancellation
 from recall.core.schema import Column, Schema, Table, as_text, quoted
 from recall.core.words import terms
+from recall.memory.cascade import overruled
 from recall.memory.checks import violations
 from recall.memory.dependencies import drift
 from recall.memory.reuse.matching import Match, find_match
@@ -41,7 +42,8 @@ def _candidates(kind: Kind, grounding: Grounding, tools: Toolkit) -> list[Note]:
     notes = store.get(store.match_words(sorted(terms(question)), tools.source, [kind], _CANDIDATES))
     notes += store.notes(tools.source, kinds=[kind], key=topic_key(question))
     active = {note.id: note for note in notes if note.status == "active"}
-    return [note for note in active.values() if not drift(note, grounding.schema)]
+    barred = overruled(tools.book, active.values())
+    return [note for note in active.values() if note.id not in barred and not drift(note, grounding.schema)]
 
 
 def _is_fresh(cached: Note, grounding: Grounding, tools: Toolkit) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from recall.agent.found import Found
 from recall.agent.toolkit import Toolkit
 from recall.core.notes import Kind
+from recall.memory.cascade import overruled
 
 _LEAST_SCORE = 0.25
 # Each layer has places of its own, so that many notes of one kind cannot crowd out another.
@@ -26,4 +27,5 @@ def search_knowledge(text: str, tools: Toolkit) -> Found:
     standing = [
         note for note in tools.book.notes(("rule", "metric", "quirk", "table")) if note.kind != "metric" or note.check
     ]
-    return Found(sorted(hits, key=lambda hit: -hit.score), standing)
+    barred = overruled(tools.book, [hit.note for hit in hits])
+    return Found(sorted((hit for hit in hits if hit.note.id not in barred), key=lambda hit: -hit.score), standing)

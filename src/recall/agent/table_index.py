@@ -68,8 +68,8 @@ class TableIndex:
             self._vectors[embedder.name] = embedder.embed(
                 [_sketch(table) for table in self.schema.tables], lasting=True
             )
-        vectors, asked = self._vectors[embedder.name], embedder.embed([text])
-        if vectors is None or asked is None:
+        vectors, asked = self._vectors[embedder.name], embedder.embed([text], is_query=True)
+        if vectors is None or asked is None or vectors.shape[1] != asked.shape[1]:
             return {}
         cosines, tables = vectors @ asked[0], self.schema.tables
         order = (-cosines).argsort()

@@ -10,7 +10,7 @@ from recall.core.errors import RecallError
 from recall.core.notes import BY_SCHEMA, OPEN, Note, PastAnswer
 from recall.core.queries import Cancellation
 from recall.memory import lifecycle
-from recall.memory.cascade import is_outdated
+from recall.memory.cascade import is_outdated, overruled
 from recall.memory.checks import violations
 from recall.memory.dependencies import tie_to_schema
 from recall.memory.notebook import Notebook
@@ -37,14 +37,16 @@ def proven_query(question: str, sql: str, database: Database, cancellation: Canc
 
 def keep_verified(book: Notebook, note: Note, author: str) -> Note:
     """Teaching a question again replaces its query."""
+    book.caller.require("editor", "teach a query")
     with book.store.transaction():
-        named = (rule.id for rule in book.notes(("rule", "metric", "preference")) if is_named(rule, note.text))
+        rules = book.notes(("rule", "metric", "preference"))
+        named = (rule.id for rule in rules if is_named(rule, note.text) and not rule.owner)
         note = replace(note, source=note.source or book.source or "", author=author, cites=(*note.cites, *named))
         book.store.delete([cached.id for cached in book.versions(replace(note, kind="example"))])
         current = sorted((old for old in book.versions(note) if old.status in OPEN), key=lambda old: old.status)
         if not current:
             return lifecycle.add(book, note)
-        if current[0].status == "active" and current[0].sql == note.sql:
+        if current[0].status == "active" and current[0].sql == note.sql and not overruled(book, current[:1]):
             return current[0]
         return lifecycle.supersede(book, current[0], note).note or note
 
@@ -82,12 +84,14 @@ def approve(book: Notebook, last: PastAnswer, database: Database | None, author:
     )
     if database:
         note = proven_query(last.standalone, last.sql, database, Cancellation())
-    rules = tuple(cited.id for cited in book.store.get(last.cites) if cited.kind in ("rule", "metric", "preference"))
+    cited = (each for each in book.store.get(last.cites) if not each.owner)
+    rules = tuple(each.id for each in cited if each.kind in ("rule", "metric", "preference"))
     return keep_verified(book, replace(note, source=last.source, cites=rules), author)
 
 
 def reject(book: Notebook, last: PastAnswer, reason: str) -> Change:
     """Retire whatever would give this answer again, and record that it was wrong."""
+    book.caller.require("editor", "retire a query")
     reason = f"A person marked its answer wrong{f': {reason}' if reason else '.'}"
     verdicts = [
         Note(
@@ -97,6 +101,7 @@ def reject(book: Notebook, last: PastAnswer, reason: str) -> Change:
             sql=part["sql"],
             authority="learned",
             source=last.source,
+            cites=tuple(note.id for note in book.store.get([last.served_from]) if not book.caller.may_change(note)),
         )
         for part in last.details["parts"]
     ]
@@ -105,7 +110,7 @@ def reject(book: Notebook, last: PastAnswer, reason: str) -> Change:
             book.store.delete([cached.id for cached in book.versions(verdict) if cached.sql == verdict.sql])
             book.store.put(verdict := verdict.moved_to("forgotten", reason))
         origins = [*book.store.get([last.served_from]), *book.versions(replace(verdict, kind="query"))]
-        for origin in origins:
+        for origin in book.changeable(origins):
             if origin.status == "active" and (origin.id == last.served_from or origin.sql == last.sql):
                 return lifecycle.forget(book, origin, reason)
     return Change(verdict)

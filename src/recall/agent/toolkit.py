@@ -19,7 +19,10 @@ class Toolkit:
     send_rows: bool
     cache: bool
     researcher: Researcher | None
-    author: str
+
+    @property
+    def author(self) -> str:
+        return self.store.caller.name
 
     @property
     def book(self) -> Notebook:

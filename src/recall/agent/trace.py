@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Mapping
 from typing import Any, Protocol, TypeVar
 
-from recall.core.answers import Answer
+from recall.core.answers import Answer, Usage
 from recall.core.errors import RecallError
 from recall.core.events import Complete, Event, Failure, FinalResponse, Phase, Status
 
@@ -29,8 +29,10 @@ T = TypeVar("T", bound=Outcome)
 
 
 class Trace:
-    def __init__(self, emit: Callable[[Event], None]) -> None:
+    def __init__(self, emit: Callable[[Event], None], spend: Callable[[Usage], None] = lambda _: None) -> None:
         self.emit = emit
+        self.spend = spend
+        """Hears of each model call."""
 
     async def step(self, phase: Phase, work: Awaitable[T]) -> T:
         self.emit(Status(phase, "started", _DOING[phase]))

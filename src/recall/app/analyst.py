@@ -3,25 +3,46 @@
 import asyncio
 from collections import OrderedDict
 from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
 
 from recall.agent.client_queries import RecentFailures, learn_from
 from recall.agent.execute_query import execute_query
 from recall.agent.parse_query import clean_question
 from recall.agent.pipeline import ground_question
+from recall.app.observing import audited
 from recall.app.wiring import Wiring
+from recall.core.access import Caller
 from recall.core.errors import RecallError
 from recall.core.notes import Note, new_id
 from recall.core.queries import Result
 from recall.prompts.briefs import question_brief, schema_brief
 
 KEPT_RESULTS = 50
+_KEPT_DESKS = 200
+
+
+@dataclass
+class Desk:
+    """What is held for one person between their calls."""
+
+    failures: RecentFailures = field(default_factory=RecentFailures)
+    results: OrderedDict[str, Result] = field(default_factory=OrderedDict)
+
+
+class Desks:
+    def __init__(self) -> None:
+        self._of = lru_cache(maxsize=_KEPT_DESKS)(lambda tenant, person: Desk())
+
+    def of(self, caller: Caller) -> Desk:
+        return self._of(caller.tenant, caller.person)
 
 
 class Analyst:
-    def __init__(self, wiring: Wiring) -> None:
+    def __init__(self, wiring: Wiring, desk: Desk) -> None:
         self._wiring = wiring
-        self._failures = RecentFailures()
-        self._results: OrderedDict[str, Result] = OrderedDict()
+        self._failures = desk.failures
+        self._results = desk.results
 
     async def describe(self, question: str | None) -> str:
         """The whole schema in brief, or only what a question needs, with its rules and examples."""
@@ -32,8 +53,11 @@ class Analyst:
         return question_brief(grounding, send_values=tools.send_rows)
 
     async def run(self, sql: str) -> Result:
-        tools = await asyncio.to_thread(self._wiring.toolkit)
-        return (await execute_query(sql, tools.database, await asyncio.to_thread(tools.book.rules))).result
+        async def running() -> Result:
+            tools = await asyncio.to_thread(self._wiring.toolkit)
+            return (await execute_query(sql, tools.database, await asyncio.to_thread(tools.book.rules))).result
+
+        return await audited(sql, running(), self._wiring)
 
     async def execute(self, sql: str) -> tuple[Result, list[Note]]:
         """The result, and whatever was learned from it as the repair of an earlier query."""
@@ -48,15 +72,27 @@ class Analyst:
                 learned = await asyncio.to_thread(lambda: learn_from(repaired, sql, self._wiring.toolkit()))
         return result, learned
 
-    def keep(self, result: Result) -> str:
-        """Hold a result in this process, under the id that is returned. Rows are never written to disk."""
-        self._results[result_id := f"r{new_id()}"] = result
-        if len(self._results) > KEPT_RESULTS:
-            self._results.popitem(last=False)
+    async def keep(self, result: Result) -> str:
+        """Hold a result in this process, under the id that is returned. Other replicas get its SQL, not its rows."""
+        self._hold(result_id := f"r{new_id()}", result)
+        if commons := self._wiring.commons:
+            await asyncio.to_thread(commons.keep, self._name_of(result_id), result.sql)
         return result_id
 
     def result(self, result_id: str) -> Result:
-        if result_id not in self._results:
-            hint = f"Only the last {KEPT_RESULTS} results are kept. Run the query again with execute_query."
-            raise RecallError("no_answer", f"There is no result {result_id[:40]}.", hint)
-        return self._results[result_id]
+        if result := self._results.get(result_id):
+            return result
+        if (commons := self._wiring.commons) and (sql := commons.kept(self._name_of(result_id))):
+            return self._hold(result_id, asyncio.run(self.run(sql)))
+        hint = f"Only the last {KEPT_RESULTS} results are kept. Run the query again with execute_query."
+        raise RecallError("no_answer", f"There is no result {result_id[:40]}.", hint)
+
+    def _hold(self, result_id: str, result: Result) -> Result:
+        self._results[result_id] = result
+        if len(self._results) > KEPT_RESULTS:
+            self._results.popitem(last=False)
+        return result
+
+    def _name_of(self, result_id: str) -> str:
+        caller = self._wiring.caller
+        return f"{caller.tenant}/{caller.person}/{result_id[:40].encode(errors='replace').decode()}"

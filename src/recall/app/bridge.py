@@ -7,12 +7,14 @@ stay with one loop whichever loop the caller uses.
 import asyncio
 import threading
 from collections.abc import AsyncGenerator, Coroutine, Generator
-from concurrent.futures import Future, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 
 _CLOSE_SECONDS = 5
+WORKERS = 32
+"""The default goes by the cores, but these threads mostly wait for a database."""
 
 
 class Bridge:
@@ -28,6 +30,7 @@ class Bridge:
         with self._lock:
             if self._loop is None:
                 self._loop = asyncio.new_event_loop()
+                self._loop.set_default_executor(ThreadPoolExecutor(WORKERS))
                 threading.Thread(target=_serve, args=[self._loop], name="recall", daemon=True).start()
             return asyncio.run_coroutine_threadsafe(work, self._loop)
 

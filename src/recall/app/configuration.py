@@ -5,16 +5,19 @@ import math
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import Field, dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 from recall.app.roots import find_root, main_checkout
-from recall.app.settings import Settings
+from recall.app.settings import Settings, Tenant
+from recall.core.access import NAME_RULE, is_name
 from recall.core.errors import RecallError
 from recall.importers.text import read_text
 
 _FIELDS = {setting.name: setting for setting in fields(Settings)}
+_USUAL_VARIABLES = {"DATABASE_URL": "db", "PORT": "port", "REDIS_URL": "redis_url"}
+_LEVELS = {name: name for name in _FIELDS["log_level"].metadata["choices"]} | {"warn": "warning", "critical": "error"}
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
 
@@ -47,7 +50,10 @@ def configure(arguments: Mapping[str, Any], here: Path | None = None) -> Configu
     values = _read_toml(root / "recall.toml") if root else {}
     if not values.get("db") and any(environment.get(name) for name in ("PGDATABASE", "PGHOST", "PGSERVICE")):
         values["db"] = "postgresql://"
-    variables = {"DATABASE_URL": "db", "PORT": "port"} | {f"RECALL_{name.upper()}": name for name in _FIELDS}
+    variables = _USUAL_VARIABLES | {f"RECALL_{name.upper()}": name for name in _FIELDS}
+    # Other programs set this too, and to levels of their own.
+    if (level := environment.get("LOG_LEVEL", "").strip().lower()) in _LEVELS:
+        values["log_level"] = _LEVELS[level]
     for variable, name in variables.items():
         if environment.get(variable, "").strip():
             values[name] = _checked(name, environment[variable], variable)
@@ -113,6 +119,8 @@ def _read_toml(path: Path) -> dict[str, Any]:
 
     for name in values.keys() & {"db", "home", "cache_dir"}:
         values[name] = placed(values[name]) if isinstance(values[name], str) else tuple(map(placed, values[name]))
+    for name, tenant in values.get("tenants", {}).items():
+        values["tenants"][name] = replace(tenant, db=tenant.db and placed(tenant.db))
     return values
 
 
@@ -132,6 +140,10 @@ def _checked(name: str, value: Any, origin: str) -> Any:
 def _converted(setting: Field[Any], value: Any) -> Any:
     """Raises ValueError with what was expected."""
     kind: type = type(setting.default)
+    if setting.name == "tenants":
+        return _tenants(value)
+    if setting.name == "tenant" and not is_name(value := str(value).strip()):
+        raise ValueError(NAME_RULE)
     if kind is bool:
         if (flag := _BOOLEANS.get(str(value).strip().lower())) is None:
             raise ValueError("true or false")
@@ -151,6 +163,24 @@ def _converted(setting: Field[Any], value: Any) -> Any:
     if (choices := setting.metadata.get("choices")) and (text := text.lower()) not in choices:
         raise ValueError(" or ".join(choices))
     return text
+
+
+def _tenants(value: Any) -> dict[str, Tenant]:
+    import json
+
+    try:
+        tables = json.loads(value) if isinstance(value, str) else value
+        tenants = {
+            name: Tenant(
+                **{key: os.fspath(str(given) if type(given) is int else given) for key, given in table.items()}
+            )
+            for name, table in tables.items()
+        }
+    except (ValueError, TypeError, AttributeError, RecursionError):
+        raise ValueError("a table for each tenant, with only db or id in it") from None
+    if not all(map(is_name, tenants)):
+        raise ValueError(f"tables whose names are each {NAME_RULE}")
+    return tenants
 
 
 def _number(kind: type, value: Any, most: float) -> Any:

@@ -7,11 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from recall.agent import teaching
-from recall.agent.feedback import Amendment, amend_in_sql, amend_in_words
+from recall.agent.feedback import Amendment, Feedback, apply_feedback
+from recall.agent.proposals import propose_feedback
 from recall.app.recall import Recall
 from recall.app.wiring import Wiring
 from recall.core.answers import Answer
-from recall.core.changes import Change
 from recall.core.conversations import Exchange, Session
 from recall.core.errors import RecallError
 from recall.core.events import Event, Failure, FinalResponse, PlanReady, ReflectionRetry, Status
@@ -79,28 +79,10 @@ class Conversations:
             )
         return past
 
-    def approve(self, past: PastAnswer) -> Amendment:
-        tools = self._wiring.toolkit()
-        return Amendment(Change(teaching.approve(tools.book, past, tools.database, tools.author)), past.standalone)
-
-    def amend(
-        self,
-        past: PastAnswer,
-        stop: Cancellation,
-        *,
-        sql: str | None,
-        text: str | None,
-        topic: str | None,
-        adds: bool,
-        dry_run: bool,
-    ) -> Amendment:
-        """With neither SQL nor words, the answer's query is only retired."""
-        tools = self._wiring.toolkit()
-        if sql:
-            return amend_in_sql(past, sql, tools, stop, dry_run=dry_run)
-        if text:
-            return amend_in_words(past, text, topic, tools, adds=adds, dry_run=dry_run)
-        return Amendment(Change(None) if dry_run else teaching.reject(tools.book, past, ""), past.standalone)
+    def judge(self, past: PastAnswer, feedback: Feedback, stop: Cancellation, *, dry_run: bool) -> Amendment:
+        """A reader's verdict goes to the review queue. Anyone else's takes effect."""
+        act = propose_feedback if self._wiring.caller.role == "reader" else apply_feedback
+        return act(past, feedback, self._wiring.toolkit(), stop, dry_run=dry_run)
 
     def _keep(self, session: str | None, prompt: str, steps: list[Any], ending: FinalResponse | Failure) -> None:
         if not (session and steps):

@@ -11,6 +11,7 @@ from recall.core.ports import Model
 from recall.core.schema import DIALECT_NAMES
 from recall.core.words import counted
 from recall.models.local import LocalModel
+from recall.models.minilm import MiniLM
 
 _MOST_SAMPLED = 50
 
@@ -48,6 +49,7 @@ def _database(wiring: Wiring) -> str:
     found = f"{wiring.source}: {DIALECT_NAMES[schema.dialect]}, {counted(len(schema.tables), 'table')}."
     if unmatched := database.unmatched_patterns():
         raise RecallError("bad_settings", " ".join(unmatched), "Check its spelling against `recall schema`.")
+    found = " ".join([found, *database.whole_schema().warnings])
     if not database.policy.mask:
         return f"{found} Masking is off."
     masked = [
@@ -59,7 +61,8 @@ def _database(wiring: Wiring) -> str:
 
 def _memory(wiring: Wiring) -> str:
     with wiring.store.transaction():
-        return f"{wiring.configuration.home}: {counted(wiring.store.count(), 'active note')}."
+        place = getattr(wiring.store.engine, "address", wiring.configuration.home)
+        return f"{place}: {counted(wiring.store.count(), 'active note')}."
 
 
 def _model(wiring: Wiring) -> str:
@@ -87,7 +90,9 @@ def _search(wiring: Wiring) -> str:
     embedder = wiring.embedder
     if embedder is None:
         return "By keywords alone."
-    if not embedder.is_downloaded:
+    if isinstance(embedder, MiniLM) and not embedder.is_downloaded:
         return f"By keywords, and by meaning once {embedder.name} has been downloaded at the first question."
-    embedder.embed(["check"])
+    if embedder.embed(["check"]) is None:
+        hint = "Check its server, its key and the model's name. Search goes by keywords meanwhile."
+        raise RecallError("model_unavailable", f"{embedder.name} did not answer.", hint)
     return f"By keywords and by meaning ({embedder.name})."

@@ -45,6 +45,8 @@ def check_health(wiring: Wiring) -> Health:
         "model": _model,
         "embedder": _embedder,
     }
+    if wiring.configuration.settings.redis_url:
+        probes["redis"] = _redis
     checks = {}
     for name, probe in probes.items():
         try:
@@ -77,6 +79,12 @@ def _model(wiring: Wiring) -> Check:
 def _embedder(wiring: Wiring) -> Check:
     if wiring.embedder is None:
         return Check("healthy", "None is set, so search uses keywords.")
-    if wiring.embedder.embed(["health"]) is None:
+    if wiring.embedder.embed(["health"], is_query=True) is None:
         return Check("degraded", "It could not be had, so search uses keywords.")
     return Check("healthy", wiring.embedder.name)
+
+
+def _redis(wiring: Wiring) -> Check:
+    if wiring.commons and wiring.commons.is_shared():
+        return Check("healthy", "Rate limits and result ids are shared.")
+    return Check("degraded", "It cannot be reached, so each replica keeps its own rate limits and result ids.")

@@ -7,13 +7,13 @@ from typing import Any
 
 from recall.app.configuration import Configuration
 from recall.app.roots import path_in
+from recall.app.storage import MEMORY_FILE, store_of
 from recall.code.diffs import edit_between
 from recall.core.errors import RecallError
 from recall.core.repository import Edit
 from recall.importers.text import read_text
 from recall.memory.notebook import Notebook
 from recall.memory.project.enforcement import binding_notes, check_change
-from recall.stores.sqlite import SQLiteStore
 
 Payload = Mapping[str, Any]
 
@@ -27,10 +27,10 @@ _ADVICE = "Follow the convention. If the user says that it no longer holds, chan
 
 def answer_hook(payload: Payload, configuration: Configuration) -> Payload | None:
     """What to print, if anything. A project with no memory gets none made for it."""
-    event, file = str(payload["hook_event_name"]), configuration.home / "memory.sqlite"
-    if not file.exists():
+    event = str(payload["hook_event_name"])
+    if not (configuration.settings.store or (configuration.home / MEMORY_FILE).exists()):
         return None
-    with closing(SQLiteStore(file)) as store:
+    with closing(store_of(configuration)) as store:
         book = Notebook(store, None, None)
         if event == "PreToolUse":
             reason = _objection(payload, book, configuration)

@@ -40,8 +40,8 @@ def locate(db: str | Sequence[str], configuration: Configuration) -> Location:
 
         return Location(SQLiteSource(sample_file(db, configuration.cache)), db)
     if is_postgres(db):
+        from recall.drivers.postgres import PostgresAddress
         from recall.sources.postgres import PostgresSource
-        from recall.sources.postgres_address import PostgresAddress
 
         address = PostgresAddress.parse(db, configuration.environment)
         return Location(PostgresSource(address), str(address))

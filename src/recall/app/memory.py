@@ -10,8 +10,8 @@ from typing import Literal, get_args
 from recall.agent import teaching
 from recall.agent.consulting import judge_conflicts, with_proposals
 from recall.agent.importing import import_notes
+from recall.agent.proposals import accept
 from recall.app.bridge import Bridge
-from recall.app.operator import current_user
 from recall.app.roots import path_in
 from recall.app.wiring import Wiring
 from recall.core.changes import Change
@@ -51,10 +51,13 @@ class Memory:
         files: Collection[str] = (),
     ) -> Change:
         """Store a new note. Never overwrites: a taken topic raises `topic_exists`."""
+        if kind != "preference":
+            self._require_editor()
         book, scope = self._book(), self._relative(scope)
-        note = new_note(kind, topic, text, scope, check, reason, current_user(), self._wiring.source, self._schema())
+        note = new_note(kind, topic, text, scope, check, reason, book.caller.name, self._wiring.source, self._schema())
         change = lifecycle.remember(book, tie_to_files(note, self._wiring.digest_of, self._existing(files)))
         model, undecided = self._wiring.model, [other for other in change.conflicts if not other.disputed_by]
+        undecided = [other for other in undecided if conflicts.may_dispute(book, change.note or note, other)]
         if model is None or model.small or not undecided:
             return change
         contradicted = self._bridge.call(judge_conflicts(model, note, undecided))
@@ -73,11 +76,14 @@ class Memory:
         dry_run: bool = False,
     ) -> Change:
         """Replace the note on `topic`, or the one that `supersedes` names, and hold back what was built on it."""
+        self._require_right(supersedes or topic, scope)
         book, schema, scope = self._book(), self._schema(), self._relative(scope)
 
         def apply() -> Change:
             old = book.target(supersedes, None) if supersedes else book.target(topic, scope or None)
-            new = corrected_note(old, topic if supersedes else None, text, scope, check, reason, current_user(), schema)
+            new = corrected_note(
+                old, topic if supersedes else None, text, scope, check, reason, book.caller.name, schema
+            )
             new = tie_to_files(new, self._wiring.digest_of)
             is_same = (new.key, new.scope, new.content, old.status) == (old.key, old.scope, old.content, "active")
             if is_same:
@@ -95,18 +101,21 @@ class Memory:
 
     def forget(self, topic: str, *, scope: str | None = None) -> Change:
         """Retire a note. It stays in the history, and `undo` brings it back."""
+        self._require_right(topic, scope)
         book = self._book()
         with book.store.transaction():
             return lifecycle.forget(book, book.target(topic, scope or None))
 
     def undo(self, topic: str, *, scope: str | None = None) -> Change:
         """Take back the last remember, correction or forget on the topic."""
+        self._require_right(topic, scope)
         change = lifecycle.undo(self._book(), topic, scope or None)
         self._book(thoroughly=True)
         return change
 
     def purge(self, topic: str, *, scope: str | None = None) -> Change:
         """Erase the topic's every version, leaving no trace of their text in the store's files."""
+        self._require_editor()
         book = self._book()
         texts = [note.text for note in book.history(topic, scope or None)]
         change = erasure.purge(book, topic, scope or None)
@@ -137,9 +146,12 @@ class Memory:
         return [*book.notes(statuses=["needs_review"]), *(n for n in book.notes(ADVICE_KINDS) if n.disputed_by)]
 
     def confirm(self, topic: str, *, scope: str | None = None) -> Change:
-        """Put a note that is in review into use. A query is run first."""
+        """Put a note that is in review into use, or do as a reader's feedback says. A query is run first."""
+        self._require_editor()
         book, schema = self._book(), self._schema()
         note = book.target(topic, scope or None, "needs_review")
+        if note.kind == "feedback":
+            return accept(note, self._wiring.toolkit())
         if schema:
             require_names_exist(note.check, schema)
         if note.sql:
@@ -152,15 +164,23 @@ class Memory:
 
     def resolve(self, topic: str, *, keep: Literal["newer", "older", "both"], scope: str | None = None) -> Change:
         """Settle a dispute, given either of its notes."""
+        self._require_editor()
         book = self._book()
         with book.store.transaction():
             return lifecycle.resolve(book, book.target(topic, scope or None), keep)
+
+    def share(self, topic: str, *, scope: str | None = None) -> Change:
+        """Give the note to every tenant."""
+        self._wiring.caller.require_operator("share a note")
+        book = self._book()
+        with book.store.transaction():
+            return lifecycle.share(book, book.target(topic, scope or None))
 
     def right(self, *, session: str | None = None) -> Note:
         """Keep the last answer's query as verified."""
         book = self._book()
         return teaching.approve(
-            book, teaching.last_answer(book, session), self._wiring.optional_database, current_user()
+            book, teaching.last_answer(book, session), self._wiring.optional_database, book.caller.name
         )
 
     def wrong(self, *, session: str | None = None, reason: str = "") -> Change:
@@ -180,6 +200,7 @@ class Memory:
 
     def clear_cache(self) -> int:
         """Drop the model's cached SQL. Returns how many entries went."""
+        self._require_editor()
         book = self._book()
         with book.store.transaction():
             cached = book.notes(["example"], statuses=["active", "needs_review"])
@@ -187,9 +208,19 @@ class Memory:
         return len(cached)
 
     def reset(self) -> None:
-        """Erase everything, for every database. It does not ask; the command does."""
+        """Erase everything of this tenant's, for every database. It does not ask; the command does."""
         erasure.reset(self._wiring.book)
         self._wiring.index.erase(self._wiring.index.digests())
+
+    def _require_editor(self) -> None:
+        self._wiring.caller.require("editor", "change the memory")
+
+    def _require_right(self, topic: str, scope: str | None) -> None:
+        """A reader may change their own preferences."""
+        if self._wiring.caller.role == "reader" and not any(
+            note.owner for note in self._wiring.book.named(topic, scope)
+        ):
+            self._require_editor()
 
     def _relative(self, scope: str | None) -> str | None:
         """Agents give absolute paths, and scopes are matched from the project's root."""
@@ -212,6 +243,6 @@ class Memory:
         try:
             return self._wiring.optional_database.refresh() if self._wiring.optional_database else None
         except RecallError as error:
-            if error.code != "connection_failed":
+            if error.code not in ("connection_failed", "not_isolated"):
                 raise
             return None

@@ -7,6 +7,7 @@ from recall.app.bridge import Bridge
 from recall.app.wiring import Wiring
 from recall.core.chat import Prompt, Turn
 from recall.core.errors import RecallError
+from recall.core.ports import Model
 from recall.core.queries import Cancellation
 from recall.models.choice import choose_model
 from recall.models.local import LocalModel
@@ -29,6 +30,10 @@ class ModelSetup:
         self._bridge = bridge
         self._cancellation = Cancellation()
         self._lock = threading.Lock()
+
+    @property
+    def model(self) -> Model | None:
+        return self._wiring.model
 
     def use_key(self, provider: str, key: str) -> None:
         """It is tried first, and then held only by this process."""

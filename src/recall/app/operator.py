@@ -2,6 +2,7 @@
 
 import getpass
 import sys
+from collections.abc import Callable
 
 CLEAR_LINE = "\r\x1b[K"
 
@@ -16,8 +17,20 @@ def current_user() -> str:
 class TerminalOperator:
     def __init__(self) -> None:
         self._last_progress = ("", -1)
+        self._warned: set[str] = set()
+        self.log: Callable[[str], None] | None = None
+        """Takes the messages in place of standard error, for a server whose log a program reads."""
+
+    def warn(self, message: str) -> None:
+        """Once, however many tenants it is true of."""
+        if message not in self._warned:
+            self._warned.add(message)
+            self.say(f"Warning: {message}")
 
     def say(self, message: str) -> None:
+        if self.log:
+            self.log(message)
+            return
         print(f"{CLEAR_LINE if sys.stderr.isatty() else ''}{message}", file=sys.stderr, flush=True)
 
     def confirm(self, question: str) -> bool:

@@ -92,6 +92,7 @@ class Project:
 
     def read_repository(self, path: str, client_roots: Sequence[Path] = ()) -> tuple[Ingested, list[Note]]:
         """Also returns the notes that a changed file sent to review. Raises `outside_project` and `bad_file`."""
+        self._wiring.caller.require_no_tenant("read the server's files")
         wiring = self._wiring
         folder = Path(os.path.realpath(wiring.root / os.path.expanduser(path.replace("\0", ""))))  # noqa: PTH111
         root = next((root for root in (*self.roots, *client_roots) if folder.is_relative_to(root)), None)

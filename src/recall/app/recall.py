@@ -12,10 +12,10 @@ from recall.agent.pipeline import answer_question, ground_question
 from recall.agent.teaching import keep_verified, proven_query
 from recall.agent.trace import SILENT, Trace, events_of
 from recall.app.bridge import Bridge
-from recall.app.configuration import Configuration, configure
+from recall.app.configuration import configure
 from recall.app.memory import Memory
 from recall.app.notebook import NotebookAnswer
-from recall.app.operator import current_user
+from recall.app.observing import observed
 from recall.app.wiring import Wiring
 from recall.core.answers import Answer, Context
 from recall.core.errors import RecallError
@@ -39,11 +39,11 @@ class Recall:
     """
 
     def __init__(self, db: _Place | Sequence[_Place] | None = None, **settings: Any) -> None:
-        self._open(configure({"db": db, **settings}))
+        self._open(Wiring(configure({"db": db, **settings})), Bridge())
 
-    def _open(self, configuration: Configuration) -> None:
-        self._wiring = Wiring(configuration)
-        self._bridge = Bridge()
+    def _open(self, wiring: Wiring, bridge: Bridge) -> None:
+        self._wiring = wiring
+        self._bridge = bridge
         self.memory = Memory(self._wiring, self._bridge)
 
     def ask(self, question: str, *, session: str | None = None, fresh: bool = False) -> Answer:
@@ -65,9 +65,10 @@ class Recall:
 
     def teach(self, question: str, sql: str) -> Note:
         """Run the query, and keep it as the answer to this question and to later ones that mean the same."""
+        self._wiring.caller.require("editor", "teach a query")
         tools = self._wiring.toolkit()
         note = self._bridge.call(cancellable(lambda stop: proven_query(question, sql, tools.database, stop)))
-        return keep_verified(tools.book, note, current_user())
+        return keep_verified(tools.book, note, tools.author)
 
     def schema(self) -> Schema:
         return self._wiring.database.refresh()
@@ -78,9 +79,9 @@ class Recall:
         notes = [note for note in (*grounding.notes, *grounding.examples) if not note.disputed_by]
         return Context([table.sql_name for table in grounding.tables], notes)
 
-    def load(self, folder: str | os.PathLike[str]) -> LoadReport:
-        """Bring the memory in step with a knowledge folder: all of it, or nothing."""
-        return self._wiring.load(Path(folder).expanduser())
+    def load(self, folder: str | os.PathLike[str], *, shared: bool = False) -> LoadReport:
+        """Bring the memory in step with a knowledge folder: all of it, or nothing. `shared` is for every tenant."""
+        return self._wiring.load(Path(folder).expanduser(), shared=shared)
 
     def close(self) -> None:
         if self._wiring.model and self._bridge.is_running:
@@ -99,5 +100,9 @@ class Recall:
         if session and (len(session) > _MAX_SESSION_LENGTH or not session.isprintable()):
             hint = f"Use up to {_MAX_SESSION_LENGTH} printable characters."
             raise RecallError("bad_question", "The session's name cannot be used.", hint)
-        tools = await asyncio.to_thread(self._wiring.toolkit)
-        return NotebookAnswer(**vars(await answer_question(question, session or "", tools, trace, fresh=fresh)))
+
+        async def answer(trace: Trace) -> Answer:
+            tools = await asyncio.to_thread(self._wiring.toolkit)
+            return await answer_question(question, session or "", tools, trace, fresh=fresh)
+
+        return NotebookAnswer(**vars(await observed(question, answer, trace, self._wiring)))

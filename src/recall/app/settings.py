@@ -1,5 +1,6 @@
 """Every setting. Each is an argument of Recall, a flag, a RECALL_* variable and a key in recall.toml."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,15 +9,26 @@ def _setting(default: Any, description: str, *, most: float | None = None, choic
     return field(default=default, metadata={"description": description, "most": most, "choices": choices})
 
 
+def _secret(description: str) -> Any:
+    return field(default=None, repr=False, metadata={"description": description})
+
+
+@dataclass(frozen=True)
+class Tenant:
+    db: str | None = None
+    """Its own login. Without one, it shares the main login, under that database's row security."""
+    id: str | None = None
+    """What the policies know it by, if that is not its name."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    db: str | tuple[str, ...] | None = field(
-        default=None, repr=False, metadata={"description": "a database URL, a database or data file, a folder, or demo"}
-    )
+    db: str | tuple[str, ...] | None = _secret("a database URL, a database or data file, a folder, or demo")
     model: str | None = _setting(
         None, "gemini, anthropic, openai, ollama or local, each with an optional :NAME; or none"
     )
     home: str | None = _setting(None, "the folder that holds the memory")
+    store: str | None = _secret("a PostgreSQL URL, to keep the memory there and not in the home")
     max_rows: int = _setting(1000, "the most rows that a query returns", most=10_000_000)
     timeout: float = _setting(15.0, "seconds after which a query is stopped", most=86_400)
     max_cost: float = _setting(10_000_000.0, "the highest estimated cost at which a query still runs")
@@ -34,15 +46,21 @@ class Settings:
     )
     decimal_mark: str | None = _setting(None, ". or , for a file with numbers such as 1.234", choices=(".", ","))
     header_row: int = _setting(0, "the row that holds a file's column names, if it is not found", most=100_000)
-    embedder: str = _setting("local", "local, or none to search by keywords alone", choices=("local", "none"))
+    embedder: str = _setting("local", "local, ollama or gemini, the last two with an optional :NAME; or none")
     source_name: str | None = _setting(None, "a name for the database, so that its notes follow it to a new address")
-    research: str | None = field(
-        default=None, repr=False, metadata={"description": "exa, or an MCP search server's URL, to search the web"}
-    )
+    research: str | None = _secret("exa, or an MCP search server's URL, to search the web")
     research_tool: str | None = _setting(None, "the name of that server's search tool")
     host: str = _setting("127.0.0.1", "the address that the server listens on")
     port: int = _setting(8000, "the port that the server listens on", most=65_535)
     allowed_hosts: tuple[str, ...] = _setting((), "further names by which the server may be reached")
     allowed_origins: tuple[str, ...] = _setting((), "the origins of pages elsewhere that may call the server")
+    rate_limit: int = _setting(600, "the most requests a minute that the server takes from one key or address")
+    max_requests: int = _setting(256, "the most requests that one server works on at a time")
+    redis_url: str | None = _secret("a Redis URL, for replicas to share their rate limits and result ids")
+    log_level: str | None = _setting(
+        None, "debug, info, warning or error, for the server's log", choices=("debug", "info", "warning", "error")
+    )
+    tenant: str | None = _setting(None, "the tenant to act as")
+    tenants: Mapping[str, Tenant] | None = _secret('each tenant\'s own login or id, as {"NAME": {"db": URL}}')
     roots: tuple[str, ...] = _setting((), "further folders that a coding agent may have Recall read")
     cache_dir: str | None = _setting(None, "the folder for models, samples and converted files")

@@ -1,63 +1,85 @@
 """Builds the adapters that the settings call for. The only place where they meet the agent."""
 
 import os
-import threading
+from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from recall.agent.database import Database
 from recall.agent.loading import load_knowledge
 from recall.agent.toolkit import Toolkit
 from recall.app.configuration import Configuration
-from recall.app.locations import locate, portable_path
-from recall.app.operator import TerminalOperator, current_user
+from recall.app.databases import Databases, limits_of
+from recall.app.locations import portable_path
+from recall.app.operator import TerminalOperator
 from recall.app.settings import Settings
+from recall.app.storage import store_of
+from recall.core.access import Caller
 from recall.core.errors import RecallError
-from recall.core.queries import Limits
-from recall.core.schema import Schema
 from recall.demo.install import SAMPLES
 from recall.importers.repository.ingest import file_digest
 from recall.memory.curated import LoadReport
 from recall.memory.dependencies import follow_drift
 from recall.memory.notebook import Notebook
 from recall.models.choice import choose_model
-from recall.models.minilm import MiniLM
+from recall.models.embedders import choose_embedder
 from recall.models.research import McpResearcher
 from recall.sql.guard import Policy
 from recall.stores.repository import SQLiteRepositoryIndex
-from recall.stores.sqlite import SQLiteStore
+from recall.telemetry.runs import Observer
+
+if TYPE_CHECKING:
+    from recall.stores.commons import Commons
+    from recall.telemetry.spans import Spans
 
 
 class Wiring:
+    """For one caller. `acting_as` gives another's, on the same connections and models."""
+
     def __init__(self, configuration: Configuration) -> None:
         settings, environment, cache = configuration.settings, configuration.environment, configuration.cache
-        self._operator = operator = TerminalOperator()
+        self.operator = operator = TerminalOperator()
         for message in configuration.warnings:
-            operator.say(f"Warning: {message}")
+            operator.warn(message)
         self.configuration = configuration
         self.model = choose_model(settings.model, environment, cache, operator)
-        self.embedder = MiniLM(cache, environment, operator) if settings.embedder == "local" else None
+        self.embedder = choose_embedder(settings.embedder, environment, cache, operator)
         self.researcher = (
             McpResearcher(settings.research, settings.research_tool, environment) if settings.research else None
         )
-        self.store = SQLiteStore(configuration.home / "memory.sqlite")
-        self.index = SQLiteRepositoryIndex(configuration.home / "repository.sqlite")
-        self.optional_database: Database | None = None
-        self.source = ""
-        if settings.db:
-            location = locate(settings.db, configuration)
-            policy = Policy(
-                allow_functions=settings.allow_functions,
-                allow_tables=settings.allow_tables,
-                deny_tables=settings.deny_tables,
-                mask=settings.mask,
-                mask_columns=settings.mask_columns,
-                unmask_columns=settings.unmask_columns,
-            )
-            self.optional_database = Database(location.source, policy, _limits(settings))
-            self.source = settings.source_name or location.name
-        self._seen_schema: Schema | None = None
-        self._lock = threading.Lock()
+        self.store = store_of(configuration)
+        self.databases = Databases(configuration)
+        self.commons: Commons | None = None
+        """Only a server has one."""
+        self.observers: list[Observer] = []
+        self._index = SQLiteRepositoryIndex(configuration.home / "repository.sqlite")
+        self._spans = _spans(environment, operator)
+        if self._spans:
+            self.observers.append(self._spans.observe)
+
+    def acting_as(self, caller: Caller) -> "Wiring":
+        wiring = copy(self)
+        wiring.store = self.store.seen_by(caller)
+        return wiring
+
+    @property
+    def caller(self) -> Caller:
+        return self.store.caller
+
+    @property
+    def index(self) -> SQLiteRepositoryIndex:
+        """The repository is the operator's. A tenant has an index that is never written, and so is empty."""
+        return SQLiteRepositoryIndex(self.configuration.home / "none.sqlite") if self.caller.tenant else self._index
+
+    @property
+    def source(self) -> str:
+        return attached.source if (attached := self.databases.of(self.caller.tenant)) else ""
+
+    @property
+    def optional_database(self) -> Database | None:
+        return attached.database if (attached := self.databases.of(self.caller.tenant)) else None
 
     @property
     def database(self) -> Database:
@@ -77,7 +99,7 @@ class Wiring:
     def digest_of(self, path: str) -> str:
         """The content hash of one of the project's files, or nothing."""
         file = Path(os.path.realpath(self.root / path))
-        return file_digest(file) if file.is_relative_to(self.root) else ""
+        return file_digest(file) if file.is_relative_to(self.root) and not self.caller.tenant else ""
 
     def toolkit(self) -> Toolkit:
         database, settings = self.database, self.configuration.settings
@@ -92,43 +114,52 @@ class Wiring:
             send_rows=settings.send_rows,
             cache=settings.cache,
             researcher=self.researcher,
-            author=current_user(),
         )
 
     def toolkit_for_a_client(self) -> Toolkit:
         """Without a model, so that nothing is cut down to suit a small one."""
         return replace(self.toolkit(), model=None)
 
-    def load(self, folder: Path) -> LoadReport:
+    def load(self, folder: Path, *, shared: bool) -> LoadReport:
         self.catch_up()
-        return load_knowledge(folder, portable_path(folder, self.configuration), self.book, self.optional_database)
+        label = portable_path(folder, self.configuration)
+        return load_knowledge(folder, label, self.book, self.optional_database, shared=shared)
 
-    def load_sample_knowledge(self, name: str) -> LoadReport:
+    def load_sample_knowledge(self, name: str, *, shared: bool = False) -> LoadReport:
         # Checked under the default settings, so that a tighter limit or allow-list cannot fail it.
-        database = Database(self.database.source, Policy(), _limits(Settings()))
-        return load_knowledge(SAMPLES[name].knowledge, f"({SAMPLES[name].title})", self.book, database)
+        database, sample = Database(self.database.source, Policy(), limits_of(Settings())), SAMPLES[name]
+        return load_knowledge(sample.knowledge, f"({sample.title})", self.book, database, shared=shared)
 
     def catch_up(self, *, thoroughly: bool = False) -> None:
         """Bring the memory in line with the database as it is now. Notes in use are only reread after a change."""
-        if self.optional_database is None:
+        if (attached := self.databases.of(self.caller.tenant)) is None:
             return
-        self.optional_database.refresh()
-        schema = self.optional_database.whole_schema()
-        with self._lock:
-            if self._seen_schema is None:
-                for message in self.optional_database.unmatched_patterns():
-                    self._operator.say(f"Warning: {message}")
-                if (db := self.configuration.settings.db) in SAMPLES:
-                    self.load_sample_knowledge(str(db))
-            follow_drift(self.store, self.source, schema, has_changed=thoroughly or schema is not self._seen_schema)
-            self._seen_schema = schema
+        attached.database.refresh()
+        schema = attached.database.whole_schema()
+        itself = self.acting_as(Caller("Recall", tenant=self.caller.tenant))
+        if thoroughly or schema is not attached.seen_schema:
+            with attached.lock:
+                for message in attached.database.warnings():
+                    self.operator.warn(message)
+                if attached.seen_schema is None and attached.db in SAMPLES:
+                    itself.load_sample_knowledge(str(attached.db))
+                follow_drift(itself.store, attached.source, schema, has_changed=True)
+                attached.seen_schema = schema
+        else:
+            follow_drift(itself.store, attached.source, schema, has_changed=False)
 
     def close(self) -> None:
-        if self.optional_database:
-            self.optional_database.close()
-        self.store.close()
-        self.index.close()
+        for part in (self._spans, self.databases, self.commons, self.store, self._index):
+            if part:
+                part.close()
 
 
-def _limits(settings: Settings) -> Limits:
-    return Limits(settings.max_rows, settings.timeout, settings.max_cost)
+def _spans(environment: Mapping[str, str], operator: TerminalOperator) -> "Spans | None":
+    has_endpoint = any(environment.get(f"OTEL_EXPORTER_OTLP_{name}") for name in ("ENDPOINT", "TRACES_ENDPOINT"))
+    if not has_endpoint or environment.get("OTEL_TRACES_EXPORTER") == "none":
+        return None
+    if environment.get("OTEL_EXPORTER_OTLP_PROTOCOL") == "grpc":
+        operator.warn("Traces are sent over HTTP, not gRPC. Give the collector's HTTP port, which is usually 4318.")
+    from recall.telemetry.spans import Spans
+
+    return Spans(environment)

@@ -1,35 +1,44 @@
 """Recall with the further doors that its own commands and servers use. None of this is public."""
 
-from collections.abc import AsyncGenerator, Callable
+from copy import copy
 
-from recall.app.analyst import Analyst
+from recall.app.analyst import Analyst, Desks
+from recall.app.bridge import Bridge
 from recall.app.configuration import Configuration
 from recall.app.conversations import Conversations
+from recall.app.keys import ADMIN_VARIABLE, Keys
 from recall.app.model_setup import ModelSetup
 from recall.app.project import Project
 from recall.app.recall import Recall
 from recall.app.wiring import Wiring
-from recall.core.events import Event
+from recall.core.access import Caller
 from recall.demo.install import SAMPLES
-
-Events = AsyncGenerator[Event, None]
 
 
 class Workspace(Recall):
     def __init__(self, configuration: Configuration) -> None:
-        self._open(configuration)
-        self.project = Project(self._wiring, self.memory)
-        self.analyst = Analyst(self._wiring)
-        self.conversations = Conversations(self._wiring, self)
-        self.model_setup = ModelSetup(self._wiring, self._bridge)
-        self.watchers: list[Callable[[Events], Events]] = []
-        """Each passes on the events of every `astream`, and may take note of them."""
+        self._open(wiring := Wiring(configuration), Bridge())
+        self.keys = Keys(wiring.store, configuration.environment.get(ADMIN_VARIABLE, ""))
+        self.model_setup = ModelSetup(wiring, self._bridge)
+        self._desks = Desks()
 
-    def astream(self, question: str, *, session: str | None = None, fresh: bool = False) -> Events:
-        events = super().astream(question, session=session, fresh=fresh)
-        for watch in self.watchers:
-            events = watch(events)
-        return events
+    def acting_as(self, caller: Caller) -> "Workspace":
+        """For one request. It sees and changes only what the caller may, and is not to be closed."""
+        workspace = copy(self)
+        workspace._open(self._wiring.acting_as(caller), self._bridge)
+        return workspace
+
+    @property
+    def project(self) -> Project:
+        return Project(self._wiring, self.memory)
+
+    @property
+    def analyst(self) -> Analyst:
+        return Analyst(self._wiring, self._desks.of(self._wiring.caller))
+
+    @property
+    def conversations(self) -> Conversations:
+        return Conversations(self._wiring, self)
 
     @property
     def wiring(self) -> Wiring:

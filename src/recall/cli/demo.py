@@ -2,6 +2,7 @@
 
 import tempfile
 from argparse import Namespace
+from collections.abc import Mapping
 from pathlib import Path
 
 from recall.app.configuration import configure
@@ -69,16 +70,28 @@ def _load(name: str, arguments: Namespace) -> int:
     if not isinstance(arguments.db, str) or not is_postgres(arguments.db):
         hint = "Run `recall demo load --db postgresql://user@host/shop`. `--db demo` needs no loading."
         raise RecallError("bad_database", "A sample is loaded into an empty PostgreSQL database, named by --db.", hint)
-    from recall.sources.postgres_address import PostgresAddress
+    from recall.drivers.postgres import PostgresAddress
 
     with open_recall(arguments) as recall:
         address = PostgresAddress.parse(arguments.db, recall.wiring.configuration.environment)
         tables = _f1_tables(arguments.archive) if name == F1 else shop_rows()
-        sizes = load_into_postgres(address, SAMPLES[name].schema, tables)
-        recall.wiring.load_sample_knowledge(name)
+        logins = load_into_postgres(address, name, tables)
+        recall.wiring.load_sample_knowledge(name, shared=name == DEMO and recall.wiring.caller.is_operator)
+    sizes = {table: len(rows) for table, rows in tables.items()}
     if arguments.json:
-        show_json({"tables": sizes})
+        show_json({"tables": sizes, "logins": logins})
     else:
         listed = ", ".join(f"{table} ({size:,})" for table, size in sizes.items())
         show(f"Loaded the {SAMPLES[name].title} and its knowledge: {listed}. {f1.CREDIT * (name == F1)}".strip())
+        if name == DEMO:
+            _show_logins(logins)
     return 0
+
+
+def _show_logins(logins: Mapping[str, str]) -> None:
+    if not logins:
+        show("This login may not create roles, so the tenants 1 and 2 have their policy but no logins.")
+        return
+    show("Logins for its tenants, 1 and 2. The first serves both, and each password is shown only now:")
+    for login, password in logins.items():
+        show(f"  {login}  {password or '(it was there already, and keeps its password)'}")

@@ -15,7 +15,7 @@ def load(arguments: Namespace) -> int:
     if arguments.repo:
         return load_repository(arguments)
     with open_recall(arguments) as recall:
-        report = recall.load(arguments.folder or "knowledge")
+        report = recall.load(arguments.folder or "knowledge", shared=arguments.shared)
     show_report(report, as_json=arguments.json)
     return 0
 

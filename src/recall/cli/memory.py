@@ -8,11 +8,14 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
+from recall.app.configuration import configure
 from recall.app.memory import Memory
+from recall.app.storage import migrate_memory
 from recall.cli.knowledge import show_report
 from recall.cli.notes import show_change, show_history, show_notes, show_review
 from recall.cli.opening import open_recall
 from recall.cli.output import show, show_json, write_file
+from recall.cli.parser import settings_from
 from recall.core.changes import Change
 from recall.core.errors import RecallError
 from recall.core.words import counted
@@ -89,6 +92,11 @@ def resolve_(memory: Memory, arguments: Namespace) -> None:
 
 
 @_command
+def share_(memory: Memory, arguments: Namespace) -> None:
+    _changed("Shared", memory.share(arguments.topic, scope=arguments.scope), arguments)
+
+
+@_command
 def right_(memory: Memory, arguments: Namespace) -> None:
     _changed("Verified", Change(memory.right(session=arguments.session)), arguments)
 
@@ -150,6 +158,16 @@ def reset_(memory: Memory, arguments: Namespace) -> None:
             raise RecallError("cancelled", "Nothing was erased.", "Answer y, or pass --yes.")
     memory.reset()
     show_json({"reset": True}) if arguments.json else show("The memory is empty.")
+
+
+def migrate_(arguments: Namespace) -> int:
+    copied = migrate_memory(configure(settings_from(arguments)))
+    if arguments.json:
+        show_json({"copied": copied})
+        return 0
+    counts = (counted(copied[f"{name}s"], name) for name in ("note", "answer", "session", "key"))
+    show(f"Copied {', '.join(counts)} and the audit log. Keep the store setting to use them. The file is as it was.")
+    return 0
 
 
 def graph_(arguments: Namespace) -> int:

@@ -25,7 +25,7 @@ def _body(note: Note) -> str:
 
 def show_notes(notes: Sequence[Note]) -> None:
     def row(note: Note) -> list[str]:
-        body = ("(disputed) " if note.disputed_by else "") + _body(note)
+        body = ("(disputed) " if note.disputed_by else "") + ("(shared) " if note.shared else "") + _body(note)
         short = body if len(body) <= _LONGEST_LISTED else body[: _LONGEST_LISTED - 1] + "…"
         return [note.id, note.kind, note.topic + (f" [{note.scope}]" if note.scope else ""), short]
 

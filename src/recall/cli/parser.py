@@ -56,6 +56,7 @@ def build_parser() -> argparse.ArgumentParser:
     load = add_command(commands, "load", "read a knowledge folder into the memory", "knowledge:load")
     load.add_argument("folder", nargs="?", metavar="DIR", help="default: knowledge, or with --repo the project")
     load.add_argument("--repo", action="store_true", help="read a code repository, for coding agents")
+    load.add_argument("--shared", action="store_true", help="share its notes with every tenant")
 
     init = add_command(commands, "init", "draft a knowledge folder from the live schema", "knowledge:init")
     init.add_argument("folder", nargs="?", default="knowledge", metavar="DIR", help="default: knowledge")
@@ -78,6 +79,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     serve = add_command(commands, "serve", "serve the page, the HTTP API and MCP", "serve:serve")
     serve.add_argument("--open", action="store_true", help="open the page in a browser")
+    _add_access_commands(commands)
     add_command(commands, "mcp", "serve the memory and the data tools to a coding agent, over stdio", "mcp:serve")
     commands.add_parser("hook", help="answer a coding agent's hook", description=_HOOK)
     install = add_command(
@@ -102,6 +104,19 @@ def build_parser() -> argparse.ArgumentParser:
         "--from", dest="archive", type=Path, metavar="FILE", help="F1DB's archive, in place of a download"
     )
     return parser
+
+
+def _add_access_commands(commands: "argparse._SubParsersAction[_Parser]") -> None:
+    keys = commands.add_parser("keys", help="create, list and revoke the server's keys")
+    actions = keys.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    create = add_command(actions, "create", "print a new key, once; --tenant ties it to a tenant", "access:create")
+    create.add_argument("name", metavar="NAME", help="the person or the program that it is for")
+    create.add_argument("--role", choices=["reader", "editor", "admin"], default="reader", help="default: reader")
+    add_command(actions, "list", "show the keys' names and roles", "access:list_")
+    add_command(actions, "revoke", "end a key, at once", "access:revoke").add_argument("name", metavar="NAME")
+    audit = add_command(commands, "audit", "show who asked what, what ran, and who changed which note", "access:audit")
+    audit.add_argument("--who", metavar="NAME", help="only this key's")
+    audit.add_argument("--limit", type=int, default=50, metavar="N", help="the latest N (default: 50)")
 
 
 def _add_memory_commands(memory: _Parser) -> None:
@@ -144,6 +159,8 @@ def _add_memory_commands(memory: _Parser) -> None:
     graph = add("graph", "draw the notes and their links, as Mermaid or as a page")
     graph.add_argument("topic", nargs="?", metavar="TOPIC", help="only this topic and what is linked to it")
     graph.add_argument("--out", metavar="FILE", help="write a .html page that works offline, or a .mmd file")
+    add("share", "give a note to every tenant", "topic")
+    add("migrate", "copy the home's memory into the PostgreSQL --store")
     add("export", "write the memory as sorted YAML files", "folder")
     add("import", "merge an export into the memory", "folder")
     add("clear-cache", "drop the model's cached SQL")

@@ -1,30 +1,35 @@
 """`recall serve`."""
 
 import ipaddress
+import logging
 import socket
+import sys
 import threading
 import webbrowser
 from argparse import Namespace
 
 from recall.app.workspace import Workspace
 from recall.cli.opening import open_recall
-from recall.cli.output import show, show_error, show_json
+from recall.cli.output import show, show_json
 from recall.core.errors import RecallError
 
 
 def serve(arguments: Namespace) -> int:
     from recall.server.app import build_app
     from recall.server.running import run
+    from recall.telemetry.logs import log_as_json
 
     with open_recall(arguments) as workspace:
         settings = workspace.wiring.configuration.settings
+        log_as_json(settings.log_level)
+        if not sys.stderr.isatty():
+            workspace.wiring.operator.log = logging.getLogger("recall").warning
         workspace.forgo_downloading_a_model()
-        with _listen(
-            settings.host, settings.port, may_move=arguments.run.startswith("demo") and not arguments.port
-        ) as listener:
+        may_move = arguments.run.startswith("demo") and not arguments.port
+        with _listen(settings.host, settings.port, has_keys=workspace.keys.are_needed(), may_move=may_move) as listener:
             host, port = listener.getsockname()[:2]
             url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
-            app = build_app(workspace)
+            app = build_app(workspace, is_exposed=not ipaddress.ip_address(host).is_loopback)
             show_json({"url": url}) if arguments.json else show(f"Recall is at {url}  (Ctrl-C stops it)", "bold")
             threading.Thread(target=_warm_up, args=[workspace], daemon=True).start()
             if arguments.open:
@@ -33,19 +38,18 @@ def serve(arguments: Namespace) -> int:
     return 0
 
 
-def _listen(host: str, port: int, *, may_move: bool) -> socket.socket:
+def _listen(host: str, port: int, *, has_keys: bool, may_move: bool) -> socket.socket:
     """The demo takes any free port if the usual one is in use."""
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        if not ipaddress.ip_address(address[0]).is_loopback:
-            message = f"{host} can be reached from other machines, and the server asks nobody for a key."
-            raise RecallError(
-                "cannot_listen", message, "Leave host out, and put a proxy that signs people in before it."
-            )
+        if not (has_keys or ipaddress.ip_address(address[0]).is_loopback):
+            message = f"{host} can be reached from other machines, and there is no key to ask them for."
+            hint = "Make one with `recall keys create NAME --role admin`, or set APP_API_KEY."
+            raise RecallError("cannot_listen", message, hint)
         return socket.create_server(address[:2], family=family, backlog=2048)
     except (OSError, UnicodeError) as error:
         if may_move:
-            return _listen(host, 0, may_move=False)
+            return _listen(host, 0, has_keys=has_keys, may_move=False)
         raise RecallError(
             "cannot_listen", f"{host}:{port} cannot be listened on: {error}.", "Choose another --port."
         ) from error
@@ -57,4 +61,4 @@ def _warm_up(workspace: Workspace) -> None:
         if workspace.wiring.optional_database:
             workspace.context("What is there?")
     except RecallError as error:
-        show_error(error, as_json=False)
+        workspace.wiring.operator.warn(str(error))

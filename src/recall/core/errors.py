@@ -49,6 +49,12 @@ ErrorCode = Literal[
     "download_failed",
     # Server
     "cannot_listen",
+    "unauthorized",
+    "forbidden",
+    "rate_limited",
+    "busy",
+    "bad_key",
+    "not_isolated",
     # Memory
     "topic_exists",
     "no_such_topic",

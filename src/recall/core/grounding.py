@@ -41,5 +41,10 @@ class Grounding:
     """A query for this question that was written under a rule since corrected."""
 
     @property
+    def is_personal(self) -> bool:
+        """Whether someone's own preference bears on it. Such a query is neither cached nor taken from the cache."""
+        return any(note.owner for note in self.notes)
+
+    @property
     def today(self) -> date:
         return self.read_at.astimezone().date()

@@ -12,7 +12,7 @@ from recall.core.words import terms
 
 Kind = Literal[
     "rule", "metric", "preference", "convention", "decision", "bug", "table", "quirk", "document",
-    "query", "learning", "example",
+    "query", "learning", "example", "feedback",
 ]  # fmt: skip
 Authority = Literal["stated", "curated", "learned"]
 NoteStatus = Literal["active", "needs_review", "superseded", "forgotten"]
@@ -95,6 +95,10 @@ class Note:
     changed_at: datetime = field(default_factory=now)
     source: str = ""
     """The database that it is about. Empty when it holds for the whole project."""
+    shared: bool = False
+    """Whether every tenant sees it. Otherwise only the tenant that wrote it does."""
+    owner: str = ""
+    """The one person who sees it, if it is their own preference."""
     file: str = ""
     """The knowledge file that it came from."""
     depends_on: tuple[Dependency, ...] = ()

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Literal, Protocol
 
+from recall.core.access import Caller
 from recall.core.chat import Prompt, Reply
 from recall.core.conversations import Exchange, Session
 from recall.core.findings import WebPage
@@ -56,8 +57,11 @@ class Embedder(Protocol):
     @property
     def name(self) -> str: ...
 
-    def embed(self, texts: Sequence[str], *, lasting: bool = False) -> "Vectors | None":
-        """One unit vector for each text, or None when the model cannot be had. `lasting` ones may be kept on disk."""
+    def embed(self, texts: Sequence[str], *, is_query: bool = False, lasting: bool = False) -> "Vectors | None":
+        """One unit vector for each text, or None when the model cannot be had. `lasting` ones may be kept on disk.
+
+        Unrelated texts have a cosine near 0.
+        """
 
 
 class Researcher(Protocol):
@@ -79,14 +83,24 @@ class Operator(Protocol):
 class Store(Protocol):
     """Durable memory. Blocking, and safe across threads and processes.
 
+    It shows one caller their tenant's notes, the shared ones, and their own preferences and conversations.
     A `source` argument selects that database's notes and the project-wide ones; None selects all.
     """
+
+    @property
+    def caller(self) -> Caller: ...
+
+    def seen_by(self, caller: Caller) -> "Store":
+        """The same store, and the same transaction, for someone else."""
+
+    def people(self) -> list[tuple[str, str]]:
+        """Each tenant and person, of any tenant, for whom something is stored."""
 
     def transaction(self) -> AbstractContextManager[None]:
         """Exclude other writers, and keep all of the block's writes or none. May be nested."""
 
     def put(self, note: Note) -> None:
-        """Add a note, or update the one with its id. A stored note's topic and text never change."""
+        """Add a note, or update the one with its id. Its topic, text and owners never change. Raises `forbidden`."""
 
     def delete(self, ids: Collection[str]) -> None: ...
 
@@ -98,7 +112,7 @@ class Store(Protocol):
     def delete_answers(self, ids: Collection[str]) -> None: ...
 
     def clear(self) -> None:
-        """Delete everything."""
+        """Delete everything of the tenant's, but its keys and the bare audit log."""
 
     def scrub_files(self) -> None:
         """Leave no trace of deleted text on disk. Call it outside a transaction."""
@@ -155,8 +169,8 @@ class Store(Protocol):
     def delete_session(self, source: str, session: str) -> bool:
         """With its answers. False if there is no such session."""
 
-    def delete_exchanges(self, quoting: Collection[str]) -> None:
-        """Those that hold any of these texts, and the titles that do."""
+    def erase_quotes(self, texts: Collection[str]) -> None:
+        """Erase the exchanges, the titles and the audit log's details that hold any of these texts."""
 
     def close(self) -> None: ...
 

@@ -11,6 +11,9 @@ Dialect = Literal["postgres", "sqlite", "duckdb", "mysql", "trino"]
 ColumnKind = Literal["text", "integer", "number", "time", "boolean", "other"]
 TableKind = Literal["table", "view", "materialized view", "partitioned table", "foreign table"]
 
+STORE_SCHEMA = "recall_memory"
+"""Where a memory in PostgreSQL lives. No query may read it, whichever database it is found in."""
+
 DIALECT_NAMES: Mapping[Dialect, str] = {
     "postgres": "PostgreSQL",
     "sqlite": "SQLite",
@@ -95,6 +98,8 @@ class Schema:
     """Every function that a query could call, on engines where `row.name` may be a call."""
     custom_functions: frozenset[str] = field(default=frozenset(), repr=False)
     """Those that the database's users wrote and that may have side effects."""
+    warnings: tuple[str, ...] = field(default=(), repr=False)
+    """For whoever runs Recall, and not for those who ask it."""
 
     @cached_property
     def _by_spelling(self) -> Mapping[str, Table]:

@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING
 
 from recall.core.errors import RecallError
 from recall.core.queries import Row
+from recall.core.schema import STORE_SCHEMA
 from recall.demo.f1 import install as f1
 from recall.demo.shop import shop_rows
 
 if TYPE_CHECKING:
-    from recall.sources.postgres_address import PostgresAddress
+    from recall.drivers.postgres import PostgresAddress
 
 Tables = Mapping[str, Sequence[Row]]
 
@@ -46,8 +47,9 @@ SAMPLES = {
     ),
     "f1": Sample("Formula 1 sample", "f1-1.sqlite", f1.SCHEMA, f1.KNOWLEDGE_FOLDER, f1.SUGGESTIONS),
 }
-_ANY_TABLE = """SELECT c.oid::regclass::text FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-    WHERE c.relkind IN ('r', 'p', 'm', 'f') AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema' LIMIT 1"""
+_ANY_TABLE = f"""SELECT c.oid::regclass::text FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    WHERE c.relkind IN ('r', 'p', 'm', 'f') AND n.nspname !~ '^pg_'
+      AND n.nspname NOT IN ('information_schema', '{STORE_SCHEMA}') LIMIT 1"""
 
 
 def sample_file(name: str, cache: Path, tables: Tables | None = None) -> Path:
@@ -77,22 +79,24 @@ def _write_sqlite(path: Path, schema: str, tables: Tables) -> None:
             connection.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", plain)
 
 
-def load_into_postgres(address: "PostgresAddress", schema: str, tables: Tables) -> dict[str, int]:
-    """Create and fill the tables in one transaction, and return their sizes. Raises `not_empty`."""
+def load_into_postgres(address: "PostgresAddress", name: str, tables: Tables) -> dict[str, str]:
+    """Create and fill the tables in one transaction. Returns the shop's logins and passwords. Raises `not_empty`."""
     import psycopg
+
+    from recall.demo.tenants import add_tenants
 
     try:
         with address.connect() as connection, connection.transaction(), connection.cursor() as cursor:
             if existing := cursor.execute(_ANY_TABLE).fetchone():
                 message = f"{address} is not empty: it has the table {existing[0]}. Nothing was changed."
                 raise RecallError("not_empty", message, "Create a new database (`createdb shop`) and load into that.")
-            cursor.execute(schema)
+            cursor.execute(SAMPLES[name].schema)
             for table, rows in tables.items():
                 with cursor.copy(f"COPY {table} FROM STDIN") as copy:
                     for row in rows:
                         copy.write_row(row)
                 cursor.execute(f"ANALYZE {table}")
+            return add_tenants(connection) if name == "demo" else {}
     except psycopg.Error as error:
         message = f"The sample could not be loaded: {error.diag.message_primary or 'the connection was lost'}."
         raise RecallError("query_failed", message, "Use a login that may create tables. Nothing was changed.") from None
-    return {table: len(rows) for table, rows in tables.items()}

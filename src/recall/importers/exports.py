@@ -65,6 +65,7 @@ def _record(note: Note) -> dict[str, Any]:
     values = {field.name: getattr(note, field.name) for field in fields(Note)}
     values["depends_on"] = [{k: v for k, v in vars(dependency).items() if v} for dependency in note.depends_on]
     values["details"] = {key: value for key, value in note.details.items() if value}
+    del values["shared"], values["owner"]  # An import belongs to whoever makes it.
     ordered = {name: values[name] for name in _LEADING} | values
     return dict(jsonable({name: value for name, value in ordered.items() if value and value != _DEFAULTS.get(name)}))
 

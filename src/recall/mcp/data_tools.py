@@ -41,7 +41,7 @@ class DataTools:
                 elif isinstance(event, Failure):
                     raise RecallError(event.code, event.message, event.hint)
                 elif isinstance(event, FinalResponse):
-                    return self._answer(event.answer)
+                    return await self._answer(event.answer)
         raise AssertionError("Every stream holds an answer or an error.")
 
     @tool("reads")
@@ -55,7 +55,7 @@ class DataTools:
         """Runs one read-only SELECT. Personal data comes back as ***. Heed the warnings. Other tools take the
         `result_id` in place of rows."""
         result, learned = await self._analyst.execute(sql)
-        return self._result(result) | {"learned": [note.text for note in learned]}
+        return await self._result(result) | {"learned": [note.text for note in learned]}
 
     @tool("retires")
     def save_validated_query(self, question: str, sql: str) -> Reply:
@@ -66,8 +66,8 @@ class DataTools:
         warnings = [{"code": "rule_violated", "message": message} for message in broken]
         return {"status": "saved", "id": note.id, "question": note.text, "version": note.version, "warnings": warnings}
 
-    def _answer(self, answer: Answer) -> Reply:
-        results = [{"sql": result.sql} | self._result(result) for result in answer.results]
+    async def _answer(self, answer: Answer) -> Reply:
+        results = [{"sql": result.sql} | await self._result(result) for result in answer.results]
         return {
             **(results[0] if results else {}),
             "status": answer.status,
@@ -86,13 +86,13 @@ class DataTools:
             "further_results": results[1:],
         }
 
-    def _result(self, result: Result) -> Reply:
+    async def _result(self, result: Result) -> Reply:
         rows = jsonable(result.rows)
         shown = len(rows)
         if len(json.dumps(rows)) > _MOST_ROW_CHARACTERS:
             shown = sum(size <= _MOST_ROW_CHARACTERS for size in accumulate(len(json.dumps(row)) for row in rows))
         return {
-            "result_id": self._analyst.keep(result),
+            "result_id": await self._analyst.keep(result),
             "columns": result.columns,
             "types": result.types,
             "rows": rows[:shown],

@@ -34,6 +34,7 @@ class MemoryTools:
         self._memory = workspace.memory
         self._project = workspace.project
         self._home = workspace.wiring.configuration.home
+        self._has_key = bool(workspace.wiring.caller.person)
 
     @tool("reads")
     def recall_context(
@@ -145,7 +146,10 @@ class MemoryTools:
         graph = self._project.graph(topic)
         if format == "mermaid":
             return graph_as_mermaid(graph)
+        if self._has_key:
+            raise RecallError("forbidden", "A team's server writes no file for a client.", "Use the format mermaid.")
         page = self._home / "graph.html"
+        self._home.mkdir(parents=True, exist_ok=True)
         page.write_text(graph_as_html(graph), encoding="utf-8")
         return f"Open {page}"
 

@@ -1,5 +1,6 @@
 """Puts the tools together."""
 
+from collections.abc import Callable
 from importlib.metadata import version
 
 from mcp.server.mcpserver import MCPServer
@@ -18,11 +19,15 @@ _INSTRUCTIONS = (
 )
 
 
-def build_server(workspace: Workspace, *, is_remote: bool = False) -> MCPServer:
+def build_server(workspace: Workspace, *, of_request: Callable[[], Workspace] | None = None) -> MCPServer:
+    """Over HTTP, `of_request` gives the workspace as the caller's key sees it."""
     server = MCPServer("recall", instructions=_INSTRUCTIONS, version=version("recall-agent"), log_level="WARNING")
-    add_tools(server, MemoryTools(workspace))
-    add_tools(server, (RemoteRepositoryTool if is_remote else RepositoryTool)(workspace))
-    if workspace.wiring.optional_database:
-        add_tools(server, DataTools(workspace))
-        add_tools(server, InsightTools(workspace))
+    toolsets: list[Callable[[Workspace], object]] = [
+        MemoryTools,
+        RemoteRepositoryTool if of_request else RepositoryTool,
+    ]
+    if workspace.wiring.optional_database or workspace.wiring.configuration.settings.tenants:
+        toolsets += [DataTools, InsightTools]
+    for toolset in toolsets:
+        add_tools(server, toolset, of_request or (lambda: workspace))
     return server

@@ -5,12 +5,14 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
+from types import MethodType
 from typing import Any, Literal, TypeVar
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
+from recall.app.workspace import Workspace
 from recall.core.errors import RecallError
 from recall.core.jsonable import jsonable
 
@@ -29,8 +31,9 @@ def tool(effect: Effect) -> Callable[[F], F]:
     return mark
 
 
-def add_tools(server: MCPServer, toolset: object) -> None:
-    for name, member in vars(type(toolset)).items():
+def add_tools(server: MCPServer, toolset: Callable[[Workspace], object], current: Callable[[], Workspace]) -> None:
+    """The toolset is made anew for each call, on the workspace of whoever is calling."""
+    for member in vars(toolset).values():
         if effect := getattr(member, "effect", None):
             hints = ToolAnnotations(
                 read_only_hint=effect == "reads", destructive_hint=effect == "retires", open_world_hint=False
@@ -38,20 +41,30 @@ def add_tools(server: MCPServer, toolset: object) -> None:
             description = " ".join(member.__doc__.split())
             # Without an output schema: clients check every reply against one, which takes longer than most queries.
             server.add_tool(
-                _as_tool(getattr(toolset, name)), description=description, annotations=hints, structured_output=False
+                _as_tool(member, toolset, current), description=description, annotations=hints, structured_output=False
             )
 
 
-def _as_tool(method: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(method)
+def _as_tool(
+    method: Callable[..., Any], toolset: Callable[[Workspace], object], current: Callable[[], Workspace]
+) -> Callable[..., Any]:
+    def call(arguments: dict[str, Any]) -> Any:
+        workspace = current()
+        if vars(method)["effect"] != "reads":
+            workspace.wiring.caller.require("editor", "change the memory")
+        return method(toolset(workspace), **arguments)
+
+    bound = MethodType(method, toolset)  # For its signature, without self.
+
+    @wraps(bound)
     async def awaited(**arguments: Any) -> str:
         with _reported():
-            return _text(await method(**arguments))
+            return _text(await call(arguments))
 
-    @wraps(method)
+    @wraps(bound)
     def blocking(**arguments: Any) -> str:
         with _reported():
-            return _text(method(**arguments))
+            return _text(call(arguments))
 
     return awaited if inspect.iscoroutinefunction(method) else blocking
 

@@ -38,19 +38,24 @@ def hold_dependents(
     assert cause is not None
     source = (old or cause).source or None
     old_ids = {note.id for note in book.lineage([old], forwards=False)} if old else set()
-    affected = []
-    echoing = _echoing(book, old) if old and old.kind in PROJECT_KINDS else []
-    for note in (*book.store.notes(source, kinds=DERIVED_KINDS, statuses=OPEN), *echoing):
-        if note.id in spare or note.id in old_ids or note.id == cause.id:
-            continue
-        if not (link := "repeats" if note in echoing else _link(note, old, old_ids, new)):
-            continue
-        reason = f'It {link} "{cause.topic}", which {what_happened}.'
-        # One that is already waiting gets a second cause, so that undoing either alone cannot release it.
-        earlier = [note.held_by] if note.status == "needs_review" and note.held_by not in (BY_SCHEMA, BY_CODE) else []
-        held = note.moved_to("needs_review", reason, by=" ".join([*earlier, mark or cause.id]))
-        book.store.put(held)
-        affected.append(Affected.of_note(held, reason))
+    spared, affected = {*spare, *old_ids, cause.id}, []
+    # Nothing is built on one person's preference, and it must not put their team's queries out of use.
+    for each in [] if cause.owner else book.audience(cause):
+        if each.caller.tenant != book.caller.tenant and not each.store.get([cause.id]):
+            continue  # That tenant has a rule of its own on the topic.
+        echoing = _echoing(each, old) if old and old.kind in PROJECT_KINDS else []
+        for note in each.changeable([*each.store.notes(source, kinds=DERIVED_KINDS, statuses=OPEN), *echoing]):
+            if note.id in spared or (note.shared and not cause.shared):
+                continue
+            if not (link := "repeats" if note in echoing else _link(note, old, old_ids, new)):
+                continue
+            reason = f'It {link} "{cause.topic}", which {what_happened}.'
+            # One that is already waiting gets a second cause, so that undoing either alone cannot release it.
+            is_waiting = note.status == "needs_review" and note.held_by not in (BY_SCHEMA, BY_CODE)
+            held = note.moved_to("needs_review", reason, by=" ".join([*[note.held_by] * is_waiting, mark or cause.id]))
+            each.store.put(held)
+            if each.caller.tenant == book.caller.tenant:
+                affected.append(Affected.of_note(held, reason))
 
     used = old_ids | {item.id for item in affected}
     past = (answer for answer in book.store.answers(source) if used.intersection([*answer.cites, answer.served_from]))
@@ -60,10 +65,14 @@ def hold_dependents(
 
 def release_dependents(book: Notebook, cause: Note) -> list[Affected]:
     """Put back what was held because of this note, unless something else holds it too."""
+    released = [(each, _release(each, cause)) for each in book.audience(cause)]
+    return [item for each, items in released if each.caller.tenant == book.caller.tenant for item in items]
+
+
+def _release(book: Notebook, cause: Note) -> list[Affected]:
     released = []
-    for note in book.store.notes(
-        cause.source or None, kinds=(*DERIVED_KINDS, *PROJECT_KINDS), statuses=["needs_review"]
-    ):
+    held = book.store.notes(cause.source or None, kinds=(*DERIVED_KINDS, *PROJECT_KINDS), statuses=["needs_review"])
+    for note in book.changeable(held):
         holders = note.held_by.split()
         if cause.id not in holders:
             continue
@@ -94,6 +103,17 @@ def _link(note: Note, old: Note | None, old_ids: set[str], new: Note | None) -> 
     except RecallError:
         is_broken = True
     return "breaks the check of" if is_broken else ""
+
+
+def overruled(book: Notebook, notes: Collection[Note]) -> set[str]:
+    """Ids of the shared queries that this tenant's own word is against. A tenant cannot send those to review."""
+    if not (shared := [note for note in notes if note.shared and note.sql]):
+        return set()
+    rules = [rule for rule in book.notes(("rule", "metric")) if not rule.shared]
+    rejected = {cited for verdict in book.notes(["example"], ["forgotten"]) for cited in verdict.cites}
+    return {
+        query.id for query in shared if query.id in rejected or any(_link(query, rule, set(), rule) for rule in rules)
+    } | {query.id for query in shared if len(book.store.get(query.cites)) < len(set(query.cites))}
 
 
 def is_outdated(book: Notebook, past: PastAnswer) -> bool:

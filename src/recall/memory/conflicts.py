@@ -31,7 +31,13 @@ def contradicted_notes(book: Notebook, note: Note, similar: list[Note]) -> list[
         # A narrower scope on one subject is an exception that someone meant, not a dispute.
         return other.scope == note.scope and subject(other) == subject(note) and other.content != note.content
 
-    return [other for other in pool if other.id != note.id and other.status == "active" and contradicts(other)]
+    peers = (other for other in pool if may_dispute(book, note, other))
+    return [other for other in peers if other.id != note.id and other.status == "active" and contradicts(other)]
+
+
+def may_dispute(book: Notebook, newer: Note, older: Note) -> bool:
+    """Only where all who see the older note see the newer one too."""
+    return (older.shared, older.owner) == (newer.shared, newer.owner) and book.caller.may_change(older)
 
 
 def speaking_of(book: Notebook, old: Note, new: Note) -> list[Note]:
@@ -56,7 +62,7 @@ def mark_disputed(book: Notebook, older_id: str, newer: Note) -> Note:
 def end_disputes(book: Notebook, retired: Note) -> None:
     """A note that is out of use disputes nothing."""
     if retired.kind in ADVICE_KINDS:
-        for note in book.store.notes(None, kinds=ADVICE_KINDS, statuses=OPEN, having="disputed_by"):
+        for note in book.changeable(book.store.notes(None, kinds=ADVICE_KINDS, statuses=OPEN, having="disputed_by")):
             if retired.id in note.disputed_by:
                 remaining = tuple(other for other in note.disputed_by if other != retired.id)
                 book.store.put(replace(note, disputed_by=remaining, changed_at=now()))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from recall.core.notes import BY_FILE, BY_RIVAL, OPEN, Note
 from recall.memory.cascade import hold_dependents
-from recall.memory.lifecycle import add, forget, supersede
+from recall.memory.lifecycle import add, forget, share, supersede
 from recall.memory.notebook import Notebook, digest
 
 
@@ -37,7 +37,7 @@ def sync_folder(book: Notebook, folder: str, notes: Sequence[Note]) -> LoadRepor
         outcomes = Counter(_sync_note(book, note, overruled, fresh) for note in notes)
 
         kept = {(note.kind, note.key, note.scope) for note in notes}
-        for note in book.notes(statuses=OPEN):
+        for note in book.changeable(book.notes(statuses=OPEN)):
             is_from_here = note.authority == "curated" and note.file.startswith(f"{folder}/")
             if is_from_here and note.source == (book.source or "") and (note.kind, note.key, note.scope) not in kept:
                 forget(book, note, "It was removed from its file.", by=BY_FILE, spare=fresh)
@@ -61,8 +61,12 @@ def _sync_note(book: Notebook, note: Note, overruled: set[str] | frozenset[str],
     versions = book.versions(note)
     current = [other for other in versions if other.status in OPEN]
     if twin := next((other for other in current if other.content == note.content), None):
-        if twin.authority == "curated" and (twin.file, twin.reason) != (note.file, note.reason):
-            book.store.put(replace(twin, file=note.file, reason=note.reason))
+        is_restated = twin.authority == "curated" and (twin.file, twin.reason) != (note.file, note.reason)
+        if is_restated and book.caller.may_change(twin):
+            book.store.put(twin := replace(twin, file=note.file, reason=note.reason))
+        if note.shared and not twin.shared and twin.status == "active":
+            share(book, twin)
+            return "updated"
         return "unchanged"
     if digest(note) in overruled:
         return "unchanged"

@@ -49,7 +49,8 @@ def follow_drift(store: Store, source: str, schema: Schema, *, has_changed: bool
     """Suspend this database's notes that the schema has outgrown, and bring back those that hold again."""
 
     def moves() -> Iterator[Note]:
-        for note in store.notes(source, statuses=OPEN if has_changed else ["needs_review"]):
+        notes = store.notes(source, statuses=OPEN if has_changed else ["needs_review"])
+        for note in filter(store.caller.may_change, notes):
             reason = drift(note, schema) if note.source == source else ""
             if note.status == "active" and reason:
                 yield note.moved_to("needs_review", reason, by=BY_SCHEMA)

@@ -22,7 +22,12 @@ def purge(book: Notebook, reference: str, scope: str | None) -> Change:
             if note.status in OPEN:
                 affected += hold_dependents(book, note, None, "was purged")
                 end_disputes(book, note)
-        _erase(book, doomed)
+        widest = max(doomed, key=lambda note: (note.shared, not note.owner))
+        # Each person's conversations are reached through their own view, and the notes go last.
+        for each in book.audience(widest, each_person=True):
+            _erase_traces(each, doomed)
+        store.delete([note.id for note in doomed])
+        store.bar([digest(note) for note in doomed])
     store.scrub_files()
     left = {note.id: note for note in store.get([item.id for item in affected])}
     return Change(
@@ -40,19 +45,21 @@ def _cached_under(book: Notebook, question: str) -> list[Note]:
     return book.versions(asked)
 
 
-def _erase(book: Notebook, doomed: list[Note]) -> None:
+def _erase_traces(book: Notebook, doomed: list[Note]) -> None:
     store = book.store
     ids, keys = {note.id for note in doomed}, {note.key for note in doomed if note.sql}
     texts = {note.text for note in doomed}
     # As a person would have said it in a conversation. A few letters would match any message.
     quotes = {text.partition("\n")[0].rstrip(".").lower() for text in texts if len(text) > 10}
+    erased = set(ids)
     topics = {f'"{note.topic}"' for note in doomed}
 
     # What Recall derived by itself may quote the purged words, so it goes too. What people wrote stays.
-    for note in store.notes(None, statuses=None):
+    for note in book.changeable(store.notes(None, statuses=None)):
         is_derived = ids.intersection(note.cites) or note.key in keys or any(text in note.reason for text in texts)
-        if note.id in ids or (note.authority == "learned" and is_derived):
+        if note.authority == "learned" and is_derived:
             store.delete([note.id])
+            erased.add(note.id)
         elif any(topic in note.status_reason for topic in topics):
             store.put(replace(note, status_reason="It was built on a note that has been purged."))
     store.delete_answers(
@@ -66,5 +73,4 @@ def _erase(book: Notebook, doomed: list[Note]) -> None:
     store.delete_answers(
         [past.id for past in store.answers(None) if any(said in past.question.lower() for said in quotes)]
     )
-    store.delete_exchanges({*ids, *quotes})
-    store.bar([digest(note) for note in doomed])
+    store.erase_quotes({*erased, *quotes})

@@ -33,7 +33,8 @@ def keep_learned(book: Notebook, note: Note) -> Note | None:
         current = [other for other in versions if other.status in OPEN]
         # The first lesson on a topic stands. A cached answer gives way to a later one, which saw newer notes.
         stands = any(
-            other.authority != "learned" or (other.status, other.kind) == ("active", "learning") for other in current
+            other.authority != "learned" or other.shared or (other.status, other.kind) == ("active", "learning")
+            for other in current
         )
         if is_rejected or stands or digest(note) in book.store.barred():
             return None

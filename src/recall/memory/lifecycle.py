@@ -11,12 +11,13 @@ from recall.core.schema import Schema
 from recall.memory.cascade import hold_dependents, release_dependents
 from recall.memory.conflicts import contradicted_notes, end_disputes, mark_disputed, offers, similar_notes
 from recall.memory.dependencies import tie_to_schema
-from recall.memory.notebook import Notebook
+from recall.memory.notebook import NAMED_KINDS, Notebook
 from recall.memory.search import current_version
 
 
 def remember(book: Notebook, note: Note) -> Change:
-    """Raises `topic_exists`."""
+    """Raises `topic_exists`. A preference that comes with a key is that person's own."""
+    note = replace(note, owner=book.caller.person) if note.kind == "preference" else note
     _require_free(book, note)
     # Searching may load a model, which is too slow to do while other writers wait.
     similar = similar_notes(book, note) if note.kind in ADVICE_KINDS else []
@@ -51,7 +52,11 @@ def add(book: Notebook, note: Note) -> Note:
 
 def supersede(book: Notebook, old: Note, new: Note, *, spare: Collection[str] = ()) -> Change:
     """Put `new` in the place of `old`. If `new` is already stored under its own topic, it just takes over."""
+    if old.shared and not book.caller.is_operator and (new.key, new.scope) == (old.key, old.scope):
+        return override(book, old, new, spare=spare)
     with book.store.transaction():
+        if not book.store.get([new.id]):
+            new = replace(new, shared=old.shared or new.shared, owner=old.owner)
         rivals = [other for other in book.versions(new) if other.status == "active" and other.id != old.id]
         twin = next((other for other in rivals if other.content == new.content), None)
         if rivals and not twin:
@@ -59,7 +64,7 @@ def supersede(book: Notebook, old: Note, new: Note, *, spare: Collection[str] = 
         successor = twin or new
         # A rival that waited in review was weighed against the old note, and goes with it.
         waiting = [other for other in book.versions(old) if other.status == "needs_review" and other.id != successor.id]
-        for retired in {note.id: note for note in (*waiting, old)}.values():
+        for retired in {note.id: note for note in (*book.changeable(waiting), old)}.values():
             book.store.put(retired.moved_to("superseded", successor=successor.id))
         successor = replace(
             successor.moved_to("active"), supersedes=successor.supersedes if twin and twin.supersedes else old.id
@@ -71,6 +76,32 @@ def supersede(book: Notebook, old: Note, new: Note, *, spare: Collection[str] = 
         end_disputes(book, old)
         affected = hold_dependents(book, old, successor, "was corrected", spare=spare)
         return Change(successor, affected=affected, replaced=book.store.get([old.id])[0])
+
+
+def override(book: Notebook, old: Note, new: Note, *, spare: Collection[str] = ()) -> Change:
+    """Hide a note from this tenant, or this person, behind one of their own. It stays in use for everyone else."""
+    with book.store.transaction():
+        affected = hold_dependents(book, old, new, "was corrected", spare=spare)
+        return Change(add(book, new.moved_to("active")), affected=affected, replaced=old)
+
+
+def share(book: Notebook, note: Note) -> Change:
+    """Give every tenant the note as it stands. Its earlier versions stay where they were."""
+    book.caller.require_operator("share a note")
+    if note.shared:
+        return Change(note)
+    if note.kind not in NAMED_KINDS or note.status != "active":
+        raise RecallError("bad_note", f'"{note.topic}" is not a note in use.', "Confirm it, or teach it, first.")
+    if own := [cited.topic for cited in book.store.get(note.cites) if not cited.shared]:
+        raise RecallError("bad_note", f'"{note.topic}" rests on "{own[0]}", which is not shared.', "Share that first.")
+    with book.store.transaction():
+        book.store.delete([note.id])
+        if hidden := next((other for other in book.versions(note) if other.shared and other.status == "active"), None):
+            return supersede(book, hidden, note)
+        book.store.put(shared := replace(note, shared=True, owner="", changed_at=now()))
+        # The other tenants' queries were written without it.
+        hold_dependents(book, None, shared, "is new", spare={other.id for other in book.notes(DERIVED_KINDS, OPEN)})
+    return Change(shared)
 
 
 def overrule_file(book: Notebook, change: Change, path: str, words: str) -> Change:
@@ -85,6 +116,9 @@ def overrule_file(book: Notebook, change: Change, path: str, words: str) -> Chan
 
 def forget(book: Notebook, note: Note, reason: str = "", *, by: str = "", spare: Collection[str] = ()) -> Change:
     with book.store.transaction():
+        if note.kind == "feedback":
+            book.store.delete([note.id])
+            return Change(note.moved_to("forgotten"))
         forgotten = note.moved_to("forgotten", reason, by=by)
         book.store.put(forgotten)
         end_disputes(book, note)
@@ -115,7 +149,10 @@ def _take_back(book: Notebook, note: Note) -> Change:
     end_disputes(book, note)
     previous = [old for old in book.store.get([note.supersedes or ""]) if old.superseded_by == note.id]
     # What was built under the undone note is held, and what that note had held is let go.
-    derived = book.store.notes(note.source or None, kinds=DERIVED_KINDS, statuses=OPEN)
+    stores = (each.store for each in book.audience(note))
+    derived = (
+        other for store in stores for other in store.notes(note.source or None, kinds=DERIVED_KINDS, statuses=OPEN)
+    )
     older = {other.id for other in derived if other.changed_at < note.created_at or note.id in other.held_by.split()}
     held = hold_dependents(book, replace(note, supersedes=None), None, "was undone", spare=older, mark=BY_UNDO)
     if not previous:

@@ -31,6 +31,8 @@ def merge_notes(book: Notebook, notes: Sequence[Note]) -> LoadReport:
 
 def _merge(book: Notebook, note: Note) -> str:
     known = next(iter(book.store.get([note.id])), None)
+    if known and not book.caller.may_change(known):
+        return "unchanged"
     if known and (known.key, known.kind, known.scope, known.content) != (note.key, note.kind, note.scope, note.content):
         # A stored note never changes, so an edit made in the export is a new note, with an id that repeats.
         edited = replace(note, id=digest(replace(note, text=f"{note.id} {note.topic} {note.content}"))[:12])
@@ -44,7 +46,8 @@ def _merge(book: Notebook, note: Note) -> str:
     if note.status == "active" and not known and any(t is rival or t.changed_at > note.changed_at for t in twins):
         return "unchanged"
     if note.status == "active" and rival:
-        book.store.put(note.moved_to("needs_review", "It was imported, and differs from the note in use.", by=BY_RIVAL))
+        waiting = note.moved_to("needs_review", "It was imported, and differs from the note in use.", by=BY_RIVAL)
+        book.store.put(replace(waiting, shared=bool(known and known.shared)))
         return "in_review"
-    book.store.put(replace(note, source=known.source) if known else note)
+    book.store.put(replace(note, source=known.source, shared=known.shared) if known else note)
     return "updated" if known else "added"

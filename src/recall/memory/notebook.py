@@ -1,17 +1,18 @@
 """The memory as one database sees it, and how a topic or an id leads to a note."""
 
 import hashlib
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import get_args
 
+from recall.core.access import Caller
 from recall.core.errors import RecallError
 from recall.core.notes import ACTIVE, ADVICE_KINDS, OPEN, Hit, Kind, Note, NoteStatus, sql_key, topic_key
 from recall.core.ports import Embedder, Store
 from recall.memory.search import current_version, search_notes
 
-NAMED_KINDS: tuple[Kind, ...] = tuple(kind for kind in get_args(Kind) if kind != "example")
-"""Cached answers are reached by id alone, since they share their topics with the questions that people teach."""
+NAMED_KINDS: tuple[Kind, ...] = tuple(kind for kind in get_args(Kind) if kind not in ("example", "feedback"))
+"""Cached answers and feedback are reached by id alone, since they share their topics with taught questions."""
 
 
 def digest(note: Note) -> str:
@@ -34,6 +35,23 @@ class Notebook:
     embedder: Embedder | None
     source: str | None
     """None sees the notes of every database."""
+
+    @property
+    def caller(self) -> Caller:
+        return self.store.caller
+
+    def audience(self, note: Note, *, each_person: bool = False) -> list["Notebook"]:
+        """The memory as each tenant that sees this note has it, or as each of their people does."""
+        own = self.caller
+        if not (note.shared or each_person):
+            return [self]
+        people = {(tenant, person) for tenant, person in self.store.people() if note.shared or tenant == own.tenant}
+        viewers = {(own.tenant, ""), *((tenant, "") for tenant, _ in people), *(people if each_person else ())}
+        callers = (replace(own, tenant=tenant, person=person) for tenant, person in sorted(viewers))
+        return [replace(self, store=self.store.seen_by(caller)) for caller in callers]
+
+    def changeable(self, notes: Iterable[Note]) -> list[Note]:
+        return list(filter(self.caller.may_change, notes))
 
     def notes(
         self, kinds: Collection[Kind] | None = None, statuses: Collection[NoteStatus] | None = ACTIVE
@@ -71,6 +89,7 @@ class Notebook:
         for is_preferred in (
             lambda note: note.kind in ADVICE_KINDS,
             lambda note: note.scope is None,
+            lambda note: bool(note.owner),
             lambda note: note.status == preferred,
             lambda note: note.source == self.source,
         ):

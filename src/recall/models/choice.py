@@ -39,9 +39,9 @@ def choose_model(setting: str | None, environment: Mapping[str, str], cache: Pat
         )
     name = name or environment.get(f"{provider.upper()}_MODEL") or DEFAULT_MODELS[provider]
     if provider == "ollama":
-        from recall.models.ollama import OllamaModel
+        from recall.models.ollama import OllamaModel, ollama_url
 
-        return OllamaModel(name, environment.get("OLLAMA_BASE_URL") or "http://localhost:11434")
+        return OllamaModel(name, ollama_url(environment))
     from recall.models.hosted import HostedModel
 
     return HostedModel(provider, name, environment)

@@ -41,7 +41,7 @@ class MiniLM:
     def is_downloaded(self) -> bool:
         return (self._folder / _NETWORK).is_file()
 
-    def embed(self, texts: Sequence[str], *, lasting: bool = False) -> "Vectors | None":
+    def embed(self, texts: Sequence[str], *, is_query: bool = False, lasting: bool = False) -> "Vectors | None":
         import numpy as np
 
         with self._lock:

@@ -1,6 +1,7 @@
 """Ollama, through its own API: the OpenAI-compatible one cannot raise the context size."""
 
 import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from recall.core.answers import Usage
@@ -18,6 +19,11 @@ _CHARACTERS_A_TOKEN = 2.5
 _SECONDS = 600
 
 
+def ollama_url(environment: Mapping[str, str]) -> str:
+    url = re.sub(r"/(v1|api)$", "", (environment.get("OLLAMA_BASE_URL") or "localhost:11434").strip().rstrip("/"))
+    return url if "://" in url else f"http://{url}"
+
+
 class OllamaModel:
     small = False
     is_at_hand = True
@@ -25,8 +31,7 @@ class OllamaModel:
     def __init__(self, model: str, base_url: str) -> None:
         self.name = f"ollama:{model}"
         self._model = model
-        base_url = re.sub(r"/(v1|api)$", "", base_url.strip().rstrip("/"))
-        self._url = f"{base_url if '://' in base_url else f'http://{base_url}'}/api/chat"
+        self._url = f"{base_url}/api/chat"
         self._context = _CONTEXT_SIZES[0]
 
     async def reply(self, prompt: Prompt) -> Reply:

@@ -1,6 +1,8 @@
 """Puts the server together."""
 
+import asyncio
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
@@ -9,13 +11,18 @@ from fastapi import FastAPI
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.middleware.cors import CORSMiddleware
 
+from recall.app.bridge import WORKERS
+from recall.app.preflight import prepare_to_serve
 from recall.app.workspace import Workspace
 from recall.mcp.server import build_server
 from recall.server import asking, memory, replies, service, sessions
 from recall.server.errors import handle_errors
-from recall.server.metrics import Metrics
+from recall.server.gate import ADMITTED, Gate
 from recall.server.page import serve_page
 from recall.server.protection import Protection
+from recall.server.request_log import RequestLog
+from recall.telemetry.logs import log_question
+from recall.telemetry.metrics import Metrics
 
 _ERRORS: dict[int | str, dict[str, Any]] = {
     status: {"model": replies.ErrorReply, "description": "A code, a message and a next step"}
@@ -23,28 +30,38 @@ _ERRORS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def build_app(workspace: Workspace) -> FastAPI:
-    settings, tools = workspace.wiring.configuration.settings, build_server(workspace, is_remote=True)
+def build_app(workspace: Workspace, *, is_exposed: bool = False) -> FastAPI:
+    """`is_exposed`: other machines can reach it, so it asks for a key whatever the store says."""
+    prepare_to_serve(workspace)
+    wiring = workspace.wiring
+    settings, tools = wiring.configuration.settings, build_server(workspace, of_request=ADMITTED.get)
     # Host and Origin are checked for every route alike, in Protection. With no session, any replica can answer.
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     mcp = tools.streamable_http_app(stateless_http=True, transport_security=unchecked)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(WORKERS))
         async with tools.session_manager.run():
             yield
 
     app = described_app(lifespan=lifespan)
-    app.state.workspace = workspace
     app.router.routes.extend(mcp.routes)
-    metrics = Metrics()
-    workspace.watchers.append(metrics.watch)
-    app.get("/metrics", include_in_schema=False)(metrics.reply)
+    app.state.metrics = metrics = Metrics(wiring.model.name if wiring.model else "none")
+    wiring.observers += [metrics.observe, log_question]
+    wiring.store.backing.listeners.append(metrics.note_changed)
     serve_page(app)
     handle_errors(app)
     origins = [origin.lower().rstrip("/") for origin in settings.allowed_origins]
-    app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"])
-    app.add_middleware(Protection, hosts=[settings.host, *settings.allowed_hosts], origins=origins)
+    # With keys, a page that reaches the server under another name gains nothing, and probes come by address.
+    hosts = [settings.host, *settings.allowed_hosts] if settings.allowed_hosts or not is_exposed else ["*"]
+    # The last to be added is the first to see a request.
+    app.add_middleware(Gate, workspace=workspace, is_exposed=is_exposed)
+    app.add_middleware(
+        CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"], expose_headers=["*"]
+    )
+    app.add_middleware(Protection, hosts=hosts, origins=origins)
+    app.add_middleware(RequestLog)
     return app
 
 

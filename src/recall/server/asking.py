@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 
 from recall.agent.direct import draw_schema
+from recall.agent.feedback import Feedback
 from recall.core.answers import Answer
 from recall.core.errors import RecallError
 from recall.core.events import Failure, FinalResponse
@@ -60,15 +61,11 @@ def schema_diagram(workspace: Current, table: Annotated[str, Query(max_length=50
 
 @router.post("/feedback", response_model=replies.Amendment)
 async def feedback(body: bodies.Feedback, workspace: Current) -> Any:
-    """`right` teaches the answer's query. `wrong` retires it, and takes a correction in words or in SQL."""
-    talk = workspace.conversations
-    past = await asyncio.to_thread(talk.answer, body.answer_id, body.session_id)
-    if body.verdict == "right":
-        return jsonable(await asyncio.to_thread(talk.approve, past))
-    return jsonable(
-        await cancellable(
-            lambda stop: talk.amend(
-                past, stop, sql=body.sql, text=body.correction, topic=body.topic, adds=body.adds, dry_run=body.dry_run
-            )
-        )
+    """`right` teaches the answer's query. `wrong` retires it, and takes a correction in words or in SQL. A reader's
+    verdict waits in the review queue, as a note of kind `feedback`."""
+    talk, said = (
+        workspace.conversations,
+        Feedback(body.verdict == "right", body.sql, body.correction, body.topic, body.adds),
     )
+    past = await asyncio.to_thread(talk.answer, body.answer_id, body.session_id)
+    return jsonable(await cancellable(lambda stop: talk.judge(past, said, stop, dry_run=body.dry_run)))

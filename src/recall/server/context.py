@@ -2,14 +2,19 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import Depends, Security
+from fastapi.security import APIKeyHeader, HTTPBearer
 
 from recall.app.workspace import Workspace
+from recall.server.gate import ADMITTED
 
 
-async def _workspace(request: Request) -> Workspace:
-    workspace: Workspace = request.app.state.workspace
-    return workspace
+# The gate has checked the key. These two only tell OpenAPI how one is sent.
+async def _workspace(
+    _bearer: Annotated[object, Security(HTTPBearer(auto_error=False))],
+    _header: Annotated[object, Security(APIKeyHeader(name="X-API-Key", auto_error=False))],
+) -> Workspace:
+    return ADMITTED.get()
 
 
 Current = Annotated[Workspace, Depends(_workspace)]

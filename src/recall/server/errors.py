@@ -15,6 +15,7 @@ _STATUSES: Mapping[str, int] = {
     **dict.fromkeys(("no_such_topic", "no_such_session", "no_answer"), 404),
     **dict.fromkeys(("topic_exists", "ambiguous_topic", "no_database"), 409),
     **dict.fromkeys(("connection_failed", "bad_database", "store_failed", "store_too_new"), 503),
+    **dict.fromkeys(("forbidden", "not_isolated"), 403),
     "model_rate_limited": 429,
     "timeout": 504,
 }
@@ -32,11 +33,18 @@ def problem(status: int, code: str, message: str, hint: str, headers: Mapping[st
     return JSONResponse({"error": fields}, status, headers)
 
 
+def problem_of(error: RecallError) -> JSONResponse:
+    is_the_models = error.code.startswith(("model_", "download_"))
+    status = _STATUSES.get(error.code, 502 if is_the_models else 400)
+    return problem(
+        status, error.code, error.message, error.hint, {"Retry-After": "5"} if status in (429, 503) else None
+    )
+
+
 def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(RecallError)
     async def expected(_: Request, error: RecallError) -> JSONResponse:
-        is_the_models = error.code.startswith(("model_", "download_"))
-        return problem(_STATUSES.get(error.code, 502 if is_the_models else 400), error.code, error.message, error.hint)
+        return problem_of(error)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:

@@ -49,6 +49,12 @@ def resolve(body: bodies.Resolution, workspace: Current) -> Any:
     return jsonable(workspace.memory.resolve(**body.model_dump()))
 
 
+@router.post("/memory/share", response_model=replies.Change)
+def share(body: bodies.Target, workspace: Current) -> Any:
+    """Gives a note to every tenant. For an admin with no tenant."""
+    return jsonable(workspace.memory.share(**body.model_dump()))
+
+
 @router.post("/memory/teach", response_model=replies.Note)
 def teach(body: bodies.Teaching, workspace: Current) -> Any:
     return jsonable(workspace.teach(body.question, body.sql))

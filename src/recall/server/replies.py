@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from recall.app.health import State
+from recall.core.access import Role
 from recall.core.answers import AnswerStatus, Origin
 from recall.core.events import Phase
 from recall.core.notes import Authority, Kind, NoteStatus
@@ -52,6 +53,8 @@ class Note(BaseModel):
     version: int
     disputed_by: list[str]
     author: str
+    shared: bool
+    owner: str
     created_at: datetime
 
 
@@ -243,7 +246,28 @@ class Download(BaseModel):
     error: str
 
 
+class AuditEntry(BaseModel):
+    id: int
+    at: datetime
+    who: str
+    tenant: str
+    action: str
+    subject: str
+    detail: dict[str, Any]
+
+
+class Audit(BaseModel):
+    entries: list[AuditEntry]
+
+
+class Caller(BaseModel):
+    role: Role
+    tenant: str
+    person: str
+
+
 class Setup(BaseModel):
+    caller: Caller
     database: str | None
     model: str | None
     can_choose_model: bool

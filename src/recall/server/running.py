@@ -28,4 +28,7 @@ def _is_news(record: logging.LogRecord) -> bool:
 
 def run(app: ASGIApp, listener: socket.socket) -> None:
     with suppress(KeyboardInterrupt):
-        _Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_GRACE_SECONDS)).run([listener])
+        config = uvicorn.Config(
+            app, log_config=None, log_level="warning", ws="none", timeout_graceful_shutdown=_GRACE_SECONDS
+        )
+        _Server(config).run([listener])

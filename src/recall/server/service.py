@@ -1,8 +1,9 @@
-"""Health, and the choice of a model."""
+"""Health, metrics, the audit log, and the choice of a model."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST
 
 from recall.app.health import check_health
 from recall.core.errors import RecallError
@@ -27,13 +28,32 @@ def dependencies(workspace: Current, response: Response) -> Any:
     return jsonable(health)
 
 
+@router.get("/metrics", include_in_schema=False)
+def metrics(workspace: Current, request: Request) -> Response:
+    workspace.wiring.caller.require_no_tenant("read the metrics, which count every tenant")
+    return Response(request.app.state.metrics.text(), media_type=CONTENT_TYPE_LATEST)
+
+
+@router.get("/api/v1/audit", response_model=replies.Audit)
+def audit(
+    workspace: Current,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    before: Annotated[int | None, Query(ge=1, le=2**53, description="An entry's id, for the next page")] = None,
+    who: Annotated[str | None, Query(max_length=200)] = None,
+) -> Any:
+    """The latest first. For an admin, who sees their own tenant's if they have one."""
+    workspace.wiring.caller.require("admin", "read the audit log")
+    return jsonable({"entries": workspace.wiring.store.audit(limit, before=before, who=who)})
+
+
 @router.get("/api/v1/setup", response_model=replies.Setup)
 def setup(workspace: Current) -> Any:
     wiring = workspace.wiring
     return {
         "database": wiring.source or None,
         "model": wiring.model.name if wiring.model else None,
-        "can_choose_model": not (wiring.model or wiring.configuration.settings.model),
+        "caller": jsonable(wiring.caller),
+        "can_choose_model": wiring.caller.is_operator and not (wiring.model or wiring.configuration.settings.model),
         "download": jsonable(workspace.model_setup.download),
         "suggestions": workspace.suggestions(),
     }
@@ -42,10 +62,12 @@ def setup(workspace: Current) -> Any:
 @router.post("/api/v1/setup", response_model=replies.Setup)
 def choose_model(body: bodies.ModelChoice, workspace: Current) -> Any:
     """Sets up a model where there is none: with a key, for as long as the server runs, or by the local download."""
+    workspace.wiring.caller.require_operator("choose the model")
     if workspace.wiring.model or workspace.wiring.configuration.settings.model:
         raise RecallError("bad_settings", "The model has been decided.", "Start the server again with another --model.")
     if body.provider == "local":
         workspace.model_setup.use_local()
     else:
         workspace.model_setup.use_key(body.provider, body.key)
+    workspace.wiring.model = workspace.model_setup.model  # This request began without one.
     return setup(workspace)

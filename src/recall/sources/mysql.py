@@ -13,9 +13,9 @@ from pymysql.cursors import DictCursor, SSCursor
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
 from recall.core.schema import Column, Schema, Table, quote_name
+from recall.drivers.pool import Pool
 from recall.sources.faults import ROW_COST, SAMPLED_CHARACTERS, check_cost, matched_fault, query_fault, timed_out
 from recall.sources.mysql_catalog import read_catalog, to_schema
-from recall.sources.pool import Pool
 from recall.sources.urls import ServerUrl
 
 Connection = pymysql.connections.Connection

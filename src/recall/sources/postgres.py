@@ -6,14 +6,16 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import psycopg
+from psycopg.sql import Literal
 
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
 from recall.core.schema import Column, Schema, Table, quote_name
+from recall.drivers.pool import Pool
+from recall.drivers.postgres import PostgresAddress
 from recall.sources.faults import SAMPLED_CHARACTERS, check_cost, query_fault, timed_out
-from recall.sources.pool import Pool
-from recall.sources.postgres_address import PostgresAddress
 from recall.sources.postgres_catalog import read_fingerprint, read_schema
+from recall.sources.postgres_isolation import TENANT_SETTING, Tenancy, isolated
 from recall.sources.postgres_values import load_values_exactly
 
 Connection = psycopg.Connection[Any]
@@ -39,16 +41,24 @@ _FAULTS: dict[str, ErrorCode] = {
 
 
 class PostgresSource:
-    def __init__(self, address: PostgresAddress) -> None:
-        self._address = address
-        self._pool: Pool[Connection] = Pool()
+    def __init__(
+        self, address: PostgresAddress, tenancy: Tenancy | None = None, pool: Pool[Connection] | None = None
+    ) -> None:
+        self.address = address
+        self._tenancy = tenancy
+        self._pool = pool or Pool()
         self._schema: Schema | None = None
+
+    def for_tenant(self, tenancy: Tenancy) -> "PostgresSource":
+        """On the same connections. The tenant is set in each transaction, and ends with it."""
+        return PostgresSource(self.address, tenancy, self._pool)
 
     def schema(self) -> Schema:
         with self._transaction(_CATALOG_LIMITS, Cancellation()) as connection:
             fingerprint = read_fingerprint(connection)
             if self._schema is None or self._schema.fingerprint != fingerprint:
-                self._schema = read_schema(connection, fingerprint)
+                schema = read_schema(connection, fingerprint)
+                self._schema = isolated(schema, connection, self._tenancy) if self._tenancy else schema
             return self._schema
 
     def sample(self, table: Table, columns: Sequence[Column], limits: Limits) -> list[Row]:
@@ -92,18 +102,21 @@ class PostgresSource:
                 self._release(connection)
 
     def _begin(self, limits: Limits) -> Connection:
+        begin = _BEGIN.format(milliseconds=max(1, round(limits.seconds * 1000)))
+        if self._tenancy and self._tenancy.id is not None:
+            begin += f"; SET LOCAL {TENANT_SETTING} = {Literal(self._tenancy.id).as_string()}"
         while True:
             is_new = (connection := self._pool.take()) is None
             if connection is None:
-                connection = self._address.connect()
+                connection = self.address.connect()
                 load_values_exactly(connection)
             try:
-                connection.execute(_BEGIN.format(milliseconds=max(1, round(limits.seconds * 1000))))
+                connection.execute(begin)
             except psycopg.Error as error:
                 # An idle connection may have outlived its server, so only a new one's failure counts.
                 connection.close()
                 if is_new:
-                    raise self._address.unreachable(error) from None
+                    raise self.address.unreachable(error) from None
             else:
                 return connection
 
@@ -119,7 +132,7 @@ class PostgresSource:
         if isinstance(error, psycopg.errors.QueryCanceled):
             return timed_out(limits)
         if connection.broken:
-            return self._address.unreachable(error)
+            return self.address.unreachable(error)
         message = error.diag.message_primary or str(error)
         code = _FAULTS.get(error.sqlstate or "", "query_failed")
         if message.startswith("operator does not exist"):

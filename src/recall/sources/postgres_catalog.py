@@ -5,7 +5,7 @@ from typing import Any
 
 import psycopg
 
-from recall.core.schema import Column, ColumnKind, ForeignKey, Schema, Table, TableKind
+from recall.core.schema import STORE_SCHEMA, Column, ColumnKind, ForeignKey, Schema, Table, TableKind
 
 _TABLE_KINDS: dict[str, TableKind] = {
     "r": "table",
@@ -24,18 +24,21 @@ _WATCHED = {
     "pg_description": "objoid >= 16384",
     "pg_rewrite": "oid >= 16384",
     "pg_proc": "oid >= 16384",
+    "pg_policy": "true",
     "pg_enum": "true",
     "pg_namespace": "true",
     "pg_auth_members": "true",
 }
-_FINGERPRINT = "SELECT md5(concat_ws('/', current_schemas(false), {}))".format(
+_BYPASSES = "(SELECT rolsuper OR rolbypassrls FROM pg_catalog.pg_roles WHERE rolname = current_user)"
+_FINGERPRINT = "SELECT md5(concat_ws('/', current_schemas(false), {}, {}))".format(
+    _BYPASSES,
     ", ".join(
         f"(SELECT count(*) || ':' || coalesce(sum(xmin::text::bigint), 0) FROM pg_catalog.{catalog} WHERE {condition})"
         for catalog, condition in _WATCHED.items()
-    )
+    ),
 )
 
-_TABLES = """
+_TABLES = f"""
     SELECT c.oid, n.nspname, c.relname,
            CASE WHEN pg_table_is_visible(c.oid) AND c.relname !~* '^(pg_|information_schema)' THEN ''
                 ELSE quote_ident(n.nspname) || '.' END || quote_ident(c.relname),
@@ -43,7 +46,7 @@ _TABLES = """
            CASE WHEN c.relkind IN ('v', 'm') THEN pg_get_viewdef(c.oid) ELSE '' END
     FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
     WHERE c.relkind IN ('r', 'v', 'm', 'p', 'f') AND NOT c.relispartition
-      AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
+      AND n.nspname !~ '^pg_' AND n.nspname NOT IN ('information_schema', '{STORE_SCHEMA}')
       AND has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')
       AND NOT EXISTS (
           SELECT FROM pg_depend d WHERE d.classid = 'pg_class'::regclass AND d.objid = c.oid AND d.deptype = 'e')

@@ -10,9 +10,9 @@ from pathlib import Path
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
 from recall.core.schema import Column, Schema, Table, quote_name
+from recall.drivers.pool import Pool
 from recall.sources.catalogs import file_version
 from recall.sources.faults import SAMPLED_CHARACTERS, check_cost, matched_fault, timed_out
-from recall.sources.pool import Pool
 from recall.sources.sqlite_catalog import read_schema
 from recall.sources.sqlite_cost import estimate_cost
 

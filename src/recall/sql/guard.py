@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from recall.core.errors import UnknownNameError
 from recall.core.queries import CheckedQuery
-from recall.core.schema import Schema, Table
+from recall.core.schema import STORE_SCHEMA, Schema, Table
 from recall.sql.calls import check_calls
 from recall.sql.lexer import refusal
 from recall.sql.lineage import Taint, trace_outputs
@@ -37,6 +37,8 @@ class Policy:
     unmask_columns: Collection[str] = ()
 
     def allows(self, table: Table) -> bool:
+        if table.namespace.rpartition(".")[2] == STORE_SCHEMA:
+            return False
         if not self.allow_tables and not self.deny_tables:
             return True
         names = [f"{place}{table.name}" for place in _places(table)]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from recall.core.errors import RecallError, UnknownNameError
-from recall.core.schema import Column, Dialect, Schema, Table
+from recall.core.schema import STORE_SCHEMA, Column, Dialect, Schema, Table
 from recall.sql.lexer import refusal
 from recall.sql.parse import Statement
 
@@ -17,7 +17,7 @@ _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _FILE = re.compile(r"[/\\*]|\.(?:csv|tsv|txt|jsonl?|ndjson|parquet|xlsx|db|duckdb|gz)$", re.IGNORECASE)
 _POSTGRES_NAME_BYTES = 63
 _CATALOGS = {
-    "postgres": r"pg_.*|information_schema",
+    "postgres": rf"pg_.*|information_schema|{STORE_SCHEMA}",
     "sqlite": r"(?:sqlite_|pragma_|dbstat).*",
     "duckdb": r"(?:duckdb_|sqlite_|pragma_|pg_).*|information_schema|system|temp",
     "mysql": r"information_schema|performance_schema|mysql|sys",

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from recall.core.repository import EvidenceKind, Import, IndexedFile, Passage
-from recall.stores.sqlite_file import SQLiteFile, any_word, array, each
+from recall.stores.sqlite_file import SQLiteFile, any_word
 
 _MIGRATIONS = (
     (
@@ -34,7 +34,7 @@ class SQLiteRepositoryIndex:
     """Reading one that was never written makes no file."""
 
     def __init__(self, path: Path) -> None:
-        self._file = SQLiteFile(path, _MIGRATIONS)
+        self._file = SQLiteFile(path, _MIGRATIONS, "passage_words")
 
     def digests(self) -> Mapping[str, str]:
         return dict(self._file.execute("SELECT path, digest FROM files")) if self._file.path.exists() else {}
@@ -70,17 +70,15 @@ class SQLiteRepositoryIndex:
     def erase(self, paths: Collection[str]) -> None:
         if self._file.path.exists():
             self.update([], paths)
-            self._file.scrub("passage_words")
+            self._file.scrub()
 
     def close(self) -> None:
         self._file.close()
 
     def _delete(self, paths: Collection[str]) -> None:
-        chosen = f"WHERE path IN {each('paths')}"
-        self._file.execute(
-            f"DELETE FROM passage_words WHERE rowid IN (SELECT seq FROM passages {chosen})", paths=array(paths)
-        )
-        self._file.execute(f"DELETE FROM files {chosen}", paths=array(paths))
+        chosen = "WHERE path IN :paths"
+        self._file.execute(f"DELETE FROM passage_words WHERE rowid IN (SELECT seq FROM passages {chosen})", paths=paths)
+        self._file.execute(f"DELETE FROM files {chosen}", paths=paths)
 
     def _insert(self, file: IndexedFile) -> None:
         execute = self._file.execute

@@ -1,26 +1,31 @@
 """A SQLite file that threads and processes share safely."""
 
 import json
+import re
 import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from recall.core.errors import RecallError
+from recall.stores.engine import pending
 
 Migrations = Sequence[Sequence[str]]
 _WAIT_SECONDS = 30
+_LIST = re.compile(r"IN :(\w+)")
 _OWN_FILES = ("memory.sqlite", "repository.sqlite")
 
 
 class SQLiteFile:
     """Opens, and migrates, on first use. Threads take turns on one connection."""
 
-    def __init__(self, path: Path, migrations: Migrations) -> None:
+    def __init__(self, path: Path, migrations: Migrations, word_index: str) -> None:
         self.path = path
+        self._word_index = word_index
         self.lock = threading.RLock()
         self._migrations = migrations
         self._connection: sqlite3.Connection | None = None
@@ -38,6 +43,9 @@ class SQLiteFile:
                 yield
 
     def execute(self, statement: str, /, **parameters: object) -> list[Any]:
+        """`IN :name` takes a collection."""
+        statement, lists = _unpacking(statement)
+        parameters |= {name: json.dumps(list(cast(Iterable[str], parameters[name]))) for name in lists}
         with self._connected() as connection:
             return connection.execute(statement, parameters).fetchall()
 
@@ -45,9 +53,9 @@ class SQLiteFile:
         with self.transaction():
             self.execute(statement, **parameters)
 
-    def scrub(self, word_index: str) -> None:
+    def scrub(self) -> None:
         """Deleted words stay in the index's segments, in free pages and in the log, until each is rewritten."""
-        self.write(f"INSERT INTO {word_index} ({word_index}) VALUES ('rebuild')")
+        self.write(f"INSERT INTO {self._word_index} ({self._word_index}) VALUES ('rebuild')")
         self.execute("VACUUM")
         if self.execute("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
             raise RecallError(
@@ -86,13 +94,9 @@ class SQLiteFile:
                 raise _failure(self.path, error) from error
 
 
-def each(parameter: str) -> str:
-    """A subquery over the values that `array` packed into a parameter."""
-    return f"(SELECT value FROM json_each(:{parameter}))"
-
-
-def array(values: Iterable[str]) -> str:
-    return json.dumps(list(values))
+@lru_cache(maxsize=256)
+def _unpacking(statement: str) -> tuple[str, set[str]]:
+    return _LIST.sub(r"IN (SELECT value FROM json_each(:\1))", statement), set(_LIST.findall(statement))
 
 
 def any_word(words: Iterable[str]) -> str:
@@ -115,7 +119,7 @@ def _open(path: Path, migrations: Migrations) -> sqlite3.Connection:
             connection.execute("BEGIN IMMEDIATE")
             with connection:
                 # Read again under the lock, so that processes which start together take turns.
-                for statement in (step for steps in _pending(connection, migrations) for step in steps):
+                for statement in _pending(connection, migrations):
                     connection.execute(statement)
                 connection.execute(f"PRAGMA user_version = {len(migrations)}")
     except BaseException:
@@ -149,12 +153,5 @@ def _failure(path: Path, error: Exception) -> RecallError:
     return RecallError("store_failed", f"The memory at {path} could not be used: {error}.", hint)
 
 
-def _pending(connection: sqlite3.Connection, migrations: Migrations) -> Migrations:
-    (version,) = connection.execute("PRAGMA user_version").fetchone()
-    if version > len(migrations):
-        raise RecallError(
-            "store_too_new",
-            f"This memory was written by a newer Recall (format {version}; this one reads up to {len(migrations)}).",
-            "Upgrade Recall, or point --home at another folder. Nothing was changed.",
-        )
-    return migrations[version:]
+def _pending(connection: sqlite3.Connection, migrations: Migrations) -> list[str]:
+    return pending(migrations, connection.execute("PRAGMA user_version").fetchone()[0])

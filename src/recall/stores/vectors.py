@@ -1,43 +1,39 @@
 """Notes' vectors in memory, searched by brute force."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from recall.stores.engine import Selection
+
 
 class VectorIndex:
-    """Only grows, since a stored note's text, kind and source never change."""
+    """Only grows, since a stored note's text, kind, source and owners never change."""
 
     def __init__(self) -> None:
         self.last_seq = 0
         self._ids: list[str] = []
-        self._groups: dict[tuple[str, str], int] = {}
+        self._groups: dict[tuple[str, str, str, str], int] = {}
         self._group_of: NDArray[np.int32] = np.empty(0, np.int32)
         self._matrix: NDArray[np.float32] = np.empty((0, 0), np.float32)
 
-    def extend(self, rows: Sequence[tuple[int, str, str, str, bytes]]) -> None:
-        """Add rows of (seq, id, source, kind, vector), in the order of seq."""
+    def extend(self, rows: Sequence[tuple[int, str, str, str, str, str, bytes]]) -> None:
+        """Add rows of (seq, id, tenant, owner, source, kind, vector), in the order of seq."""
         if not rows:
             return
-        vectors = np.frombuffer(b"".join(row[4] for row in rows), np.float32).reshape(len(rows), -1)
+        vectors = np.frombuffer(b"".join(row[6] for row in rows), np.float32).reshape(len(rows), -1)
         start, end = len(self._ids), len(self._ids) + len(rows)
         if end > len(self._matrix):
             self._matrix = np.resize(self._matrix, (end + end // 4, vectors.shape[1]))
         self._matrix[start:end] = vectors
-        groups = [self._groups.setdefault(row[2:4], len(self._groups)) for row in rows]
+        groups = [self._groups.setdefault(row[2:6], len(self._groups)) for row in rows]
         self._group_of = np.append(self._group_of, np.array(groups, np.int32))
         self._ids += [row[1] for row in rows]
         self.last_seq = rows[-1][0]
 
-    def nearest(
-        self, vector: NDArray[np.float32], source: str | None, kinds: Collection[str], limit: int
-    ) -> dict[str, float]:
-        wanted = [
-            group
-            for (owner, kind), group in self._groups.items()
-            if kind in kinds and (source is None or owner in ("", source))
-        ]
+    def nearest(self, vector: NDArray[np.float32], selection: Selection, limit: int) -> dict[str, float]:
+        wanted = [number for group, number in self._groups.items() if selection.admits(*group)]
         places = np.flatnonzero(np.isin(self._group_of, wanted))
         if not len(places):
             return {}

@@ -1,3 +1,4 @@
+import { noteRefusal, storedKey } from "./key";
 import type { Problem, StreamEvent } from "./types";
 
 export const API_URL = (import.meta.env.VITE_API_URL ?? "").replace(/\/$/, "");
@@ -16,13 +17,18 @@ export class ApiError extends Error {
 
 export const problemOf = (error: unknown): Problem => (error instanceof ApiError ? error.problem : UNREACHABLE);
 
-async function send(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<Response> {
-  const content =
-    body === undefined ? {} : { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
-  const response = await fetch(`${API_URL}/api/v1${path}`, { method, signal, ...content });
+async function send(method: string, path: string, body?: unknown, signal?: AbortSignal, key = storedKey()) {
+  const headers = {
+    ...(key && { Authorization: `Bearer ${key}` }),
+    ...(body !== undefined && { "Content-Type": "application/json" }),
+  };
+  const response = await fetch(`${API_URL}/api/v1${path}`, { method, signal, headers, body: JSON.stringify(body) });
+  if (response.status === 401) noteRefusal();
   if (!response.ok) throw new ApiError((await response.json()).error ?? UNREACHABLE);
   return response;
 }
+
+export const tryKey = (key: string) => send("GET", "/setup", undefined, undefined, key);
 
 export const api = {
   get: async <T>(path: string, signal?: AbortSignal): Promise<T> => (await send("GET", path, undefined, signal)).json(),

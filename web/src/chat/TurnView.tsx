@@ -9,9 +9,10 @@ import {
   ThumbsDown,
   ThumbsUp,
 } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, use, useState } from "react";
 import { api } from "../api/client";
 import { useAction } from "../api/hooks";
+import { IsReader } from "../api/role";
 import type { Answer, Note } from "../api/types";
 import { NoteDialog } from "../memory/NoteDialog";
 import { Chart, Diagram } from "../pictures/Pictures";
@@ -32,6 +33,7 @@ type Props = {
   onMemoryChanged: () => void;
 };
 
+const SENT = "Sent to an editor. Nothing changes until one accepts it.";
 const ORIGINS = {
   verified: { tone: "good", icon: BadgeCheck, children: "Verified" },
   model: { icon: Sparkles, children: "Generated" },
@@ -41,6 +43,7 @@ const ORIGINS = {
 
 export function TurnView({ turn, isLast, hasModel, modelSetup, onAsk, onMemoryChanged }: Props) {
   const { answer } = turn;
+  const isReader = use(IsReader);
   const [wrong, setWrong] = useState<{ sql?: string }>();
   const [verdict, setVerdict] = useState<string>();
   const [isRetired, setRetired] = useState(turn.retired);
@@ -59,7 +62,7 @@ export function TurnView({ turn, isLast, hasModel, modelSetup, onAsk, onMemoryCh
     run(() =>
       api
         .post("/feedback", { verdict: "right", answer_id: answer!.id })
-        .then(() => settle("Taught. This question now needs no model.")),
+        .then(() => settle(isReader ? SENT : "Taught. This question now needs no model.")),
     );
   return (
     <article aria-label={turn.prompt} className="flex scroll-mt-4 flex-col gap-3">
@@ -157,6 +160,7 @@ export function TurnView({ turn, isLast, hasModel, modelSetup, onAsk, onMemoryCh
           hasModel={hasModel}
           onClose={() => setWrong(undefined)}
           onApplied={(again) => {
+            if (isReader) return settle(SENT);
             setRetired(true);
             settle(again ? "Corrected. The new answer is below." : "This answer will not be used again.");
             if (again) onAsk(again, { fresh: true, corrects: turn.results });

@@ -1,6 +1,7 @@
-import { useEffect, useState } from "react";
+import { use, useEffect, useState } from "react";
 import { api, problemOf } from "../api/client";
 import { useAction } from "../api/hooks";
+import { IsReader } from "../api/role";
 import type { Answer, Problem, Schemas } from "../api/types";
 import { ChangePreview } from "../memory/ChangePreview";
 import { Button, Caution, Failure, Labelled, Switch } from "../ui/controls";
@@ -28,6 +29,7 @@ export function WrongDialog({ answer, sql: edited, hasModel, onClose, onApplied 
   const [sql, setSql] = useState(edited ?? answer.sql ?? "");
   const [preview, setPreview] = useState<{ of: string; amendment?: Amendment; problem?: Problem }>();
   const { busy, problem, run } = useAction();
+  const isReader = use(IsReader);
   const verdict = { verdict: "wrong", answer_id: answer.id } as const;
   const isGiven = way === "sql" ? sql.trim() !== "" && sql !== answer.sql : words.trim().length > 3;
   const request = isGiven
@@ -101,7 +103,7 @@ export function WrongDialog({ answer, sql: edited, hasModel, onClose, onApplied 
                 Add this to the rule, and keep all that it says now
               </label>
             )}
-            {!hasModel && (
+            {!hasModel && !isReader && (
               <Caution>No model is set up to write the new query. To get an answer now, fix the SQL.</Caution>
             )}
           </>
@@ -117,7 +119,7 @@ export function WrongDialog({ answer, sql: edited, hasModel, onClose, onApplied 
               />
             </div>
           )}
-          {shown?.amendment && <ChangePreview change={shown.amendment.change} />}
+          {shown?.amendment && !isReader && <ChangePreview change={shown.amendment.change} />}
           <Failure problem={problem ?? shown?.problem} />
         </div>
         <div className="sticky -bottom-5 -m-5 mt-0 flex flex-wrap justify-end gap-2 border-t bg-page px-5 py-3">
@@ -126,7 +128,7 @@ export function WrongDialog({ answer, sql: edited, hasModel, onClose, onApplied 
             disabled={busy}
             onClick={() => run(() => api.post("/feedback", verdict).then(() => onApplied()))}
           >
-            Just stop using this answer
+            {isReader ? "Just report it" : "Just stop using this answer"}
           </Button>
           <Button
             type="submit"
@@ -134,7 +136,7 @@ export function WrongDialog({ answer, sql: edited, hasModel, onClose, onApplied 
             busy={busy || (isGiven && shown?.of !== request)}
             disabled={!isPreviewed}
           >
-            Apply and answer again
+            {isReader ? "Send to an editor" : "Apply and answer again"}
           </Button>
         </div>
       </form>

@@ -1,7 +1,8 @@
 import { Plus } from "lucide-react";
-import { useDeferredValue, useState } from "react";
+import { use, useDeferredValue, useState } from "react";
 import { api } from "../api/client";
 import { useAction, useResource } from "../api/hooks";
+import { IsReader } from "../api/role";
 import type { Note, Schemas } from "../api/types";
 import { Diagram } from "../pictures/Pictures";
 import { Badge, Button, Failure, Switch } from "../ui/controls";
@@ -29,6 +30,7 @@ export function MemoryView({ waiting, onChanged }: { waiting: Note[]; onChanged:
   const [tab, setTab] = useState<"notes" | "review" | "graph">("notes");
   const [words, setWords] = useState("");
   const [opened, setOpened] = useState<Note | "new">();
+  const isReader = use(IsReader);
   const query = useDeferredValue(words.trim());
   const found = useResource<Schemas["Notes"]>(`/memory?q=${encodeURIComponent(query)}`);
   const kept = found.data?.notes.filter((note) => note.kind !== "example");
@@ -46,7 +48,7 @@ export function MemoryView({ waiting, onChanged }: { waiting: Note[]; onChanged:
             <p className="mt-1 text-sm text-quiet">The rules, verified queries and lessons that answers rest on.</p>
           </div>
           <Button look="primary" icon={Plus} onClick={() => setOpened("new")}>
-            New rule
+            {isReader ? "New preference" : "New rule"}
           </Button>
         </div>
         <Switch
@@ -129,6 +131,8 @@ const Heading = ({ note }: { note: Note }) => (
     <span className="truncate text-sm font-medium">{note.topic}</span>
     <Badge>{note.kind === "example" ? "cached" : note.kind}</Badge>
     {note.scope && <Badge>{note.scope}</Badge>}
+    {note.shared && <Badge>shared</Badge>}
+    {note.owner && <Badge>only yours</Badge>}
     {note.version > 1 && <Badge>v{note.version}</Badge>}
   </span>
 );
@@ -139,6 +143,7 @@ function Waiting({ note, onOpen, onChanged }: { note: Note; onOpen: () => void; 
     disabled: busy,
     onClick: () => run(() => api.post(`/memory/${verb}`, { topic: note.id, ...more }).then(onChanged)),
   });
+  const isReader = use(IsReader);
   const isDisputed = note.status === "active";
   return (
     <section aria-label={note.topic} className="card flex flex-col gap-2 p-4">
@@ -146,10 +151,23 @@ function Waiting({ note, onOpen, onChanged }: { note: Note; onOpen: () => void; 
       <p className="text-sm text-warn">
         {isDisputed ? "A newer note disputes it, and leads for now." : note.status_reason}
       </p>
-      {note.sql ? <Sql sql={note.sql} /> : <p className="text-sm wrap-anywhere">{note.text}</p>}
+      {note.sql ? (
+        <Sql sql={note.sql} />
+      ) : (
+        note.kind !== "feedback" && <p className="text-sm wrap-anywhere">{note.text}</p>
+      )}
       <Failure problem={problem} />
       <div className="mt-1 flex flex-wrap gap-2">
-        {isDisputed ? (
+        {isReader ? (
+          <p className="text-sm text-quiet">Waiting for an editor.</p>
+        ) : note.kind === "feedback" ? (
+          <>
+            <Button {...act("confirm")}>Accept</Button>
+            <Button look="danger" {...act("forget")}>
+              Dismiss
+            </Button>
+          </>
+        ) : isDisputed ? (
           <>
             <Button {...act("resolve", { keep: "newer" })}>Keep the newer</Button>
             <Button {...act("resolve", { keep: "older" })}>Keep this</Button>

@@ -1,18 +1,21 @@
+import { use } from "react";
 import { api } from "../api/client";
 import { useAction } from "../api/hooks";
+import { IsReader } from "../api/role";
 import { Button, Failure, Labelled } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
 
 export function NewNoteDialog({ onClose, onSaved }: { onClose: () => void; onSaved: () => void }) {
   const { busy, problem, run } = useAction();
+  const kind = use(IsReader) ? "preference" : "rule";
   return (
-    <Dialog title="New rule" onClose={onClose}>
+    <Dialog title={`New ${kind}`} onClose={onClose}>
       <form
         className="flex flex-col gap-4"
         onSubmit={(event) => {
           event.preventDefault();
           const fields = Object.fromEntries(new FormData(event.currentTarget));
-          void run(() => api.post("/memory", fields).then(onSaved));
+          void run(() => api.post("/memory", { ...fields, kind }).then(onSaved));
         }}
       >
         <Labelled label="Topic">

@@ -1,7 +1,8 @@
 import { Pencil, Trash2, Undo2 } from "lucide-react";
-import { useState } from "react";
+import { use, useState } from "react";
 import { api } from "../api/client";
 import { useAction, useResource } from "../api/hooks";
+import { IsReader } from "../api/role";
 import type { Change, Note, Schemas } from "../api/types";
 import { Badge, Button, Failure, Labelled } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
@@ -14,6 +15,7 @@ export function NoteDialog({ note, onClose, onChanged }: { note: Note; onClose: 
   const history = useResource<Schemas["Notes"]>(`/memory/history?topic=${note.id}`);
   const [isEditing, setEditing] = useState(false);
   const { busy, problem, run } = useAction();
+  const mayChange = !use(IsReader) || note.owner !== "";
   const versions = history.data?.notes ?? [note];
   const current = versions.findLast((each) => each.status === "active" || each.status === "needs_review");
   const latest = current ?? versions.at(-1) ?? note;
@@ -35,7 +37,7 @@ export function NoteDialog({ note, onClose, onChanged }: { note: Note; onClose: 
               Enforced: <code>{JSON.stringify(latest.check)}</code>
             </p>
           )}
-          <div className="flex flex-wrap gap-2">
+          <div hidden={!mayChange} className="flex flex-wrap gap-2">
             {current && (
               <Button icon={Pencil} onClick={() => setEditing(true)}>
                 Edit

@@ -27,7 +27,7 @@ def follow_files(book: Notebook, digest_of: Digests) -> list[Note]:
     """Send to review the notes whose files have changed, and return them. One whose files changed back is let go."""
     held = []
     with book.store.transaction():
-        for note in book.notes(PROJECT_KINDS, OPEN):
+        for note in book.changeable(book.notes(PROJECT_KINDS, OPEN)):
             changed = [path for path, digest in note.files.items() if digest_of(path) != digest]
             if changed and note.status == "active":
                 held.append(note.moved_to("needs_review", f"{', '.join(changed)} changed since.", by=BY_CODE))

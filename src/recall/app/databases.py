@@ -1,0 +1,99 @@
+"""The database that each tenant reads. Each has its own samples, value index and probes."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+from recall.agent.database import Database
+from recall.app.configuration import Configuration
+from recall.app.locations import Location, is_postgres, locate
+from recall.app.settings import Settings, Tenant
+from recall.core.errors import RecallError
+from recall.core.queries import Limits
+from recall.core.schema import Schema
+from recall.sql.guard import Policy
+
+
+@dataclass
+class Attached:
+    database: Database
+    db: str | Sequence[str]
+    source: str
+    """The name under which its notes are kept."""
+    seen_schema: Schema | None = None
+    """The one that the memory was last brought in line with."""
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Databases:
+    def __init__(self, configuration: Configuration) -> None:
+        self._configuration = configuration
+        self._settings = settings = configuration.settings
+        self._lock = threading.Lock()
+        self._main = locate(settings.db, configuration) if settings.db else None
+        self._attached = {"": self._attach(self._main, settings.db or "") if self._main else None}
+
+    def of(self, tenant: str) -> Attached | None:
+        with self._lock:
+            if tenant not in self._attached:
+                self._attached[tenant] = self._for_tenant(tenant, (self._settings.tenants or {}).get(tenant, Tenant()))
+            return self._attached[tenant]
+
+    def close(self) -> None:
+        for attached in filter(None, self._attached.values()):
+            attached.database.close()
+
+    def _for_tenant(self, name: str, tenant: Tenant) -> Attached | None:
+        location = locate(tenant.db, self._configuration) if tenant.db else self._main
+        if location is None:
+            return None
+        db, source = tenant.db or self._settings.db or "", location.source
+        if isinstance(db, str) and is_postgres(db):
+            from recall.sources.postgres import PostgresSource
+            from recall.sources.postgres_isolation import Tenancy
+
+            assert isinstance(source, PostgresSource)
+            source = source.for_tenant(Tenancy(None if tenant.db else tenant.id or name))
+        elif not tenant.db:
+            source = _Withheld(name)
+        # All tenants' databases go by the main one's name, so that a shared note is about each of them.
+        return self._attach(Location(source, (self._main or location).name), db)
+
+    def _attach(self, location: Location, db: str | Sequence[str]) -> Attached:
+        settings = self._settings
+        policy = Policy(
+            allow_functions=settings.allow_functions,
+            allow_tables=settings.allow_tables,
+            deny_tables=settings.deny_tables,
+            mask=settings.mask,
+            mask_columns=settings.mask_columns,
+            unmask_columns=settings.unmask_columns,
+        )
+        return Attached(
+            Database(location.source, policy, limits_of(settings)), db, settings.source_name or location.name
+        )
+
+
+class _Withheld:
+    """Stands for a database that has no row security, and so would show a tenant everyone's rows."""
+
+    def __init__(self, tenant: str) -> None:
+        self._tenant = tenant
+
+    def schema(self) -> NoReturn:
+        message = f"The tenant {self._tenant} has no database of its own, and the main one has no row security."
+        raise RecallError("not_isolated", message, f'Add [tenants.{self._tenant}] with db = "URL" to recall.toml.')
+
+    def sample(self, *_: object, **__: object) -> NoReturn:
+        self.schema()
+
+    def run(self, *_: object, **__: object) -> NoReturn:
+        self.schema()
+
+    def close(self) -> None:
+        pass
+
+
+def limits_of(settings: Settings) -> Limits:
+    return Limits(settings.max_rows, settings.timeout, settings.max_cost)

@@ -1,0 +1,61 @@
+"""Makes, revokes and recognises the keys that a server asks for."""
+
+import hashlib
+import secrets
+
+from recall.core.access import NAME_RULE, Caller, Key, Role, is_name
+from recall.core.errors import RecallError
+from recall.stores.store import SqlStore
+
+ADMIN_VARIABLE = "APP_API_KEY"
+
+
+class Keys:
+    def __init__(self, store: SqlStore, admin_key: str) -> None:
+        self._store = store
+        self._admin_digest = _digest(admin_key.strip()) if admin_key.strip() else ""
+
+    def create(self, name: str, role: Role, tenant: str) -> tuple[str, Key]:
+        """The key itself is given here, and never again. Raises `bad_key`."""
+        if not is_name(name) or name == ADMIN_VARIABLE:
+            raise RecallError("bad_key", f"{name[:80]!r} cannot be a key's name.", f"Use {NAME_RULE}")
+        secret, key = f"rk_{secrets.token_urlsafe(32)}", Key(name, role, tenant)
+        with self._store.transaction():
+            if any(other.tenant == tenant for other in self._live(name)):
+                hint = "Choose another name. To replace that key, revoke it first."
+                raise RecallError("bad_key", f"There is already a key named {name}.", hint)
+            self._store.add_key(key, _digest(secret))
+        return secret, key
+
+    def revoke(self, name: str, tenant: str) -> Key:
+        """The tenant is only needed where several have a key of this name. Raises `bad_key`."""
+        named = self._live(name)
+        meant = [key for key in named if key.tenant == tenant] or ([] if tenant else named)
+        if not meant:
+            raise RecallError("bad_key", f"There is no key in use named {name[:80]}.", "`recall keys list` shows them.")
+        if len(meant) > 1:
+            tenants = ", ".join(key.tenant for key in meant)
+            raise RecallError("bad_key", f"Several tenants have a key named {name}: {tenants}.", "Give --tenant.")
+        self._store.revoke_key(meant[0])
+        return meant[0]
+
+    def all(self) -> list[Key]:
+        return self._store.all_keys()
+
+    def are_needed(self) -> bool:
+        """Revoking the last key does not open the server."""
+        return bool(self._admin_digest) or self._store.has_had_keys()
+
+    def caller(self, secret: str) -> Caller | None:
+        """The store is asked every time, so that a revocation holds on every replica at once."""
+        if secrets.compare_digest(digest := _digest(secret), self._admin_digest):
+            return Caller(ADMIN_VARIABLE, person=ADMIN_VARIABLE)
+        return key.caller if (key := self._store.key(digest)) else None
+
+    def _live(self, name: str) -> list[Key]:
+        return [key for key in self._store.all_keys() if key.name == name and not key.revoked_at]
+
+
+def _digest(secret: str) -> str:
+    # 256 random bits cannot be guessed, so a slow hash would add nothing.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

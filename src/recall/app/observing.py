@@ -1,0 +1,86 @@
+"""Tells the telemetry and the audit log what became of each question and query."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from recall.agent.trace import Trace
+from recall.app.wiring import Wiring
+from recall.core.answers import Answer
+from recall.core.errors import RecallError
+from recall.core.events import Event, PlanReady
+from recall.core.personal import scrub
+from recall.core.queries import Result
+from recall.telemetry.runs import REQUEST, Run
+
+_LONGEST_AUDITED = 20_000
+
+
+async def observed(question: str, answer: Callable[[Trace], Awaitable[Answer]], trace: Trace, wiring: Wiring) -> Answer:
+    if not wiring.observers:
+        return await answer(trace)
+    run = Run(question, wiring.model.name if wiring.model else "none")
+
+    def emit(event: Event) -> None:
+        run.events.append((time.time_ns(), event))
+        trace.emit(event)
+
+    try:
+        run.answer = await answer(Trace(emit, run.model_calls.append))
+        return run.answer
+    except BaseException as error:
+        run.error = _code(error)
+        raise
+    finally:
+        run.ended_ns = time.time_ns()
+        for observer in wiring.observers:
+            observer(run)
+        await _audit(
+            wiring,
+            "ask",
+            question=question,
+            sql=[event.sql for _, event in run.events if isinstance(event, PlanReady)],
+            status=run.error or run.status,
+            rows=sum(len(result.rows) for result in run.answer.results) if run.answer else 0,
+            notes=[note.id for note in run.answer.notes_used] if run.answer else [],
+        )
+
+
+async def audited(sql: str, running: Awaitable[Result], wiring: Wiring) -> Result:
+    status, rows = "answered", 0
+    try:
+        rows = len((result := await running).rows)
+        return result
+    except BaseException as error:
+        status = _code(error)
+        raise
+    finally:
+        await _audit(wiring, "query", sql=[sql], status=status, rows=rows)
+
+
+def _code(error: BaseException) -> str:
+    if isinstance(error, RecallError):
+        return error.code
+    return "cancelled" if isinstance(error, asyncio.CancelledError) else "internal_error"
+
+
+async def _audit(wiring: Wiring, action: str, **detail: Any) -> None:
+    """Only what comes through the server: whoever runs Recall themselves could as well skip the log."""
+    if (request := REQUEST.get()) is None:
+        return
+
+    def tidy(value: Any) -> Any:
+        if isinstance(value, str):
+            text = value[:_LONGEST_AUDITED].encode(errors="replace").decode()
+            return scrub(text) if wiring.configuration.settings.mask else text
+        return [tidy(item) for item in value] if isinstance(value, list) else value
+
+    def write() -> None:
+        try:
+            wiring.store.record(action, request.id, {name: tidy(value) for name, value in detail.items()})
+        except RecallError as error:
+            logging.getLogger("recall").error("The audit log could not be written. %s", error.message)
+
+    await asyncio.shield(asyncio.to_thread(write))

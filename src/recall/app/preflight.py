@@ -1,0 +1,31 @@
+"""What must hold before a server takes its first request."""
+
+from recall.app.keys import ADMIN_VARIABLE
+from recall.app.locations import is_postgres
+from recall.app.workspace import Workspace
+from recall.core.access import Caller
+from recall.core.errors import RecallError
+from recall.stores.commons import Commons
+
+_SHORTEST_KEY = 20
+
+
+def prepare_to_serve(workspace: Workspace) -> None:
+    """Raises `not_isolated` if a tenant's login would show it other tenants' rows."""
+    wiring = workspace.wiring
+    settings, environment = wiring.configuration.settings, wiring.configuration.environment
+    wiring.commons = Commons(settings.redis_url)
+    if 0 < len(environment.get(ADMIN_VARIABLE, "").strip()) < _SHORTEST_KEY:
+        wiring.operator.warn(f"{ADMIN_VARIABLE} is short enough to guess. Make one with `openssl rand -hex 32`.")
+    tenants = {*(settings.tenants or ()), *(key.tenant for key in workspace.keys.all() if not key.revoked_at)} - {""}
+    with_logins = {name for name, tenant in (settings.tenants or {}).items() if tenant.db}
+    # Those who share the main login stand or fall together.
+    for tenant in sorted({*with_logins, *sorted(tenants - with_logins)[:1]}):
+        try:
+            wiring.acting_as(Caller(tenant=tenant)).catch_up()
+        except RecallError as error:
+            # A database that is down is checked when it is back, before any query runs on it.
+            is_withheld = tenant not in with_logins and not is_postgres(str(settings.db))
+            if error.code != "connection_failed" and not is_withheld:
+                raise
+            wiring.operator.warn(str(error))

@@ -1,0 +1,1 @@
+"""Connections, for both the users' databases and the store."""

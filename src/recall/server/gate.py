@@ -1,0 +1,81 @@
+"""Lets a request in: within the server's capacity, with a key if keys are needed, and within that key's rate."""
+
+import asyncio
+from contextvars import ContextVar
+
+from starlette.datastructures import Headers
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from recall.app.workspace import Workspace
+from recall.core.errors import RecallError
+from recall.server.errors import problem, problem_of
+from recall.telemetry.runs import REQUEST
+
+ADMITTED: ContextVar[Workspace] = ContextVar("admitted")
+"""The workspace as the request's key sees it. Routes and tools have no other way to one."""
+
+_OPEN_PATHS = ("/", "/docs", "/openapi.json", "/health")
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, workspace: Workspace, *, is_exposed: bool) -> None:
+        self._app = app
+        self._workspace = workspace
+        self._settings = workspace.wiring.configuration.settings
+        self._needs_keys = is_exposed
+        self._running = 0
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan" or scope["path"] in _OPEN_PATHS or scope["path"].startswith("/assets/"):
+            await self._app(scope, receive, send)
+            return
+        # Only a POST does real work. So a server that is full can still be watched.
+        weight = int(scope.get("method") == "POST")
+        if weight and self._running >= self._settings.max_requests:
+            hint = "Try again in a moment. To take more, add a replica or raise max_requests."
+            await problem(503, "busy", "The server is full.", hint, {"Retry-After": "1"})(scope, receive, send)
+            return
+        self._running += weight
+        try:
+            admitted = await asyncio.to_thread(self._admit, scope)
+            if isinstance(admitted, Response):
+                await admitted(scope, receive, send)
+                return
+            entered = ADMITTED.set(admitted)
+            try:
+                await self._app(scope, receive, send)
+            finally:
+                ADMITTED.reset(entered)
+        finally:
+            self._running -= weight
+
+    def _admit(self, scope: Scope) -> Workspace | Response:
+        keys, wiring, secret = self._workspace.keys, self._workspace.wiring, _secret(Headers(scope=scope))
+        try:
+            self._needs_keys = self._needs_keys or keys.are_needed()
+            caller = wiring.caller if not self._needs_keys else keys.caller(secret) if secret else None
+        except RecallError as error:
+            # Whoever this is has shown no key yet, and is not told where the store is.
+            wiring.operator.say(str(error))
+            return problem_of(
+                RecallError(error.code, "The memory could not be used.", "The server's log has the cause.")
+            )
+        address = (scope.get("client") or [""])[0]
+        who = f"key/{caller.tenant}/{caller.person}" if caller and caller.person else f"address/{address}"
+        assert wiring.commons is not None
+        if seconds := wiring.commons.seconds_to_wait(who, self._settings.rate_limit):
+            message = f"The limit is {self._settings.rate_limit:,} requests a minute."
+            return problem(429, "rate_limited", message, f"Try again in {seconds} s.", {"Retry-After": str(seconds)})
+        if caller is None:
+            message = "That key is not known, or has been revoked." if secret else "This server needs a key."
+            hint = "Send one from `recall keys create`, as Authorization: Bearer KEY or X-API-Key: KEY."
+            return problem(401, "unauthorized", message, hint, {"WWW-Authenticate": "Bearer"})
+        if request := REQUEST.get():
+            request.who, request.tenant = caller.person, caller.tenant
+        return self._workspace.acting_as(caller)
+
+
+def _secret(headers: Headers) -> str:
+    scheme, _, credentials = headers.get("authorization", "").partition(" ")
+    return (headers.get("x-api-key") or (credentials if scheme.lower() == "bearer" else "")).strip()

@@ -1,0 +1,124 @@
+"""A person's answers and conversations, and their tenant's use of tables."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime
+
+from recall.core.conversations import Exchange, Session
+from recall.core.notes import PastAnswer, topic_key
+from recall.stores.engine import indexable
+from recall.stores.records import as_stored, dump, load_answer, load_exchange
+from recall.stores.view import View
+
+_OWN = "tenant = :tenant AND owner = :person"
+_SESSION = f"{_OWN} AND source = :source AND session = :session"
+_NO_LIMIT = 2**62
+
+
+def _holds(column: str) -> str:
+    return f"replace(lower({column}), lower(:text), '') <> lower({column})"
+
+
+class Conversations(View):
+    def count_usage(self, source: str, subjects: Iterable[str]) -> None:
+        with self.transaction():
+            for subject in subjects:
+                self._execute(
+                    """INSERT INTO usage VALUES (:tenant, :source, :subject, 1)
+                       ON CONFLICT (tenant, source, subject) DO UPDATE SET count = usage.count + 1""",
+                    source=indexable(source),
+                    subject=subject,
+                )
+
+    def usage(self, source: str) -> Mapping[str, int]:
+        used = "SELECT subject, count FROM usage WHERE tenant = :tenant AND source = :source ORDER BY count DESC"
+        return dict(self._execute(used, source=indexable(source)))
+
+    def log_answer(self, answer: PastAnswer) -> None:
+        row = {
+            "id": answer.id,
+            "source": indexable(answer.source),
+            "session": answer.session,
+            "digest": hashlib.sha256(f"{topic_key(answer.question)} {answer.sql}".encode()).hexdigest(),
+        }
+        with self.transaction():
+            self._execute(f"DELETE FROM answers WHERE {_SESSION} AND digest = :digest", **row)
+            self._execute(
+                """INSERT INTO answers (id, tenant, owner, source, session, digest, body)
+                   VALUES (:id, :tenant, :person, :source, :session, :digest, :body)""",
+                **row,
+                body=dump(answer),
+            )
+
+    def answers(self, source: str | None, *, session: str | None = None, limit: int | None = None) -> list[PastAnswer]:
+        in_session = "" if session is None else "AND session = :session"
+        rows = self._execute(
+            f"""SELECT body FROM answers WHERE {_OWN} AND (:source IS NULL OR source IN ('', :source)) {in_session}
+                ORDER BY seq DESC LIMIT :limit""",
+            source=source and indexable(source),
+            session=session,
+            limit=limit or _NO_LIMIT,
+        )
+        return [load_answer(body) for (body,) in rows]
+
+    def answer(self, answer_id: str) -> PastAnswer | None:
+        rows = self._execute(f"SELECT body FROM answers WHERE id = :id AND {_OWN}", id=answer_id)
+        return load_answer(rows[0][0]) if rows else None
+
+    def delete_answers(self, ids: Collection[str]) -> None:
+        with self.transaction():
+            self._execute(f"DELETE FROM answers WHERE id IN :ids AND {_OWN}", ids=ids)
+
+    def add_exchange(self, source: str, session: str, exchange: Exchange) -> None:
+        with self.transaction():
+            ((conversation,),) = self._execute(
+                """INSERT INTO sessions (tenant, owner, source, session, title, updated_at)
+                   VALUES (:tenant, :person, :source, :session, :title, :at)
+                   ON CONFLICT (tenant, owner, source, session) DO UPDATE SET updated_at = :at RETURNING seq""",
+                source=indexable(source),
+                session=session,
+                title=exchange.prompt[:200],
+                at=exchange.asked_at.isoformat(timespec="microseconds"),
+            )
+            adding = "INSERT INTO exchanges (conversation, body) VALUES (:conversation, :body)"
+            self._execute(adding, conversation=conversation, body=dump(exchange))
+
+    def sessions(self, source: str, limit: int) -> list[Session]:
+        rows = self._execute(
+            f"""SELECT session, title, updated_at FROM sessions WHERE {_OWN} AND source = :source
+                ORDER BY updated_at DESC LIMIT :limit""",
+            source=indexable(source),
+            limit=limit,
+        )
+        return [Session(name, title, datetime.fromisoformat(at)) for name, title, at in rows]
+
+    def exchanges(self, source: str, session: str, limit: int) -> list[Exchange]:
+        rows = self._execute(
+            f"""SELECT body FROM exchanges WHERE conversation = (SELECT seq FROM sessions WHERE {_SESSION})
+                ORDER BY seq DESC LIMIT :limit""",
+            source=indexable(source),
+            session=session,
+            limit=limit,
+        )
+        return [load_exchange(body) for (body,) in reversed(rows)]
+
+    def rename_session(self, source: str, session: str, title: str) -> bool:
+        with self.transaction():
+            renaming = f"UPDATE sessions SET title = :title WHERE {_SESSION} RETURNING 1"
+            return bool(self._execute(renaming, source=indexable(source), session=session, title=title))
+
+    def delete_session(self, source: str, session: str) -> bool:
+        named = {"source": indexable(source), "session": session}
+        with self.transaction():
+            self._execute(f"DELETE FROM answers WHERE {_SESSION}", **named)
+            return bool(self._execute(f"DELETE FROM sessions WHERE {_SESSION} RETURNING 1", **named))
+
+    def erase_quotes(self, texts: Collection[str]) -> None:
+        own_exchanges = f"conversation IN (SELECT seq FROM sessions WHERE {_OWN})"
+        with self.transaction():
+            for text in texts:
+                self._execute(f"DELETE FROM exchanges WHERE {own_exchanges} AND {_holds('body')}", text=as_stored(text))
+                self._execute(f"UPDATE sessions SET title = '…' WHERE {_OWN} AND {_holds('title')}", text=text[:150])
+                if not self.caller.person:  # The log is the tenant's, so once is enough.
+                    quoting = f"tenant = :tenant AND (subject = :text OR {_holds('detail')})"
+                    self._execute(f"UPDATE audit SET detail = '{{}}' WHERE {quoting}", text=as_stored(text))

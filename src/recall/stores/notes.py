@@ -1,0 +1,145 @@
+"""The notes that a caller may see, and their search."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal, get_args
+
+from recall.core.notes import ACTIVE, Kind, Note, NoteStatus
+from recall.core.ports import Embedder
+from recall.stores.engine import EVERY_TENANT, VISIBLE, Selection, indexable
+from recall.stores.records import dump, load_note
+from recall.stores.view import View
+
+_BATCH = 100
+_WAIT_FOR_VECTORS_SECONDS = 2
+_OWN = f"tenant IN (:tenant, '{EVERY_TENANT}') AND owner IN ('', :person)"
+_HOME = f"CASE WHEN :shared THEN '{EVERY_TENANT}' ELSE :tenant END"
+
+
+class Notes(View):
+    def put(self, note: Note) -> None:
+        self.caller.require_right_to(note)
+        row = {
+            "id": note.id,
+            "shared": note.shared,
+            "owner": note.owner,
+            "status": note.status,
+            "has_check": bool(note.check),
+            "has_disputed_by": bool(note.disputed_by),
+            "body": dump(note),
+        }
+        with self.transaction():
+            same = f"id = :id AND tenant = {_HOME} AND owner = :owner"
+            if before := self._execute(f"SELECT status FROM notes WHERE {same}", **row):
+                changes = "status = :status, has_check = :has_check, has_disputed_by = :has_disputed_by, body = :body"
+                self._execute(f"UPDATE notes SET {changes} WHERE {same}", **row)
+            else:
+                ((seq,),) = self._execute(
+                    f"""INSERT INTO notes
+                            (id, tenant, owner, source, kind, key, scope, status, has_check, has_disputed_by, body)
+                        VALUES (:id, {_HOME}, :owner, :source, :kind, :key, :scope, :status, :has_check,
+                                :has_disputed_by, :body)
+                        RETURNING seq""",
+                    **row,
+                    source=indexable(note.source),
+                    kind=note.kind,
+                    key=indexable(note.key),
+                    scope=indexable(note.scope or ""),
+                )
+                self.engine.index_words(seq, note.terms)
+            if before != [(note.status,)] and note.kind != "example":
+                self._announce(note, is_new=not before)
+
+    def delete(self, ids: Collection[str]) -> None:
+        with self.transaction():
+            for (body,) in self._execute(f"DELETE FROM notes WHERE id IN :ids AND {_OWN} RETURNING body", ids=ids):
+                self.caller.require_right_to(note := load_note(body))
+                if note.kind != "example":
+                    self.record("note_deleted", note.id, {})
+
+    def bar(self, digests: Collection[str]) -> None:
+        with self.transaction():
+            for digest in digests:
+                self._execute("INSERT INTO barred VALUES (:tenant, :digest) ON CONFLICT DO NOTHING", digest=digest)
+
+    def barred(self) -> frozenset[str]:
+        return frozenset(digest for (digest,) in self._execute("SELECT digest FROM barred WHERE tenant = :tenant"))
+
+    def get(self, ids: Collection[str]) -> list[Note]:
+        rows = self._execute(f"SELECT body FROM notes WHERE id IN :ids AND {VISIBLE} ORDER BY seq", ids=ids)
+        return [load_note(body) for (body,) in rows]
+
+    def notes(
+        self,
+        source: str | None,
+        *,
+        kinds: Collection[Kind] | None = None,
+        statuses: Collection[NoteStatus] | None = ACTIVE,
+        key: str | None = None,
+        having: Literal["check", "disputed_by"] | None = None,
+    ) -> list[Note]:
+        selection = self._selection(source, kinds)
+        filters = ((statuses, "status IN :statuses"), (key, "key = :key"), (having, f"has_{having}"))
+        where = " AND ".join([selection.where, *(condition for value, condition in filters if value is not None)])
+        rows = self.engine.execute(
+            f"SELECT body FROM notes WHERE {where} ORDER BY seq",
+            **vars(selection),
+            statuses=statuses,
+            key=key and indexable(key),
+        )
+        return [load_note(body) for (body,) in rows]
+
+    def count(self, source: str | None = None, kinds: Collection[Kind] | None = None) -> int:
+        selection = self._selection(source, kinds)
+        counting = f"SELECT count(*) FROM notes WHERE status = 'active' AND {selection.where}"
+        return int(self.engine.execute(counting, **vars(selection))[0][0])
+
+    def match_words(self, words: Sequence[str], source: str | None, kinds: Collection[Kind], limit: int) -> list[str]:
+        return self.engine.match_words(words, self._selection(source, kinds), limit) if words else []
+
+    def match_meaning(
+        self, text: str, embedder: Embedder, source: str | None, kinds: Collection[Kind], limit: int
+    ) -> Mapping[str, float]:
+        selection = self._selection(source, kinds)
+        has_any = self.engine.execute(f"SELECT 1 FROM notes WHERE {selection.where} LIMIT 1", **vars(selection))
+        if not has_any or (asked := embedder.embed([text], is_query=True)) is None:
+            return {}
+        # A server may give a model's name to another model, and then the width is all that tells them apart.
+        space = f"{embedder.name}/{asked.shape[1]}"
+        # While one search indexes a whole memory, the others go on with what there is.
+        if self.backing.embedding.acquire(timeout=_WAIT_FOR_VECTORS_SECONDS):
+            try:
+                self._embed_new_notes(embedder, space)
+            finally:
+                self.backing.embedding.release()
+        return self.engine.nearest(space, asked[0], selection, limit)
+
+    def _selection(self, source: str | None, kinds: Collection[Kind] | None) -> Selection:
+        chosen = get_args(Kind) if kinds is None else kinds
+        return Selection(self.caller.tenant, self.caller.person, source and indexable(source), chosen)
+
+    def _announce(self, note: Note, *, is_new: bool) -> None:
+        assert self.backing.uncommitted.notes is not None
+        self.backing.uncommitted.notes.append((note, is_new))
+        detail = {"kind": note.kind, "topic": note.topic, "version": note.version, "shared": note.shared}
+        self.record("note_added" if is_new else f"note_{note.status}", note.id, detail)
+
+    def _embed_new_notes(self, embedder: Embedder, space: str) -> None:
+        """Vectors are made at the first search that needs them, so that a write never waits for a model."""
+        while rows := self.engine.execute(
+            """SELECT seq, body FROM notes WHERE seq > (SELECT coalesce(max(seq), 0) FROM vectors WHERE space = :space)
+               ORDER BY seq LIMIT :batch""",
+            space=space,
+            batch=_BATCH,
+        ):
+            vectors = embedder.embed([load_note(body).gist for _, body in rows])
+            if vectors is None:
+                return
+            with self.transaction():
+                for (seq, _), vector in zip(rows, vectors, strict=True):
+                    self.engine.execute(
+                        """INSERT INTO vectors SELECT :space, seq, :vector FROM notes WHERE seq = :seq
+                           ON CONFLICT DO NOTHING""",
+                        space=space,
+                        seq=seq,
+                        vector=self.engine.pack(vector),
+                    )

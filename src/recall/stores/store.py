@@ -1,0 +1,37 @@
+"""The store, on either engine. Each caller has a view of their own, whose SQL cannot reach another's rows."""
+
+from recall.core.access import Caller
+from recall.stores.conversations import Conversations
+from recall.stores.engine import EVERY_TENANT
+from recall.stores.keys import Keys
+from recall.stores.notes import Notes
+
+_ABOUT_KEYS = ("key_created", "key_revoked")
+
+
+class SqlStore(Notes, Conversations, Keys):
+    def seen_by(self, caller: Caller) -> "SqlStore":
+        return SqlStore(self.backing, caller)
+
+    def people(self) -> list[tuple[str, str]]:
+        owned = " UNION ".join(f"SELECT tenant, owner FROM {table}" for table in ("notes", "answers", "sessions"))
+        rows = self.engine.execute(f"{owned} UNION SELECT tenant, '' FROM audit")
+        return [(tenant, person) for tenant, person in rows if tenant != EVERY_TENANT]
+
+    def clear(self) -> None:
+        self.caller.require("admin", "erase the memory")
+        with self.transaction():
+            for table in ("notes", "barred", "usage", "answers", "sessions"):
+                self._execute(f"DELETE FROM {table} WHERE tenant = :tenant")
+            if self.caller.is_operator:
+                self._execute(f"DELETE FROM notes WHERE tenant = '{EVERY_TENANT}'")
+            self._execute(
+                "UPDATE audit SET detail = '{}' WHERE tenant = :tenant AND action NOT IN :kept", kept=_ABOUT_KEYS
+            )
+            self.record("memory_reset", "", {})
+
+    def scrub_files(self) -> None:
+        self.engine.scrub()
+
+    def close(self) -> None:
+        self.engine.close()
