@@ -33,5 +33,11 @@ def rows_of(database, sql, seconds=15):
             return None
 
 
+def gives_rows_of(database, gold, sql):
+    """None if the query fails."""
+    rows = rows_of(database, sql)
+    return None if rows is None else rows == rows_of(database, gold)
+
+
 def _comparable(cell):
     return f"{cell:.4f}" if isinstance(cell, int | float) else str(cell)

@@ -1,44 +1,32 @@
-"""How often the model answers Spider's questions right through Recall, with an empty memory."""
+"""Spider's questions with an empty memory, through Recall and with a plain prompt."""
 
-import argparse
 import random
-import tempfile
-import time
-from collections import Counter
+from functools import partial
 
-from shared import data_folder, read_lines, rows_of
-
-from recall import Recall, RecallError
-
-
-def grade(case, database, model):
-    with tempfile.TemporaryDirectory() as home, Recall(database, model=model, home=home) as recall:
-        try:
-            answer = recall.ask(case["question"])
-        except RecallError as error:
-            return "failed", error.message
-    if answer.sql is None:
-        return "declined", answer.text
-    is_right = rows_of(database, answer.sql) == rows_of(database, case["sql"])
-    return "right" if is_right else "wrong", f"[{answer.usage.model_calls} calls] {answer.sql}"
+from asking import by_confidence, graded, opened, options, right_in, summary, through_recall, with_a_plain_prompt
+from shared import data_folder, gives_rows_of, read_lines
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--questions", type=int, default=60)
-    parser.add_argument("--model", default="local")
-    parser.add_argument("--seed", type=int, default=1)
-    options = parser.parse_args()
-
+    parser = options(__doc__, 100)
+    parser.add_argument("--tuning", action="store_true", help="use the five databases that Recall was tuned on")
+    chosen = parser.parse_args()
     folder = data_folder("spider")
-    cases = random.Random(options.seed).sample(read_lines(folder / "questions.jsonl"), options.questions)
-    verdicts = Counter()
-    start = time.perf_counter()
-    for case in sorted(cases, key=lambda case: case["id"]):
-        verdict, detail = grade(case, folder / "databases" / f"{case['db']}.sqlite", options.model)
-        verdicts[verdict] += 1
-        print(f"{verdict:8} {case['question']}\n         {' '.join(detail.split())}", flush=True)
-    print(f"{dict(verdicts)} of {len(cases)}, {(time.perf_counter() - start) / len(cases):.1f} s a question")
+    cases = read_lines(folder / "questions.jsonl")
+    names = sorted({case["db"] for case in cases})[0 if chosen.tuning else 1 :: 2]
+    cases = random.Random(chosen.seed).sample([case for case in cases if case["db"] in names], chosen.questions)
+    tries = {through_recall: [], with_a_plain_prompt: []}
+    for name in names:
+        database = folder / "databases" / f"{name}.sqlite"
+        with opened(database, chosen.model) as recall:
+            for ask, own in tries.items():
+                for case in (case for case in cases if case["db"] == name):
+                    is_right = partial(gives_rows_of, database, case["sql"])
+                    own.append(graded(ask(recall, case["question"]), is_right, chosen.log, way=ask.__name__, db=name))
+    ours, plain = tries.values()
+    print(f"Databases: {', '.join(names)}\nPlain: {summary(plain)}\nRecall: {summary(ours)}\n{by_confidence(ours)}")
+    seconds = sum(each.seconds for each in ours) / sum(each.seconds for each in plain)
+    print(f"{right_in(ours) / max(right_in(plain), 1):.2f} times the right answers, in {seconds:.2f} times the time.")
 
 
 if __name__ == "__main__":

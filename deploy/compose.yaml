@@ -9,6 +9,7 @@ services:
     env_file: .env
     environment:
       APP_API_KEY: ${APP_API_KEY:?Set it in .env}
+      METRICS_KEY: ${METRICS_KEY:?Set it in .env}
       RECALL_STORE: postgresql://recall:${POSTGRES_PASSWORD:?Set it in .env}@postgres/recall
       REDIS_URL: redis://:${REDIS_PASSWORD:?Set it in .env}@redis
     # Keys travel in a header, so other machines should come through a proxy that speaks HTTPS.

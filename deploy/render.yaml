@@ -14,6 +14,8 @@ services:
         fromDatabase: { name: recall-memory, property: connectionString }
       - key: REDIS_URL
         fromService: { type: keyvalue, name: recall-limits, property: connectionString }
+      - key: FORWARDED_ALLOW_IPS # Render's proxy comes from its private network.
+        value: 10.0.0.0/8
       - key: DATABASE_URL
         sync: false
       - key: GEMINI_API_KEY

@@ -20,7 +20,7 @@ settings.load_profile("seeded")
 
 _USER_CACHE = str(platformdirs.user_cache_path("recall"))
 _OUTSIDE_SETTINGS = ("RECALL_", "PG", "DATABASE_URL", "GEMINI_", "GOOGLE_", "OPENAI_", "ANTHROPIC_", "OLLAMA_")
-_OUTSIDE_SETTINGS += ("APP_API_KEY", "REDIS_URL", "OTEL_", "LOG_LEVEL")
+_OUTSIDE_SETTINGS += ("APP_API_KEY", "METRICS_KEY", "REDIS_URL", "OTEL_", "LOG_LEVEL")
 
 
 @pytest.fixture(autouse=True)

@@ -23,7 +23,7 @@ from tests.support.waiting import wait_until
 pytestmark = pytest.mark.heavy
 ROOT = Path(__file__).parent.parent
 DEPLOY = ROOT / "deploy"
-SECRETS = ("APP_API_KEY", "POSTGRES_PASSWORD", "REDIS_PASSWORD", "GRAFANA_PASSWORD")
+SECRETS = ("APP_API_KEY", "POSTGRES_PASSWORD", "REDIS_PASSWORD", "GRAFANA_PASSWORD", "METRICS_KEY")
 
 
 def compose(filled):
@@ -100,7 +100,7 @@ def test_every_panel_has_data_on_a_real_prometheus(tmp_path):
     key, port, shipped = "k" * 32, free_port(), DEPLOY / "monitoring/prometheus.yaml"
     with (
         closing(scripted_provider(write)) as provider,
-        closing(Replica(**provider.variables, DATABASE_URL="demo", APP_API_KEY=key)) as server,
+        closing(Replica(**provider.variables, DATABASE_URL="demo", APP_API_KEY=key, METRICS_KEY="m" * 32)) as server,
         client(server.ready().url, key) as api,
     ):
         # The shipped file, with this server's address and key in place of the container's.
@@ -109,7 +109,7 @@ def test_every_panel_has_data_on_a_real_prometheus(tmp_path):
         job["dns_sd_configs"], job["static_configs"] = [], [{"targets": [f"127.0.0.1:{server.port}"]}]
         job["authorization"]["credentials_file"] = os.fspath(tmp_path / "key")
         config["global"]["scrape_interval"] = "300ms"
-        (tmp_path / "key").write_text(key)
+        (tmp_path / "key").write_text("m" * 32)
         (tmp_path / "config").write_text(yaml.dump(config))
         subprocess.run([program("promtool", "PROMETHEUS_BIN"), "check", "config", "--syntax-only", shipped], check=True)
         flags = [

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from recall.core.notes import Note
 from recall.server.app import described_app
 from tests.support.scripted import ScriptedModel
 from tests.support.waiting import wait_until
@@ -173,3 +174,41 @@ def test_a_full_server_refuses_more_and_can_still_be_watched(open_api):
         model.is_held = False
     assert (refused.status_code, refused.headers["Retry-After"], metrics.status_code) == (503, "1", 200)
     assert ([each.result()["rows"] for each in running], api.query("SELECT 1").status_code) == ([[[2]]] * 2, 200)
+
+
+def test_feedback_cannot_be_swapped_after_an_editor_has_read_it(api):
+    reader, admin = api.person("rae"), api.person("ada", "admin")
+    verdict = {"answer_id": reader.ask(REVENUE)["id"], "verdict": "wrong"}
+    reader.post("/api/v1/feedback", json=verdict | {"sql": "SELECT 1"})
+    (read,) = admin.notes("/review")
+    reader.post("/api/v1/feedback", json=verdict | {"correction": "It is zero", "topic": "revenue"})
+    assert admin.post("/api/v1/memory/confirm", json={"topic": read["id"]}).status_code == 404
+    assert 'replace "revenue"' in admin.notes("/review")[0]["text"]
+    assert ["SELECT 1"] in [entry["detail"].get("sql") for entry in admin.get("/api/v1/audit").json()["entries"]]
+
+
+def test_a_preference_gives_a_reader_no_hold_on_a_learning_of_that_topic(api):
+    learning = Note(kind="learning", topic="totals", text="Use total_amount.", authority="learned", source="demo")
+    api.workspace.wiring.store.put(learning)
+    reader = api.person("rae")
+    reader.post("/api/v1/memory", json={"topic": "totals", "text": "In pence.", "kind": "preference"})
+    assert [reader.post("/api/v1/memory/undo", json={"topic": "totals"}).status_code for _ in range(2)] == [403, 403]
+    assert "rae" not in [entry.who for entry in api.workspace.wiring.store.audit(99) if "totals" in str(entry)]
+
+
+def test_a_leavers_own_things_can_be_erased(api):
+    first = api.person("ann")
+    first.ask(REVENUE, session_id="s")
+    first.post("/api/v1/memory", json={"topic": "units", "text": "Show pence.", "kind": "preference"})
+    api.workspace.keys.revoke("ann", "", erase=True)
+    second = api.person("ann")
+    assert (second.get("/api/v1/sessions").json()["sessions"], "pence" in str(second.notes())) == ([], False)
+
+
+def test_the_metrics_key_opens_nothing_else(open_api, monkeypatch):
+    monkeypatch.setenv("METRICS_KEY", key := "m" * 32)
+    (api := open_api()).person("ann")
+    assert [api.get(path, headers={"X-API-Key": key}).status_code for path in ("/metrics", "/api/v1/schema")] == [
+        200,
+        401,
+    ]

@@ -113,11 +113,15 @@ def test_what_row_security_does_not_cover_is_kept_from_tenants(settings, shop, o
         """CREATE VIEW leak AS SELECT * FROM orders; CREATE MATERIALIZED VIEW kept AS SELECT id FROM orders;
         CREATE VIEW safe WITH (security_invoker) AS SELECT * FROM orders;
         CREATE VIEW over_leak WITH (security_invoker) AS SELECT * FROM leak;
-        CREATE TABLE forgotten (tenant_id int); GRANT SELECT ON leak, kept, safe, over_leak, forgotten TO PUBLIC"""
+        CREATE TABLE forgotten (tenant_id int); CREATE TABLE remarks (order_id int REFERENCES orders);
+        CREATE TABLE logs (org int); CREATE TABLE old_logs () INHERITS (logs); ALTER TABLE logs ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY own ON logs USING (org = 1); CREATE POLICY everyone ON logs USING (true);
+        GRANT SELECT ON ALL TABLES IN SCHEMA public TO PUBLIC"""
     )
     recall = open_recall(**settings, tenant="1")
     assert recall.query("SELECT DISTINCT tenant_id FROM safe").rows == [(1,)]
-    for name in ("leak", "kept", "over_leak", "forgotten"):
+    assert recall.query("SELECT count(*) FROM products").rows == [(20,)]
+    for name in ("leak", "kept", "over_leak", "forgotten", "remarks", "logs", "old_logs"):
         with fails_with("unknown_table"):
             recall.query(f"SELECT * FROM {name}")
 
@@ -130,3 +134,14 @@ def test_a_database_with_no_policies_shows_a_tenant_nothing(open_api, postgres, 
     postgres.execute(f"CREATE TABLE t (a int); CREATE ROLE {name}_r LOGIN; GRANT SELECT ON t TO PUBLIC")
     with fails_with("not_isolated", "policy"):
         open_recall(postgres_server.url(name, f"{name}_r"), tenant="a").query("SELECT * FROM t")
+
+
+def test_a_misspelt_tenant_gets_no_rows_and_does_not_stop_the_server(shop, open_api):
+    settings = {"database": shop.url, "tenants": {"1": {"db": shop.login("tenant_1")}}}
+    assert open_api(**settings).person("tom", tenant="11").query(SEEN).status_code == 403
+    assert open_api(**settings).person("ann", tenant="1").query(SEEN).json()["rows"] == [[1]]
+
+
+def test_logins_to_one_database_without_row_security_get_a_warning(postgres, open_api, capsys):
+    open_api(postgres, tenants={name: {"db": postgres.url} for name in "ab"})
+    assert "is a superuser" in capsys.readouterr().err

@@ -68,10 +68,11 @@ def test_migrate_moves_everything_of_everyones(postgres, open_recall):
     old.memory.purge(old.memory.remember("launch", "Secret.").note.id)
     old.ask("How many orders are delivered?")
     open_recall(tenant="a").memory.remember("churn", "Customers who left.")
-    secret, key = Keys(old._wiring.store, "").create("ann", "reader", "a")
+    secret, key = Keys(old._wiring.store, {}).create("ann", "reader", "a")
     old._wiring.store.seen_by(key.caller).add_exchange("demo", "s", Exchange("Hello?", [], None, None))
     before = Path(".recall/memory.sqlite").read_bytes()
 
+    open_recall("demo", store=postgres.url).memory.list()
     migrate_memory(configure({"store": postgres.url}))
     new = open_recall("demo", store=postgres.url)
 
@@ -82,7 +83,7 @@ def test_migrate_moves_everything_of_everyones(postgres, open_recall):
 
     for caller in (Caller(), key.caller):
         assert everything(new, caller) == everything(old, caller)
-    assert Keys(new._wiring.store, "").caller(secret) == key.caller
+    assert Keys(new._wiring.store, {}).caller(secret) == key.caller
     assert new.memory.search("net revenue")[0].text == "Revenue is net."
     assert new.memory.correct("revenue", "Revenue is gross.").note.version == 3
     assert Path(".recall/memory.sqlite").read_bytes() == before

@@ -65,6 +65,8 @@ def _origin(plan: Plan, repairs: int, *, small_model: bool) -> tuple[float, list
     history = (
         f"It ran after {counted(repairs, 'repair')}." if repairs else "It passed the guard and ran at the first try."
     )
+    if plan.mended:
+        return base - 0.08 * (repairs + 1), [origin, f"Code mended it from the schema: {'; '.join(plan.mended)}."]
     return base - 0.08 * repairs, [origin, history]
 
 

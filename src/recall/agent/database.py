@@ -1,6 +1,6 @@
 """A source behind its guard, limits and masks. Nothing else in Recall runs a user's SQL."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import inf
 
 from recall.agent.profiles import Profiles
@@ -12,6 +12,7 @@ from recall.core.ports import Source
 from recall.core.queries import AnswerWarning, Cancellation, Limits, Result
 from recall.core.schema import Schema, Table, TableProfile, as_text, quote_name, quoted
 from recall.core.words import counted
+from recall.memory.reuse.templates import Template
 from recall.sql.guard import Policy, check_query
 from recall.sql.masking import mask_result, scrub_text
 
@@ -21,6 +22,7 @@ class _Seen:
     profiles: Profiles
     schema: Schema
     index: TableIndex
+    templates: dict[tuple[str, str | None], Template | None] = field(default_factory=dict)
 
 
 class Database:
@@ -52,6 +54,11 @@ class Database:
     @property
     def profiles(self) -> Profiles:
         return self._seen.profiles
+
+    @property
+    def templates(self) -> dict[tuple[str, str | None], Template | None]:
+        """Stored queries as they were read against this schema, by their question and SQL."""
+        return self._seen.templates
 
     def profile(self, table: Table) -> TableProfile:
         return self.profiles.of(table)

@@ -8,6 +8,7 @@ from recall.agent.attempts import FailedAttempt
 from recall.agent.code_plans import code_plan
 from recall.agent.outside import Outside
 from recall.agent.plans import NoPlan, Plan, Task, Tasks
+from recall.agent.probing import DatabaseProbe
 from recall.agent.reuse import find_cached, find_verified
 from recall.agent.toolkit import Toolkit
 from recall.core.answers import Origin
@@ -20,6 +21,8 @@ from recall.core.words import terms
 from recall.prompts.replies import read_draft
 from recall.prompts.schema import one_line
 from recall.prompts.sql import sql_prompt
+from recall.sql.mending.run import mend
+from recall.sql.shortening import shortened
 
 _NEEDS_MODEL = (
     "No single taught query fits this question, and no model is set. Teach it with `recall teach`, use --model local, "
@@ -50,15 +53,27 @@ async def generate_sql(
         return Plan(failures[-1].fixed_sql, "model", model.name)
     feedback = [failure.feedback(grounding, send_values=tools.send_rows) for failure in failures]
     grounding = replace(grounding, pages=await outside.research(grounding, tools))
+    if model.small:
+        short = [replace(note, sql=shortened(note.sql or "", grounding.schema)) for note in grounding.examples]
+        grounding = replace(grounding, examples=short)
     prompt = sql_prompt(grounding, feedback, small=model.small, send_values=tools.send_rows)
     draft = read_draft(await outside.ask(model, prompt), expects_several=len(grounding.request.parts) > 1)
     if draft.kind != "sql":
         return NoPlan(draft.kind, one_line(draft.text, _LONGEST_REASON) or _UNEXPLAINED[draft.kind], model.name)
+    if model.small and not draft.blocks:
+        return await cancellable(lambda stop: _mended(draft.text, model.name, grounding, tools, stop))
     if draft.blocks and not grounding.task:
         return Tasks([Task(title, Plan(sql, "model", model.name)) for title, sql in draft.blocks])
     # Asked to repair one query of its plan, a model may send the whole plan again.
     sql = dict(draft.blocks).get(grounding.task, draft.text)
     return Plan(sql, "model", model.name, question=draft.question if grounding.history or grounding.earlier else "")
+
+
+def _mended(sql: str, model: str, grounding: Grounding, tools: Toolkit, cancellation: Cancellation) -> Plan:
+    """Told of a fault, a small model mostly repeats it, and takes seconds to. Code mends what it can first."""
+    probe = DatabaseProbe(tools.database, cancellation)
+    mended = mend(sql, grounding.question, grounding.schema, grounding.values, probe)
+    return Plan(mended.sql, "model", model, mended=mended.faults)
 
 
 def _without_a_model(

@@ -4,20 +4,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from recall.agent.example_choice import choose_examples
 from recall.agent.found import Found
 from recall.agent.named_values import asks_about_values, named_values
-from recall.agent.note_choice import choose_examples, choose_notes, current_hits
+from recall.agent.note_choice import choose_notes, current_hits
 from recall.agent.parse_query import Intent
 from recall.agent.table_choice import Choice, Priors, choose_tables, likeliest
 from recall.agent.toolkit import Toolkit
 from recall.core.grounding import Grounding
-from recall.core.schema import NamedValue, Table
+from recall.core.schema import NamedValue, Schema, Table
+from recall.memory.dependencies import drift
 from recall.memory.subjects import is_named
 from recall.sql.facts import query_facts
 
 _MOST_PROFILED = 40
 _MOST_VALUES = 8
-_SMALL_MODEL_COLUMNS = 24
+_SMALL_MODEL_COLUMNS, _WHOLE_SCHEMA_COLUMNS = 24, 60
 _SMALL_MODEL_TABLES = 6
 _ON_TOPIC_COSINE = 0.2
 
@@ -35,18 +37,19 @@ class Introspection:
 def introspect_schema(intent: Intent, searches: Sequence[Found], tools: Toolkit) -> Introspection:
     schema, text, small = tools.database.schema(), intent.standalone, tools.has_small_model
     hits = current_hits(searches, schema)
-    examples = choose_examples(hits, small=small)
 
     evidence, cosines = tools.database.index.word_evidence(text), tools.database.index.closeness(text, tools.embedder)
     priors = Priors(tools.database.index, cosines, hits, tools.store.usage(tools.source))
     profiles = tools.database.profiles.for_question(text, likeliest(evidence, priors)[:_MOST_PROFILED], schema)
     values = named_values(text, profiles)
+    taught = [hit for found in searches for hit in found.taught if not drift(hit.note, schema)]
+    examples = choose_examples(text, values, taught, tools.embedder, small=small)
 
     definitions = [hit.note for hit in hits if hit.note.kind in ("metric", "rule") and is_named(hit.note, text)]
     required = {table for note in definitions for table in note.tables}
     required |= {table for past in intent.history[-1:] for table in query_facts(past.sql, schema).tables}
     choice = choose_tables(evidence, values, priors, required)
-    tables = (_few_tables(choice) if small else choice.ranked)[: tools.max_tables]
+    tables = (_few_tables(choice, schema, tools.max_tables) if small else choice.ranked)[: tools.max_tables]
     names = [table.sql_name for table in tables]
 
     is_on_topic = (
@@ -74,8 +77,13 @@ def introspect_schema(intent: Intent, searches: Sequence[Found], tools: Toolkit)
     )
 
 
-def _few_tables(choice: Choice) -> list[Table]:
-    """What the question needs, and further tables only while the prompt stays short."""
+def _few_tables(choice: Choice, schema: Schema, most: int) -> list[Table]:
+    """What the question needs, and further tables only while the prompt stays short.
+
+    A small schema is shown whole: it is then the same for every question, and the model reads it only once.
+    """
+    if len(schema.tables) <= most and sum(len(table.columns) for table in schema.tables) <= _WHOLE_SCHEMA_COLUMNS:
+        return list({table.sql_name: table for table in (*choice.ranked, *schema.tables)}.values())
     tables = choice.ranked[: min(choice.needed, _SMALL_MODEL_TABLES)]
     for table in choice.ranked[len(tables) :]:
         if sum(len(each.columns) for each in (*tables, table)) > _SMALL_MODEL_COLUMNS:

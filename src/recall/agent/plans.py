@@ -19,6 +19,8 @@ class Plan:
     """A follow-up in full, where the plan's writer knows better words for it."""
     basis: tuple[float, str] | None = None
     """For a query that code wrote or took from the answer before: its confidence, and why."""
+    mended: tuple[str, ...] = ()
+    """The faults that code put right in a model's query."""
 
     def report(self) -> tuple[str, Mapping[str, Any]]:
         matched = self.match.note.text if self.match else None

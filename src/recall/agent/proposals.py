@@ -11,7 +11,6 @@ from recall.agent.toolkit import Toolkit
 from recall.core.changes import Change
 from recall.core.notes import Note, PastAnswer
 from recall.core.queries import Cancellation
-from recall.memory.notebook import text_digest
 
 
 def propose_feedback(
@@ -27,8 +26,11 @@ def propose_feedback(
         said = "this query is right."
     elif feedback.sql:
         said = "the answer was wrong, and that this is the right query."
+    elif feedback.text:
+        rule = f', and would {"add to" if feedback.adds else "replace"} "{feedback.topic}"' if feedback.topic else ""
+        said = f"the answer from this query is wrong{rule}: {feedback.text}"
     else:
-        said = f"the answer from this query is wrong{f': {feedback.text}' if feedback.text else '.'}"
+        said = "the answer from this query is wrong."
     # The answer is copied, since it is the reader's own and may be deleted with their conversation.
     answer = asdict(replace(past, session="", depends_on=())) | {"asked_at": past.asked_at.isoformat()}
     note = _waiting(past.id, past.standalone, said, {"answer": answer, "feedback": asdict(feedback)}, tools)
@@ -57,8 +59,6 @@ def accept(proposal: Note, tools: Toolkit) -> Change:
 def _waiting(about: str, topic: str, said: str, details: dict[str, Any], tools: Toolkit) -> Note:
     text = f"{tools.author} says that {said}"
     return Note(
-        # A person's second word on one thing takes the place of their first.
-        id=text_digest(f"{tools.author} {about}")[:12],
         kind="feedback",
         topic=topic,
         text=text,
@@ -67,12 +67,15 @@ def _waiting(about: str, topic: str, said: str, details: dict[str, Any], tools: 
         authority="learned",
         author=tools.author,
         source=tools.source,
-        details=details,
+        details=details | {"about": about},
     )
 
 
 def _queue(note: Note, tools: Toolkit) -> Change:
+    """It takes the place of that person's earlier word on the thing, under a new id: an editor may have read that."""
     with tools.store.transaction():
-        tools.store.delete([note.id])
+        waiting = tools.store.notes(tools.source, kinds=["feedback"], statuses=None, key=note.key)
+        same = (old for old in waiting if (old.author, old.details["about"]) == (note.author, note.details["about"]))
+        tools.store.delete([old.id for old in same])
         tools.store.put(note)
     return Change(note)

@@ -21,7 +21,7 @@ from recall.memory.dependencies import drift
 from recall.memory.reuse.matching import Match, find_match
 from recall.memory.reuse.templates import Template, make_template
 
-_CANDIDATES = 60
+_CANDIDATES, _KEPT_TEMPLATES = 60, 2000
 
 
 def find_verified(grounding: Grounding, tools: Toolkit, cancellation: Cancellation) -> Match | None:
@@ -61,15 +61,24 @@ def _is_fresh(cached: Note, grounding: Grounding, tools: Toolkit) -> bool:
 def _find(notes: Sequence[Note], grounding: Grounding, tools: Toolkit, cancellation: Cancellation) -> Match | None:
     templates: list[Template] = []
     for note in notes:
-        # A question that was taught "as a line chart" is the same question without those words.
-        plain = replace(note, text=read_request(note.text).question or note.text)
-        # Imported SQL may be in another dialect. `recall check` reports it.
-        with suppress(RecallError):
-            templates.append(make_template(plain, grounding.schema))
+        if (said := (note.text, note.sql)) not in (known := tools.database.templates):
+            if len(known) > _KEPT_TEMPLATES:
+                known.clear()
+            known[said] = _template(note, grounding.schema)
+        if template := known.get(said):
+            templates.append(replace(template, note=replace(note, text=template.note.text)))
     wordings = dict.fromkeys([grounding.question, grounding.request.question])
     matches = (fit_to(wording, templates, grounding.schema, tools.database, cancellation) for wording in wordings)
     match = next(filter(None, matches), None)
     return match and replace(match, note=next(note for note in notes if note.id == match.note.id))
+
+
+def _template(note: Note, schema: Schema) -> Template | None:
+    """None for imported SQL in another dialect, which `recall check` reports."""
+    with suppress(RecallError):
+        # A question that was taught "as a line chart" is the same question without those words.
+        return make_template(replace(note, text=read_request(note.text).question or note.text), schema)
+    return None
 
 
 def fit_to(

@@ -101,7 +101,7 @@ class TaskRunner:
                 if not is_repairable(error) or self.tools.model is None:
                     return self._announced(flagged) if flagged else Missed(task, error)
                 failures.append(FailedAttempt(sql, error))
-                if len(failures) > MAX_REPAIRS:
+                if not self._may_repair(failures):
                     return self._announced(flagged) if flagged else Missed(task, self._give_up(grounding, failures))
             else:
                 done = Done(task, grounding, plan, replace(execution.result, title=task.title), list(failures))
@@ -137,8 +137,13 @@ class TaskRunner:
         lints = [found for found in execution.lints if found.code not in told]
         if self.tools.has_small_model:  # Told that a value is absent, it would put in any other.
             lints = [found for found in lints if found.fix or found.code != "unknown_value"]
-        is_wanted = lints and plan.origin == "model" and len(failures) < MAX_REPAIRS
-        return FailedAttempt.misleading(plan.sql, lints) if is_wanted else None
+        attempt = FailedAttempt.misleading(plan.sql, lints) if lints and plan.origin == "model" else None
+        return attempt if attempt and self._may_repair([*failures, attempt]) else None
+
+    def _may_repair(self, failures: Sequence[FailedAttempt]) -> bool:
+        """A small model is asked again only once, since a third try is seldom better. A rule is worth insisting on."""
+        asked_again = sum(not each.fixed_sql and each.error.code != "rule_violated" for each in failures)
+        return len(failures) <= MAX_REPAIRS and not (self.tools.has_small_model and asked_again > 1)
 
     def _give_up(self, grounding: Grounding, failures: Sequence[FailedAttempt]) -> NoPlan | RecallError:
         model = self.tools.model.name if self.tools.model else None

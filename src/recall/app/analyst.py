@@ -57,7 +57,7 @@ class Analyst:
             tools = await asyncio.to_thread(self._wiring.toolkit)
             return (await execute_query(sql, tools.database, await asyncio.to_thread(tools.book.rules))).result
 
-        return await audited(sql, running(), self._wiring)
+        return await audited(sql, running(), self._wiring, lambda result: result)
 
     async def execute(self, sql: str) -> tuple[Result, list[Note]]:
         """The result, and whatever was learned from it as the repair of an earlier query."""

@@ -9,6 +9,7 @@ from typing import Any
 from recall.agent import teaching
 from recall.agent.feedback import Amendment, Feedback, apply_feedback
 from recall.agent.proposals import propose_feedback
+from recall.app.observing import audited
 from recall.app.recall import Recall
 from recall.app.wiring import Wiring
 from recall.core.answers import Answer
@@ -18,7 +19,7 @@ from recall.core.events import Event, Failure, FinalResponse, PlanReady, Reflect
 from recall.core.jsonable import jsonable
 from recall.core.notes import PastAnswer
 from recall.core.personal import scrub
-from recall.core.queries import Cancellation
+from recall.core.threads import cancellable
 from recall.memory.cascade import is_outdated
 
 KEPT_ROWS = 200
@@ -79,10 +80,11 @@ class Conversations:
             )
         return past
 
-    def judge(self, past: PastAnswer, feedback: Feedback, stop: Cancellation, *, dry_run: bool) -> Amendment:
+    async def judge(self, past: PastAnswer, feedback: Feedback, *, dry_run: bool) -> Amendment:
         """A reader's verdict goes to the review queue. Anyone else's takes effect."""
         act = propose_feedback if self._wiring.caller.role == "reader" else apply_feedback
-        return act(past, feedback, self._wiring.toolkit(), stop, dry_run=dry_run)
+        acting = cancellable(lambda stop: act(past, feedback, self._wiring.toolkit(), stop, dry_run=dry_run))
+        return await (audited(feedback.sql, acting, self._wiring, lambda done: done.result) if feedback.sql else acting)
 
     def _keep(self, session: str | None, prompt: str, steps: list[Any], ending: FinalResponse | Failure) -> None:
         if not (session and steps):

@@ -37,26 +37,29 @@ class Databases:
     def of(self, tenant: str) -> Attached | None:
         with self._lock:
             if tenant not in self._attached:
-                self._attached[tenant] = self._for_tenant(tenant, (self._settings.tenants or {}).get(tenant, Tenant()))
+                self._attached[tenant] = self._for_tenant(tenant)
             return self._attached[tenant]
 
     def close(self) -> None:
         for attached in filter(None, self._attached.values()):
             attached.database.close()
 
-    def _for_tenant(self, name: str, tenant: Tenant) -> Attached | None:
+    def _for_tenant(self, name: str) -> Attached | None:
+        tenant = (self._settings.tenants or {}).get(name, Tenant())
         location = locate(tenant.db, self._configuration) if tenant.db else self._main
         if location is None:
             return None
         db, source = tenant.db or self._settings.db or "", location.source
-        if isinstance(db, str) and is_postgres(db):
+        if is_withheld(name, self._settings):
+            source = _Withheld(name)
+        elif isinstance(db, str) and is_postgres(db):
             from recall.sources.postgres import PostgresSource
             from recall.sources.postgres_isolation import Tenancy
 
             assert isinstance(source, PostgresSource)
-            source = source.for_tenant(Tenancy(None if tenant.db else tenant.id or name))
-        elif not tenant.db:
-            source = _Withheld(name)
+            others = (each.db for other, each in (self._settings.tenants or {}).items() if other != name and each.db)
+            is_near = any(is_postgres(url) and locate(url, self._configuration).name == location.name for url in others)
+            source = source.for_tenant(Tenancy(None, is_near) if tenant.db else Tenancy(tenant.id or name))
         # All tenants' databases go by the main one's name, so that a shared note is about each of them.
         return self._attach(Location(source, (self._main or location).name), db)
 
@@ -75,14 +78,23 @@ class Databases:
         )
 
 
+def is_withheld(name: str, settings: Settings) -> bool:
+    """Whether the tenant gets no rows. Where some have logins, a misspelt name must not fall back on the main one."""
+    listed = settings.tenants or {}
+    if name in listed and listed[name].db:
+        return False
+    is_stranger = name not in listed and any(tenant.db for tenant in listed.values())
+    return is_stranger or not (isinstance(settings.db, str) and is_postgres(settings.db))
+
+
 class _Withheld:
-    """Stands for a database that has no row security, and so would show a tenant everyone's rows."""
+    """Stands for a database that would show a tenant everyone's rows."""
 
     def __init__(self, tenant: str) -> None:
         self._tenant = tenant
 
     def schema(self) -> NoReturn:
-        message = f"The tenant {self._tenant} has no database of its own, and the main one has no row security."
+        message = f"The tenant {self._tenant} has no login of its own, and the main one is not held to its rows."
         raise RecallError("not_isolated", message, f'Add [tenants.{self._tenant}] with db = "URL" to recall.toml.')
 
     def sample(self, *_: object, **__: object) -> NoReturn:

@@ -2,22 +2,24 @@
 
 import hashlib
 import secrets
+from collections.abc import Mapping
 
 from recall.core.access import NAME_RULE, Caller, Key, Role, is_name
 from recall.core.errors import RecallError
 from recall.stores.store import SqlStore
 
-ADMIN_VARIABLE = "APP_API_KEY"
+ADMIN_VARIABLE, METRICS_VARIABLE = "APP_API_KEY", "METRICS_KEY"
 
 
 class Keys:
-    def __init__(self, store: SqlStore, admin_key: str) -> None:
+    def __init__(self, store: SqlStore, environment: Mapping[str, str]) -> None:
         self._store = store
-        self._admin_digest = _digest(admin_key.strip()) if admin_key.strip() else ""
+        given = {name: environment.get(name, "").strip() for name in (ADMIN_VARIABLE, METRICS_VARIABLE)}
+        self._given = {name: _digest(secret) for name, secret in given.items() if secret}
 
     def create(self, name: str, role: Role, tenant: str) -> tuple[str, Key]:
         """The key itself is given here, and never again. Raises `bad_key`."""
-        if not is_name(name) or name == ADMIN_VARIABLE:
+        if not is_name(name) or name in (ADMIN_VARIABLE, METRICS_VARIABLE):
             raise RecallError("bad_key", f"{name[:80]!r} cannot be a key's name.", f"Use {NAME_RULE}")
         secret, key = f"rk_{secrets.token_urlsafe(32)}", Key(name, role, tenant)
         with self._store.transaction():
@@ -27,7 +29,7 @@ class Keys:
             self._store.add_key(key, _digest(secret))
         return secret, key
 
-    def revoke(self, name: str, tenant: str) -> Key:
+    def revoke(self, name: str, tenant: str, *, erase: bool = False) -> Key:
         """The tenant is only needed where several have a key of this name. Raises `bad_key`."""
         named = self._live(name)
         meant = [key for key in named if key.tenant == tenant] or ([] if tenant else named)
@@ -37,6 +39,9 @@ class Keys:
             tenants = ", ".join(key.tenant for key in meant)
             raise RecallError("bad_key", f"Several tenants have a key named {name}: {tenants}.", "Give --tenant.")
         self._store.revoke_key(meant[0])
+        if erase:
+            self._store.seen_by(meant[0].caller).erase_person()
+            self._store.scrub_files()
         return meant[0]
 
     def all(self) -> list[Key]:
@@ -44,12 +49,14 @@ class Keys:
 
     def are_needed(self) -> bool:
         """Revoking the last key does not open the server."""
-        return bool(self._admin_digest) or self._store.has_had_keys()
+        return ADMIN_VARIABLE in self._given or self._store.has_had_keys()
 
-    def caller(self, secret: str) -> Caller | None:
+    def caller(self, secret: str, *, for_metrics: bool = False) -> Caller | None:
         """The store is asked every time, so that a revocation holds on every replica at once."""
-        if secrets.compare_digest(digest := _digest(secret), self._admin_digest):
+        if secrets.compare_digest(digest := _digest(secret), self._given.get(ADMIN_VARIABLE, "")):
             return Caller(ADMIN_VARIABLE, person=ADMIN_VARIABLE)
+        if for_metrics and secrets.compare_digest(digest, self._given.get(METRICS_VARIABLE, "")):
+            return Caller(METRICS_VARIABLE, "reader", person=METRICS_VARIABLE)
         return key.caller if (key := self._store.key(digest)) else None
 
     def _live(self, name: str) -> list[Key]:

@@ -205,6 +205,7 @@ class Memory:
         with book.store.transaction():
             cached = book.notes(["example"], statuses=["active", "needs_review"])
             book.store.delete([note.id for note in cached])
+            self._wiring.store.record("cache_cleared", "", {"deleted": len(cached)})
         return len(cached)
 
     def reset(self) -> None:
@@ -217,9 +218,9 @@ class Memory:
 
     def _require_right(self, topic: str, scope: str | None) -> None:
         """A reader may change their own preferences."""
-        if self._wiring.caller.role == "reader" and not any(
-            note.owner for note in self._wiring.book.named(topic, scope)
-        ):
+        if self._wiring.caller.role != "reader":
+            return
+        if not (named := self._wiring.book.named(topic, scope)) or not all(note.owner for note in named):
             self._require_editor()
 
     def _relative(self, scope: str | None) -> str | None:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from recall.agent.trace import Trace
 from recall.app.wiring import Wiring
@@ -15,6 +15,7 @@ from recall.core.personal import scrub
 from recall.core.queries import Result
 from recall.telemetry.runs import REQUEST, Run
 
+T = TypeVar("T")
 _LONGEST_AUDITED = 20_000
 
 
@@ -48,11 +49,12 @@ async def observed(question: str, answer: Callable[[Trace], Awaitable[Answer]], 
         )
 
 
-async def audited(sql: str, running: Awaitable[Result], wiring: Wiring) -> Result:
+async def audited(sql: str, running: Awaitable[T], wiring: Wiring, result_of: Callable[[T], Result | None]) -> T:
     status, rows = "answered", 0
     try:
-        rows = len((result := await running).rows)
-        return result
+        outcome = await running
+        rows = len(result.rows) if (result := result_of(outcome)) else 0
+        return outcome
     except BaseException as error:
         status = _code(error)
         raise

@@ -1,7 +1,7 @@
 """What must hold before a server takes its first request."""
 
+from recall.app.databases import is_withheld
 from recall.app.keys import ADMIN_VARIABLE
-from recall.app.locations import is_postgres
 from recall.app.workspace import Workspace
 from recall.core.access import Caller
 from recall.core.errors import RecallError
@@ -19,13 +19,13 @@ def prepare_to_serve(workspace: Workspace) -> None:
         wiring.operator.warn(f"{ADMIN_VARIABLE} is short enough to guess. Make one with `openssl rand -hex 32`.")
     tenants = {*(settings.tenants or ()), *(key.tenant for key in workspace.keys.all() if not key.revoked_at)} - {""}
     with_logins = {name for name, tenant in (settings.tenants or {}).items() if tenant.db}
+    withheld = {name for name in tenants if is_withheld(name, settings)}
     # Those who share the main login stand or fall together.
-    for tenant in sorted({*with_logins, *sorted(tenants - with_logins)[:1]}):
+    for tenant in sorted({*with_logins, *withheld, *sorted(tenants - with_logins - withheld)[:1]}):
         try:
             wiring.acting_as(Caller(tenant=tenant)).catch_up()
         except RecallError as error:
             # A database that is down is checked when it is back, before any query runs on it.
-            is_withheld = tenant not in with_logins and not is_postgres(str(settings.db))
-            if error.code != "connection_failed" and not is_withheld:
-                raise
+            if error.code != "connection_failed" and tenant not in withheld:
+                raise RecallError(error.code, f"For the tenant {tenant}: {error.message}", error.hint) from error
             wiring.operator.warn(str(error))

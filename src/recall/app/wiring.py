@@ -16,7 +16,7 @@ from recall.app.locations import portable_path
 from recall.app.operator import TerminalOperator
 from recall.app.settings import Settings
 from recall.app.storage import store_of
-from recall.core.access import Caller
+from recall.core.access import ITSELF, Caller
 from recall.core.errors import RecallError
 from recall.demo.install import SAMPLES
 from recall.importers.repository.ingest import file_digest
@@ -136,7 +136,7 @@ class Wiring:
             return
         attached.database.refresh()
         schema = attached.database.whole_schema()
-        itself = self.acting_as(Caller("Recall", tenant=self.caller.tenant))
+        itself = self.acting_as(Caller(ITSELF, tenant=self.caller.tenant))
         if thoroughly or schema is not attached.seen_schema:
             with attached.lock:
                 for message in attached.database.warnings():

@@ -6,7 +6,7 @@ from recall.app.analyst import Analyst, Desks
 from recall.app.bridge import Bridge
 from recall.app.configuration import Configuration
 from recall.app.conversations import Conversations
-from recall.app.keys import ADMIN_VARIABLE, Keys
+from recall.app.keys import Keys
 from recall.app.model_setup import ModelSetup
 from recall.app.project import Project
 from recall.app.recall import Recall
@@ -18,7 +18,7 @@ from recall.demo.install import SAMPLES
 class Workspace(Recall):
     def __init__(self, configuration: Configuration) -> None:
         self._open(wiring := Wiring(configuration), Bridge())
-        self.keys = Keys(wiring.store, configuration.environment.get(ADMIN_VARIABLE, ""))
+        self.keys = Keys(wiring.store, configuration.environment)
         self.model_setup = ModelSetup(wiring, self._bridge)
         self._desks = Desks()
 

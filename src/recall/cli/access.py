@@ -8,7 +8,7 @@ from datetime import datetime
 from recall.app.configuration import configure
 from recall.app.keys import Keys
 from recall.app.storage import store_of
-from recall.cli.output import show, show_json, show_table
+from recall.cli.output import show, show_json, show_table, show_warnings
 from recall.cli.parser import settings_from
 from recall.core.access import AuditEntry
 from recall.core.jsonable import jsonable
@@ -23,8 +23,11 @@ def _store(arguments: Namespace) -> Iterator[SqlStore]:
 
 def create(arguments: Namespace) -> int:
     with _store(arguments) as store:
-        secret, key = Keys(store, "").create(arguments.name, arguments.role, store.caller.tenant)
+        secret, key = Keys(store, {}).create(arguments.name, arguments.role, store.caller.tenant)
     show_json({"key": secret} | jsonable(key)) if arguments.json else print(secret)
+    listed = configure(settings_from(arguments)).settings.tenants or {}
+    if key.tenant and key.tenant not in listed and any(tenant.db for tenant in listed.values()):
+        show_warnings([f"The tenants setting has no {key.tenant}, so this key will read no rows."], stderr=True)
     show("Keep it now: only its hash is stored. The server asks everyone for a key from here on.", "dim", stderr=True)
     return 0
 
@@ -44,7 +47,7 @@ def list_(arguments: Namespace) -> int:
 
 def revoke(arguments: Namespace) -> int:
     with _store(arguments) as store:
-        key = Keys(store, "").revoke(arguments.name, store.caller.tenant)
+        key = Keys(store, {}).revoke(arguments.name, store.caller.tenant, erase=arguments.erase)
     show_json({"revoked": key.name, "tenant": key.tenant}) if arguments.json else show(f"Revoked {key.name}.")
     return 0
 

@@ -12,6 +12,8 @@ from recall.core.notes import Note, now
 Role = Literal["reader", "editor", "admin"]
 ROLES: tuple[Role, ...] = get_args(Role)
 """Each may do all that those before it may."""
+ITSELF = "(Recall)"
+"""The name under which Recall makes changes that nobody asked for."""
 NAME_RULE = "up to 64 letters, digits, spaces and . _ @ + -"
 
 

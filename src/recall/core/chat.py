@@ -22,6 +22,8 @@ class Prompt:
     """Words put in a small model's mouth. Its reply starts with them and ends with the code block they open."""
     vary: bool = False
     """Ask for something other than the likeliest reply, which has already failed."""
+    lasting: tuple[Turn, ...] = ()
+    """How the turns begin for every question on this database. It holds no question and no note."""
 
     def as_messages(self) -> list[dict[str, str]]:
         return [{"role": "system", "content": self.system}, *({"role": t.role, "content": t.text} for t in self.turns)]

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, Literal
 
 from recall.core.words import terms
@@ -34,6 +35,7 @@ BY_SCHEMA, BY_FILE, BY_UNDO, BY_RIVAL, BY_CODE = "schema", "file", "undo", "riva
 _MEANINGFUL_SIGNS = frozenset("<>=+#%$€£")
 
 
+@lru_cache(maxsize=4096)
 def topic_key(topic: str) -> str:
     """What is left of a topic without case, spacing and punctuation. Signs that change its meaning stay."""
     text = unicodedata.normalize("NFKC", topic).casefold()

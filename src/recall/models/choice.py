@@ -30,7 +30,7 @@ def choose_model(setting: str | None, environment: Mapping[str, str], cache: Pat
         from recall.models.local import LocalModel
         from recall.models.weights import Weights
 
-        return LocalModel(Weights(name, cache, environment, operator))
+        return LocalModel(Weights(name, cache, environment, operator), cache)
     if provider not in DEFAULT_MODELS:
         raise RecallError(
             "bad_settings",

@@ -4,6 +4,7 @@ import os
 import re
 import secrets
 import threading
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from recall.core.chat import Prompt, Reply
 from recall.core.errors import RecallError
 from recall.core.queries import Cancellation
 from recall.core.threads import cancellable
+from recall.models.prefixes import Prefixes
 from recall.models.weights import Weights
 
 _CONTEXT_TOKENS = 4096
@@ -27,7 +29,8 @@ _one_at_a_time = threading.Lock()
 class LocalModel:
     small = True
 
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: Weights, cache: Path) -> None:
+        self._prefixes = cache / "prefixes"
         self.weights = weights
 
     @property
@@ -54,7 +57,10 @@ class LocalModel:
 
         with _one_at_a_time:
             cancellation.check()
-            _load(path).handle_chat_completions(_request(prompt), collect)
+            prefixes = _load(path, self._prefixes)
+            if prompt.lasting:
+                prefixes.prepare(_request(Prompt(prompt.system, prompt.lasting)), cancellation)
+            prefixes.server.handle_chat_completions(_request(prompt), collect)
         cancellation.check()
         if error := next((chunk["error"] for chunk in chunks if "error" in chunk), None):
             raise self._translate(error)
@@ -91,14 +97,20 @@ def _request(prompt: Prompt) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=1)
-def _load(path: Path) -> Any:
+def _load(path: Path, prefixes: Path) -> Prefixes:
     import xllamacpp
 
+    with suppress(OSError):
+        prefixes.mkdir(mode=0o700, parents=True, exist_ok=True)
     settings = xllamacpp.CommonParams()
     settings.model.path = str(path)
     settings.n_ctx = _CONTEXT_TOKENS
     settings.n_batch = settings.n_ubatch = _BATCH_TOKENS
     settings.n_parallel = 1
+    # On a CPU it writes a third faster without.
+    if all(device["name"] == "CPU" for device in xllamacpp.get_device_info()):
+        settings.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
+    settings.slot_save_path = f"{prefixes}{os.sep}"
     settings.cache_ram_mib = 1024
     settings.enable_reasoning = 0
     settings.warmup = settings.ui = False
@@ -106,9 +118,9 @@ def _load(path: Path) -> Any:
     if hasattr(os, "sched_getaffinity") and (allowed := len(os.sched_getaffinity(0))) < (os.cpu_count() or 0):
         settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = allowed
     # The server also listens on a loopback port, which nobody else may use.
-    settings.api_keys = [secrets.token_hex(16)]
+    settings.api_keys = [key := secrets.token_hex(16)]
     try:
-        return xllamacpp.Server(settings)
+        return Prefixes(xllamacpp.Server(settings), key, path, prefixes)
     except RuntimeError as error:
         hint = "Check that it is a whole GGUF file and that there is enough memory. Delete it to download it again."
         raise RecallError("model_unavailable", f"llama.cpp could not load {path}.", hint) from error

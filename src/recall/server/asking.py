@@ -12,7 +12,6 @@ from recall.core.answers import Answer
 from recall.core.errors import RecallError
 from recall.core.events import Failure, FinalResponse
 from recall.core.jsonable import jsonable
-from recall.core.threads import cancellable
 from recall.server import bodies, replies
 from recall.server.context import Current
 from recall.server.streaming import EventStream, while_connected
@@ -68,4 +67,4 @@ async def feedback(body: bodies.Feedback, workspace: Current) -> Any:
         Feedback(body.verdict == "right", body.sql, body.correction, body.topic, body.adds),
     )
     past = await asyncio.to_thread(talk.answer, body.answer_id, body.session_id)
-    return jsonable(await cancellable(lambda stop: talk.judge(past, said, stop, dry_run=body.dry_run)))
+    return jsonable(await talk.judge(past, said, dry_run=body.dry_run))

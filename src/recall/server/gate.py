@@ -8,6 +8,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from recall.app.workspace import Workspace
+from recall.core.access import Caller
 from recall.core.errors import RecallError
 from recall.server.errors import problem, problem_of
 from recall.telemetry.runs import REQUEST
@@ -54,7 +55,9 @@ class Gate:
         keys, wiring, secret = self._workspace.keys, self._workspace.wiring, _secret(Headers(scope=scope))
         try:
             self._needs_keys = self._needs_keys or keys.are_needed()
-            caller = wiring.caller if not self._needs_keys else keys.caller(secret) if secret else None
+            caller: Caller | None = wiring.caller
+            if self._needs_keys:
+                caller = keys.caller(secret, for_metrics=scope["path"] == "/metrics") if secret else None
         except RecallError as error:
             # Whoever this is has shown no key yet, and is not told where the store is.
             wiring.operator.say(str(error))

@@ -17,9 +17,10 @@ _LOGIN = """
 _SECURED = """
     SELECT oid::regclass::text, row_security_active(oid) FROM pg_class
     WHERE relrowsecurity AND has_any_column_privilege(oid, 'SELECT')"""
-_READS_THE_SETTING = """
+_APPLIES = "EXISTS (SELECT FROM unnest(polroles) r WHERE CASE WHEN r = 0 THEN true ELSE pg_has_role(r, 'USAGE') END)"
+_READS_THE_SETTING = f"""
     SELECT FROM pg_policy p
-    WHERE EXISTS (SELECT FROM unnest(polroles) r WHERE CASE WHEN r = 0 THEN true ELSE pg_has_role(r, 'USAGE') END)
+    WHERE {_APPLIES}
       AND (strpos(pg_get_expr(polqual, polrelid), %(name)s) > 0 OR EXISTS (
           SELECT FROM pg_depend d JOIN pg_proc f ON d.refclassid = 'pg_proc'::regclass AND f.oid = d.refobjid
           WHERE d.classid = 'pg_policy'::regclass AND d.objid = p.oid))"""
@@ -43,15 +44,28 @@ _UNSAFE = """
         UNION SELECT reader FROM reads JOIN unsafe ON unsafe.oid = source
     )
     SELECT nspname, relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-    WHERE c.oid IN (SELECT oid FROM unsafe)
-       OR relkind IN ('r', 'p', 'm', 'f') AND NOT relrowsecurity AND EXISTS (
-          SELECT FROM pg_attribute WHERE attrelid = c.oid AND attname ~* '^tenant(_?id)?$')"""
+    WHERE c.oid IN (SELECT oid FROM unsafe)"""
+# A table is some tenant's if it has their column or policy, or if it refers to or inherits from one that is.
+_UNCOVERED = f"""
+    WITH RECURSIVE owned AS (
+        SELECT attrelid AS oid FROM pg_attribute WHERE attname ~* '^tenant(_?id)?$'
+        UNION SELECT polrelid FROM pg_policy WHERE polcmd IN ('r', '*') AND pg_get_expr(polqual, polrelid) <> 'true'
+        UNION SELECT child FROM owned JOIN (
+            SELECT conrelid AS child, confrelid AS parent FROM pg_constraint WHERE contype = 'f'
+            UNION ALL SELECT inhrelid, inhparent FROM pg_inherits) links ON parent = owned.oid
+    )
+    SELECT nspname, relname FROM owned JOIN pg_class c USING (oid) JOIN pg_namespace n ON n.oid = c.relnamespace
+    WHERE relkind IN ('r', 'p', 'm', 'f') AND (NOT relrowsecurity OR (
+        SELECT bool_or(pg_get_expr(polqual, polrelid) = 'true') AND bool_and(polpermissive)
+        FROM pg_policy WHERE polrelid = c.oid AND polcmd IN ('r', '*') AND {_APPLIES}))"""
 
 
 @dataclass(frozen=True)
 class Tenancy:
     id: str | None
     """What the policies compare with on a login that all tenants share. None on a tenant's own login."""
+    has_neighbours: bool = False
+    """Whether another tenant's own login is to the same database."""
 
 
 def isolated(schema: Schema, connection: psycopg.Connection[Any], tenancy: Tenancy) -> Schema:
@@ -67,9 +81,12 @@ def isolated(schema: Schema, connection: psycopg.Connection[Any], tenancy: Tenan
     if is_shared and not (secured and connection.execute(_READS_THE_SETTING, {"name": TENANT_SETTING}).fetchall()):
         message = f"No row security policy holds the login {login} to {TENANT_SETTING}."
         raise RecallError("not_isolated", message, "Add the policies, or give each tenant a login in [tenants.NAME].")
-    unsafe = set(connection.execute(_UNSAFE).fetchall()) if secured else set()
+    unsafe = {row for query in (_UNSAFE, _UNCOVERED) for row in connection.execute(query)} if secured else set()
     hidden = [table.sql_name for table in schema.tables if (table.namespace, table.name) in unsafe]
     warnings = []
+    if tenancy.has_neighbours and not secured:
+        extent = "is a superuser, and reads all of it" if bypasses else "reads whatever it was granted"
+        warnings.append(f"Several tenants' logins are to one database that has no row security. {login} {extent}.")
     if hidden:
         warnings.append(
             f"Tenants are kept from {', '.join(hidden)}, which row security does not cover. "

@@ -53,7 +53,7 @@ class Conversations(View):
     def answers(self, source: str | None, *, session: str | None = None, limit: int | None = None) -> list[PastAnswer]:
         in_session = "" if session is None else "AND session = :session"
         rows = self._execute(
-            f"""SELECT body FROM answers WHERE {_OWN} AND (:source IS NULL OR source IN ('', :source)) {in_session}
+            f"""SELECT body FROM answers WHERE {_OWN} AND (source IN ('', :source) OR :source IS NULL) {in_session}
                 ORDER BY seq DESC LIMIT :limit""",
             source=source and indexable(source),
             session=session,

@@ -37,7 +37,7 @@ class Selection:
     @property
     def where(self) -> str:
         """Its parameters are this selection's fields."""
-        return f"notes.kind IN :kinds AND (:source IS NULL OR notes.source IN ('', :source)) AND {VISIBLE}"
+        return f"notes.kind IN :kinds AND (notes.source IN ('', :source) OR :source IS NULL) AND {VISIBLE}"
 
     def admits(self, tenant: str, owner: str, source: str, kind: str) -> bool:
         is_visible = tenant in (self.tenant, EVERY_TENANT) and owner in ("", self.person)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from recall.core.access import ITSELF
 from recall.core.errors import RecallError
 from recall.stores.engine import Engine
 from recall.stores.records import load_note
@@ -14,9 +15,14 @@ def copy_memory(old: Engine, new: Engine) -> dict[str, int]:
     """Returns each table's count of rows. Raises `not_empty`."""
     # The old one's writers wait too, so that the copy is of one moment.
     with old.transaction(), new.transaction():
-        if any(new.execute(f"SELECT 1 FROM {table} LIMIT 1") for table in _TABLES):
-            hint = "Migrate before that store is first used, or merge with `recall memory export` and `import`."
+        # A server that has merely started has written a sample's notes, in its own name.
+        if new.execute(
+            "SELECT 1 FROM audit WHERE who <> :itself UNION ALL SELECT 1 FROM answers LIMIT 1", itself=ITSELF
+        ):
+            hint = "Migrate into a new database. `recall memory export` and `import` merge one tenant's notes."
             raise RecallError("not_empty", "The PostgreSQL store already holds a memory. Nothing was changed.", hint)
+        for table in _TABLES:
+            new.execute(f"DELETE FROM {table}")
         return {table: _copy_table(table, old, new) for table in _TABLES}
 
 

@@ -50,6 +50,8 @@ class Notes(View):
                 self._announce(note, is_new=not before)
 
     def delete(self, ids: Collection[str]) -> None:
+        if not ids:
+            return
         with self.transaction():
             for (body,) in self._execute(f"DELETE FROM notes WHERE id IN :ids AND {_OWN} RETURNING body", ids=ids):
                 self.caller.require_right_to(note := load_note(body))
@@ -65,6 +67,8 @@ class Notes(View):
         return frozenset(digest for (digest,) in self._execute("SELECT digest FROM barred WHERE tenant = :tenant"))
 
     def get(self, ids: Collection[str]) -> list[Note]:
+        if not any(ids):
+            return []
         rows = self._execute(f"SELECT body FROM notes WHERE id IN :ids AND {VISIBLE} ORDER BY seq", ids=ids)
         return [load_note(body) for (body,) in rows]
 
@@ -121,6 +125,8 @@ class Notes(View):
         assert self.backing.uncommitted.notes is not None
         self.backing.uncommitted.notes.append((note, is_new))
         detail = {"kind": note.kind, "topic": note.topic, "version": note.version, "shared": note.shared}
+        if note.owner:
+            del detail["topic"]
         self.record("note_added" if is_new else f"note_{note.status}", note.id, detail)
 
     def _embed_new_notes(self, embedder: Embedder, space: str) -> None:

@@ -143,6 +143,7 @@ class PostgresEngine:
             if pending(POSTGRES, _version(connection)):
                 _migrate(connection)
             _use_schema(connection)
+            connection.prepare_threshold = 1  # Planning these statements takes longer than running them.
         except BaseException:
             connection.close()
             raise
@@ -165,8 +166,7 @@ class PostgresEngine:
 
 
 def _rows(connection: Connection, statement: str, values: Mapping[str, object]) -> list[Any]:
-    # Values are quoted here and not sent apart, since the server cannot tell the type of `$1 IS NULL`.
-    cursor = psycopg.ClientCursor(connection).execute(statement, values)
+    cursor = connection.execute(statement, values or None)
     return cursor.fetchall() if cursor.description else []
 
 

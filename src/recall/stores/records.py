@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from recall.core.conversations import Exchange
@@ -14,6 +15,7 @@ def dump(record: Note | PastAnswer | Exchange) -> str:
     return json.dumps(asdict(record), default=datetime.isoformat, ensure_ascii=False)
 
 
+@lru_cache(maxsize=4096)  # A question reads the same notes several times, and they are frozen.
 def load_note(body: str) -> Note:
     return Note(**_typed(json.loads(body)))
 

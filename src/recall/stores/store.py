@@ -30,6 +30,12 @@ class SqlStore(Notes, Conversations, Keys):
             )
             self.record("memory_reset", "", {})
 
+    def erase_person(self) -> None:
+        """The caller's preferences and conversations."""
+        with self.transaction():
+            for table in ("notes", "answers", "sessions"):
+                self._execute(f"DELETE FROM {table} WHERE tenant = :tenant AND owner = :person AND owner <> ''")
+
     def scrub_files(self) -> None:
         self.engine.scrub()
 

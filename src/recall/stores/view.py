@@ -68,7 +68,7 @@ class View:
     def audit(self, limit: int, *, before: int | None = None, who: str | None = None) -> list[AuditEntry]:
         rows = self._execute(
             """SELECT seq, at, who, tenant, action, subject, detail FROM audit
-               WHERE :tenant IN ('', tenant) AND (:before IS NULL OR seq < :before) AND (:who IS NULL OR who = :who)
+               WHERE :tenant IN ('', tenant) AND (seq < :before OR :before IS NULL) AND (who = :who OR :who IS NULL)
                ORDER BY seq DESC LIMIT :limit""",
             before=before,
             who=who,
