@@ -3,7 +3,10 @@ BIN := .venv/bin
 PAGE := src/recall/server/built/index.html
 API_TYPES := web/src/api/openapi.d.ts
 
-.PHONY: demo page test test-all lint
+PEERS := .tools/peers
+PEER_PYTHON ?= python3.12
+
+.PHONY: demo page test test-all lint bench
 
 demo: .venv/installed page
 	$(BIN)/recall demo
@@ -29,6 +32,19 @@ lint: .venv/installed-dev web/node_modules $(API_TYPES)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	cd web && npm run lint
+
+bench: .venv/installed-dev $(PEERS)/memories/installed $(PEERS)/postgres-mcp/installed
+	$(BIN)/python benchmarks/unlearning.py
+	$(call find,POSTGRES,postgres) $(BIN)/python benchmarks/queries.py
+	$(BIN)/python benchmarks/search.py
+	$(BIN)/python benchmarks/taught.py
+	$(call find,POSTGRES,postgres) $(call find,REDIS,redis) $(BIN)/python benchmarks/load.py
+
+$(PEERS)/%/installed: benchmarks/peers/%.txt
+	$(PEER_PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --requirement $<
+	$(if $(filter postgres-mcp,$*),$(@D)/bin/pip install --quiet --no-deps postgres-mcp==0.3.0)
+	touch $@
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Recall needs Python 3.11 or later: make PYTHON=python3.12")'

@@ -110,7 +110,8 @@ def summary(tries):
         f"{count} {name}" for name, count in Counter(t.verdict for t in tries).items() if name != "right"
     )
     seconds, tokens = (sum(getattr(each, name) for each in tries) / len(tries) for name in ("seconds", "tokens"))
-    return f"{right_in(tries)} of {len(tries)} right ({others or 'all'}); {seconds:.1f} s and {tokens:.0f} tokens a question"
+    cost = f"{seconds:.1f} s and {tokens:.0f} tokens a question"
+    return f"{right_in(tries)} of {len(tries)} right ({others or 'all'}); {cost}"
 
 
 def by_confidence(tries):

@@ -58,7 +58,7 @@ def test_threads_can_share_one_recall(shop, open_recall):
 
 def test_closing_the_stream_cancels_the_query_on_the_server(postgres, open_recall):
     def running():
-        return postgres.rows("SELECT 1 FROM pg_stat_activity WHERE state = 'active' AND query LIKE 'FETCH%'")
+        return postgres.rows("SELECT 1 FROM pg_stat_activity WHERE state = 'active' AND query LIKE 'DECLARE%'")
 
     stream = open_recall(postgres, ScriptedModel(ENDLESS), timeout=600).stream("Count for ever")
     next(event for event in stream if event.type == "plan_ready")

@@ -168,7 +168,7 @@ def test_a_small_models_questions_are_split_by_code_and_run_together(sqlite_shop
 
         async def reply(self, prompt):
             await asyncio.wait_for(self.both.wait(), 20)
-            return await ScriptedModel(ORDERS if "orders" in prompt.turns[-1].text else CUSTOMERS).reply(prompt)
+            return await ScriptedModel(ORDERS if "many orders" in prompt.turns[-1].text else CUSTOMERS).reply(prompt)
 
     recall = open_recall(sqlite_shop, Meeting(small=True))
     answer = recall.ask(TWO)

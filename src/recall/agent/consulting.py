@@ -43,6 +43,7 @@ async def _proposal(item: Affected, change: Change, tools: Toolkit) -> Affected:
             notes=[*corrected, *(note for note in grounding.notes if note.id not in stale)],
             rules=[*corrected, *(note for note in grounding.rules if note.id not in stale)],
             examples=[note for note in grounding.examples if note.id not in stale],
+            stale=frozenset(stale),
             outdated_sql=item.sql or "",
         )
         outcome, *_ = await task_runner(tools, SILENT, reuse=()).run(grounding)

@@ -1,41 +1,94 @@
-"""Decides which taught questions a model is shown as examples."""
+"""Chooses the taught questions that a model is shown as examples. It waits until a model is about to be asked."""
 
+import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
-from recall.core.notes import Hit, Note
-from recall.core.ports import Embedder
-from recall.core.schema import NamedValue
+from recall.agent.named_values import named_values
+from recall.agent.reuse import templates_of
+from recall.agent.toolkit import Toolkit
+from recall.core.grounding import Grounding
+from recall.core.notes import Note, sql_key
+from recall.core.words import terms
+from recall.memory.cascade import overruled
+from recall.memory.dependencies import drift
+from recall.memory.reuse.templates import Template
+from recall.sql.literals import Literal, rebind
 
-PLACES = 3
+_PLACES, _POOL, _SHORTLIST = 3, 100, 40
 # A small model copies an example whether it fits or not.
-_LEAST_SMALL_SCORE, _LEAST_SMALL_COSINE = 0.4, 0.6
-_BLANK = "X"
-_SAME_BLANKS_BONUS = 0.1
+_LEAST_LIKENESS = {True: 0.55, False: 0.3}
+_SAME_SORT_BONUS = 0.15
+_STRING = re.compile(r"'%?([^']+?)%?'")
+
+Holders = Mapping[str, set[tuple[str, str]]]
+"""For each value that the question names, in its order, the tables and columns that hold it."""
 
 
-def choose_examples(
-    question: str, values: Sequence[NamedValue], taught: Sequence[Hit], embedder: Embedder | None, *, small: bool
-) -> list[Note]:
-    """Best first. Questions are compared without their values, or any question about Texas would seem close."""
-    asked = _blanked(question, (value.value for value in values))
-    shapes = [_blanked(hit.note.text, re.findall(r"'%?([^']+?)%?'", hit.note.sql or "")) for hit in taught]
-    vectors = embedder.embed([asked, *shapes], is_query=True) if embedder and len(taught) > PLACES else None
-    cosines = [0.0] * len(taught) if vectors is None else (vectors[1:] @ vectors[0]).tolist()
-    merits = [
-        hit.score if vectors is None else cosine + _SAME_BLANKS_BONUS * (shape.count(_BLANK) == asked.count(_BLANK))
-        for hit, shape, cosine in zip(taught, shapes, cosines, strict=True)
-    ]
-    ranked = sorted(zip(merits, cosines, taught, strict=True), key=lambda each: -each[0])
-    return [
-        hit.note
-        for _, cosine, hit in ranked
-        if not small or hit.score >= _LEAST_SMALL_SCORE or cosine >= _LEAST_SMALL_COSINE
-    ][:PLACES]
+def with_closest_examples(grounding: Grounding, tools: Toolkit) -> Grounding:
+    """Questions are compared without their values, or any question about Texas would seem close."""
+    holders = _holders(grounding)
+    asked = _blanked(grounding.question, holders)
+    pool = [hit.note for hit in tools.book.search(asked, ["query"], _POOL) if not drift(hit.note, grounding.schema)]
+    barred = overruled(tools.book, pool) | grounding.stale
+    notes = {note.id: note for note in pool if note.id not in barred}
+    likeness = dict(zip(notes, _likeness(asked, [_shape(note) for note in notes.values()], tools), strict=True))
+    close = [note for note in notes.values() if likeness[note.id] >= _LEAST_LIKENESS[tools.has_small_model]]
+    ranked = []
+    for template in templates_of(sorted(close, key=lambda note: -likeness[note.id])[:_SHORTLIST], tools.database):
+        moved = _with_these_values(template, holders, grounding)
+        shown = moved if moved and tools.has_small_model and tools.send_rows else template.note
+        ranked.append((likeness[template.note.id] + _SAME_SORT_BONUS * bool(moved), shown))
+    # Several wordings of one query teach no more than one does.
+    distinct: dict[str, Note] = {}
+    for _, note in sorted(ranked, key=lambda each: -each[0]):
+        distinct.setdefault(sql_key(_STRING.sub("", note.sql or "")), note)
+    return replace(grounding, examples=list(distinct.values())[:_PLACES])
+
+
+def _holders(grounding: Grounding) -> Holders:
+    holders: dict[str, set[tuple[str, str]]] = {}
+    for named in named_values(grounding.question, grounding.profiles):
+        # A value that every row has picks nothing out.
+        if len(grounding.profiles[named.table].columns[named.column].values) > 1:
+            holders.setdefault(named.value, set()).add((named.table, named.column))
+    return dict(sorted(holders.items(), key=lambda each: grounding.question.lower().find(each[0].lower())))
+
+
+def _shape(note: Note) -> str:
+    return _blanked(note.text, _STRING.findall(note.sql or ""))
 
 
 def _blanked(text: str, values: Iterable[str]) -> str:
     text = text.lower()
     for value in sorted({value.lower() for value in values}, key=len, reverse=True):
-        text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", _BLANK, text) if value in text else text
+        text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", "X", text) if value in text else text
     return text
+
+
+def _likeness(asked: str, shapes: Sequence[str], tools: Toolkit) -> list[float]:
+    """Mixing the words in common into the cosine was measured to rank worse, so they only stand in for it."""
+    vectors = tools.embedder.embed([asked, *shapes], is_query=True) if tools.embedder and shapes else None
+    if vectors is not None:
+        return list((vectors[1:] @ vectors[0]).tolist())
+    wanted = terms(asked)
+    return [len(wanted & terms(shape)) / math.sqrt(len(wanted) * len(terms(shape)) or 1) for shape in shapes]
+
+
+def _with_these_values(template: Template, holders: Holders, grounding: Grounding) -> Note | None:
+    """The example as if it had been taught with the question's values. None unless it takes values of their sort."""
+    slots, text, literals = (
+        [slot for slot in template.slots if slot.kind == "text"],
+        template.note.text,
+        dict[Literal, str](),
+    )
+    if len(slots) != len(holders):
+        return None
+    for slot, (value, places) in reversed(list(zip(slots, holders.items(), strict=True))):
+        filled = slot.filled(value)
+        if filled is None or not any((table.sql_name, column.name) in places for table, column in slot.columns):
+            return None
+        literals |= filled
+        text = text[: template.tokens[slot.first].start] + value + text[template.tokens[slot.stop - 1].end :]
+    return replace(template.note, text=text, sql=rebind(template.note.sql or "", grounding.schema, literals, {}))

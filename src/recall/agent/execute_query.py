@@ -30,17 +30,19 @@ class Execution:
 async def execute_query(
     sql: str, database: Database, rules: Sequence[Note] = (), *, must_comply: bool = False
 ) -> Execution:
+    return await cancellable(lambda stop: run_checked(sql, database, rules, stop, must_comply=must_comply))
+
+
+def run_checked(
+    sql: str, database: Database, rules: Sequence[Note], cancellation: Cancellation, *, must_comply: bool = False
+) -> Execution:
     """A query that breaks a rule is flagged, or, with `must_comply`, raises `rule_violated` before it runs."""
-
-    def run(cancellation: Cancellation) -> Execution:
-        schema = database.schema()
-        broken = violations(rules, sql, schema.dialect) if rules else []
-        if broken and must_comply:
-            raise RecallError("rule_violated", " ".join(broken), "Change the query, or correct the rule.")
-        result = database.run(sql, cancellation)
-        lints = lint(sql, schema, DatabaseProbe(database, cancellation))
-        warnings = [AnswerWarning("rule_violated", text) for text in broken]
-        warnings += dict.fromkeys(AnswerWarning(found.code, found.message) for found in lints)
-        return Execution(replace(result, warnings=[*result.warnings, *warnings]), lints)
-
-    return await cancellable(run)
+    schema = database.schema()
+    broken = violations(rules, sql, schema.dialect) if rules else []
+    if broken and must_comply:
+        raise RecallError("rule_violated", " ".join(broken), "Change the query, or correct the rule.")
+    result = database.run(sql, cancellation)
+    lints = lint(sql, schema, DatabaseProbe(database, cancellation))
+    warnings = [AnswerWarning("rule_violated", text) for text in broken]
+    warnings += dict.fromkeys(AnswerWarning(found.code, found.message) for found in lints)
+    return Execution(replace(result, warnings=[*result.warnings, *warnings]), lints)

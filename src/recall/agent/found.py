@@ -1,6 +1,6 @@
 """Notes that a search step found."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,8 +16,6 @@ class Found:
     """Ranked by the question's words and meaning."""
     standing: list[Note]
     """Delivered whenever their tables are in play, since a question seldom has the words of the rule it needs."""
-    taught: Sequence[Hit] = ()
-    """Verified queries, from which examples are chosen once the question's values are known."""
 
     def report(self) -> tuple[str, Mapping[str, Any]]:
         topics = ", ".join(hit.note.topic for hit in self.hits[:_SHOWN_TOPICS])

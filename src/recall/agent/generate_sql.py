@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from recall.agent.attempts import FailedAttempt
 from recall.agent.code_plans import code_plan
+from recall.agent.example_choice import with_closest_examples
 from recall.agent.outside import Outside
 from recall.agent.plans import NoPlan, Plan, Task, Tasks
 from recall.agent.probing import DatabaseProbe
@@ -14,6 +15,7 @@ from recall.agent.toolkit import Toolkit
 from recall.core.answers import Origin
 from recall.core.grounding import Grounding
 from recall.core.notes import topic_key
+from recall.core.ports import Model
 from recall.core.queries import Cancellation
 from recall.core.requests import Request
 from recall.core.threads import cancellable
@@ -39,9 +41,16 @@ _JUDGEMENTS = terms("best worst top good bad better worse important")
 
 
 async def generate_sql(
-    grounding: Grounding, failures: Sequence[FailedAttempt], tools: Toolkit, outside: Outside, reuse: Sequence[Origin]
+    grounding: Grounding,
+    failures: Sequence[FailedAttempt],
+    tools: Toolkit,
+    outside: Outside,
+    reuse: Sequence[Origin],
+    taught: Plan | None,
 ) -> Plan | Tasks | NoPlan:
     """`reuse` names the kinds of stored query that may answer it."""
+    if taught and not failures:
+        return taught
     if not failures and (found := await cancellable(lambda stop: _without_a_model(grounding, tools, reuse, stop))):
         return found
     model = tools.model
@@ -51,6 +60,14 @@ async def generate_sql(
         return doubt
     if model.small and failures and failures[-1].fixed_sql:
         return Plan(failures[-1].fixed_sql, "model", model.name)
+    grounding = await asyncio.to_thread(with_closest_examples, grounding, tools)
+    written = await _ask(model, grounding, failures, tools, outside)
+    return replace(written, examples=grounding.examples) if isinstance(written, Plan) else written
+
+
+async def _ask(
+    model: Model, grounding: Grounding, failures: Sequence[FailedAttempt], tools: Toolkit, outside: Outside
+) -> Plan | Tasks | NoPlan:
     feedback = [failure.feedback(grounding, send_values=tools.send_rows) for failure in failures]
     grounding = replace(grounding, pages=await outside.research(grounding, tools))
     if model.small:
@@ -63,7 +80,9 @@ async def generate_sql(
     if model.small and not draft.blocks:
         return await cancellable(lambda stop: _mended(draft.text, model.name, grounding, tools, stop))
     if draft.blocks and not grounding.task:
-        return Tasks([Task(title, Plan(sql, "model", model.name)) for title, sql in draft.blocks])
+        return Tasks(
+            [Task(title, Plan(sql, "model", model.name, examples=grounding.examples)) for title, sql in draft.blocks]
+        )
     # Asked to repair one query of its plan, a model may send the whole plan again.
     sql = dict(draft.blocks).get(grounding.task, draft.text)
     return Plan(sql, "model", model.name, question=draft.question if grounding.history or grounding.earlier else "")
@@ -93,7 +112,7 @@ def _without_a_model(
 def _stored_plan(
     grounding: Grounding, tools: Toolkit, reuse: Sequence[Origin], cancellation: Cancellation
 ) -> Plan | None:
-    if "verified" in reuse and (match := find_verified(grounding, tools, cancellation)):
+    if "verified" in reuse and (match := find_verified(grounding.question, grounding.request, tools, cancellation)):
         return Plan(match.sql, "verified", None, match)
     is_cacheable = "cache" in reuse and not (grounding.history or grounding.is_personal)
     if is_cacheable and (match := find_cached(grounding, tools, cancellation)):

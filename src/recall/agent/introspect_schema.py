@@ -4,16 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from recall.agent.example_choice import choose_examples
 from recall.agent.found import Found
 from recall.agent.named_values import asks_about_values, named_values
-from recall.agent.note_choice import choose_notes, current_hits
+from recall.agent.note_choice import choose_examples, choose_notes, current_hits
 from recall.agent.parse_query import Intent
 from recall.agent.table_choice import Choice, Priors, choose_tables, likeliest
 from recall.agent.toolkit import Toolkit
 from recall.core.grounding import Grounding
 from recall.core.schema import NamedValue, Schema, Table
-from recall.memory.dependencies import drift
 from recall.memory.subjects import is_named
 from recall.sql.facts import query_facts
 
@@ -37,13 +35,12 @@ class Introspection:
 def introspect_schema(intent: Intent, searches: Sequence[Found], tools: Toolkit) -> Introspection:
     schema, text, small = tools.database.schema(), intent.standalone, tools.has_small_model
     hits = current_hits(searches, schema)
+    examples = choose_examples(hits, small=small)
 
     evidence, cosines = tools.database.index.word_evidence(text), tools.database.index.closeness(text, tools.embedder)
     priors = Priors(tools.database.index, cosines, hits, tools.store.usage(tools.source))
     profiles = tools.database.profiles.for_question(text, likeliest(evidence, priors)[:_MOST_PROFILED], schema)
     values = named_values(text, profiles)
-    taught = [hit for found in searches for hit in found.taught if not drift(hit.note, schema)]
-    examples = choose_examples(text, values, taught, tools.embedder, small=small)
 
     definitions = [hit.note for hit in hits if hit.note.kind in ("metric", "rule") and is_named(hit.note, text)]
     required = {table for note in definitions for table in note.tables}

@@ -21,6 +21,10 @@ def current_hits(searches: Sequence[Found], schema: Schema) -> list[Hit]:
     return sorted(hits, key=lambda hit: -hit.score)
 
 
+def choose_examples(hits: Sequence[Hit], *, small: bool) -> list[Note]:
+    return [hit.note for hit in hits if hit.note.kind == "query" and hit.score >= _LEAST_SCORE[small]]
+
+
 def choose_notes(
     text: str, hits: Sequence[Hit], searches: Sequence[Found], schema: Schema, tables: Collection[str], *, small: bool
 ) -> list[Note]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from recall.agent import corrections
 from recall.agent.direct import direct_answer
+from recall.agent.example_choice import with_closest_examples
 from recall.agent.format_insight import Insight, format_insight
 from recall.agent.introspect_schema import introspect_schema
 from recall.agent.outside import Outside
@@ -13,6 +14,7 @@ from recall.agent.parse_query import Intent, asked_again, parse_query
 from recall.agent.plans import NoPlan, Plan, Task
 from recall.agent.proposals import propose_correction
 from recall.agent.remember import remember, remember_unanswered
+from recall.agent.reuse import find_verified
 from recall.agent.search_knowledge import search_knowledge
 from recall.agent.search_learnings import search_learnings
 from recall.agent.tasks import Done, Missed, TaskRunner
@@ -23,8 +25,9 @@ from recall.core.errors import RecallError
 from recall.core.events import MemoryChanged
 from recall.core.findings import Verification
 from recall.core.grounding import Grounding
-from recall.core.queries import AnswerWarning
+from recall.core.queries import AnswerWarning, Cancellation
 from recall.core.requests import Part, Request
+from recall.core.threads import cancellable
 
 
 async def answer_question(question: str, session: str, tools: Toolkit, trace: Trace, *, fresh: bool = False) -> Answer:
@@ -35,17 +38,25 @@ async def answer_question(question: str, session: str, tools: Toolkit, trace: Tr
 
 
 async def _answer(intent: Intent, session: str, tools: Toolkit, trace: Trace, *, fresh: bool) -> Answer:
-    grounding = await ground(intent, tools, trace)
+    taught = await cancellable(lambda stop: _taught_plan(intent, tools, stop))
+    # With its query in hand, the question's notes can be found by their words. The embedder takes a second to load.
+    grounding = await ground(intent, replace(tools, embedder=None) if taught else tools, trace)
     if answer := await asyncio.to_thread(direct_answer, intent, grounding, tools):
         return answer
     reuse: tuple[Origin, ...] = ("verified", "cache") if tools.cache and not fresh else ("verified",)
-    runner = task_runner(tools, trace, reuse)
+    runner = replace(task_runner(tools, trace, reuse), taught=taught)
     outcomes = await runner.run(grounding, _repeated_tasks(intent))
     missed = [outcome for outcome in outcomes if isinstance(outcome, Missed)]
     if not intent.request.er_diagram and not any(isinstance(outcome, Done) for outcome in outcomes):
         return await _unanswered(intent, missed[0].cause, runner.outside, session, tools)
     insight = await trace.step("format_insight", format_insight(intent, outcomes, tools, runner.outside, trace))
     return await _remembered(intent, insight, session, tools, trace)
+
+
+def _taught_plan(intent: Intent, tools: Toolkit, cancellation: Cancellation) -> Plan | None:
+    is_plain = intent.route == "data" and len(intent.request.parts) == 1
+    match = find_verified(intent.standalone, intent.request, tools, cancellation) if is_plain else None
+    return Plan(match.sql, "verified", None, match) if match else None
 
 
 async def ground(intent: Intent, tools: Toolkit, trace: Trace) -> Grounding:
@@ -57,8 +68,9 @@ async def ground(intent: Intent, tools: Toolkit, trace: Trace) -> Grounding:
 
 
 async def ground_question(question: str, tools: Toolkit) -> Grounding:
-    """Steps 1 to 4, for a question outside any conversation."""
-    return await ground(await asyncio.to_thread(parse_query, question, "", tools), tools, SILENT)
+    """Steps 1 to 4, for a question outside any conversation, with the examples that a model would be shown."""
+    grounding = await ground(await asyncio.to_thread(parse_query, question, "", tools), tools, SILENT)
+    return await asyncio.to_thread(with_closest_examples, grounding, tools)
 
 
 def task_runner(tools: Toolkit, trace: Trace, reuse: Sequence[Origin]) -> TaskRunner:

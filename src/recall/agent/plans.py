@@ -1,10 +1,11 @@
 """What step 5 can come up with."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from recall.core.answers import AnswerStatus, Origin
+from recall.core.notes import Note
 from recall.core.requests import Part
 from recall.memory.reuse.matching import Match
 
@@ -19,6 +20,8 @@ class Plan:
     """A follow-up in full, where the plan's writer knows better words for it."""
     basis: tuple[float, str] | None = None
     """For a query that code wrote or took from the answer before: its confidence, and why."""
+    examples: Sequence[Note] | None = None
+    """The taught questions that its writer was shown."""
     mended: tuple[str, ...] = ()
     """The faults that code put right in a model's query."""
 

@@ -52,7 +52,7 @@ def remember(intent: Intent, insight: Insight, session: str, tools: Toolkit) -> 
             notes = [note for note in notes if note.kind != "example"]
         tools.store.log_answer(past)
         for facts in (query_facts(each.plan.sql, schema) for each, how in insight.assessed if how.passed_every_check):
-            tools.store.count_usage(source, (*facts.tables, *facts.joins))
+            tools.store.count_usage(source, dict.fromkeys((*facts.tables, *facts.joins), 1))
         return past.id, [kept for note in notes if (kept := keep_learned(tools.book, note))]
 
 

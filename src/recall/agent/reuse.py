@@ -13,6 +13,7 @@ from recall.core.errors import RecallError
 from recall.core.grounding import Grounding
 from recall.core.notes import Kind, Note, sql_key, topic_key
 from recall.core.queries import Cancellation
+from recall.core.requests import Request
 from recall.core.schema import Column, Schema, Table, as_text, quoted
 from recall.core.words import terms
 from recall.memory.cascade import overruled
@@ -24,26 +25,26 @@ from recall.memory.reuse.templates import Template, make_template
 _CANDIDATES, _KEPT_TEMPLATES = 60, 2000
 
 
-def find_verified(grounding: Grounding, tools: Toolkit, cancellation: Cancellation) -> Match | None:
-    return _find(_candidates("query", grounding, tools), grounding, tools, cancellation)
+def find_verified(question: str, request: Request, tools: Toolkit, cancellation: Cancellation) -> Match | None:
+    return _find(_candidates("query", question, tools), (question, request.question), tools, cancellation)
 
 
 def find_cached(grounding: Grounding, tools: Toolkit, cancellation: Cancellation) -> Match | None:
-    usable = [note for note in _candidates("example", grounding, tools) if _is_fresh(note, grounding, tools)]
-    match = _find(usable, grounding, tools, cancellation)
+    usable = [note for note in _candidates("example", grounding.question, tools) if _is_fresh(note, grounding, tools)]
+    match = _find(usable, (grounding.question, grounding.request.question), tools, cancellation)
     if match is None or violations(grounding.rules, match.sql, grounding.schema.dialect):
         return None
     rejected = tools.book.notes(["example"], ["forgotten"])
     return None if any(sql_key(note.sql or "") == sql_key(match.sql) for note in rejected) else match
 
 
-def _candidates(kind: Kind, grounding: Grounding, tools: Toolkit) -> list[Note]:
-    store, question = tools.store, grounding.question
+def _candidates(kind: Kind, question: str, tools: Toolkit) -> list[Note]:
+    store, schema = tools.store, tools.database.schema()
     notes = store.get(store.match_words(sorted(terms(question)), tools.source, [kind], _CANDIDATES))
     notes += store.notes(tools.source, kinds=[kind], key=topic_key(question))
     active = {note.id: note for note in notes if note.status == "active"}
     barred = overruled(tools.book, active.values())
-    return [note for note in active.values() if note.id not in barred and not drift(note, grounding.schema)]
+    return [note for note in active.values() if note.id not in barred and not drift(note, schema)]
 
 
 def _is_fresh(cached: Note, grounding: Grounding, tools: Toolkit) -> bool:
@@ -58,19 +59,24 @@ def _is_fresh(cached: Note, grounding: Grounding, tools: Toolkit) -> bool:
     return not (is_outclassed or is_past_its_day or has_newer_advice)
 
 
-def _find(notes: Sequence[Note], grounding: Grounding, tools: Toolkit, cancellation: Cancellation) -> Match | None:
-    templates: list[Template] = []
-    for note in notes:
-        if (said := (note.text, note.sql)) not in (known := tools.database.templates):
-            if len(known) > _KEPT_TEMPLATES:
-                known.clear()
-            known[said] = _template(note, grounding.schema)
-        if template := known.get(said):
-            templates.append(replace(template, note=replace(note, text=template.note.text)))
-    wordings = dict.fromkeys([grounding.question, grounding.request.question])
-    matches = (fit_to(wording, templates, grounding.schema, tools.database, cancellation) for wording in wordings)
+def _find(notes: Sequence[Note], wordings: Sequence[str], tools: Toolkit, cancellation: Cancellation) -> Match | None:
+    templates = templates_of(notes, tools.database)
+    schema = tools.database.schema()
+    matches = (fit_to(wording, templates, schema, tools.database, cancellation) for wording in dict.fromkeys(wordings))
     match = next(filter(None, matches), None)
     return match and replace(match, note=next(note for note in notes if note.id == match.note.id))
+
+
+def templates_of(notes: Sequence[Note], database: Database) -> list[Template]:
+    known, templates = database.templates, []
+    if len(known) > _KEPT_TEMPLATES:
+        known.clear()
+    for note in notes:
+        if (said := (note.text, note.sql)) not in known:
+            known[said] = _template(note, database.schema())
+        if template := known.get(said):
+            templates.append(replace(template, note=replace(note, text=template.note.text)))
+    return templates
 
 
 def _template(note: Note, schema: Schema) -> Template | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from recall.agent.example_choice import PLACES
 from recall.agent.found import Found
 from recall.agent.toolkit import Toolkit
 from recall.core.notes import Kind
@@ -13,7 +12,7 @@ _LEAST_SCORE = 0.25
 _PLACES: Mapping[tuple[Kind, ...], int] = {
     ("table", "quirk"): 6,
     ("rule", "metric"): 6,
-    ("query",): 30,
+    ("query",): 3,
     ("document",): 2,
 }
 
@@ -29,7 +28,4 @@ def search_knowledge(text: str, tools: Toolkit) -> Found:
         note for note in tools.book.notes(("rule", "metric", "quirk", "table")) if note.kind != "metric" or note.check
     ]
     barred = overruled(tools.book, [hit.note for hit in hits])
-    hits = sorted((hit for hit in hits if hit.note.id not in barred), key=lambda hit: -hit.score)
-    taught = [hit for hit in hits if hit.note.kind == "query"]
-    further = {hit.note.id for hit in taught[PLACES:]}
-    return Found([hit for hit in hits if hit.note.id not in further], standing, taught)
+    return Found(sorted((hit for hit in hits if hit.note.id not in barred), key=lambda hit: -hit.score), standing)

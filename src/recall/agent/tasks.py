@@ -52,6 +52,8 @@ class TaskRunner:
     """The kinds of stored query that may answer."""
     ground: Callable[[Part], Awaitable[Grounding]]
     """Steps 2 to 4, for one of a request's questions."""
+    taught: Plan | None = None
+    """The verified query for the whole request, if one has been found already."""
 
     async def run(self, grounding: Grounding, tasks: Sequence[Task] = ()) -> list[Outcome]:
         """Independent tasks run at the same time. One that reads another's rows waits for it."""
@@ -104,6 +106,8 @@ class TaskRunner:
                 if not self._may_repair(failures):
                     return self._announced(flagged) if flagged else Missed(task, self._give_up(grounding, failures))
             else:
+                if plan.examples is not None:
+                    grounding = replace(grounding, examples=list(plan.examples))
                 done = Done(task, grounding, plan, replace(execution.result, title=task.title), list(failures))
                 if not (attempt := self._worth_repairing(plan, execution, failures)):
                     return self._announced(done)
@@ -112,7 +116,7 @@ class TaskRunner:
             self.trace.emit(ReflectionRetry(failures[-1].error.code, failures[-1].error.message, len(failures)))
 
     async def _write(self, grounding: Grounding, failures: Sequence[FailedAttempt]) -> Plan | Tasks | NoPlan:
-        writing = generate_sql(grounding, failures, self.tools, self.outside, self.reuse)
+        writing = generate_sql(grounding, failures, self.tools, self.outside, self.reuse, self.taught)
         return await self.trace.step("generate_sql", writing)
 
     async def _execute(self, plan: Plan, task: Task, grounding: Grounding, repairs: int) -> Execution:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from recall.agent.client_queries import RecentFailures, learn_from
-from recall.agent.execute_query import execute_query
+from recall.agent.execute_query import run_checked
 from recall.agent.parse_query import clean_question
 from recall.agent.pipeline import ground_question
 from recall.app.observing import audited
@@ -15,7 +15,8 @@ from recall.app.wiring import Wiring
 from recall.core.access import Caller
 from recall.core.errors import RecallError
 from recall.core.notes import Note, new_id
-from recall.core.queries import Result
+from recall.core.queries import Cancellation, Result
+from recall.core.threads import cancellable
 from recall.prompts.briefs import question_brief, schema_brief
 
 KEPT_RESULTS = 50
@@ -53,11 +54,11 @@ class Analyst:
         return question_brief(grounding, send_values=tools.send_rows)
 
     async def run(self, sql: str) -> Result:
-        async def running() -> Result:
-            tools = await asyncio.to_thread(self._wiring.toolkit)
-            return (await execute_query(sql, tools.database, await asyncio.to_thread(tools.book.rules))).result
+        def run(stop: Cancellation) -> Result:
+            tools = self._wiring.toolkit()
+            return run_checked(sql, tools.database, tools.book.rules(), stop).result
 
-        return await audited(sql, running(), self._wiring, lambda result: result)
+        return await audited(sql, cancellable(run), self._wiring, lambda result: result)
 
     async def execute(self, sql: str) -> tuple[Result, list[Note]]:
         """The result, and whatever was learned from it as the repair of an earlier query."""

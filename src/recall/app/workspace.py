@@ -12,6 +12,8 @@ from recall.app.project import Project
 from recall.app.recall import Recall
 from recall.app.wiring import Wiring
 from recall.core.access import Caller
+from recall.core.chat import Prompt, Reply
+from recall.core.ports import Model
 from recall.demo.install import SAMPLES
 
 
@@ -43,6 +45,10 @@ class Workspace(Recall):
     @property
     def wiring(self) -> Wiring:
         return self._wiring
+
+    def consult(self, model: Model, prompt: Prompt) -> Reply:
+        """Ask a model something, outside any question."""
+        return self._bridge.call(model.reply(prompt))
 
     def forgo_downloading_a_model(self) -> None:
         """Where nobody can be asked, gigabytes are not fetched on the strength of a default."""

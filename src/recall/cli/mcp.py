@@ -1,5 +1,6 @@
 """`recall mcp`."""
 
+import gc
 import os
 import sys
 import threading
@@ -21,7 +22,9 @@ def serve(arguments: Namespace) -> int:
         print("Speaking MCP on standard input. `recall install claude` sets it up for an agent.", file=sys.stderr)
     from recall.mcp.server import build_server
 
-    build_server(workspace).run()
+    server = build_server(workspace)
+    gc.freeze()  # What is loaded by now stays, and need not be looked through at each collection.
+    server.run()
     # A worker may still be reading a repository, and would hold up the exit. Whatever was acknowledged is on disk.
     closing = threading.Thread(target=workspace.close, daemon=True)
     closing.start()

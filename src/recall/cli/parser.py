@@ -77,6 +77,7 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="FROM",
         help="test lines added since a commit (default: HEAD), or those in a patch file, or - for a pipe",
     )
+    _add_eval_command(commands)
     serve = add_command(commands, "serve", "serve the page, the HTTP API and MCP", "serve:serve")
     serve.add_argument("--open", action="store_true", help="open the page in a browser")
     _add_access_commands(commands)
@@ -104,6 +105,22 @@ def build_parser() -> argparse.ArgumentParser:
         "--from", dest="archive", type=Path, metavar="FILE", help="F1DB's archive, in place of a download"
     )
     return parser
+
+
+def _add_eval_command(commands: "argparse._SubParsersAction[_Parser]") -> None:
+    add = add_command(
+        commands, "eval", "ask golden questions, and grade the answers", "evaluating:evaluate"
+    ).add_argument
+    add("file", nargs="?", metavar="FILE", help="default: golden.yaml in the project, or a sample's own")
+    add("-c", "--category", action="extend", type=_names, default=[], metavar="NAME", help="only these categories")
+    add("-v", "--verbose", action="store_true", help="show each answer and its SQL")
+    add("-r", "--rows", action="store_true", help="grade by the golden SQL's rows, and not by expected strings")
+    add("-g", "--grade", action="store_true", help="have a model grade")
+    add("--grader", metavar="MODEL", help="the model that grades, if not the one that answers")
+    add("--baseline", type=Path, metavar="FILE", help="compare with an earlier --out, and exit 1 on a regression")
+    add("--at-least", type=float, default=0, metavar="PERCENT", help="exit 1 if fewer are right")
+    add("--out", type=Path, metavar="FILE", help="write the run as JSON")
+    add("--junit", type=Path, metavar="FILE", help="write the run as JUnit XML")
 
 
 def _add_access_commands(commands: "argparse._SubParsersAction[_Parser]") -> None:

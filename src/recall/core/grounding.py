@@ -39,6 +39,8 @@ class Grounding:
     """The title of the one query, of a plan's several, that is wanted now."""
     outdated_sql: str = ""
     """A query for this question that was written under a rule since corrected."""
+    stale: frozenset[str] = frozenset()
+    """Ids of the notes that a previewed correction would put out of use."""
 
     @property
     def is_personal(self) -> bool:

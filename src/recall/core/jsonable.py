@@ -2,12 +2,26 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
-from datetime import date, time, timedelta
+from collections.abc import Callable, Mapping
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
 _LARGEST_EXACT_INTEGER = 2**53
+
+
+def _integer(value: int) -> int | str:
+    return value if abs(value) <= _LARGEST_EXACT_INTEGER else str(value)
+
+
+# Nearly every cell is one of these, and looking its type up is several times faster than matching it.
+_COMMON: dict[type, Callable[[Any], Any]] = {
+    str: str,
+    int: _integer,
+    Decimal: "{:f}".format,
+    datetime: datetime.isoformat,
+    tuple: lambda row: [_COMMON.get(type(cell), jsonable)(cell) for cell in row],
+}
 
 
 def jsonable(value: Any) -> Any:
@@ -15,11 +29,13 @@ def jsonable(value: Any) -> Any:
 
     A dataclass gives the fields that its repr shows, and whatever its `json_extras` method adds.
     """
+    if convert := _COMMON.get(type(value)):
+        return convert(value)
     match value:
         case None | bool() | str():
             return value
         case int():
-            return value if abs(value) <= _LARGEST_EXACT_INTEGER else str(value)
+            return _integer(value)
         case float():
             return value if math.isfinite(value) else str(Decimal(value))
         case Decimal():

@@ -141,7 +141,7 @@ class Store(Protocol):
     ) -> Mapping[str, float]:
         """Ids of the nearest notes, of any status, with their cosines."""
 
-    def count_usage(self, source: str, subjects: Iterable[str]) -> None: ...
+    def count_usage(self, source: str, counts: Mapping[str, int]) -> None: ...
 
     def usage(self, source: str) -> Mapping[str, int]:
         """The most used first."""

@@ -29,6 +29,7 @@ class Sample:
     """Raise its number when the schema or the rows change, so that users' cached copies are made again."""
     schema: str
     knowledge: Path
+    golden: Path
     suggestions: tuple[str, ...]
 
 
@@ -38,6 +39,7 @@ SAMPLES = {
         "shop-1.sqlite",
         Path(__file__).with_name("schema.sql").read_text(),
         Path(__file__).with_name("knowledge"),
+        Path(__file__).with_name("golden.yaml"),
         (
             "Show monthly revenue as a line chart",
             "Which 5 customers spent the most?",
@@ -45,7 +47,7 @@ SAMPLES = {
             "Map the journey of an order as a flowchart",
         ),
     ),
-    "f1": Sample("Formula 1 sample", "f1-1.sqlite", f1.SCHEMA, f1.KNOWLEDGE_FOLDER, f1.SUGGESTIONS),
+    "f1": Sample("Formula 1 sample", "f1-1.sqlite", f1.SCHEMA, f1.KNOWLEDGE_FOLDER, f1.GOLDEN_FILE, f1.SUGGESTIONS),
 }
 _ANY_TABLE = f"""SELECT c.oid::regclass::text FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
     WHERE c.relkind IN ('r', 'p', 'm', 'f') AND n.nspname !~ '^pg_'

@@ -2,7 +2,7 @@
 
 import inspect
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import wraps
 from types import MethodType
@@ -97,11 +97,13 @@ def _for_agents(hint: str) -> str:
     return hint
 
 
-def _text(reply: object) -> str:
+def _text(reply: str | Mapping[str, object]) -> str:
     """Compact JSON, without the fields that have nothing in them."""
     if isinstance(reply, str):
         return reply
-    fields = {name: value for name, value in jsonable(reply).items() if value not in (None, "", []) or name == "rows"}
+    # Rows are most of a reply, and their tool has made them JSON already, to measure them.
+    fields = {name: value if name == "rows" else jsonable(value) for name, value in reply.items()}
+    fields = {name: value for name, value in fields.items() if value not in (None, "", []) or name == "rows"}
     return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
 
 

@@ -21,6 +21,7 @@ _CONTEXT_TOKENS = 4096
 _REPLY_TOKENS = 300
 # Cancelling is noticed between batches of the prompt, so they are kept short.
 _BATCH_TOKENS = 64
+_LOOP_CHARACTERS, _LOOP_REPEATS = 50, 4
 _CONTROL_TOKEN = re.compile(r"<(?=\|)")
 
 _one_at_a_time = threading.Lock()
@@ -53,7 +54,7 @@ class LocalModel:
 
         def collect(chunk: dict[str, Any]) -> bool:
             chunks.append(chunk)
-            return cancellation.requested
+            return cancellation.requested or _is_looping(_text_of(chunks))
 
         with _one_at_a_time:
             cancellation.check()
@@ -65,9 +66,10 @@ class LocalModel:
         if error := next((chunk["error"] for chunk in chunks if "error" in chunk), None):
             raise self._translate(error)
         choices = [choice for chunk in chunks for choice in chunk.get("choices", ())]
-        text = prompt.opening + "".join(choice["delta"].get("content") or "" for choice in choices)
+        text = prompt.opening + _text_of(chunks)
         counts: dict[str, int] = next((chunk["usage"] for chunk in chunks if chunk.get("usage")), {})
-        usage = Usage(1, counts.get("prompt_tokens", 0), counts.get("completion_tokens", 0))
+        read = max((chunk.get("prompt_progress", {}).get("total", 0) for chunk in chunks), default=0)
+        usage = Usage(1, counts.get("prompt_tokens", read), counts.get("completion_tokens", len(choices)))
         return Reply(text, "stop" if any(choice["finish_reason"] == "stop" for choice in choices) else "length", usage)
 
     def _translate(self, error: dict[str, Any]) -> RecallError:
@@ -76,6 +78,15 @@ class LocalModel:
             return RecallError("model_context", f"The prompt is too long for {self.name}.", hint)
         hint = "Use a chat model's GGUF file, or another --model."
         return RecallError("model_unavailable", f"{self.name} failed: {error.get('message')}", hint)
+
+
+def _text_of(chunks: list[dict[str, Any]]) -> str:
+    return "".join(choice["delta"].get("content") or "" for chunk in chunks for choice in chunk.get("choices", ()))
+
+
+def _is_looping(text: str) -> bool:
+    """Once a small model repeats itself, it does so up to the limit, which takes most of a minute."""
+    return len(text) > _LOOP_CHARACTERS and text.count(text[-_LOOP_CHARACTERS:]) >= _LOOP_REPEATS
 
 
 def _request(prompt: Prompt) -> dict[str, Any]:

@@ -47,19 +47,27 @@ class PostgresSource:
         self.address = address
         self._tenancy = tenancy
         self._pool = pool or Pool()
-        self._schema: Schema | None = None
+        self._seen: tuple[object, Schema] | None = None
 
     def for_tenant(self, tenancy: Tenancy) -> "PostgresSource":
         """On the same connections. The tenant is set in each transaction, and ends with it."""
         return PostgresSource(self.address, tenancy, self._pool)
 
     def schema(self) -> Schema:
+        # While no transaction has ended anywhere on the server, the catalog cannot have changed.
+        with self._connection(
+            "SELECT txid_current_snapshot()::text, extract(epoch FROM pg_postmaster_start_time())"
+        ) as (_, rows):
+            moment = rows.fetchone()
+        if self._seen and self._seen[0] == moment:
+            return self._seen[1]
         with self._transaction(_CATALOG_LIMITS, Cancellation()) as connection:
-            fingerprint = read_fingerprint(connection)
-            if self._schema is None or self._schema.fingerprint != fingerprint:
+            fingerprint, schema = read_fingerprint(connection), self._seen[1] if self._seen else None
+            if schema is None or schema.fingerprint != fingerprint:
                 schema = read_schema(connection, fingerprint)
-                self._schema = isolated(schema, connection, self._tenancy) if self._tenancy else schema
-            return self._schema
+                schema = isolated(schema, connection, self._tenancy) if self._tenancy else schema
+        self._seen = moment, schema
+        return schema
 
     def sample(self, table: Table, columns: Sequence[Column], limits: Limits) -> list[Row]:
         outputs = ", ".join(f"left({quote_name(column.name)}::text, {SAMPLED_CHARACTERS})" for column in columns)
@@ -69,16 +77,16 @@ class PostgresSource:
             ).fetchall()
 
     def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
-        # Asking for binary rows, like declaring a cursor, uses the protocol that refuses a second statement.
+        # Asking for binary rows uses the protocol that refuses a second statement.
         with self._transaction(limits, cancellation) as connection:
             plans = connection.execute(f"EXPLAIN (FORMAT JSON) {query.executable}", binary=True).fetchall()
             cost = float(plans[0][0][0]["Plan"]["Total Cost"])
             check_cost(cost, limits)
-            with connection.cursor("recall", scrollable=False) as cursor:
-                cursor.execute(query.executable)
-                cancellation.check()
-                rows = cursor.fetchmany(limits.rows + 1)
-                described = cursor.description or []
+            # That it is one statement is now known, so the rest can go in one round trip.
+            declare = f"DECLARE recall NO SCROLL CURSOR FOR {query.executable}"
+            cancellation.check()
+            cursor = connection.execute(f"{declare}\n; FETCH {limits.rows + 1} FROM recall; ROLLBACK").set_result(1)
+            rows, described = cursor.fetchall(), cursor.description or []
             # A type that the driver does not know, such as an enum, arrives as text.
             types = ["text" if column.type_display.isdigit() else column.type_display for column in described]
         columns = [column.name for column in described]
@@ -89,8 +97,10 @@ class PostgresSource:
 
     @contextmanager
     def _transaction(self, limits: Limits, cancellation: Cancellation) -> Iterator[Connection]:
-        with self._pool.slot():
-            connection = self._begin(limits)
+        begin = _BEGIN.format(milliseconds=max(1, round(limits.seconds * 1000)))
+        if self._tenancy and self._tenancy.id is not None:
+            begin += f"; SET LOCAL {TENANT_SETTING} = {Literal(self._tenancy.id).as_string()}"
+        with self._connection(begin) as (connection, _):
             try:
                 with cancellation.calling(lambda: _cancel(connection)):
                     yield connection
@@ -98,27 +108,28 @@ class PostgresSource:
                 cancellation.check()
                 # Not chained: the driver's error quotes values and the masking key.
                 raise self._translate(error, connection, limits) from None
+
+    @contextmanager
+    def _connection(self, first: str) -> Iterator[tuple[Connection, psycopg.Cursor[Any]]]:
+        """One on which this statement has run."""
+        with self._pool.slot():
+            while True:
+                is_new = (connection := self._pool.take()) is None
+                if connection is None:
+                    connection = self.address.connect()
+                    load_values_exactly(connection)
+                try:
+                    cursor = connection.execute(first)
+                    break
+                except psycopg.Error as error:
+                    # An idle connection may have outlived its server, so only a new one's failure counts.
+                    connection.close()
+                    if is_new:
+                        raise self.address.unreachable(error) from None
+            try:
+                yield connection, cursor
             finally:
                 self._release(connection)
-
-    def _begin(self, limits: Limits) -> Connection:
-        begin = _BEGIN.format(milliseconds=max(1, round(limits.seconds * 1000)))
-        if self._tenancy and self._tenancy.id is not None:
-            begin += f"; SET LOCAL {TENANT_SETTING} = {Literal(self._tenancy.id).as_string()}"
-        while True:
-            is_new = (connection := self._pool.take()) is None
-            if connection is None:
-                connection = self.address.connect()
-                load_values_exactly(connection)
-            try:
-                connection.execute(begin)
-            except psycopg.Error as error:
-                # An idle connection may have outlived its server, so only a new one's failure counts.
-                connection.close()
-                if is_new:
-                    raise self.address.unreachable(error) from None
-            else:
-                return connection
 
     def _release(self, connection: Connection) -> None:
         try:

@@ -31,7 +31,7 @@ def _check_bracketed_calls(
 ) -> None:
     # Read from the text, because the tree renames functions and drops some.
     lexemes = statement.lexemes
-    aliases = {alias.this.meta.get("start") for alias in statement.tree.find_all(exp.TableAlias) if alias.this}
+    aliases = {alias.this.meta.get("start") for alias in statement.find_all(exp.TableAlias) if alias.this}
     for index, lexeme in enumerate(lexemes[:-1]):
         if lexeme.kind not in ("word", "quoted") or lexemes[index + 1].text != "(":
             continue
@@ -71,10 +71,10 @@ def _check_attribute_calls(
         return
     for use in uses:
         suspects.pop(use.node.this.meta.get("start"), None)
-    for column in statement.tree.find_all(exp.Column):
+    for column in statement.find_all(exp.Column):
         start = column.this.meta.get("start")
         qualifier = folded(column.args.get("table"), schema.dialect)
-        sources = [node for node in statement.tree.walk() if start in suspects and _is_named(node, qualifier, schema)]
+        sources = [node for node in statement.nodes if start in suspects and _is_named(node, qualifier, schema)]
         if sources and all(_has_column(source, suspects[start], uses, schema) for source in sources):
             del suspects[start]
     if suspects:

@@ -33,13 +33,13 @@ def query_facts(sql: str, schema: Schema) -> QueryFacts:
     uses = known_table_uses(statement, schema)
     resolved = {
         id(node): found
-        for node in statement.tree.find_all(exp.Column)
+        for node in statement.find_all(exp.Column)
         if (found := resolve_column(node, uses, schema.dialect))
     }
     dependencies = {Dependency(use.table.sql_name) for use in uses}
     dependencies |= {Dependency(use.table.sql_name, column.name, column.type) for use, column in resolved.values()}
     joins = set()
-    for equality in statement.tree.find_all(exp.EQ):
+    for equality in statement.find_all(exp.EQ):
         left, right = resolved.get(id(equality.this)), resolved.get(id(equality.expression))
         if left and right and left[0] is not right[0]:
             joins.add(" = ".join(sorted(f"{use.table.sql_name}.{column.sql_name}" for use, column in (left, right))))
@@ -48,6 +48,6 @@ def query_facts(sql: str, schema: Schema) -> QueryFacts:
         dependencies=tuple(sorted(dependencies)),
         joins=tuple(sorted(joins)),
         strings=tuple(lexeme.name for lexeme in statement.lexemes if lexeme.kind == "string"),
-        names=tuple(identifier.name for identifier in statement.tree.find_all(exp.Identifier)),
-        aliases=tuple(alias.alias for alias in statement.tree.find_all(exp.Alias, exp.CTE)),
+        names=tuple(identifier.name for identifier in statement.find_all(exp.Identifier)),
+        aliases=tuple(alias.alias for alias in statement.find_all(exp.Alias, exp.CTE)),
     )

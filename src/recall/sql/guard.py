@@ -107,7 +107,7 @@ def _matching_columns(table: Table, patterns: Collection[str]) -> frozenset[str]
 
 
 def _check_read_only(statement: Statement) -> None:
-    for node in statement.tree.walk():
+    for node in statement.nodes:
         for kinds, reason in _FORBIDDEN:
             if isinstance(node, kinds):
                 raise refusal(reason)
@@ -121,14 +121,12 @@ def _check_read_only(statement: Statement) -> None:
 def _check_double_quotes(statement: Statement, uses: Sequence[TableUse]) -> None:
     """SQLite reads an unknown "name" as a string, which would turn a wrong column into a wrong answer."""
     known = {column.name.lower() for use in uses for column in use.table.columns}
-    known |= {
-        node.name.lower() for node in statement.tree.find_all(exp.Identifier) if not node.find_ancestor(exp.Column)
-    }
+    known |= {node.name.lower() for node in statement.find_all(exp.Identifier) if not node.find_ancestor(exp.Column)}
     reads_derived_names = any(
         not isinstance(source.this, exp.Table) or not isinstance(source.this.this, exp.Identifier)
-        for source in statement.tree.find_all(exp.From, exp.Join)
+        for source in statement.find_all(exp.From, exp.Join)
     )
-    for column in statement.tree.find_all(exp.Column):
+    for column in statement.find_all(exp.Column):
         if column.table or not column.this.args.get("quoted") or column.name.lower() in known or reads_derived_names:
             continue
         is_compared_value = isinstance(column.parent, exp.Predicate) and column.arg_key != "this"

@@ -6,8 +6,10 @@ count(DISTINCT ...) right. The hashes become `***` on the way out.
 
 import re
 import secrets
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import date, datetime
+from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -22,6 +24,7 @@ from recall.sql.names import TableUse, column_of, fold_name, folded, resolve_col
 from recall.sql.parse import Edit, Statement, splice
 
 _KEY = secrets.token_hex(16)
+_NO_TEXT = {type(None), bool, int, float, Decimal, date, datetime}
 _HASH = re.compile(r"\*\*\*[0-9a-f]{32}", re.IGNORECASE)
 
 # The SQLite source registers `recall_md5`, which is on no allow-list. Empty text stays empty, like NULL.
@@ -48,7 +51,7 @@ def reaches(statement: Statement, use: TableUse, columns: Collection[str]) -> bo
         return True
     if use.node.alias_column_names or isinstance(use.node.parent, exp.Subquery) or use.node.find_ancestor(exp.Table):
         return True  # Renamed by position, or part of a bracketed join that has a name of its own.
-    for node in statement.tree.walk():
+    for node in statement.nodes:
         if isinstance(node, exp.Join) and node.method:
             return True
         if isinstance(node, exp.Star) and _star_covers(node, use, dialect):
@@ -105,9 +108,9 @@ def _replace_table(statement: Statement, use: TableUse, hidden: Collection[str])
 
 def _row_ids(statement: Statement, use: TableUse) -> str:
     """SQLite gives a subquery's rowid as NULL, without complaint."""
-    named = {column.name.lower() for column in statement.tree.find_all(exp.Column)} & {"rowid", "oid", "_rowid_"}
+    named = {column.name.lower() for column in statement.find_all(exp.Column)} & {"rowid", "oid", "_rowid_"}
     needed = sorted(name for name in named if statement.dialect == "sqlite" and not use.table.column(name))
-    if needed and any(_star_covers(star, use, "sqlite") for star in statement.tree.find_all(exp.Star)):
+    if needed and any(_star_covers(star, use, "sqlite") for star in statement.find_all(exp.Star)):
         raise refusal("it has both * and rowid on a table with masked columns", "Name the columns that you want.")
     return "".join(f", {name} AS {name}" for name in needed)
 
@@ -152,7 +155,7 @@ def _grouped_expression(key: exp.Expr, select: exp.Select) -> exp.Expr:
 
 
 def _drop_schema_prefixes(statement: Statement, use: TableUse) -> Iterator[Edit]:
-    for column in statement.tree.find_all(exp.Column):
+    for column in statement.find_all(exp.Column):
         if column.db and folded(column.args["table"], statement.dialect) == use.alias:
             yield Edit(column.parts[0].meta["start"], column.args["table"].meta["start"], "")
 
@@ -176,12 +179,23 @@ def mask_result(result: Result, query: CheckedQuery) -> Result:
             return MASK
         return cell
 
-    rows = [tuple(shown(index, cell) for index, cell in enumerate(row)) for row in result.rows]
+    columns = [
+        [shown(index, cell) for cell in cells] if query.masked_outputs.get(index) or _may_hold_any(cells) else cells
+        for index, cells in enumerate(zip(*result.rows, strict=True))
+    ]
     if not touched:
         return result
     names = ", ".join(result.columns[index] for index in sorted(touched))
     warning = AnswerWarning("masked", f"Personal data is shown as {MASK} in: {names}.")
-    return replace(result, rows=rows, warnings=[*result.warnings, warning])
+    return replace(result, rows=list(zip(*columns, strict=True)), warnings=[*result.warnings, warning])
+
+
+def _may_hold_any(cells: Sequence[Any]) -> bool:
+    """Most columns hold only numbers or a few words, and are passed over whole."""
+    kinds = set(map(type, cells)) - _NO_TEXT
+    return bool(kinds) and (
+        kinds != {str} or any(scrub_text(text) != text for text in set(cells) if text and type(text) is str)
+    )
 
 
 def _scrub_value(value: Any, *, by_shape: bool) -> Any:
@@ -207,9 +221,7 @@ def _is_filled(value: Any) -> bool:
 
 def check_json_keys(statement: Statement) -> None:
     """A personal key's value is hidden by its key, which taking it out of its JSON would leave behind."""
-    for path in statement.tree.find_all(
-        exp.JSONExtract, exp.JSONExtractScalar, exp.JSONBExtract, exp.JSONBExtractScalar
-    ):
+    for path in statement.find_all(exp.JSONExtract, exp.JSONExtractScalar, exp.JSONBExtract, exp.JSONBExtractScalar):
         parts = (path.expression, *path.expressions)
         keys = [key for part in parts if part for key in re.findall(r"[\w-]+", part.sql())]
         if keys and is_personal_key(keys[-1]):

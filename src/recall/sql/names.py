@@ -120,7 +120,7 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 
 
 def _table_names(statement: Statement) -> Iterator[exp.Table]:
-    for node in statement.tree.find_all(exp.Table):
+    for node in statement.find_all(exp.Table):
         is_name = node.this is not None and not isinstance(node.this, exp.Func) and node.arg_key != "indexed"
         is_dual = statement.dialect == "mysql" and node.sql().upper() == "DUAL"
         if is_name and not is_dual and not find_cte(node, statement.dialect):

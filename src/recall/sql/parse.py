@@ -4,8 +4,9 @@ import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
+from typing import TypeVar
 
 import sqlglot
 from sqlglot import exp
@@ -14,6 +15,7 @@ from sqlglot.errors import ParseError, SqlglotError
 from recall.core.schema import Dialect
 from recall.sql.lexer import Lexeme, refusal, scan
 
+Node = TypeVar("Node", bound=exp.Expr)
 MAX_SQL_LENGTH = 100_000
 MAX_NESTING = 30
 
@@ -38,6 +40,14 @@ class Statement:
     tree: exp.Expr
     """Shared through a cache: copy it before changing it."""
     dialect: Dialect
+
+    @cached_property
+    def nodes(self) -> tuple[exp.Expr, ...]:
+        """The guard and the lints look through the tree some twenty times, and walking it is the slow part."""
+        return tuple(self.tree.walk())
+
+    def find_all(self, *kinds: type[Node]) -> list[Node]:
+        return [node for node in self.nodes if isinstance(node, kinds)]
 
 
 @dataclass(frozen=True, order=True)

@@ -46,7 +46,7 @@ def keeps_condition(sql: str, dialect: Dialect, table: str, condition: str) -> b
 
 
 def _readings(statement: Statement, table: str) -> Iterator[exp.Table]:
-    for node in statement.tree.find_all(exp.Table):
+    for node in statement.find_all(exp.Table):
         written = ".".join(part.name for part in node.parts)
         if (
             isinstance(node.this, exp.Identifier)
@@ -169,5 +169,5 @@ def _readers(select: exp.Select, statement: Statement) -> Sequence[exp.Expr]:
     if holder is None or holder.alias_column_names:
         return []
     if isinstance(holder, exp.CTE):
-        return [node for node in statement.tree.find_all(exp.Table) if find_cte(node, statement.dialect) is holder]
+        return [node for node in statement.find_all(exp.Table) if find_cte(node, statement.dialect) is holder]
     return [holder] if isinstance(holder, exp.Subquery) and isinstance(holder.parent, exp.From | exp.Join) else []

@@ -33,6 +33,9 @@ def shortened(sql: str, schema: Schema) -> str:
                     column.set("table", right.this.copy() if len(nodes) > 1 or column.name.lower() in outputs else None)
                 node.set("alias", None)
                 node.set("this", right.this)
+    for join in draft.tree.find_all(exp.Join):
+        if join.kind == "CROSS" and "cross" not in sql.lower():  # As sqlglot reads a comma in SQLite.
+            join.set("kind", None)
     return draft.tree.sql(schema.dialect)
 
 

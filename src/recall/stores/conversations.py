@@ -1,7 +1,7 @@
 """A person's answers and conversations, and their tenant's use of tables."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
 
 from recall.core.conversations import Exchange, Session
@@ -20,19 +20,20 @@ def _holds(column: str) -> str:
 
 
 class Conversations(View):
-    def count_usage(self, source: str, subjects: Iterable[str]) -> None:
+    def count_usage(self, source: str, counts: Mapping[str, int]) -> None:
         with self.transaction():
-            for subject in subjects:
+            for subject, count in counts.items():
                 self._execute(
-                    """INSERT INTO usage VALUES (:tenant, :source, :subject, 1)
-                       ON CONFLICT (tenant, source, subject) DO UPDATE SET count = usage.count + 1""",
+                    """INSERT INTO usage VALUES (:tenant, :source, :subject, :count)
+                       ON CONFLICT (tenant, source, subject) DO UPDATE SET count = usage.count + :count""",
                     source=indexable(source),
                     subject=subject,
+                    count=count,
                 )
 
     def usage(self, source: str) -> Mapping[str, int]:
-        used = "SELECT subject, count FROM usage WHERE tenant = :tenant AND source = :source ORDER BY count DESC"
-        return dict(self._execute(used, source=indexable(source)))
+        used = "SELECT subject, count FROM usage WHERE tenant = :tenant AND source = :source AND count > 0"
+        return dict(self._execute(f"{used} ORDER BY count DESC", source=indexable(source)))
 
     def log_answer(self, answer: PastAnswer) -> None:
         row = {

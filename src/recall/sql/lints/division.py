@@ -12,7 +12,7 @@ _KEEP_TYPE = (exp.Paren, exp.Neg, exp.Abs, exp.Min, exp.Max, exp.Window, exp.Fil
 
 
 def integer_division(query: Linted) -> Iterator[Lint]:
-    divisions = list(query.statement.tree.find_all(exp.Div)) if query.schema.dialect in _ROUNDING_DIALECTS else []
+    divisions = list(query.statement.find_all(exp.Div)) if query.schema.dialect in _ROUNDING_DIALECTS else []
     slashes = [lexeme for lexeme in query.statement.lexemes if lexeme.text == "/"]
     one = "1e0" if query.schema.dialect == "trino" else "1.0"  # Its 1.0 is a decimal, which keeps one digit.
     for division in divisions:
@@ -52,5 +52,5 @@ def _is_integer(node: exp.Expr, query: Linted) -> bool:
 
 def _is_integer_alias(column: exp.Column, query: Linted) -> bool:
     """A name that a subquery or a WITH clause gave to a count."""
-    named = [alias.this for alias in query.statement.tree.find_all(exp.Alias) if alias.alias == column.name]
+    named = [alias.this for alias in query.statement.find_all(exp.Alias) if alias.alias == column.name]
     return bool(named) and all(isinstance(each, exp.Count) for each in named)

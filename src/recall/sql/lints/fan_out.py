@@ -14,7 +14,7 @@ _Link = tuple[TableUse, TableUse]
 
 
 def fan_out(query: Linted) -> Iterator[Lint]:
-    for total in query.statement.tree.find_all(exp.Sum, exp.Avg):
+    for total in query.statement.find_all(exp.Sum, exp.Avg):
         summed = [node for node in total.find_all(exp.Column) if not _only_chooses(node, total)]
         select, summed = _through_subquery(total.parent_select, summed, query)
         if select is None or not select.args.get("joins") or isinstance(total.this, exp.Distinct):

@@ -18,7 +18,7 @@ _NEAR, _SURELY_MEANT = 0.6, 0.85
 
 def unknown_value(query: Linted) -> Iterator[Lint]:
     probed = 0
-    for literal in query.statement.tree.find_all(exp.Literal):
+    for literal in query.statement.find_all(exp.Literal):
         test = literal.parent
         if not literal.is_string or not literal.name or not isinstance(test, exp.EQ | exp.NEQ | exp.In):
             continue
@@ -76,7 +76,7 @@ def _nearest(value: str, stored: Sequence[str]) -> tuple[float, str]:
 
 
 def text_order(query: Linted) -> Iterator[Lint]:
-    for node in query.statement.tree.find_all(exp.Column):
+    for node in query.statement.find_all(exp.Column):
         if not _is_ranked(node) or not (found := query.column(node)) or found[1].kind != "text":
             continue
         sample = query.probe.sample(found[0].table, found[1]) or ()
@@ -110,7 +110,7 @@ def _is_ranked(column: exp.Column) -> bool:
 
 
 def null_not_in(query: Linted) -> Iterator[Lint]:
-    for test in query.statement.tree.find_all(exp.In):
+    for test in query.statement.find_all(exp.In):
         parent = test.parent.parent if isinstance(test.parent, exp.Paren) else test.parent
         if not isinstance(parent, exp.Not):
             continue

@@ -13,7 +13,7 @@ from recall.sql.mending.draft import Draft
 from recall.sql.mending.grouping import aggregates_in_where, missing_count, missing_groups
 from recall.sql.mending.joins import wrong_joins
 from recall.sql.mending.names import misspelt_tables, stray_subqueries, unclear_columns, unknown_columns
-from recall.sql.mending.values import misplaced_values
+from recall.sql.mending.values import misplaced_values, unknown_holders
 from recall.sql.parse import parse
 
 
@@ -37,6 +37,7 @@ def mend(sql: str, question: str, schema: Schema, values: Sequence[NamedValue], 
             first_tables = list(draft.sources(select))
             stray_subqueries(select, draft)
             unknown_columns(select, draft)
+            unknown_holders(select, draft, values, probe)
             misplaced_values(select, draft, values, probe)
             unclear_columns(select, draft, first_tables)
             aggregates_in_where(select, draft)

@@ -11,6 +11,18 @@ from recall.sql.mending.draft import Draft, columns_of
 from recall.sql.mending.joins import join_along, path_to
 
 
+def unknown_holders(select: exp.Select, draft: Draft, values: Sequence[NamedValue], probe: Probe) -> None:
+    """A column that is not there, compared with a value that one column of the query's tables holds."""
+    for node in filter(draft.is_unknown, columns_of(select, select)):
+        test = node.parent
+        if isinstance(test, exp.EQ | exp.NEQ) and test.expression.name in {value.value for value in values}:
+            columns = ((name, table, c) for name, table in draft.sources(select).items() for c in table.columns)
+            found = [(name, c) for name, table, c in columns if test.expression.name in (probe.sample(table, c) or ())]
+            if len(found) == 1:
+                node.replace(draft.column(select, *found[0]))
+                draft.mended.append("a value in the wrong column")
+
+
 def misplaced_values(select: exp.Select, draft: Draft, values: Sequence[NamedValue], probe: Probe) -> None:
     for node in columns_of(select, select):
         test = node.parent
@@ -18,6 +30,12 @@ def misplaced_values(select: exp.Select, draft: Draft, values: Sequence[NamedVal
             continue
         ((_, table, column),) = draft.holders(node)
         value = next((value for value in values if fold(value.value) == fold(test.expression.name)), None)
+        # "Mount Everest" in the question, where the column has "Everest".
+        inside = (each.value for each in values if f" {fold(each.value)} " in f" {fold(test.expression.name)} ")
+        stored = [each for each in inside if each in (probe.sample(table, column) or ())] if not value else []
+        if len(set(stored)) == 1 and _lacks(table, column, test.expression.name, draft, probe):
+            test.set("expression", exp.Literal.string(stored[0]))
+            draft.mended.append("a value that is stored more briefly")
         home = draft.schema.table(value.table) if value else None
         holder = home.column(value.column) if home and value else None
         if not (value and home and holder) or not _is_out_of_place(
@@ -41,5 +59,9 @@ def _is_out_of_place(
         return not value.replace(".", "").lstrip("-").isdigit()
     if not (own := probe.sample(*used)) or set(map(fold, own)) & set(map(fold, probe.sample(*home) or own)):
         return False
+    return _lacks(table, column, value, draft, probe)
+
+
+def _lacks(table: Table, column: Column, value: str, draft: Draft, probe: Probe) -> bool:
     test = f"lower({column.sql_name}) = lower({quoted(value, draft.schema.dialect)})"
     return probe.values(f"SELECT 1 FROM {table.sql_name} WHERE {test} LIMIT 1") == []

@@ -1,0 +1,67 @@
+"""A taught question: warm, beside the local model's answer to it; and in a new process, beside importing Vanna."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from tempfile import TemporaryDirectory
+
+from asking import SMOL
+from memories import PEERS
+
+from recall import Recall
+from recall.demo.install import SAMPLES
+
+QUESTIONS = [
+    "How many orders are shipped?",
+    "How many customers are from Japan?",
+    "What was the revenue in 2025?",
+    "What is the average order value?",
+    "Which 4 products sold the most units?",
+    "What is the revenue by category?",
+    "How many customers are from Canada?",
+]
+RUNS = 11
+
+
+def seconds(work, *arguments, **options):
+    started = time.perf_counter()
+    work(*arguments, **options)
+    return time.perf_counter() - started
+
+
+def median_answer(recall, origin):
+    def ask(question):
+        answer = recall.ask(question)
+        assert (answer.origin, answer.usage.model_calls > 0) == (origin, origin == "model"), question
+
+    ask("How many orders are there?")  # Loads the models, and has the schema read.
+    return statistics.median(seconds(ask, question) for question in QUESTIONS)
+
+
+def main():
+    with TemporaryDirectory() as home:
+        with Recall("demo", model="none", home=home) as recall:
+            taught, file = (
+                median_answer(recall, "verified"),
+                recall._wiring.configuration.cache / SAMPLES["demo"].file_name,
+            )
+        ask = [sys.executable, "-m", "recall", "ask", "--db", "demo", "--home", home, QUESTIONS[1]]
+        # As installed programs run: with their bytecode kept.
+        environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+        quiet = {"check": True, "capture_output": True, "env": environment}
+        commands = [ask, [PEERS / "memories/bin/python", "-c", "import vanna"]]
+        times = [[seconds(subprocess.run, command, **quiet) for command in commands] for _ in range(RUNS)]
+        ours, theirs = map(statistics.median, zip(*times, strict=True))
+        print(
+            f"Cold: recall ask {ours:.2f} s, import vanna {theirs:.2f} s: {ours / theirs:.2f} times its time.",
+            flush=True,
+        )
+        with Recall(file, model=SMOL, home=f"{home}/empty") as recall:
+            written = median_answer(recall, "model")
+    print(f"Warm: taught {taught * 1000:.1f} ms, by the model {written:.1f} s: {written / taught:.0f} times faster.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Runs golden questions, and grades the answers."""

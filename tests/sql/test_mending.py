@@ -1,0 +1,137 @@
+"""A small model's faults, mended on real engines. Each case is its query, and one that gives the rows that were meant."""
+
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from recall.agent.probing import DatabaseProbe
+from recall.core.queries import Cancellation
+from recall.sql.mending.run import mend
+from recall.sql.shortening import shortened
+from tests.support.scripted import ScriptedModel
+
+CLINIC = """
+    CREATE TABLE wards (id int PRIMARY KEY, ward_name text, wing text);
+    CREATE TABLE doctors (id int PRIMARY KEY, full_name text, ward_id int REFERENCES wards, year int);
+    CREATE TABLE visits (visit_id int PRIMARY KEY, doctor_id int REFERENCES doctors, fee int, day date);
+    CREATE TABLE moves (source_id int REFERENCES wards, target_id int REFERENCES wards, beds int);
+    CREATE TABLE "Supplies" ("UnitCost" int);
+    INSERT INTO wards VALUES (1, 'Birch', 'East'), (2, 'Cedar', 'East'), (3, 'Maple', 'West');
+    INSERT INTO doctors VALUES (1, 'Ames', 2, 2019), (2, 'Bell', 2, 2020), (3, 'Cole', 1, 2020);
+    INSERT INTO visits VALUES (1, 1, 10, '2025-01-05'), (2, 1, 20, '2026-02-05'), (3, 3, 60, '2026-02-09');
+    INSERT INTO moves VALUES (1, 2, 4);
+    INSERT INTO "Supplies" VALUES (5);
+"""
+FAULTS = [
+    ("SELECT full_name FROM doctor WHERE doctor.year = 2019", [("Ames",)]),
+    ("SELECT fullName FROM doctors WHERE id = 3", [("Cole",)]),
+    ("SELECT unit_cost FROM supplies", [(5,)]),
+    (
+        "SELECT w.full_name FROM doctors d JOIN wards w ON w.id = d.ward_id WHERE w.wing = 'East' AND d.year = 2019",
+        [("Ames",)],
+    ),
+    ("SELECT ward_name, sum(fee) FROM visits GROUP BY ward_name", [("Cedar", 30), ("Birch", 60)]),
+    ("SELECT id, ward_name FROM doctors WHERE year = 2019", [(1, "Cedar")]),
+    ("SELECT ward_name FROM wards w JOIN visits v ON v.ward_id = w.id AND v.fee > 50", [("Birch",)]),
+    ("SELECT ward_name FROM wards JOIN doctors ON wards.id = doctors.id WHERE year = 2019", [("Cedar",)]),
+    (
+        "SELECT ward_name FROM wards WHERE visit_id NOT IN (SELECT visit_id FROM visits WHERE fee < 50)",
+        [("Birch",), ("Maple",)],
+    ),
+    ("SELECT wing FROM wards WHERE count(*) > 1", [("East",)]),
+    ("SELECT fee FROM visits WHERE fee > avg(fee)", [(60,)]),
+    ("SELECT wing, count(*) FROM wards", [("East", 2), ("West", 1)]),
+    ("SELECT count(*) FROM visits WHERE YEAR(day) = 2026 AND MONTH(day) = 2", [(2,)]),
+    ("SELECT count(*) FROM doctors WHERE YEAR(hired) = 2020", [(2,)]),
+    ('SELECT count(*) FROM wards WHERE wing = "West"', [(1,)]),
+    ("SELECT count(*) FROM doctors WHERE ward_id = 'Cedar'", [(2,)]),
+    ("SELECT id FROM wards WHERE wing = 'Cedar'", [(2,)]),
+    ("SELECT id FROM wards WHERE label = 'Cedar'", [(2,)]),
+    ("SELECT id FROM wards WHERE ward_name = 'Cedar ward'", [(2,)]),
+    ("SELECT ward_name FROM moves", [("Cedar",)]),
+]
+SOUND = [
+    "SELECT  wing  FROM wards WHERE ward_name = 'Oak'",
+    "SELECT a.full_name FROM doctors a JOIN doctors b ON a.ward_id = b.ward_id AND a.id < b.id",
+    "SELECT year AS y, count(*) AS n FROM doctors GROUP BY 1 ORDER BY n",
+    "SELECT d.id, d.full_name, count(*) FROM doctors d JOIN visits v ON v.doctor_id = d.id GROUP BY d.id",
+    "SELECT fee, sum(fee) OVER () FROM visits",
+    "WITH wards AS (SELECT 1 AS fee) SELECT fee FROM wards",
+    "SELECT ward_name FROM wards w WHERE EXISTS (SELECT 1 FROM doctors WHERE ward_id = w.id AND wing = 'East')",
+    "SELECT first_use.fee FROM visits AS first_use, doctors AS doc WHERE first_use.doctor_id = doc.id",
+    "SELECT v.fee FROM visits v WHERE v.fee = (SELECT max(u.fee) FROM visits u WHERE u.doctor_id = v.doctor_id)",
+]
+
+
+@pytest.fixture
+def clinic(database):
+    return database.execute(CLINIC)
+
+
+def mended(recall, sql, question="What is the target for doctors of the Cedar ward?"):
+    database = recall._wiring.database
+    return mend(sql, question, database.refresh(), (), DatabaseProbe(database, Cancellation()))
+
+
+def test_each_kind_of_fault_is_mended_without_a_second_call(clinic, open_recall):
+    for sql, rows in FAULTS:
+        recall = open_recall(clinic, ScriptedModel(sql, small=True), cache=False)
+        answer = recall.ask("What is the target for doctors of the Cedar ward?")
+        assert (Counter(answer.rows), answer.usage.model_calls) == (Counter(rows), 1), sql
+        assert (answer.confidence < 0.5, "Code mended" in str(answer.confidence_reasons)) == (True, True)
+        recall.close()
+
+
+def test_a_sound_query_keeps_its_text_and_its_rows_when_shortened(clinic, open_recall):
+    recall = open_recall(clinic)
+    for sql in SOUND:
+        assert mended(recall, sql).sql == sql
+        assert Counter(clinic.rows(shortened(sql, recall.schema()))) == Counter(clinic.rows(sql)), sql
+    assert shortened("SELECT WARDS0.WING FROM WARDS AS WARDS0", recall.schema()) == "SELECT wing FROM wards"
+
+
+def test_nothing_is_guessed_where_two_keys_would_do(sqlite, open_recall):
+    assert not mended(open_recall(sqlite.execute(CLINIC)), "SELECT ward_name FROM moves", "Which wards?").faults
+
+
+def test_how_many_turns_a_list_of_things_into_a_count_but_not_an_amount(sqlite, open_recall):
+    recall = open_recall(sqlite.execute(CLINIC))
+    lists = ["SELECT DISTINCT wing FROM wards", "SELECT full_name FROM doctors", "SELECT beds FROM moves"]
+    assert [sqlite.rows(mended(recall, sql, "How many?").sql) for sql in lists] == [[(2,)], [(3,)], [(4,)]]
+
+
+def test_a_small_model_is_asked_again_only_once(sqlite, open_recall):
+    model = ScriptedModel("SELECT shoe_size FROM doctors", small=True)
+    answer = open_recall(sqlite.execute(CLINIC), model).ask("What shoe size do the doctors have?")
+    assert (answer.status, len(model.sql_prompts)) == ("unanswerable", 2)
+
+
+WORDS = st.sampled_from(
+    "id fee wing year d.id w.fee x.y count(*) max(fee) YEAR(day) YEAR(x) 'a' 1 * \"q\" (SELECT\tid\tFROM\twards) (SELECT\t1)".split(
+        " "
+    )
+)
+TABLES = st.sampled_from(
+    ["wards w", "doctors d", "visits", "visit", "moves", "doctors", "(SELECT 1) s", "nope", "main.wards"]
+)
+CLAUSES = st.sampled_from(["JOIN {t} ON {a} = {b}", "LEFT JOIN {t} ON {a} > {b}", "JOIN {t} USING (id)", ", {t}"])
+ENDINGS = st.sampled_from(
+    ["", "WHERE {a} = {b}", "WHERE {a} IN {b}", "GROUP BY {a} HAVING {b} > 1", "ORDER BY {a}", "UNION SELECT {b}"]
+)
+
+
+def test_any_query_is_mended_or_left_alone(sqlite, open_recall):
+    recall = open_recall(sqlite.execute(CLINIC))
+
+    @settings(max_examples=400)
+    @given(st.data())
+    def holds(data):
+        parts = ["SELECT {a}, {b} FROM {t}", *data.draw(st.lists(CLAUSES, max_size=2)), data.draw(ENDINGS)]
+        sql = " ".join(part.format(a=data.draw(WORDS), b=data.draw(WORDS), t=data.draw(TABLES)) for part in parts)
+        result = mended(recall, sql, "How many?")
+        assert result.faults or result.sql == sql
+        assert shortened(sql, recall.schema())
+
+    holds()
