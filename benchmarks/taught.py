@@ -7,7 +7,7 @@ import sys
 import time
 from tempfile import TemporaryDirectory
 
-from asking import SMOL
+from asking import SMOL, through_recall
 from memories import PEERS
 
 from recall import Recall
@@ -16,10 +16,10 @@ from recall.demo.install import SAMPLES
 QUESTIONS = [
     "How many orders are shipped?",
     "How many customers are from Japan?",
-    "What was the revenue in 2025?",
-    "What is the average order value?",
+    "How many orders are cancelled?",
+    "How many customers are from Brazil?",
     "Which 4 products sold the most units?",
-    "What is the revenue by category?",
+    "How many orders are there in each status?",
     "How many customers are from Canada?",
 ]
 RUNS = 11
@@ -31,20 +31,19 @@ def seconds(work, *arguments, **options):
     return time.perf_counter() - started
 
 
-def median_answer(recall, origin):
-    def ask(question):
-        answer = recall.ask(question)
-        assert (answer.origin, answer.usage.model_calls > 0) == (origin, origin == "model"), question
-
-    ask("How many orders are there?")  # Loads the models, and has the schema read.
-    return statistics.median(seconds(ask, question) for question in QUESTIONS)
+def median_answer(recall):
+    recall.ask("How many orders are there?")  # Loads the models, and has the schema read.
+    tries = [through_recall(recall, question) for question in QUESTIONS]
+    origin = "model" if recall._wiring.model else "verified"
+    assert all((each.origin, bool(each.tokens)) == (origin, origin == "model") for each in tries), tries
+    return statistics.median(each.seconds for each in tries)
 
 
 def main():
     with TemporaryDirectory() as home:
         with Recall("demo", model="none", home=home) as recall:
             taught, file = (
-                median_answer(recall, "verified"),
+                median_answer(recall),
                 recall._wiring.configuration.cache / SAMPLES["demo"].file_name,
             )
         ask = [sys.executable, "-m", "recall", "ask", "--db", "demo", "--home", home, QUESTIONS[1]]
@@ -58,8 +57,8 @@ def main():
             f"Cold: recall ask {ours:.2f} s, import vanna {theirs:.2f} s: {ours / theirs:.2f} times its time.",
             flush=True,
         )
-        with Recall(file, model=SMOL, home=f"{home}/empty") as recall:
-            written = median_answer(recall, "model")
+        with Recall(file, model=SMOL, home=f"{home}/empty", cache=False) as recall:
+            written = median_answer(recall)
     print(f"Warm: taught {taught * 1000:.1f} ms, by the model {written:.1f} s: {written / taught:.0f} times faster.")
 
 

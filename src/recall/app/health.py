@@ -79,7 +79,7 @@ def _model(wiring: Wiring) -> Check:
 def _embedder(wiring: Wiring) -> Check:
     if wiring.embedder is None:
         return Check("healthy", "None is set, so search uses keywords.")
-    if wiring.embedder.embed(["health"], is_query=True) is None:
+    if wiring.embedder.embed(["health"]) is None:
         return Check("degraded", "It could not be had, so search uses keywords.")
     return Check("healthy", wiring.embedder.name)
 

@@ -50,6 +50,9 @@ def evaluate(arguments: Namespace) -> int:
 def _cases(arguments: Namespace, configuration: Configuration) -> Sequence[Case]:
     sample = SAMPLES.get(str(configuration.settings.db))
     usual = sample.golden if sample else (configuration.root or configuration.here) / "golden.yaml"
+    if not (arguments.file or usual.exists()):
+        hint = "Name a file of questions with known answers (docs/evals.md), or try `recall eval --db demo`."
+        raise RecallError("bad_file", f"There is no {usual}.", hint)
     cases, warnings = read_golden(Path(arguments.file).expanduser() if arguments.file else usual)
     show_warnings(warnings, stderr=True)
     known, wanted = {topic_key(case.category): case.category for case in cases}, arguments.category

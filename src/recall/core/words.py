@@ -43,10 +43,10 @@ def name_words(name: str) -> list[str]:
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
-    import snowballstemmer
+    import Stemmer
 
     # A stemmer holds state, so threads cannot share one.
-    return str(snowballstemmer.stemmer("english").stemWord(word))
+    return str(Stemmer.Stemmer("english", 0).stemWord(word))
 
 
 @lru_cache(maxsize=20_000)

@@ -23,6 +23,7 @@ _BATCH = 100  # Gemini takes no more.
 _LONGEST_TEXT = 6000
 _SECONDS, _PAUSE_SECONDS = 30, 15
 _GEMINI_WIDTH = 768
+_KEPT_QUERIES = 4096
 _UNRELATED = (
     "The train leaves at dawn.",
     "How do bees find flowers?",
@@ -57,22 +58,31 @@ class HostedEmbedder:
         self.name = name
         self._fetch = fetch
         self._paused_until = 0.0
-        # A question is searched for in every layer.
-        self._recent = lru_cache(maxsize=1024)(lambda text, is_query: self._centred([text], is_query))
+        self._recent: dict[str, Vectors] = {}
         self._centre = lru_cache(maxsize=2)(lambda is_query: self._units(_UNRELATED, is_query).mean(axis=0))
 
     def embed(self, texts: Sequence[str], *, is_query: bool = False, lasting: bool = False) -> "Vectors | None":
         if time.monotonic() < self._paused_until:
             return None
         try:
-            return self._recent(texts[0], is_query) if is_query and len(texts) == 1 else self._centred(texts, is_query)
+            return self._queries(texts) if is_query else self._centred(texts, is_query=False)
         except Exception as error:  # The SDKs' errors share no narrower base, and may quote the key.
             self._paused_until = time.monotonic() + _PAUSE_SECONDS
             self._centre.cache_clear()
+            self._recent = {}
             status = getattr(error, "code", None) or getattr(getattr(error, "response", None), "status_code", None)
             cause = f"HTTP {status}" if status else type(error).__name__
             logging.getLogger("recall").warning("%s failed (%s), so search uses keywords for now.", self.name, cause)
             return None
+
+    def _queries(self, texts: Sequence[str]) -> "Vectors":
+        """Kept for a while: a question is searched for in every layer, and compared with the same taught ones."""
+        import numpy as np
+
+        self._recent = recent = self._recent if len(self._recent) < _KEPT_QUERIES else {}
+        if new := [text for text in dict.fromkeys(texts) if text not in recent]:
+            recent.update(zip(new, self._centred(new, is_query=True), strict=True))
+        return np.stack([recent[text] for text in texts])
 
     def _centred(self, texts: Sequence[str], is_query: bool) -> "Vectors":
         """These models give any two texts a high cosine. Taking away what all texts share brings that near 0."""

@@ -24,6 +24,7 @@ def _first_tables(serial: str) -> list[str]:
             WHERE status = 'active'""",
         "CREATE INDEX notes_by_key ON notes (key, kind)",
         "CREATE INDEX notes_by_kind ON notes (kind, status)",
+        "CREATE INDEX notes_with_checks ON notes (kind, status, source) WHERE has_check",
         "CREATE TABLE barred (tenant TEXT NOT NULL, digest TEXT NOT NULL, PRIMARY KEY (tenant, digest))",
         """CREATE TABLE usage (
             tenant TEXT NOT NULL,

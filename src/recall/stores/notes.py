@@ -69,8 +69,9 @@ class Notes(View):
     def get(self, ids: Collection[str]) -> list[Note]:
         if not any(ids):
             return []
-        rows = self._execute(f"SELECT body FROM notes WHERE id IN :ids AND {VISIBLE} ORDER BY seq", ids=ids)
-        return [load_note(body) for (body,) in rows]
+        # Wrapped, or SQLite would go through the tenant's notes and not through the ids.
+        rows = self._execute(f"SELECT seq, body FROM notes WHERE id IN :ids AND coalesce({VISIBLE}, false)", ids=ids)
+        return [load_note(body) for _, body in sorted(rows)]
 
     def notes(
         self,

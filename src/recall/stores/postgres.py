@@ -38,6 +38,7 @@ class PostgresEngine:
         self.address = PostgresAddress.parse(url, environment)
         self._pool: Pool[Connection] = Pool()
         self._current = _Current()
+        self._writing = threading.Lock()  # Or writers in a queue would hold every connection, and keep readers out.
 
     def execute(self, statement: str, /, **parameters: object) -> list[Any]:
         statement, values = _translated(statement), {name: _storable(value) for name, value in parameters.items()}
@@ -56,7 +57,7 @@ class PostgresEngine:
             yield
             return
         # One writer at a time, as in SQLite: a change reads notes, decides, and then writes. Readers do not wait.
-        with self._borrowed("BEGIN; LOCK TABLE format IN EXCLUSIVE MODE", {}) as (connection, _):
+        with self._writing, self._borrowed("BEGIN; LOCK TABLE format IN EXCLUSIVE MODE", {}) as (connection, _):
             self._current.connection = connection
             try:
                 yield

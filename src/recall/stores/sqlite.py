@@ -23,12 +23,21 @@ class SQLiteEngine(SQLiteFile):
         self.execute(adding, seq=seq, terms=" ".join(sorted(words)))
 
     def match_words(self, words: Sequence[str], selection: Selection, limit: int) -> list[str]:
+        values = vars(selection) | {"query": any_word(words), "limit": limit, "most": limit * 2}
+        # Looking up every match's note takes longer than ranking them, so the best few are tried first.
+        best = self.execute(
+            f"""SELECT id, {selection.where} FROM (
+                    SELECT rowid, bm25(note_words) AS place FROM note_words WHERE note_words MATCH :query
+                    ORDER BY place LIMIT :most
+                ) found CROSS JOIN notes ON seq = found.rowid ORDER BY place""",
+            **values,
+        )
+        if len(ids := [note_id for note_id, is_selected in best if is_selected]) >= limit or len(best) < limit * 2:
+            return ids[:limit]
         rows = self.execute(
             f"""SELECT id FROM note_words CROSS JOIN notes ON seq = note_words.rowid
                 WHERE note_words MATCH :query AND {selection.where} ORDER BY rank LIMIT :limit""",
-            **vars(selection),
-            query=any_word(words),
-            limit=limit,
+            **values,
         )
         return [note_id for (note_id,) in rows]
 
@@ -42,7 +51,7 @@ class SQLiteEngine(SQLiteFile):
             index = self._indexes.setdefault(space, VectorIndex())
             while rows := self.execute(
                 """SELECT seq, id, tenant, owner, source, kind, vector FROM vectors JOIN notes USING (seq)
-                   WHERE space = :space AND seq > :after ORDER BY seq LIMIT 20000""",
+                   WHERE space = :space AND seq > :after ORDER BY seq LIMIT 5000""",
                 space=space,
                 after=index.last_seq,
             ):

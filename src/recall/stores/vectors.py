@@ -25,7 +25,9 @@ class VectorIndex:
         vectors = np.frombuffer(b"".join(row[6] for row in rows), np.float32).reshape(len(rows), -1)
         start, end = len(self._ids), len(self._ids) + len(rows)
         if end > len(self._matrix):
-            self._matrix = np.resize(self._matrix, (end + end // 4, vectors.shape[1]))
+            grown = np.empty((end * 2, vectors.shape[1]), np.float32)  # The part not yet written takes no memory.
+            grown[:start] = self._matrix[:start].reshape(start, vectors.shape[1])
+            self._matrix = grown
         self._matrix[start:end] = vectors
         groups = [self._groups.setdefault(row[2:6], len(self._groups)) for row in rows]
         self._group_of = np.append(self._group_of, np.array(groups, np.int32))
