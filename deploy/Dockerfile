@@ -6,7 +6,7 @@ RUN npm ci --omit=dev --no-audit --no-fund
 COPY web ./
 RUN npm run build
 
-FROM python:3.12-slim AS package
+FROM python:3.11-slim AS package
 WORKDIR /build
 COPY pyproject.toml README.md LICENSE ./
 COPY scripts/build_page.py scripts/
@@ -14,7 +14,7 @@ COPY src src
 COPY --from=page /build/src/recall/server/built src/recall/server/built
 RUN python -m venv /opt/recall && /opt/recall/bin/pip install --no-cache-dir ".[trino]"
 
-FROM python:3.12-slim
+FROM python:3.11-slim
 RUN useradd --uid 10001 --home-dir /data --create-home recall
 COPY --from=package /opt/recall /opt/recall
 ENV PATH=/opt/recall/bin:$PATH RECALL_HOST=0.0.0.0 RECALL_HOME=/data/memory RECALL_CACHE_DIR=/data/cache

@@ -105,7 +105,7 @@ def test_bad_input_gets_one_message_and_a_next_step(arguments, status, cli):
 
 def test_ctrl_c_stops_the_query_on_the_server(postgres):
     def running():
-        return postgres.rows("SELECT 1 FROM pg_stat_activity WHERE state = 'active' AND query LIKE 'FETCH%'")
+        return postgres.rows("SELECT 1 FROM pg_stat_activity WHERE state = 'active' AND query LIKE 'DECLARE%'")
 
     command = [sys.executable, "-m", "recall", "sql", "--db", postgres.url, "--timeout", "600", ENDLESS]
     # A test run in the background inherits an ignored SIGINT.

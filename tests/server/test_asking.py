@@ -86,7 +86,7 @@ def test_leaving_cancels_the_query_in_the_database(open_api, postgres, route, bo
     def running():
         return postgres.rows(
             "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND state = 'active' "
-            "AND query LIKE 'FETCH%'"
+            "AND query LIKE 'DECLARE%'"
         )
 
     async def ask_and_leave():

@@ -97,7 +97,7 @@ def test_sigterm_lets_an_answer_finish_and_sigkill_loses_nothing_acknowledged(te
         wait_until(lambda: team.provider.requests)
         team.replicas[0].process.terminate()
         assert answering.result()[-1] == ("complete", {"ok": True, "type": "complete"})
-        team.replicas[0].process.wait(20)
+        assert team.replicas[0].process.wait(20) == 0
         pool.submit(write)
         wait_until(lambda: len(acknowledged) > 20)
         team.replicas[1].kill()

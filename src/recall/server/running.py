@@ -27,6 +27,8 @@ def _is_news(record: logging.LogRecord) -> bool:
 
 
 def run(app: ASGIApp, listener: socket.socket) -> None:
+    # uvicorn raises the signal again once it has stopped. That must not end the process before its traces are sent.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         config = uvicorn.Config(
             app, log_config=None, log_level="warning", ws="none", timeout_graceful_shutdown=_GRACE_SECONDS
