@@ -21,12 +21,12 @@ def serve(arguments: Namespace) -> int:
 
     with open_recall(arguments) as workspace:
         settings = workspace.wiring.configuration.settings
-        log_as_json(settings.log_level)
-        if not sys.stderr.isatty():
-            workspace.wiring.operator.log = logging.getLogger("recall").warning
         workspace.forgo_downloading_a_model()
         may_move = arguments.run.startswith("demo") and not arguments.port
         with _listen(settings.host, settings.port, has_keys=workspace.keys.are_needed(), may_move=may_move) as listener:
+            log_as_json(settings.log_level)
+            if not sys.stderr.isatty():
+                workspace.wiring.operator.log = logging.getLogger("recall").warning
             host, port = listener.getsockname()[:2]
             url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
             app = build_app(workspace, is_exposed=not ipaddress.ip_address(host).is_loopback)
