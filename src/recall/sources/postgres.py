@@ -82,10 +82,10 @@ class PostgresSource:
             plans = connection.execute(f"EXPLAIN (FORMAT JSON) {query.executable}", binary=True).fetchall()
             cost = float(plans[0][0][0]["Plan"]["Total Cost"])
             check_cost(cost, limits)
-            # That it is one statement is now known, so the rest can go in one round trip.
+            # That it is one statement is now known, so these two can go in one round trip.
             declare = f"DECLARE recall NO SCROLL CURSOR FOR {query.executable}"
             cancellation.check()
-            cursor = connection.execute(f"{declare}\n; FETCH {limits.rows + 1} FROM recall; ROLLBACK").set_result(1)
+            cursor = connection.execute(f"{declare}\n; FETCH {limits.rows + 1} FROM recall").set_result(1)
             rows, described = cursor.fetchall(), cursor.description or []
             # A type that the driver does not know, such as an enum, arrives as text.
             types = ["text" if column.type_display.isdigit() else column.type_display for column in described]
