@@ -22,10 +22,11 @@ def _store(arguments: Namespace) -> Iterator[SqlStore]:
 
 
 def create(arguments: Namespace) -> int:
-    with _store(arguments) as store:
+    configuration = configure(settings_from(arguments))
+    with closing(store_of(configuration)) as store:
         secret, key = Keys(store, {}).create(arguments.name, arguments.role, store.caller.tenant)
     show_json({"key": secret} | jsonable(key)) if arguments.json else print(secret)
-    listed = configure(settings_from(arguments)).settings.tenants or {}
+    listed = configuration.settings.tenants or {}
     if key.tenant and key.tenant not in listed and any(tenant.db for tenant in listed.values()):
         show_warnings([f"The tenants setting has no {key.tenant}, so this key will read no rows."], stderr=True)
     show("Keep it now: only its hash is stored. The server asks everyone for a key from here on.", "dim", stderr=True)

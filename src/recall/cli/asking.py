@@ -12,7 +12,7 @@ from recall.cli.render import show_answer, show_progress
 from recall.cli.saving import check_format, save
 from recall.core.answers import Answer
 from recall.core.errors import RecallError
-from recall.core.events import Failure, FinalResponse
+from recall.core.events import answer_in
 
 _GOODBYES = ("exit", "quit", "/exit", "/quit", "\\q")
 
@@ -34,10 +34,8 @@ def ask(arguments: Namespace) -> int:
 def ask_with_progress(recall: Recall, question: str, session: str | None = None, *, fresh: bool = False) -> Answer:
     with closing(recall.stream(question, session=session, fresh=fresh)) as events:
         for event in events:
-            if isinstance(event, FinalResponse):
-                return event.answer
-            if isinstance(event, Failure):
-                raise RecallError(event.code, event.message, event.hint)
+            if answer := answer_in(event):
+                return answer
             show_progress(event)
     raise AssertionError("Every stream holds an answer or an error.")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from recall.core.answers import Answer, Origin
-from recall.core.errors import ErrorCode
+from recall.core.errors import ErrorCode, RecallError
 from recall.core.notes import Note
 from recall.core.queries import Row
 
@@ -102,3 +102,10 @@ Event = (
     | Failure
     | Complete
 )
+
+
+def answer_in(event: Event) -> Answer | None:
+    """For a reader that wants only how the run ends. Raises the error that it failed with."""
+    if isinstance(event, Failure):
+        raise RecallError(event.code, event.message, event.hint)
+    return event.answer if isinstance(event, FinalResponse) else None

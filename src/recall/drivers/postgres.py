@@ -1,14 +1,19 @@
-"""Where a PostgreSQL database is, and how to talk about it without its password."""
+"""Reaching a PostgreSQL database, and talking about it without its password."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from recall.core.errors import RecallError
+from recall.drivers.pool import Pool
+
+Connection = psycopg.Connection[Any]
+T = TypeVar("T")
 
 _EXAMPLE = (
     "Write it as postgresql://user:password@host:5432/database, with any @ / ? # % in the password percent-encoded."
@@ -50,7 +55,7 @@ class PostgresAddress:
         database = self.parameters.get("dbname") or self.parameters.get("user") or self.parameters.get("service", "")
         return f"postgresql://{host.replace('127.0.0.1', 'localhost')}:{self.parameters.get('port', 5432)}/{database}"
 
-    def connect(self) -> psycopg.Connection[Any]:
+    def connect(self) -> Connection:
         try:
             # Prepared statements would not survive a transaction pooler.
             return psycopg.connect(autocommit=True, prepare_threshold=None, **self.parameters)
@@ -66,3 +71,32 @@ class PostgresAddress:
         else:
             hint = "Check that the server is running, and that the host and the port are right."
         return RecallError("connection_failed", f"Could not reach {self}: {reason.rstrip('.')}.", hint)
+
+
+@contextmanager
+def borrowed(
+    pool: Pool[Connection], connect: Callable[[], Connection], start: Callable[[Connection], T]
+) -> Iterator[tuple[Connection, T]]:
+    """A connection on which `start` has run, and what that gave. Whatever is left uncommitted is rolled back."""
+    with pool.slot():
+        while True:
+            is_new = (connection := pool.take()) is None
+            connection = connection or connect()
+            try:
+                started = start(connection)
+                break
+            except psycopg.Error:
+                # An idle connection may have outlived its server.
+                may_retry = connection.broken and not is_new
+                connection.close()
+                if not may_retry:
+                    raise
+        try:
+            yield connection, started
+        finally:
+            try:
+                connection.rollback()
+            except psycopg.Error:
+                connection.close()
+            else:
+                pool.give_back(connection)

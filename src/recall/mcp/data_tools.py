@@ -9,8 +9,7 @@ from mcp.server.mcpserver import Context
 
 from recall.app.workspace import Workspace
 from recall.core.answers import Answer
-from recall.core.errors import RecallError
-from recall.core.events import Failure, FinalResponse, Phase, Status
+from recall.core.events import Phase, Status, answer_in
 from recall.core.jsonable import jsonable
 from recall.core.queries import Result
 from recall.mcp.tools import tool
@@ -38,10 +37,8 @@ class DataTools:
                 if isinstance(event, Status) and _PHASES.index(event.phase) > furthest:
                     furthest = _PHASES.index(event.phase)
                     await context.report_progress(furthest, len(_PHASES), event.message)
-                elif isinstance(event, Failure):
-                    raise RecallError(event.code, event.message, event.hint)
-                elif isinstance(event, FinalResponse):
-                    return await self._answer(event.answer)
+                elif answer := answer_in(event):
+                    return await self._answer(answer)
         raise AssertionError("Every stream holds an answer or an error.")
 
     @tool("reads")

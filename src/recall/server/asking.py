@@ -9,8 +9,7 @@ from fastapi import APIRouter, Query, Request, Response
 from recall.agent.direct import draw_schema
 from recall.agent.feedback import Feedback
 from recall.core.answers import Answer
-from recall.core.errors import RecallError
-from recall.core.events import Failure, FinalResponse
+from recall.core.events import answer_in
 from recall.core.jsonable import jsonable
 from recall.server import bodies, replies
 from recall.server.context import Current
@@ -32,10 +31,8 @@ async def ask(body: bodies.Question, workspace: Current, request: Request) -> An
     async def answer() -> Answer:
         async with aclosing(workspace.conversations.stream(body.prompt, body.session_id, fresh=body.fresh)) as events:
             async for event in events:
-                if isinstance(event, FinalResponse):
-                    return event.answer
-                if isinstance(event, Failure):
-                    raise RecallError(event.code, event.message, event.hint)
+                if answered := answer_in(event):
+                    return answered
         raise AssertionError("Every stream holds an answer or an error.")
 
     return jsonable(await while_connected(request.receive, answer()))

@@ -12,13 +12,11 @@ from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
 from recall.core.schema import Column, Schema, Table, quote_name
 from recall.drivers.pool import Pool
-from recall.drivers.postgres import PostgresAddress
+from recall.drivers.postgres import Connection, PostgresAddress, borrowed
 from recall.sources.faults import SAMPLED_CHARACTERS, check_cost, query_fault, timed_out
 from recall.sources.postgres_catalog import read_fingerprint, read_schema
 from recall.sources.postgres_isolation import TENANT_SETTING, Tenancy, isolated
 from recall.sources.postgres_values import load_values_exactly
-
-Connection = psycopg.Connection[Any]
 
 _CATALOG_LIMITS = Limits(rows=0, seconds=60, cost=0)
 
@@ -112,32 +110,15 @@ class PostgresSource:
     @contextmanager
     def _connection(self, first: str) -> Iterator[tuple[Connection, psycopg.Cursor[Any]]]:
         """One on which this statement has run."""
-        with self._pool.slot():
-            while True:
-                is_new = (connection := self._pool.take()) is None
-                if connection is None:
-                    connection = self.address.connect()
-                    load_values_exactly(connection)
-                try:
-                    cursor = connection.execute(first)
-                    break
-                except psycopg.Error as error:
-                    # An idle connection may have outlived its server, so only a new one's failure counts.
-                    connection.close()
-                    if is_new:
-                        raise self.address.unreachable(error) from None
-            try:
-                yield connection, cursor
-            finally:
-                self._release(connection)
-
-    def _release(self, connection: Connection) -> None:
         try:
-            connection.rollback()
-        except psycopg.Error:
-            connection.close()
-        else:
-            self._pool.give_back(connection)
+            with borrowed(self._pool, self._connect, lambda connection: connection.execute(first)) as lent:
+                yield lent
+        except psycopg.Error as error:
+            raise self.address.unreachable(error) from None
+
+    def _connect(self) -> Connection:
+        load_values_exactly(connection := self.address.connect())
+        return connection
 
     def _translate(self, error: psycopg.Error, connection: Connection, limits: Limits) -> RecallError:
         if isinstance(error, psycopg.errors.QueryCanceled):

@@ -13,14 +13,12 @@ import psycopg
 from recall.core.errors import RecallError
 from recall.core.schema import STORE_SCHEMA
 from recall.drivers.pool import Pool
-from recall.drivers.postgres import PostgresAddress
+from recall.drivers.postgres import Connection, PostgresAddress, borrowed
 from recall.stores.engine import Selection, indexable, pending
 from recall.stores.migrations import POSTGRES
 
 if TYPE_CHECKING:
     from recall.core.ports import Vectors
-
-Connection = psycopg.Connection[Any]
 
 # A replica that freezes inside a transaction must not hold the others up for long.
 _SESSION = """SET lock_timeout = '30s'; SET idle_in_transaction_session_timeout = '25s'; SET jit = off;
@@ -111,28 +109,8 @@ class PostgresEngine:
     @contextmanager
     def _borrowed(self, statement: str, values: Mapping[str, object]) -> Iterator[tuple[Connection, list[Any]]]:
         """A connection on which the statement has run, with its rows."""
-        with self._pool.slot(), self._reported():
-            while True:
-                is_new = (connection := self._pool.take()) is None
-                connection = connection or self._connect()
-                try:
-                    rows = _rows(connection, statement, values)
-                    break
-                except psycopg.Error:
-                    # An idle connection may have outlived its server.
-                    may_retry = connection.broken and not is_new
-                    connection.close()
-                    if not may_retry:
-                        raise
-            try:
-                yield connection, rows
-            finally:
-                try:
-                    connection.rollback()
-                except psycopg.Error:
-                    connection.close()
-                else:
-                    self._pool.give_back(connection)
+        with self._reported(), borrowed(self._pool, self._connect, lambda on: _rows(on, statement, values)) as lent:
+            yield lent
 
     def _connect(self) -> Connection:
         try:
