@@ -21,10 +21,11 @@ def serve(arguments: Namespace) -> int:
     if sys.stdin.isatty():
         print("Speaking MCP on standard input. `recall install claude` sets it up for an agent.", file=sys.stderr)
     from recall.mcp.server import build_server
+    from recall.mcp.stdio import serve_stdio
 
     server = build_server(workspace)
     gc.freeze()  # What is loaded by now stays, and need not be looked through at each collection.
-    server.run()
+    serve_stdio(server)
     # A worker may still be reading a repository, and would hold up the exit. Whatever was acknowledged is on disk.
     closing = threading.Thread(target=workspace.close, daemon=True)
     closing.start()

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
@@ -60,3 +60,15 @@ def _iso_duration(duration: timedelta) -> str:
     length = abs(duration)
     seconds = f"{length.seconds}.{length.microseconds:06}".rstrip("0").rstrip(".")
     return f"{'-' if duration < timedelta(0) else ''}P{length.days}DT{seconds}S"
+
+
+def jsonable_rows(rows: Sequence[Sequence[Any]]) -> list[Sequence[Any]]:
+    """The same, and faster: a column mostly holds one type, and most types need nothing done."""
+    return list(zip(*map(_jsonable_column, zip(*rows, strict=True)), strict=True)) or [[] for _ in rows]
+
+
+def _jsonable_column(cells: Sequence[Any]) -> Iterable[Any]:
+    kinds = set(map(type, cells))
+    if kinds <= {str, bool, type(None)} or (kinds == {int} and max(map(abs, cells)) <= _LARGEST_EXACT_INTEGER):
+        return cells
+    return map(_COMMON.get(kinds.pop(), jsonable) if len(kinds) == 1 else jsonable, cells)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import copy_context
 from typing import TypeVar
 
 from recall.core.queries import Cancellation
@@ -15,7 +16,7 @@ _WIND_DOWN_SECONDS = 2
 async def cancellable(work: Callable[[Cancellation], T]) -> T:
     """Run `work` on a worker thread. Cancelling the task asks it to stop, and waits briefly until it has."""
     cancellation = Cancellation()
-    running = asyncio.ensure_future(asyncio.to_thread(work, cancellation))
+    running = asyncio.get_running_loop().run_in_executor(None, copy_context().run, work, cancellation)
     try:
         return await asyncio.shield(running)
     except asyncio.CancelledError:

@@ -10,7 +10,7 @@ from mcp.server.mcpserver import Context
 from recall.app.workspace import Workspace
 from recall.core.answers import Answer
 from recall.core.events import Phase, Status, answer_in
-from recall.core.jsonable import jsonable
+from recall.core.jsonable import jsonable_rows
 from recall.core.queries import Result
 from recall.mcp.tools import tool
 from recall.memory.checks import violations
@@ -84,7 +84,7 @@ class DataTools:
         }
 
     async def _result(self, result: Result) -> Reply:
-        rows = jsonable(result.rows)
+        rows = jsonable_rows(result.rows)
         shown = len(rows)
         if len(json.dumps(rows)) > _MOST_ROW_CHARACTERS:
             shown = sum(size <= _MOST_ROW_CHARACTERS for size in accumulate(len(json.dumps(row)) for row in rows))

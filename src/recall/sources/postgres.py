@@ -1,7 +1,7 @@
 """A PostgreSQL database. Every statement runs in a read-only transaction that is rolled back."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -16,14 +16,15 @@ from recall.drivers.postgres import Connection, PostgresAddress, borrowed
 from recall.sources.faults import SAMPLED_CHARACTERS, check_cost, query_fault, timed_out
 from recall.sources.postgres_catalog import read_fingerprint, read_schema
 from recall.sources.postgres_isolation import TENANT_SETTING, Tenancy, isolated
-from recall.sources.postgres_values import load_values_exactly
+from recall.sources.postgres_values import exact_rows, load_values_exactly
 
 _CATALOG_LIMITS = Limits(rows=0, seconds=60, cost=0)
 
-# The guard reads strings as the standard does, and the value loaders expect these output styles.
 _BEGIN = """BEGIN READ ONLY; SET LOCAL statement_timeout = {milliseconds};
-    SET LOCAL standard_conforming_strings = on; SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres;
     SET LOCAL extra_float_digits = 3; SET LOCAL cursor_tuple_fraction = 1; SET LOCAL jit = off"""
+# The guard reads strings as the standard does, and the value loaders expect these output styles.
+_STYLES = {"standard_conforming_strings": "on", "DateStyle": "ISO", "IntervalStyle": "postgres"}
+_MOMENT = "SELECT txid_current_snapshot()::text, extract(epoch FROM pg_postmaster_start_time())"
 
 _FAULTS: dict[str, ErrorCode] = {
     "42703": "unknown_column",
@@ -53,9 +54,7 @@ class PostgresSource:
 
     def schema(self) -> Schema:
         # While no transaction has ended anywhere on the server, the catalog cannot have changed.
-        with self._connection(
-            "SELECT txid_current_snapshot()::text, extract(epoch FROM pg_postmaster_start_time())"
-        ) as (_, rows):
+        with self._connection(lambda _: _MOMENT) as (_, rows):
             moment = rows.fetchone()
         if self._seen and self._seen[0] == moment:
             return self._seen[1]
@@ -84,7 +83,7 @@ class PostgresSource:
             declare = f"DECLARE recall NO SCROLL CURSOR FOR {query.executable}"
             cancellation.check()
             cursor = connection.execute(f"{declare}\n; FETCH {limits.rows + 1} FROM recall").set_result(1)
-            rows, described = cursor.fetchall(), cursor.description or []
+            rows, described = exact_rows(cursor), cursor.description or []
             # A type that the driver does not know, such as an enum, arrives as text.
             types = ["text" if column.type_display.isdigit() else column.type_display for column in described]
         columns = [column.name for column in described]
@@ -98,7 +97,7 @@ class PostgresSource:
         begin = _BEGIN.format(milliseconds=max(1, round(limits.seconds * 1000)))
         if self._tenancy and self._tenancy.id is not None:
             begin += f"; SET LOCAL {TENANT_SETTING} = {Literal(self._tenancy.id).as_string()}"
-        with self._connection(begin) as (connection, _):
+        with self._connection(lambda connection: begin + _restyling(connection)) as (connection, _):
             try:
                 with cancellation.calling(lambda: _cancel(connection)):
                     yield connection
@@ -108,10 +107,10 @@ class PostgresSource:
                 raise self._translate(error, connection, limits) from None
 
     @contextmanager
-    def _connection(self, first: str) -> Iterator[tuple[Connection, psycopg.Cursor[Any]]]:
+    def _connection(self, first: Callable[[Connection], str]) -> Iterator[tuple[Connection, psycopg.Cursor[Any]]]:
         """One on which this statement has run."""
         try:
-            with borrowed(self._pool, self._connect, lambda connection: connection.execute(first)) as lent:
+            with borrowed(self._pool, self._connect, lambda on: on.execute(first(on))) as lent:
                 yield lent
         except psycopg.Error as error:
             raise self.address.unreachable(error) from None
@@ -132,6 +131,13 @@ class PostgresSource:
         named = re.match(r"(?:column|relation) (.+?) (?:does not exist|specified in)", message)
         name = named[1].replace('"', "") if named and code in ("unknown_column", "unknown_table") else ""
         return query_fault(code, message, name=name, hint=error.diag.message_hint or "")
+
+
+def _restyling(connection: Connection) -> str:
+    """The server reports these settings, through a pooler too, and they are nearly always right as they stand."""
+    reported = connection.info.parameter_status
+    wrong = (name for name, style in _STYLES.items() if (reported(name) or "").partition(",")[0] != style)
+    return "".join(f"; SET LOCAL {name} = {_STYLES[name]}" for name in wrong)
 
 
 def _cancel(connection: Connection) -> None:

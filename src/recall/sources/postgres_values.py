@@ -12,7 +12,7 @@ from psycopg.pq import Format
 from psycopg.types.json import set_json_loads
 from psycopg.types.string import TextLoader
 
-_TIME_TYPES = ("date", "time", "timetz", "timestamp", "timestamptz", "interval")
+_TIME_TYPES = ("date", "time", "timetz", "timestamp", "timestamptz")
 _RANGE_ELEMENTS = ("int4", "int8", "num", "date", "ts", "tstz")
 _CALENDAR_UNITS = re.compile(rb"mon|year")
 
@@ -35,12 +35,21 @@ class _TimeLoader(Loader):
 
 
 def load_values_exactly(connection: psycopg.Connection[Any]) -> None:
-    for name in _TIME_TYPES:
-        connection.adapters.register_loader(name, _TimeLoader)
+    connection.adapters.register_loader("interval", _TimeLoader)
     for element in _RANGE_ELEMENTS:
         connection.adapters.register_loader(f"{element}range", TextLoader)
         connection.adapters.register_loader(f"{element}multirange", TextLoader)
     set_json_loads(lambda text: json.loads(text, parse_float=_json_number), connection)
+
+
+def exact_rows(cursor: psycopg.Cursor[Any]) -> list[Any]:
+    """The driver's own loaders are faster, and reject only rare dates."""
+    try:
+        return cursor.fetchall()
+    except (psycopg.DataError, OverflowError):
+        for name in _TIME_TYPES:
+            cursor.adapters.register_loader(name, _TimeLoader)
+        return cursor.fetchall()
 
 
 def _json_number(text: str) -> float | Decimal:
