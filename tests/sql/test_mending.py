@@ -40,6 +40,7 @@ FAULTS = [
         "SELECT ward_name FROM wards WHERE visit_id NOT IN (SELECT visit_id FROM visits WHERE fee < 50)",
         [("Birch",), ("Maple",)],
     ),
+    ("SELECT fee FROM wards w JOIN visits v ON v.ward_id = w.id AND v.fee > w.id * 8", [(20,), (60,)]),
     ("SELECT wing FROM wards WHERE count(*) > 1", [("East",)]),
     ("SELECT fee FROM visits WHERE fee > avg(fee)", [(60,)]),
     ("SELECT wing, count(*) FROM wards", [("East", 2), ("West", 1)]),
@@ -50,9 +51,12 @@ FAULTS = [
     ("SELECT id FROM wards WHERE wing = 'Cedar'", [(2,)]),
     ("SELECT id FROM wards WHERE label = 'Cedar'", [(2,)]),
     ("SELECT id FROM wards WHERE ward_name = 'Cedar ward'", [(2,)]),
+    ("SELECT fee FROM visits WHERE fee = (SELECT max(fee) FROM visits))", [(60,)]),
+    ("SELECT fee FROM visits WHERE ')' <> '' AND fee IN (SELECT max(fee) FROM visits WHERE fee < (30)", [(20,)]),
     ("SELECT ward_name FROM moves", [("Cedar",)]),
 ]
 SOUND = [
+    "SELECT wing FROM wards WHERE ward_name = 'New Cedar'",
     "SELECT  wing  FROM wards WHERE ward_name = 'Oak'",
     "SELECT a.full_name FROM doctors a JOIN doctors b ON a.ward_id = b.ward_id AND a.id < b.id",
     "SELECT year AS y, count(*) AS n FROM doctors GROUP BY 1 ORDER BY n",
@@ -100,6 +104,32 @@ def test_how_many_turns_a_list_of_things_into_a_count_but_not_an_amount(sqlite, 
     recall = open_recall(sqlite.execute(CLINIC))
     lists = ["SELECT DISTINCT wing FROM wards", "SELECT full_name FROM doctors", "SELECT beds FROM moves"]
     assert [sqlite.rows(mended(recall, sql, "How many?").sql) for sql in lists] == [[(2,)], [(3,)], [(4,)]]
+
+
+@pytest.mark.parametrize(
+    ("question", "sql", "rows"),
+    [
+        ("How many doctors charged over 5?", "SELECT count(*) FROM doctors WHERE fee > 5", [(2,)]),
+        ("How many visits cost over 5?", "SELECT count(*) FROM doctors WHERE fee > 5", [(3,)]),
+        ("How many title wins has Ames?", "SELECT title_wins FROM parcels", [(7,)]),
+        ("Which parcels were shipped to Rome?", "SELECT title_wins FROM parcels WHERE ship_city = 'Rome'", []),
+        ("Which were billed in West Rome?", "SELECT title_wins FROM parcels WHERE bill_city = 'West Rome'", []),
+        (
+            "Which fees?",
+            "SELECT fee FROM visits v JOIN doctors d ON v.doctor_id = d.id AND v.rowid = d.id",
+            [(10,), (60,)],
+        ),
+        (
+            "Which fees?",
+            "SELECT fee AS year FROM visits WHERE EXISTS (SELECT 1 FROM wards WHERE id * 10 = year)",
+            [(10,), (20,)],
+        ),
+    ],
+)
+def test_mending_keeps_what_the_query_meant(question, sql, rows, sqlite, open_recall):
+    sqlite.execute(f"{CLINIC} CREATE TABLE parcels (ship_city text, bill_city text, title_wins int)")
+    sqlite.execute("INSERT INTO parcels VALUES ('Oslo', 'Rome', 7)")
+    assert sorted(open_recall(sqlite, ScriptedModel(sql, small=True)).ask(question).rows) == rows
 
 
 def test_a_small_model_is_asked_again_only_once(sqlite, open_recall):

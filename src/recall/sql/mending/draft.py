@@ -10,6 +10,7 @@ from recall.sql.names import ancestors, find_cte
 
 Sources = Mapping[str, Table]
 """A SELECT's tables, in their order, by the lower-case names that it knows them by."""
+_IMPLICIT_COLUMNS = ("rowid", "_rowid_", "oid", "ctid")
 
 
 @dataclass
@@ -48,9 +49,11 @@ class Draft:
         around = [each for each in ancestors(node) if isinstance(each, exp.Select)]
         is_output = not node.table and any(
             output.alias.lower() == node.name.lower() and node not in output.find_all(exp.Column)
-            for output in around[0].expressions
+            for select in around
+            for output in select.expressions
         )
-        return not (node.is_star or is_output or self.holders(node)) and all(map(self.sources, around))
+        is_implicit = node.is_star or node.name.lower() in _IMPLICIT_COLUMNS
+        return not (is_implicit or is_output or self.holders(node)) and all(map(self.sources, around))
 
     def column(self, select: exp.Select, source: str, column: Column) -> exp.Column:
         node = next(node for node in read_by(select) if node.alias_or_name.lower() == source)

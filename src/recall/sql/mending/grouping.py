@@ -1,9 +1,11 @@
 """Aggregates in the wrong clause, without their groups, or left out."""
 
 import re
+from collections.abc import Sequence
 
 from sqlglot import exp
 
+from recall.core.words import terms
 from recall.sql.mending.draft import Draft, columns_of
 
 _HOW_MANY = re.compile(r"\s*how many\b", re.IGNORECASE)
@@ -63,6 +65,18 @@ def missing_groups(select: exp.Select, draft: Draft) -> None:
         draft.mended.append("a missing GROUP BY")
 
 
+def multiplied_count(select: exp.Select, draft: Draft, first_tables: Sequence[str]) -> None:
+    """A join that was added may repeat the rows that the question asks to have counted."""
+    sources, asked = draft.sources(select), _HOW_MANY.match(draft.question)
+    if not asked or len(first_tables) != 1 or len(sources) < 2 or select.args.get("group"):
+        return
+    table = sources[first_tables[0]]
+    is_counted = terms(" ".join(draft.question[asked.end() :].split()[:2])) & terms(table.name)
+    if is_counted and len(table.primary_key) == 1 and (key := table.column(table.primary_key[0])):
+        for count in (each for each in _aggregates(select, select) if isinstance(each.this, exp.Star)):
+            count.set("this", exp.Distinct(expressions=[draft.column(select, first_tables[0], key)]))
+
+
 def missing_count(draft: Draft) -> None:
     """A list of names or keys, where the question asks how many. A list of amounts may be the very answer."""
     select = draft.tree
@@ -72,7 +86,7 @@ def missing_count(draft: Draft) -> None:
         return
     _, table, column = holders[0]
     keys = {*table.primary_key, *(name for key in table.foreign_keys for name in key.columns)}
-    is_named = re.search(r"name|title", column.name, re.IGNORECASE)
+    is_named = column.kind == "text" and re.search(r"(?:name|title)$", column.name, re.IGNORECASE)
     if column.name not in keys and not is_named and not (column.kind == "text" and select.args.get("distinct")):
         return
     select.set("order", None)

@@ -70,14 +70,19 @@ def join_along(path: tuple[Step, ...], select: exp.Select, draft: Draft, known: 
 def wrong_joins(select: exp.Select, draft: Draft) -> None:
     """A join on a column that is not there, or on two keys that have nothing to do with each other."""
     joins = list(select.args.get("joins") or ())
-    wrong = {id(join) for join in joins if _is_wrong(join, select, draft)}
+    wrong = {id(join) for join in joins if any(_is_wrong(part, select, draft) for part in _parts(join))}
     sources = draft.sources(select)
     is_repeated = len(sources) <= len(joins)
     is_plain = all(join.args.get("on") and not (join.side or join.method) for join in joins)
     if not (wrong or is_repeated) or not is_plain or len({table.sql_name for table in sources.values()}) < len(sources):
         return
     nodes, before = read_by(select), [join.copy() for join in joins]
-    filters = [part for join in joins for part in _parts(join) if len(columns_of(part, select)) < 2]
+    filters = [
+        part
+        for join in joins
+        for part in _parts(join)
+        if not (_is_wrong(part, select, draft) or (is_repeated and _is_link(part, select)))
+    ]
     select.set("joins", None)
     for join in joins:
         if join.this.alias_or_name.lower() in draft.sources(select):
@@ -99,18 +104,20 @@ def _parts(join: exp.Join) -> list[exp.Expr]:
     return list(condition.flatten()) if isinstance(condition, exp.And) else [condition] if condition else []
 
 
-def _is_wrong(join: exp.Join, select: exp.Select, draft: Draft) -> bool:
-    for test in (part for part in _parts(join) if isinstance(part, exp.EQ) and len(columns_of(part, select)) == 2):
-        if any(map(draft.is_unknown, columns_of(test, select))):
-            return True
-        left, right = draft.holders(test.this), draft.holders(test.expression)
-        if len(left) == len(right) == 1:
-            ones, others = _identified(*left[0][1:]), _identified(*right[0][1:])
-            # Tables that share a key's name often share the key, and do not say so.
-            is_namesake = left[0][2].name.lower() == right[0][2].name.lower() != "id"
-            if ones and others and not ones & others and not is_namesake:
-                return True
-    return False
+def _is_link(test: exp.Expr, select: exp.Select) -> bool:
+    return isinstance(test, exp.EQ) and len(columns_of(test, select)) == 2
+
+
+def _is_wrong(test: exp.Expr, select: exp.Select, draft: Draft) -> bool:
+    if not _is_link(test, select):
+        return False
+    left, right = draft.holders(test.this), draft.holders(test.expression)
+    if not len(left) == len(right) == 1:
+        return any(map(draft.is_unknown, columns_of(test, select)))
+    ones, others = _identified(*left[0][1:]), _identified(*right[0][1:])
+    # Tables that share a key's name often share the key, and do not say so.
+    is_namesake = left[0][2].name.lower() == right[0][2].name.lower() != "id"
+    return bool(ones and others) and not ones & others and not is_namesake
 
 
 def _identified(table: Table, column: Column) -> set[str]:
