@@ -87,9 +87,7 @@ def test_a_regression_exits_1_and_the_files_are_written(evaluate, use_model):
     assert evaluate([SORTED], "--baseline", "before.json").status == 1
 
 
-@pytest.mark.parametrize(
-    ("grade", "passed"), [("**PASS** it agrees", True), ("FAIL: it does not pass", False), ("Hmm", False)]
-)
+@pytest.mark.parametrize(("grade", "passed"), [("**PASS** it agrees", True), ("FAIL: it does not pass", False)])
 def test_a_model_grades_against_the_reference(grade, passed, evaluate, use_model):
     use_model(model := ScriptedModel("SELECT id FROM tenants", prose=grade))
     assert verdicts(evaluate([TENANTS], "-g", "--json")) == [passed]
@@ -106,9 +104,57 @@ def test_a_model_grades_against_the_reference(grade, passed, evaluate, use_model
         ([TENANTS], ["-c", "nope"], "general"),
         ([TENANTS], ["-g"], "--grader"),
         ([TENANTS], ["--baseline", "golden.json"], "not an earlier run"),
+        ([TENANTS], ["--out", "./golden.json"], "overwritten"),
+        ([TENANTS], ["--out", "run", "--junit", "run"], "overwritten"),
+        ([TENANTS], ["--out", "/"], "is a folder"),
+        ([TENANTS], ["--junit", "golden.json/run.xml"], "cannot be written"),
+        ([TENANTS], ["--baseline", "~nobody-at-all/run.json"], "run.json"),
         ([TENANTS], ["--model", "gemini"], "no API key"),
     ],
 )
 def test_what_would_spoil_a_run_stops_it(cases, flags, said, evaluate):
     run = evaluate(cases, *flags)
     assert (run.status, said in run.err, run.out) == (1, True, "")
+
+
+def test_a_grader_that_gives_no_grade_stops_the_run(evaluate, use_model):
+    use_model(ScriptedModel("SELECT id FROM tenants", prose="Hmm"))
+    run = evaluate([TENANTS], "-g")
+    assert (run.status, "gave no grade" in run.err) == (1, True)
+
+
+@pytest.mark.parametrize("outputs", ["id", "*", "id, status"])
+def test_ties_may_come_in_any_order_whatever_the_query_shows(outputs, evaluate, use_model):
+    sql = f"SELECT {outputs} FROM orders WHERE id < 40 ORDER BY status"
+    use_model(ScriptedModel(f"{sql}, id DESC", f"{sql} DESC"))
+    cases = [{"question": f"List the {word}, sorted by status", "sql": f"{sql}"} for word in ("orders", "order ids")]
+    assert verdicts(evaluate(cases, "--json")) == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("question", "is_ordered"),
+    [
+        ("List the fees, order by fee", True),
+        ("List the fees from the largest to the smallest", True),
+        ("List the orders, most recent first", True),
+        ("What sort of wards are there?", False),
+        ("What was the first order by Ann?", False),
+    ],
+)
+def test_whether_a_question_asks_for_an_order(question, is_ordered):
+    Path("golden.json").write_text(json.dumps([{"question": question, "sql": "SELECT 1"}]))
+    assert read_golden(Path("golden.json"))[0][0].is_ordered is is_ordered
+
+
+def test_a_regression_does_not_become_the_baseline(evaluate, use_model):
+    use_model(ScriptedModel("SELECT name FROM tenants"))
+    evaluate([TENANTS], "--out", "run.json")
+    use_model(ScriptedModel("SELECT id FROM tenants"))
+    runs = [evaluate([TENANTS], "-r", "--baseline", "run.json", "--out", "run.json") for _ in range(2)]
+    assert [(run.status, "another method" in run.err) for run in runs] == [(1, True)] * 2
+
+
+def test_a_golden_query_with_no_rows_gets_a_warning_and_an_impossible_bar_is_refused(evaluate):
+    cases = [{"question": "Which tenants are gone?", "sql": "SELECT name FROM tenants WHERE id < 0"}]
+    assert "gives no rows" in evaluate(cases).err
+    assert [evaluate(cases, "--at-least", bar).status for bar in ("nan", "150")] == [2, 2]

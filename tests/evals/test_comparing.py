@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from recall.core.answers import Answer
 from recall.evals.comparing import missing_strings, row_difference
-from recall.sql.ordering import sorted_outputs
+from recall.prompts.grading import read_grade
 
 
 @pytest.mark.parametrize(
@@ -17,6 +17,12 @@ from recall.sql.ordering import sorted_outputs
         ([(Decimal("2.68"),)], [(2.675,)], True),
         ([(date(2026, 1, 2), "2026")], [(datetime(2026, 1, 2), 2026)], True),
         ([], [], True),
+        ([(0.33,), (0.5,)], [(1 / 3,), (0.5,)], True),
+        ([(0, Decimal("2.675"))], [(0.1 + 0.2 - 0.3, 2.67499999999999)], True),
+        ([(0.5,)], [(0.52,)], False),
+        ([(1 / 3,)], [(0,)], False),
+        ([(100 / 3,)], [(33,)], False),
+        ([(1234567890123.25,)], [(1234567890123.45,)], False),
         ([("a", 1), ("b", 2)], [("a", 2), ("b", 1)], False),
         ([(1,), (1,), (2,)], [(1,), (2,), (2,)], False),
         ([(1, 1)], [(1,)], False),
@@ -30,13 +36,27 @@ def test_rows_are_compared_by_what_they_say(golden, given, agrees):
     assert (row_difference(golden, given) == "") is agrees
 
 
-def test_order_counts_by_the_sorted_columns_alone():
-    golden, order = (
-        [("a", 9), ("b", 9), ("c", 1)],
-        sorted_outputs("SELECT x, count(*) FROM t ORDER BY count(*)", "sqlite", 2),
-    )
-    assert row_difference(golden, [("b", 9), ("a", 9), ("c", 1)], order) == ""
-    assert "order" in row_difference(golden, golden[::-1], order)
+def test_a_golden_query_that_rounds_sets_the_precision():
+    assert [row_difference([(33.3,)], [(100 / 3,)], is_rounded=rounds) == "" for rounds in (True, False)] == [
+        True,
+        False,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("reply", "passed"),
+    [
+        ("**Result:** PASS", True),
+        ("Verdict: pass. It agrees", True),
+        ("FAIL: it does not pass", False),
+        ("Pass or fail? FAIL, the total is wrong", False),
+        ("Passed 2 of 3 checks, so FAIL", False),
+        ("PASS or FAIL", None),
+        ("Passed 2 of 3 checks", None),
+    ],
+)
+def test_a_grade_is_read_only_where_it_is_plain(reply, passed):
+    assert (read_grade(reply) or [None])[0] is passed
 
 
 CELLS = st.none() | st.integers() | st.floats() | st.text(max_size=4) | st.decimals(allow_nan=False) | st.dates()
@@ -55,3 +75,8 @@ def test_expected_strings_stand_whole():
         "295",
         "Rai",
     ]
+
+
+def test_an_expected_number_has_its_own_precision_and_is_no_part_of_a_date():
+    answer = Answer(question="", status="answered", text="33.333% on 2026-12-09")
+    assert missing_strings(["33.3%", "33.4", "33", "12", "2026", "2026-12-09"], answer) == ["33.4", "33", "12"]

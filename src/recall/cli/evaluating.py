@@ -8,23 +8,26 @@ from pathlib import Path
 from recall.app.configuration import Configuration, configure
 from recall.app.rehearsal import on_a_copy
 from recall.app.wiring import Wiring
-from recall.cli.output import show, show_json, show_table, show_warnings, write_file
+from recall.cli.output import check_writable, show, show_json, show_table, show_warnings, write_file
 from recall.cli.parser import settings_from
 from recall.core.errors import RecallError
 from recall.core.jsonable import jsonable
 from recall.core.notes import topic_key
 from recall.core.ports import Model
+from recall.core.words import counted
 from recall.demo.install import SAMPLES
 from recall.evals.golden import Case, read_golden
-from recall.evals.reports import Report, Score, as_junit, read_baseline, report
+from recall.evals.reports import Report, Score, as_junit, graded_otherwise, read_baseline, report
 from recall.evals.running import Examiner, Graded, Method
 from recall.models.choice import choose_model
 
 
 def evaluate(arguments: Namespace) -> int:
     configuration = configure(settings_from(arguments))
-    cases = _cases(arguments, configuration)
-    baseline = read_baseline(arguments.baseline.expanduser()) if arguments.baseline else None
+    file = _golden_file(arguments, configuration)
+    _check_outputs(arguments, file)
+    cases = _cases(file, arguments.category)
+    baseline = read_baseline(arguments.baseline) if arguments.baseline else None
     if baseline is not None and not any(topic_key(case.question) in baseline for case in cases):
         message = f"{arguments.baseline} has none of these questions, so no regression could be found."
         raise RecallError("bad_file", message, "Give an earlier run of the same file.")
@@ -38,24 +41,45 @@ def evaluate(arguments: Namespace) -> int:
             results.append(result)
         run = report(results, wiring.model.name if wiring.model else None, wiring.source, baseline)
     show_json(run) if arguments.json else _show_report(run)
-    if arguments.out:
+    if baseline and (regraded := graded_otherwise(results, baseline)):
+        show_warnings([f"The baseline graded {counted(regraded, 'question')} by another method."], stderr=True)
+    has_regressed = bool(run.comparison and run.comparison.regressions)
+    if has_regressed and arguments.out and arguments.out.resolve() == arguments.baseline.resolve():
+        show(
+            f"{arguments.out} was left as it is, or the next run would pass. Drop --baseline to accept this one.",
+            stderr=True,
+        )
+    elif arguments.out:
         write_file(arguments.out, json.dumps(jsonable(run), indent=2) + "\n")
     if arguments.junit:
         write_file(arguments.junit, as_junit(run))
     if is_too_low := run.summary.passed * 100 < arguments.at_least * run.summary.total:
         show(f"That is below the {arguments.at_least:g}% of --at-least.", "red", stderr=True)
-    return 1 if is_too_low or (run.comparison and run.comparison.regressions) else 0
+    return 1 if is_too_low or has_regressed else 0
 
 
-def _cases(arguments: Namespace, configuration: Configuration) -> Sequence[Case]:
+def _golden_file(arguments: Namespace, configuration: Configuration) -> Path:
     sample = SAMPLES.get(str(configuration.settings.db))
     usual = sample.golden if sample else (configuration.root or configuration.here) / "golden.yaml"
     if not (arguments.file or usual.exists()):
         hint = "Name a file of questions with known answers (docs/evals.md), or try `recall eval --db demo`."
         raise RecallError("bad_file", f"There is no {usual}.", hint)
-    cases, warnings = read_golden(Path(arguments.file).expanduser() if arguments.file else usual)
+    return arguments.file or usual
+
+
+def _check_outputs(arguments: Namespace, golden: Path) -> None:
+    """Before the run, which may be long and cost money."""
+    for path, others in ((arguments.out, [golden]), (arguments.junit, [golden, arguments.out, arguments.baseline])):
+        if path and path.resolve() in [other.resolve() for other in others if other]:
+            raise RecallError("bad_file", f"{path} would be overwritten.", "Give each output a name of its own.")
+        if path:
+            check_writable(path)
+
+
+def _cases(file: Path, wanted: Sequence[str]) -> Sequence[Case]:
+    cases, warnings = read_golden(file)
     show_warnings(warnings, stderr=True)
-    known, wanted = {topic_key(case.category): case.category for case in cases}, arguments.category
+    known = {topic_key(case.category): case.category for case in cases}
     if unknown := [name for name in wanted if topic_key(name) not in known]:
         hint = f"The file has: {', '.join(known.values())}."
         raise RecallError("bad_question", f"No question is in the category {unknown[0]!r}.", hint)

@@ -18,6 +18,7 @@ from rich.text import Text
 from recall.app.operator import CLEAR_LINE
 from recall.core.errors import RecallError
 from recall.core.jsonable import jsonable
+from recall.core.paths import user_path
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PIPED_WIDTH = 100_000
@@ -77,9 +78,19 @@ def show_error(error: RecallError, *, as_json: bool) -> None:
     show(error.hint, stderr=True)
 
 
+def check_writable(path: Path) -> None:
+    target = Path(os.path.realpath(user_path(path)))
+    if target.is_dir():
+        raise RecallError("bad_file", f"{path} is a folder.", "Give a file's name.")
+    folder = next(parent for parent in target.parents if os.path.exists(parent))  # noqa: PTH110  (It never raises.)
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise RecallError("bad_file", f"{path} cannot be written in {folder}.", "Check the path and its permissions.")
+
+
 def write_file(path: Path, content: str | bytes) -> None:
     """Whole or not at all. A link is written through, and an existing file keeps its permissions."""
-    target = Path(os.path.realpath(path.expanduser()))
+    check_writable(path)
+    target = Path(os.path.realpath(user_path(path)))
     draft = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from recall.app.settings import Settings
+from recall.core.paths import user_path
 
 _MAIN_SETTINGS = ("db", "model", "home")
 _PLACEHOLDERS: dict[type, str] = {int: "N", float: "N", tuple: "A,B"}
@@ -111,16 +112,24 @@ def _add_eval_command(commands: "argparse._SubParsersAction[_Parser]") -> None:
     add = add_command(
         commands, "eval", "ask golden questions, and grade the answers", "evaluating:evaluate"
     ).add_argument
-    add("file", nargs="?", metavar="FILE", help="default: golden.yaml in the project, or a sample's own")
+    add(
+        "file", nargs="?", type=user_path, metavar="FILE", help="default: golden.yaml in the project, or a sample's own"
+    )
     add("-c", "--category", action="extend", type=_names, default=[], metavar="NAME", help="only these categories")
     add("-v", "--verbose", action="store_true", help="show each answer and its SQL")
     add("-r", "--rows", action="store_true", help="grade by the golden SQL's rows, and not by expected strings")
     add("-g", "--grade", action="store_true", help="have a model grade")
     add("--grader", metavar="MODEL", help="the model that grades, if not the one that answers")
-    add("--baseline", type=Path, metavar="FILE", help="compare with an earlier --out, and exit 1 on a regression")
-    add("--at-least", type=float, default=0, metavar="PERCENT", help="exit 1 if fewer are right")
-    add("--out", type=Path, metavar="FILE", help="write the run as JSON")
-    add("--junit", type=Path, metavar="FILE", help="write the run as JUnit XML")
+    add("--baseline", type=user_path, metavar="FILE", help="compare with an earlier --out, and exit 1 on a regression")
+    add("--at-least", type=_percentage, default=0, metavar="PERCENT", help="exit 1 if fewer are right")
+    add("--out", type=user_path, metavar="FILE", help="write the run as JSON")
+    add("--junit", type=user_path, metavar="FILE", help="write the run as JUnit XML")
+
+
+def _percentage(text: str) -> float:
+    if not re.fullmatch(r"(?:100|\d\d?(?:\.\d+)?)%?", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a percentage from 0 to 100")
+    return float(text.rstrip("%"))
 
 
 def _add_access_commands(commands: "argparse._SubParsersAction[_Parser]") -> None:

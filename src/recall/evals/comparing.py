@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from decimal import ROUND_HALF_UP, Context, Decimal
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -13,44 +14,63 @@ from recall.core.queries import Row
 from recall.core.words import fold
 from recall.insight.cells import exact_text
 
+Cell = Decimal | str | None
+Column = Sequence[Cell]
+
 _NUMBER = re.compile(r"(?<![\w.])-?\d+(?:,\d{3})*(?:\.\d+)?(?![\w]|\.\d)")
+_AFTER_THE_YEAR = re.compile(r"(?<=\b\d{4})-\d\d(?:-\d\d(?:[ t]\d\d:[\d:.+-]+)?)?\b")
 _MOST_PAIRINGS = 1000
-_ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)
+_ROUNDING = Context(prec=500, rounding=ROUND_HALF_UP)
+_CENTS, _FLOAT_DIGITS, _FLOAT_NOISE = 2, 13, 1e-13
 
 
 def missing_strings(expected: Sequence[str], answer: Answer) -> list[str]:
-    """Each must stand whole in the text or a cell: 19 is not in 2019. 1,295 is 1295, and 2.5 is 2.50."""
+    """Each must stand whole in the text or a cell: 19 is not in 2019. 1,295 is 1295, and 33.3 is 33.333."""
     cells = (exact_text(cell) for result in answer.results for row in result.rows for cell in row)
     said = fold("\n".join(" ".join(text.split()) for text in (answer.text, *cells)))
-    numbers = {_comparable(number.replace(",", "")) for number in _NUMBER.findall(said)}
+    numbers = [_cell(number.replace(",", "")) for number in set(_NUMBER.findall(_AFTER_THE_YEAR.sub("", said)))]
 
     def is_said(text: str) -> bool:
         if _NUMBER.fullmatch(number := text.strip("$€£% ")):
-            return _comparable(number.replace(",", "")) in numbers
+            wanted, places = _cell(number.replace(",", "")), len(number.partition(".")[2]) or None
+            return _rounded(wanted, places) in (_rounded(each, places) for each in numbers)
         return re.search(rf"(?<![a-z0-9]){re.escape(fold(' '.join(text.split())))}(?![a-z0-9])", said) is not None
 
     return [text for text in expected if not is_said(text)]
 
 
-def row_difference(golden: Sequence[Row], given: Sequence[Row], order: Sequence[int] = ()) -> str:
+def row_difference(
+    golden: Sequence[Row], given: Sequence[Row], ranks: Sequence[int] = (), *, is_rounded: bool = False
+) -> str:
     """Empty if they agree. Columns may be in any order, and further ones do no harm.
 
-    The golden columns at the places in `order` must also come in the same sequence, which leaves ties free.
+    Where order counts, `ranks` has one for each golden row. Rows of one rank may come in any order.
     """
     if len(golden) != len(given):
         return f"It gave {len(given):,} rows, and the golden query {len(golden):,}."
-    wanted, found = (
-        [tuple(map(_comparable, column)) for column in zip(*rows, strict=True)] for rows in (golden, given)
-    )
-    bags = [Counter(column) for column in found]
-    options = [[place for place, bag in enumerate(bags) if bag == Counter(column)] for column in wanted]
+    wanted, found = ([tuple(map(_cell, column)) for column in zip(*rows, strict=True)] for rows in (golden, given))
+    decimals, rounded = cache(_decimals), cache(_rounded_column)
+
+    def alike(one: Column, other: Column) -> tuple[Column, Column]:
+        """One query may round where the other does not."""
+        places = decimals(one) if is_rounded and decimals(one) == 1 else None
+        places = places or (_CENTS if {decimals(one), decimals(other)} & {1, _CENTS} else None)
+        return rounded(one, places), rounded(other, places)
+
+    options = [[place for place, other in enumerate(found) if _same_bag(*alike(one, other))] for one in wanted]
     difference = "Its values differ from the golden query's."
     for places in islice(_pairings(options), _MOST_PAIRINGS) if all(options) else ():
-        if Counter(zip(*(found[place] for place in places), strict=True)) == Counter(zip(*wanted, strict=True)):
-            if all(found[places[key]] == wanted[key] for key in order if golden):
+        pairs = [alike(one, found[place]) for one, place in zip(wanted, places, strict=True)]
+        ours, theirs = (list(zip(*(pair[side] for pair in pairs), strict=True)) for side in (0, 1))
+        if _same_bag(ours, theirs):
+            if _same_bag(list(zip(ranks, ours, strict=False)), list(zip(ranks, theirs, strict=False))):
                 return ""
             difference = "Its rows are in another order than was asked for."
     return difference
+
+
+def _same_bag(one: Sequence[object], other: Sequence[object]) -> bool:
+    return Counter(one) == Counter(other)
 
 
 def _pairings(options: Sequence[Sequence[int]], taken: tuple[int, ...] = ()) -> Iterator[tuple[int, ...]]:
@@ -61,16 +81,32 @@ def _pairings(options: Sequence[Sequence[int]], taken: tuple[int, ...] = ()) -> 
         yield from _pairings(options, (*taken, place))
 
 
-def _comparable(cell: Any) -> object:
-    """Numbers are equal to the cent, or below 1 to three digits, since one query may round where the other does not."""
-    if cell is None:
+def _cell(value: Any) -> Cell:
+    if value is None:
         return None
-    if isinstance(cell, date):
-        text = cell.isoformat(" ") if isinstance(cell, datetime) else cell.isoformat()
+    if isinstance(value, date):
+        text = value.isoformat(" ") if isinstance(value, datetime) else value.isoformat()
+    elif isinstance(value, float) and not value.is_integer():
+        text = "0" if abs(value) < _FLOAT_NOISE else f"{value:.{_FLOAT_DIGITS if abs(value) < 1e9 else 17}g}"
     else:
-        text = str(int(cell) if isinstance(cell, bool) else cell)
-    if not re.fullmatch(r"-?(?:0|[1-9]\d{0,300})(?:\.\d+)?(?:[eE][-+]?\d\d?)?", text):
-        return re.sub(r"(?<=\d)[ T]00:00:00(?:\+00:00)?$", "", text)
-    number = Decimal(text)
-    places = 2 if abs(number) >= 1 or not number else 2 - number.adjusted()
-    return number.quantize(Decimal(1).scaleb(-places), context=_ROUNDING)
+        text = str(int(value) if isinstance(value, bool) else value)
+    if re.fullmatch(r"-?(?:0|[1-9]\d{0,300})(?:\.\d{1,100})?(?:[eE][-+]?\d\d?)?", text):
+        return Decimal(text)
+    return re.sub(r"(?<=\d)[ T]00:00:00(?:\+00:00)?$", "", text)
+
+
+def _decimals(column: Column) -> int:
+    exponents = (int(cell.normalize(_ROUNDING).as_tuple().exponent) for cell in column if isinstance(cell, Decimal))
+    return -min(exponents, default=0)
+
+
+def _rounded_column(column: Column, places: int | None) -> Column:
+    return [_rounded(cell, places) for cell in column]
+
+
+def _rounded(cell: Cell, places: int | None) -> Cell:
+    """Unless `places` says otherwise: to the cent, or below 1 to three digits."""
+    if not isinstance(cell, Decimal):
+        return cell
+    places = places or (_CENTS if abs(cell) >= 1 or not cell else _CENTS - cell.adjusted())
+    return cell.quantize(Decimal(1).scaleb(-places), context=_ROUNDING)

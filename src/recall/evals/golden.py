@@ -16,9 +16,10 @@ _HINT = "Write a list in which each item has a question, and its expect, sql or 
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 # "Orders" and "by month" ask for no order. Nor does "top 5", which is about which rows there are.
 _ASKS_FOR_ORDER = re.compile(
-    r"\b(?:sort(?:ed|ing)?|rank(?:ed|ing)?|ordered by|order (?:them|it|the results?) by|(?:a|de)scending|alphabetic\w*"
-    r"|chronologic\w*|in (?:\w+ ){0,2}order(?! to)"
-    r"|(?:\w+est|most|least|high|low) (?:first|to (?:\w+est|most|least|high|low)))\b",
+    r"\b(?:sort(?:ed|ing)?(?! of)|rank(?:ed|ing)?|ordered by|(?<=, )order by|(?:and|then) order by"
+    r"|order (?:them|it|the results?) by|(?:a|de)scending|alphabetic\w*|chronologic\w*"
+    r"|in (?:\w+ ){0,2}order(?! to)"
+    r"|(?:\w+est|most|least|high|low)(?: \w+)? (?:first|to (?:the )?(?:\w+est|most|least|high|low)))\b",
     re.IGNORECASE,
 )
 

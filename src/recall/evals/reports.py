@@ -44,6 +44,16 @@ class Comparison:
 
 
 @dataclass(frozen=True)
+class Earlier:
+    passed: bool
+    graded_by: list[str] | None
+
+
+Baseline = Mapping[str, Earlier]
+"""By each question's key."""
+
+
+@dataclass(frozen=True)
 class Report:
     model: str | None
     database: str
@@ -56,7 +66,7 @@ class Report:
     results: Sequence[Graded]
 
 
-def report(results: Sequence[Graded], model: str | None, database: str, baseline: Mapping[str, bool] | None) -> Report:
+def report(results: Sequence[Graded], model: str | None, database: str, baseline: Baseline | None) -> Report:
     def by(label: Callable[[Graded], str | None]) -> dict[str, Score]:
         names = filter(None, dict.fromkeys(map(label, results)))
         return {name: Score.of([each for each in results if label(each) == name]) for name in names}
@@ -74,8 +84,8 @@ def report(results: Sequence[Graded], model: str | None, database: str, baseline
     )
 
 
-def _compared(results: Sequence[Graded], baseline: Mapping[str, bool]) -> Comparison:
-    pairs = [(baseline[key], each) for each in results if (key := topic_key(each.question)) in baseline]
+def _compared(results: Sequence[Graded], baseline: Baseline) -> Comparison:
+    pairs = [(baseline[key].passed, each) for each in results if (key := topic_key(each.question)) in baseline]
     return Comparison(
         len(pairs),
         sum(before for before, _ in pairs),
@@ -84,10 +94,16 @@ def _compared(results: Sequence[Graded], baseline: Mapping[str, bool]) -> Compar
     )
 
 
-def read_baseline(path: Path) -> dict[str, bool]:
-    """Whether each question passed, by its key. Raises `bad_file`."""
+def graded_otherwise(results: Sequence[Graded], baseline: Baseline) -> int:
+    pairs = ((baseline.get(topic_key(each.question)), each) for each in results)
+    return sum(before.graded_by not in (None, each.graded_by) for before, each in pairs if before)
+
+
+def read_baseline(path: Path) -> Baseline:
+    """Raises `bad_file`."""
     try:
-        return {topic_key(each["question"]): each["passed"] is True for each in json.loads(read_text(path))["results"]}
+        results = json.loads(read_text(path))["results"]
+        return {topic_key(each["question"]): Earlier(each["passed"] is True, each.get("graded_by")) for each in results}
     except (ValueError, KeyError, TypeError, RecursionError):
         raise bad_file(path, None, "it is not an earlier run", "Give a file that `recall eval --out` wrote.") from None
 

@@ -2,19 +2,22 @@
 
 import time
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
 from recall.app.workspace import Workspace
 from recall.core.answers import Answer, Usage
+from recall.core.chat import Prompt
 from recall.core.errors import RecallError
 from recall.core.ports import Model
 from recall.core.queries import Cancellation, Result
 from recall.evals.comparing import missing_strings, row_difference
 from recall.evals.golden import Case
-from recall.prompts.grading import grading_prompt, read_grade
+from recall.prompts.grading import grading_prompt, insisting, read_grade
 from recall.prompts.replies import whole_text
-from recall.sql.ordering import sorted_outputs
+from recall.sql.ordering import with_sort_keys
 from recall.telemetry.runs import Run
 
 Method = Literal["strings", "rows", "model"]
@@ -57,7 +60,9 @@ class Examiner:
         """Raises `bad_file`, before any question is asked, for a golden query that does not run."""
         self._workspace.wiring.catch_up()
         for case in cases:
-            self._golden_results(case)
+            if any(not result.rows for result in self._golden_results(case)):
+                warning = f"The golden query at line {case.line} gives no rows, so any query that finds none passes."
+                self._workspace.wiring.operator.warn(warning)
         store, source = self._workspace.wiring.store, self._workspace.wiring.source
         known, usage = {note.id for note in store.notes(None, statuses=None)}, store.usage(source)
         for case in cases:
@@ -108,18 +113,34 @@ class Examiner:
         if "rows" in methods and (difference := self._row_difference(case, answer)):
             return difference
         if "model" in methods and self._grader:
-            prompt = grading_prompt(answer, case.expect, self._golden_results(case))
-            passed, why = read_grade(whole_text(self._workspace.consult(self._grader, prompt)))
+            passed, why = self._grade(self._grader, grading_prompt(answer, case.expect, self._golden_results(case)))
             return "" if passed else f"The grader failed it. {why}".strip()
         return ""
 
+    def _grade(self, grader: Model, prompt: Prompt) -> tuple[bool, str]:
+        for attempt in (prompt, insisting(prompt)):
+            reply = self._workspace.consult(grader, attempt)
+            if grade := read_grade(whole_text(reply) if reply.finish == "stop" and reply.text.strip() else ""):
+                return grade
+        hint = "Name a stronger one with --grader, or use -r."
+        raise RecallError("model_unavailable", f"{grader.name} was asked twice, and gave no grade.", hint)
+
     def _row_difference(self, case: Case, answer: Answer) -> str:
-        dialect, differences = self._workspace.wiring.database.schema().dialect, []
+        differences = []
         given = [self._whole(result.sql) if result.truncated else result for result in answer.results]
         for golden in self._golden_results(case):
-            order = sorted_outputs(golden.sql, dialect, len(golden.columns)) if case.is_ordered else []
-            differences += [row_difference(golden.rows, result.rows, order) for result in given]
+            ranks, is_rounded = self._ranks(golden) if case.is_ordered else [], "round(" in golden.sql.lower()
+            differences += [row_difference(golden.rows, each.rows, ranks, is_rounded=is_rounded) for each in given]
         return "" if "" in differences else next(iter(differences), "It ran no query.")
+
+    def _ranks(self, golden: Result) -> list[int]:
+        """Rows that tie share one. Where the ties cannot be found out, the golden order stands row for row."""
+        sql, places = with_sort_keys(golden.sql, self._workspace.wiring.database.schema().dialect)
+        with suppress(RecallError):
+            if len(rows := golden.rows if sql == golden.sql else self._whole(sql).rows) == len(golden.rows):
+                runs = groupby(rows, lambda row: [row[place] for place in places])
+                return [rank for rank, (_, tied) in enumerate(runs) for _ in tied]
+        return list(range(len(golden.rows)))
 
     def _golden_results(self, case: Case) -> list[Result]:
         if not {"rows", "model"}.intersection(self._methods_for(case)):
