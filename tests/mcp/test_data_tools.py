@@ -64,3 +64,15 @@ def test_rows_may_be_given_and_diagrams_are_drawn(open_agent):
     assert "customers" not in agent.call("generate_flowchart", diagram_type="er", tables=["categories"])["mermaid"]
     assert "late" in agent.call("generate_flowchart", diagram_type="decision_tree", rules="If late, refund.")["mermaid"]
     assert "no outcome" in agent.error("generate_flowchart", diagram_type="decision_tree", rows=rows)
+
+
+def test_an_agents_business_rule_reaches_sql_and_its_correction_says_why_a_query_is_gone(sqlite_shop, open_agent):
+    agent = open_agent(sqlite_shop)
+    agent.call("remember_convention", topic="revenue", rule="Revenue is net.", about="data")
+    agent.call("remember_convention", topic="fiscal year", rule="It starts on 1 February.")
+    agent.call("remember_convention", topic="http client", rule="Use httpx.")
+    brief = agent.text("get_schema", question="What is the revenue of orders in the fiscal year 2026?")
+    assert [text in brief for text in ("Revenue is net", "1 February", "httpx")] == [True, True, False]
+    agent.call("save_validated_query", question="What is the revenue?", sql=NET)
+    agent.call("correct_convention", topic="revenue", new_rule="Revenue is gross.")
+    assert '"revenue", which was corrected' in agent.call("ask", question="What is the revenue?")["text"]

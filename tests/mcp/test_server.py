@@ -92,3 +92,18 @@ def test_server_leaves_when_its_client_is_killed_and_the_pipe_stays_open():
 def test_demo_story_holds():
     done = subprocess.run([sys.executable, "-m", "recall", "demo", "memory", "--json"], capture_output=True)
     assert (done.returncode, list(json.loads(done.stdout)["checks"].values())) == (0, [True] * 6)
+
+
+def test_messages_larger_than_a_pipe_arrive_whole_and_in_turn():
+    opening = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    query = {"name": "execute_query", "arguments": {"sql": f"SELECT '{'é' * 38_000}' = '', '{'x' * 30_000}' AS x"}}
+    calls = [("initialize", opening), *[("tools/call", query)] * 8]
+    with subprocess.Popen([sys.executable, "-m", "recall", "mcp", "--db", "demo"], stdin=-1, stdout=-1) as server:
+        # Nothing is read until all are sent, so the server must go on reading while it cannot write.
+        for number, (method, params) in enumerate(calls):
+            message = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+            server.stdin.write(json.dumps(message).encode() + b"\n")
+        server.stdin.flush()
+        replies = {reply["id"]: reply["result"] for reply in (json.loads(server.stdout.readline()) for _ in calls)}
+    rows = [json.loads(replies[number]["content"][0]["text"])["rows"] for number in range(1, len(calls))]
+    assert rows == [[[0, "x" * 30_000]]] * 8

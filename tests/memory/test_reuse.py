@@ -110,6 +110,13 @@ def test_two_taught_questions_that_disagree_answer_neither(sqlite_shop, open_rec
     ]
 
 
+def test_of_two_that_disagree_the_one_in_the_same_words_answers(sqlite_shop, open_recall):
+    recall = open_recall(sqlite_shop)
+    recall.teach("How many orders are delivered?", DELIVERED)
+    recall.teach("Number of shipped orders", "SELECT count(*) FROM orders WHERE status = 'shipped' AND tenant_id = 2")
+    assert recall.ask("How many orders are cancelled?").sql == DELIVERED.replace("delivered", "cancelled")
+
+
 def test_teaching_again_replaces_across_a_restart(shop, open_recall):
     with open_recall(shop) as recall:
         recall.teach("How many orders?", DELIVERED)

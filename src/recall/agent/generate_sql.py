@@ -10,11 +10,10 @@ from recall.agent.example_choice import with_closest_examples
 from recall.agent.outside import Outside
 from recall.agent.plans import NoPlan, Plan, Task, Tasks
 from recall.agent.probing import DatabaseProbe
-from recall.agent.reuse import find_cached, find_verified
+from recall.agent.reuse import find_cached, find_verified, held_query
 from recall.agent.toolkit import Toolkit
 from recall.core.answers import Origin
 from recall.core.grounding import Grounding
-from recall.core.notes import topic_key
 from recall.core.ports import Model
 from recall.core.queries import Cancellation
 from recall.core.requests import Request
@@ -124,10 +123,10 @@ def _needs_model(question: str, tools: Toolkit) -> NoPlan:
     closest = tuple(hit.note.text for hit in tools.book.search(question, ["query"], _SUGGESTIONS))
     listed = "".join(f"\n- {text}" for text in closest)
     text = _NEEDS_MODEL + (listed and f" The closest taught questions:{listed}")
-    if held := tools.store.notes(tools.source, kinds=["query"], statuses=["needs_review"], key=topic_key(question)):
-        text = (
-            f"This question's query is waiting in `recall memory review`, and no model is set. {held[0].status_reason}"
-        )
+    if held := held_query(question, tools.book):
+        text = f"This question's query is waiting in `recall memory review`, and no model is set. {held.status_reason}"
+    elif not closest and (remark := tools.book.kept_elsewhere()):
+        text += f" {remark}"
     return NoPlan("needs_model", text, None, closest)
 
 

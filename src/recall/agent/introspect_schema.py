@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from recall.agent.found import Found
-from recall.agent.named_values import asks_about_values, named_values
+from recall.agent.named_values import asks_about_values, named_values, telling
 from recall.agent.note_choice import choose_examples, choose_notes, current_hits
 from recall.agent.parse_query import Intent
 from recall.agent.table_choice import Choice, Priors, choose_tables, likeliest
@@ -62,7 +62,7 @@ def introspect_schema(intent: Intent, searches: Sequence[Found], tools: Toolkit)
             schema=schema,
             tables=tables,
             profiles=tools.database.profiles.within_budget(tables),
-            values=_in_tables(values, names, once=small),
+            values=_in_tables(telling(values, profiles) if small else values, names, once=small),
             notes=choose_notes(text, hits, searches, schema, names, small=small),
             examples=examples,
             rules=tools.book.rules(),

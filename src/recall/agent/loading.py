@@ -43,7 +43,8 @@ def load_knowledge(
         if schema:
             warnings += [f"{filed.path}, line {filed.line}: {problem}" for problem in _unknown_names(note, schema)]
         notes.append(tie_to_schema(note, schema) if schema else note)
-    return replace(sync_folder(book, label, notes), warnings=warnings)
+    report = sync_folder(book, label, notes)
+    return replace(report, warnings=[*warnings, *report.warnings])
 
 
 def teach_file(path: Path, book: Notebook, database: Database, author: str) -> tuple[list[Note], list[Note]]:

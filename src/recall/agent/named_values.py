@@ -20,6 +20,11 @@ def named_values(question: str, profiles: Mapping[str, TableProfile]) -> list[Na
     ]
 
 
+def telling(values: Sequence[NamedValue], profiles: Mapping[str, TableProfile]) -> list[NamedValue]:
+    """A value that every row has picks nothing out."""
+    return [value for value in values if len(profiles[value.table].columns[value.column].values) > 1]
+
+
 def _matches(
     question: str, said: frozenset[str], profiles: Mapping[str, TableProfile]
 ) -> Iterator[tuple[str, NamedValue]]:

@@ -19,6 +19,7 @@ from recall.core.words import terms
 from recall.memory.cascade import overruled
 from recall.memory.checks import violations
 from recall.memory.dependencies import drift
+from recall.memory.notebook import Notebook
 from recall.memory.reuse.matching import Match, find_match
 from recall.memory.reuse.templates import Template, make_template
 
@@ -36,6 +37,12 @@ def find_cached(grounding: Grounding, tools: Toolkit, cancellation: Cancellation
         return None
     rejected = tools.book.notes(["example"], ["forgotten"])
     return None if any(sql_key(note.sql or "") == sql_key(match.sql) for note in rejected) else match
+
+
+def held_query(question: str, book: Notebook) -> Note | None:
+    """The question's taught query, if it is waiting for review."""
+    held = book.store.notes(book.source, kinds=["query"], statuses=["needs_review"], key=topic_key(question))
+    return next(iter(held), None)
 
 
 def _candidates(kind: Kind, question: str, tools: Toolkit) -> list[Note]:

@@ -13,6 +13,7 @@ from recall.app.roots import find_root, main_checkout
 from recall.app.settings import Settings, Tenant
 from recall.core.access import NAME_RULE, is_name
 from recall.core.errors import RecallError
+from recall.core.paths import user_path
 from recall.importers.text import read_text
 
 _FIELDS = {setting.name: setting for setting in fields(Settings)}
@@ -36,7 +37,7 @@ class Configuration:
     def cache(self) -> Path:
         import platformdirs
 
-        return Path(self.settings.cache_dir or platformdirs.user_cache_path("recall")).expanduser().absolute()
+        return user_path(self.settings.cache_dir or platformdirs.user_cache_path("recall")).absolute()
 
 
 def configure(arguments: Mapping[str, Any], here: Path | None = None) -> Configuration:
@@ -60,7 +61,7 @@ def configure(arguments: Mapping[str, Any], here: Path | None = None) -> Configu
     values |= {name: _checked(name, value, "the arguments") for name, value in arguments.items() if value is not None}
 
     settings = Settings(**values)
-    home = Path(settings.home or _default_home(root)).expanduser().absolute()
+    home = user_path(settings.home or _default_home(root)).absolute()
     strays = (name for name in environment if name.startswith("RECALL_") and name not in variables)
     typos = [(name, meant) for name in strays if (meant := _closest(name, variables, 0.9))]
     warnings = [f"{name} is not a setting. Did you mean {meant}?" for name, meant in typos]
@@ -115,7 +116,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
     # A path in the file means the same from every folder of the project.
     def placed(text: str) -> str:
         is_path = text and text not in ("demo", "f1") and not re.search("://|=", text)
-        return str(path.parent / Path(text).expanduser()) if is_path else text
+        return str(path.parent / user_path(text)) if is_path else text
 
     for name in values.keys() & {"db", "home", "cache_dir"}:
         values[name] = placed(values[name]) if isinstance(values[name], str) else tuple(map(placed, values[name]))

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from recall.app.configuration import Configuration
 from recall.app.roots import main_checkout
 from recall.core.errors import RecallError
+from recall.core.paths import user_path
 from recall.core.ports import Source
 from recall.sources.files.options import SUFFIXES, FileOptions
 from recall.sources.sqlite import SQLiteSource
@@ -69,7 +70,7 @@ def _server(engine: str, url: str) -> Location:
 
 
 def _existing(db: str) -> Path:
-    path = Path(os.path.expanduser(db))  # noqa: PTH111  (Path.expanduser raises on an unknown user)
+    path = user_path(db)
     if not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113  (Path's raise on an overlong name)
         # A mistyped URL lands here, password and all.
         is_url = re.search("[@=]|:.*:|:/.*:", db)

@@ -17,6 +17,7 @@ from recall.app.wiring import Wiring
 from recall.core.changes import Change
 from recall.core.errors import RecallError
 from recall.core.notes import ADVICE_KINDS, Kind, Note
+from recall.core.paths import user_path
 from recall.core.queries import Cancellation
 from recall.core.schema import Schema
 from recall.importers.exports import read_export, write_export
@@ -190,11 +191,11 @@ class Memory:
 
     def export(self, folder: str | os.PathLike[str]) -> builtins.list[Path]:
         """Write every note and its history, but no cached answer. Returns the files."""
-        return write_export(Path(folder).expanduser(), self._book().notes(NAMED_KINDS, statuses=None))
+        return write_export(user_path(folder), self._book().notes(NAMED_KINDS, statuses=None))
 
     def import_(self, folder: str | os.PathLike[str]) -> LoadReport:
         """Merge an export. For each note the later change wins, so an old export revives nothing."""
-        report = import_notes(read_export(Path(folder).expanduser()), self._book(), self._wiring.optional_database)
+        report = import_notes(read_export(user_path(folder)), self._book(), self._wiring.optional_database)
         self._book(thoroughly=True)
         return report
 

@@ -15,6 +15,7 @@ from recall.core.changes import Change
 from recall.core.errors import RecallError
 from recall.core.graph import Graph
 from recall.core.notes import ADVICE_KINDS, OPEN, Note
+from recall.core.paths import user_path
 from recall.core.repository import Edit, Outdated, Passage, Verdict, Violation
 from recall.core.words import terms
 from recall.importers.repository.git import work_tree_changes
@@ -94,7 +95,7 @@ class Project:
         """Also returns the notes that a changed file sent to review. Raises `outside_project` and `bad_file`."""
         self._wiring.caller.require_no_tenant("read the server's files")
         wiring = self._wiring
-        folder = Path(os.path.realpath(wiring.root / os.path.expanduser(path.replace("\0", ""))))  # noqa: PTH111
+        folder = Path(os.path.realpath(wiring.root / user_path(path.replace("\0", ""))))
         root = next((root for root in (*self.roots, *client_roots) if folder.is_relative_to(root)), None)
         if root is None:
             hint = "Start Recall in that project's folder, or add the folder to the roots setting."
@@ -109,7 +110,7 @@ class Project:
     def roots(self) -> list[Path]:
         """A client may start its servers in the user's home or at the top of the disk. Neither is a project."""
         root = self._wiring.root
-        further = ((root / os.path.expanduser(each)).resolve() for each in self._wiring.configuration.settings.roots)  # noqa: PTH111
+        further = ((root / user_path(each)).resolve() for each in self._wiring.configuration.settings.roots)
         return [*([] if root in (root.parent, Path.home().resolve()) else [root]), *further]
 
     def fallout(self) -> Fallout:

@@ -3,7 +3,6 @@
 import asyncio
 import os
 from collections.abc import AsyncGenerator, Generator, Sequence
-from pathlib import Path
 from typing import Any, Self
 
 from recall.agent.execute_query import execute_query
@@ -21,6 +20,7 @@ from recall.core.answers import Answer, Context
 from recall.core.errors import RecallError
 from recall.core.events import Event
 from recall.core.notes import Note
+from recall.core.paths import user_path
 from recall.core.queries import Result
 from recall.core.schema import Schema
 from recall.core.threads import cancellable
@@ -81,7 +81,7 @@ class Recall:
 
     def load(self, folder: str | os.PathLike[str], *, shared: bool = False) -> LoadReport:
         """Bring the memory in step with a knowledge folder: all of it, or nothing. `shared` is for every tenant."""
-        return self._wiring.load(Path(folder).expanduser(), shared=shared)
+        return self._wiring.load(user_path(folder), shared=shared)
 
     def close(self) -> None:
         if self._wiring.model and self._bridge.is_running:

@@ -15,6 +15,7 @@ from recall.cli.parser import settings_from
 from recall.cli.render import show_answer
 from recall.cli.serve import serve
 from recall.core.errors import RecallError
+from recall.core.paths import user_path
 from recall.demo.f1 import archive
 from recall.demo.f1 import install as f1
 from recall.demo.install import SAMPLES, Tables, load_into_postgres, sample_file
@@ -56,7 +57,7 @@ def _answer_suggestions(name: str, arguments: Namespace) -> int:
 
 def _f1_tables(given: Path | None) -> Tables:
     if given:
-        return f1.f1_rows(given.expanduser())
+        return f1.f1_rows(user_path(given))
     operator = TerminalOperator()
     operator.say("Downloading F1DB from GitHub.")
     with tempfile.TemporaryDirectory() as folder:
@@ -95,3 +96,4 @@ def _show_logins(logins: Mapping[str, str]) -> None:
     show("Logins for its tenants, 1 and 2. The first serves both, and each password is shown only now:")
     for login, password in logins.items():
         show(f"  {login}  {password or '(it was there already, and keeps its password)'}")
+    show("The first reads no rows until it is given a tenant: add --tenant 1, or use a key that has one.")

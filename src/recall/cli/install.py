@@ -13,6 +13,7 @@ from recall.app.roots import find_root
 from recall.cli.output import show, show_json, write_file
 from recall.cli.parser import settings_from
 from recall.core.errors import RecallError
+from recall.core.paths import user_path
 from recall.importers.text import bad_file, read_text
 
 _PASSWORD = re.compile(r"://[^/\s]*:[^\s]+@|password=", re.IGNORECASE)
@@ -60,7 +61,7 @@ def _flags(arguments: Namespace) -> dict[str, str]:
             raise RecallError("bad_settings", f"The setting {name} is not written to an agent's settings.", hint)
         is_path = name == "home" or (name == "db" and os.path.exists(value))  # noqa: PTH110
         text = ",".join(value) if isinstance(value, list) else value
-        flags[f"--{name.replace('_', '-')}"] = str(Path(text).expanduser().absolute()) if is_path else text
+        flags[f"--{name.replace('_', '-')}"] = str(user_path(text).absolute()) if is_path else text
     return flags
 
 

@@ -1,11 +1,11 @@
 """`recall load` and `recall init`."""
 
 from argparse import Namespace
-from pathlib import Path
 
 from recall.cli.opening import open_recall
 from recall.cli.output import show, show_json, show_warnings
 from recall.cli.project import load_repository
+from recall.core.paths import user_path
 from recall.core.words import counted
 from recall.importers.draft import draft_knowledge
 from recall.memory.curated import LoadReport
@@ -32,7 +32,7 @@ def show_report(report: LoadReport, *, as_json: bool) -> None:
 
 
 def init(arguments: Namespace) -> int:
-    folder = Path(arguments.folder).expanduser()
+    folder = user_path(arguments.folder)
     with open_recall(arguments) as recall:
         written, kept = draft_knowledge(folder, recall.schema())
     if arguments.json:

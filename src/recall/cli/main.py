@@ -20,6 +20,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     from recall.cli.parser import build_parser
 
     parser = build_parser()
+    if argv and argv[0].startswith("--") and not any(own.startswith(argv[0]) for own in ("--help", "--version")):
+        parser.error(f'the command comes first, as in: recall ask {argv[0].partition("=")[0]} ... "How many orders?"')
     arguments = parser.parse_args(argv)
     if arguments.version:
         from importlib.metadata import version

@@ -113,10 +113,13 @@ def history_(memory: Memory, arguments: Namespace) -> None:
     show_json({"notes": notes}) if arguments.json else show_history(notes)
 
 
-@_command
-def list_(memory: Memory, arguments: Namespace) -> None:
-    notes = memory.list(kind=arguments.kind)
-    show_json({"notes": notes}) if arguments.json else show_notes(notes)
+def list_(arguments: Namespace) -> int:
+    with open_recall(arguments) as recall:
+        notes = recall.memory.list(kind=arguments.kind)
+        show_json({"notes": notes}) if arguments.json else show_notes(notes)
+        if remark := recall.wiring.book.kept_elsewhere():
+            show(remark, "dim", stderr=True)
+    return 0
 
 
 @_command

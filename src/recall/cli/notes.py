@@ -73,10 +73,8 @@ def show_change(verb: str, change: Change) -> None:
         show(f"  {_body(note)}")
     for other in change.conflicts:
         is_disputed = note is not None and note.id in other.disputed_by
-        show(
-            f"{'It disputes' if is_disputed else 'It may contradict'} {_title(other)} ({other.id}): {other.text}",
-            "yellow",
-        )
+        remark = "It disputes" if is_disputed else "Check that it agrees with"
+        show(f"{remark} {_title(other)} ({other.id}): {other.text}", "yellow")
     if change.conflicts:
         show("To retire one: `recall memory correct TOPIC TEXT --supersedes ID`.")
     _show_affected(change.affected)
@@ -86,7 +84,7 @@ def _show_affected(affected: Sequence[Affected]) -> None:
     groups = {
         "needs_review": "to review, and out of use until confirmed",
         "active": "back in use",
-        "past": "used the old rule",
+        "past": "rested on it",
     }
     for status, meaning in groups.items():
         if items := [item for item in affected if item.status == status]:

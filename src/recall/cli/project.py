@@ -9,6 +9,7 @@ from pathlib import Path
 
 from recall.cli.opening import open_recall
 from recall.cli.output import show, show_json, show_warnings
+from recall.core.paths import user_path
 from recall.core.words import counted
 from recall.importers.text import decode_text, read_text
 from recall.memory.project.enforcement import MAX_CHANGE_CHARACTERS
@@ -18,7 +19,7 @@ _MOST_LISTED = 20
 
 def load_repository(arguments: Namespace) -> int:
     with open_recall(arguments) as recall:
-        folder = Path(arguments.folder).expanduser().resolve() if arguments.folder else recall.wiring.root
+        folder = user_path(arguments.folder).resolve() if arguments.folder else recall.wiring.root
         is_elsewhere = folder.is_dir() and not any(folder.is_relative_to(root) for root in recall.project.roots)
     # Memory is per project, so another project's files go into that project's memory.
     with open_recall(arguments, folder if is_elsewhere else None) as recall:

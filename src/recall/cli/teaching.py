@@ -1,7 +1,6 @@
 """`recall teach` and `recall check`."""
 
 from argparse import Namespace
-from pathlib import Path
 
 from recall.agent.loading import teach_file
 from recall.agent.teaching import recheck
@@ -12,6 +11,7 @@ from recall.cli.output import show, show_json, show_warnings
 from recall.cli.project import check_diff
 from recall.core.errors import RecallError
 from recall.core.notes import OPEN
+from recall.core.paths import user_path
 from recall.core.words import counted
 from recall.memory.checks import violations
 from recall.memory.reuse.templates import make_template
@@ -36,7 +36,7 @@ def teach(arguments: Namespace) -> int:
 
 
 def _teach_file(arguments: Namespace) -> int:
-    path = Path(arguments.file or arguments.question or "").expanduser()
+    path = user_path(arguments.file or arguments.question or "")
     if not path.suffix or " " in path.suffix or (arguments.file and arguments.question):
         hint = 'Run `recall teach "QUESTION" "SQL"`, or `recall teach FILE`.'
         raise RecallError("bad_question", "Give a question with its SQL, or one file.", hint)

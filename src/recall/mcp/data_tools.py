@@ -1,5 +1,6 @@
 """The tools for a database. They meet the same guard, masks and checks as any other question."""
 
+import asyncio
 import json
 from contextlib import aclosing
 from itertools import accumulate
@@ -7,6 +8,7 @@ from typing import Any, get_args
 
 from mcp.server.mcpserver import Context
 
+from recall.agent.reuse import held_query
 from recall.app.workspace import Workspace
 from recall.core.answers import Answer
 from recall.core.events import Phase, Status, answer_in
@@ -19,7 +21,7 @@ Reply = dict[str, Any]
 # Clients cut a tool's result at about 25,000 tokens, and digits take a token for every two or three.
 _MOST_ROW_CHARACTERS = 40_000
 _PHASES = get_args(Phase)
-_YOUR_TURN = "Nobody has taught this question. Call get_schema with it, write the SQL, and call execute_query."
+_YOUR_TURN = "Call get_schema with the question, write the SQL, and call execute_query."
 
 
 class DataTools:
@@ -63,12 +65,19 @@ class DataTools:
         warnings = [{"code": "rule_violated", "message": message} for message in broken]
         return {"status": "saved", "id": note.id, "question": note.text, "version": note.version, "warnings": warnings}
 
+    def _why_untaught(self, question: str) -> str:
+        held = held_query(question, self._workspace.wiring.book)
+        return f"Its query is out of use. {held.status_reason}" if held else "Nobody has taught this question."
+
     async def _answer(self, answer: Answer) -> Reply:
+        text = answer.text
+        if answer.status == "needs_model":
+            text = f"{await asyncio.to_thread(self._why_untaught, answer.question)} {_YOUR_TURN}"
         results = [{"sql": result.sql} | await self._result(result) for result in answer.results]
         return {
             **(results[0] if results else {}),
             "status": answer.status,
-            "text": _YOUR_TURN if answer.status == "needs_model" else answer.text,
+            "text": text,
             "origin": answer.origin,
             "model": answer.model,
             "matched": answer.matched,

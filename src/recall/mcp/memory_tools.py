@@ -21,7 +21,8 @@ Scope = Annotated[str | None, Field(description="A path pattern such as tests/**
 Check = Annotated[
     dict[str, str] | None,
     Field(
-        description='One of {"forbid_import":"requests"}, {"forbid_command":"pip install"}, {"forbid_pattern":REGEX}'
+        description='One of {"forbid_import":"requests"}, {"forbid_command":"pip install"}, {"forbid_pattern":REGEX}, '
+        '{"table":T,"require":SQL}, {"forbid_table":T}'
     ),
 ]
 Files = Annotated[list[str] | None, Field(description="Files it rests on. A change to one sends it to review")]
@@ -50,11 +51,20 @@ class MemoryTools:
 
     @tool("adds")
     def remember_convention(
-        self, topic: str, rule: str, scope: Scope = None, check: Check = None, reason: str = ""
+        self,
+        topic: str,
+        rule: str,
+        scope: Scope = None,
+        check: Check = None,
+        reason: str = "",
+        about: Annotated[
+            Literal["code", "data"], Field(description="data: a business rule that SQL must follow")
+        ] = "code",
     ) -> Reply:
         """Call when the user states a lasting rule. Never overwrites. Give a `check` whenever code can test the rule:
         only a check can stop an edit that breaks it."""
-        change = self._memory.remember(topic, rule, kind="convention", scope=scope, check=check, reason=reason)
+        kind = "rule" if about == "data" else "convention"
+        change = self._memory.remember(topic, rule, kind=kind, scope=scope, check=check, reason=reason)
         return self._changed("remembered", change)
 
     @tool("adds")

@@ -42,7 +42,16 @@ def sync_folder(book: Notebook, folder: str, notes: Sequence[Note]) -> LoadRepor
             if is_from_here and note.source == (book.source or "") and (note.kind, note.key, note.scope) not in kept:
                 forget(book, note, "It was removed from its file.", by=BY_FILE, spare=fresh)
                 outcomes["removed"] += 1
-    return LoadReport.counting(outcomes)
+        others = [
+            note.id
+            for note in before
+            if note.status == "active" and note.file and not note.file.startswith(f"{folder}/")
+        ]
+        taken = [note for note in book.store.get(others) if note.superseded_by in fresh]
+    warnings = [
+        f'"{note.topic}" replaces the note from {note.file}. `recall memory undo` brings that back.' for note in taken
+    ]
+    return replace(LoadReport.counting(outcomes), warnings=warnings)
 
 
 def _overruled(notes: Sequence[Note]) -> set[str]:

@@ -58,6 +58,13 @@ class Notebook:
     ) -> list[Note]:
         return self.store.notes(self.source, kinds=kinds, statuses=statuses)
 
+    def kept_elsewhere(self) -> str:
+        """A remark for whoever has renamed or moved their database, and finds its notes gone."""
+        sources = {note.source for note in self.store.notes(None, kinds=("rule", "metric", "table", "query"))} - {""}
+        others = sorted(sources)[:5] if self.source and self.source not in sources and not self.caller.person else []
+        advice = "If this is one of them under a new name, give the old one as --source-name."
+        return f"There are notes for other databases: {', '.join(others)}. {advice}" if others else ""
+
     def rules(self) -> list[Note]:
         """The notes that have a check."""
         return self.store.notes(self.source, kinds=ADVICE_KINDS, having="check")

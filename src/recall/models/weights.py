@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from recall.core.errors import RecallError
+from recall.core.paths import user_path
 from recall.core.ports import Operator
 from recall.core.queries import Cancellation
 from recall.models.hub import Hub, HubRefusedError
@@ -38,7 +39,7 @@ class Weights:
         return path.stem.rpartition("--")[2] if path else self._wanted
 
     def on_disk(self) -> Path | None:
-        if self._wanted and (file := Path(self._wanted).expanduser()).is_file():
+        if self._wanted and (file := user_path(self._wanted)).is_file():
             return file
         repositories = [self._wanted] if self._wanted else [DEFAULT_REPOSITORY, FALLBACK_REPOSITORY]
         return next((path for name in repositories if (path := self._cached(name)).is_file()), None)

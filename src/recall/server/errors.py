@@ -47,10 +47,11 @@ def handle_errors(app: FastAPI) -> None:
         return problem_of(error)
 
     @app.exception_handler(RequestValidationError)
-    async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
+    async def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
         # Without the values, one of which may be a key.
         faults = [f"{_field(each['loc'])}: {each['msg']}" for each in error.errors()[:3]]
-        return problem(422, "bad_request", f"{'; '.join(faults)}."[:600], f"Send JSON, as application/json. {_DOCS}")
+        hint = "Check the address's parameters." if request.method == "GET" else "Send JSON, as application/json."
+        return problem(422, "bad_request", f"{'; '.join(faults)}."[:600], f"{hint} {_DOCS}")
 
     @app.exception_handler(HTTPException)
     async def unrouted(_: Request, error: HTTPException) -> JSONResponse:

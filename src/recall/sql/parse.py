@@ -12,7 +12,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
 
-from recall.core.schema import Dialect
+from recall.core.schema import Dialect, quote_name
 from recall.sql.lexer import Lexeme, refusal, scan
 
 Node = TypeVar("Node", bound=exp.Expr)
@@ -121,9 +121,10 @@ def _read_tree(text: str, lexemes: Sequence[Lexeme], dialect: Dialect) -> exp.Ex
             raise refusal("it is nested too deeply to check", "Flatten it with WITH clauses.") from None
         where = error.errors[0] if error.errors else {}
         near = f" near {where['highlight']!r} (line {where['line']})" if where.get("highlight") else ""
-        raise refusal(
-            f"it could not be read as SQL{near}", "Check the syntax there, or write it more simply."
-        ) from None
+        hint = "Check the syntax there, or write it more simply."
+        if name := re.search(r"(?i)\b(?:from|join) (\d+_\w+)", text):
+            hint = f"A name that begins with a digit needs quotes: {quote_name(name[1], dialect)}."
+        raise refusal(f"it could not be read as SQL{near}", hint) from None
     except (SqlglotError, ValueError, IndexError, AttributeError, TypeError, KeyError):
         # sqlglot's function builders fail in many ways on odd arguments.
         raise refusal("it could not be read as SQL", "Check the syntax, or write it more simply.") from None

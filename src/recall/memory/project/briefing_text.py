@@ -38,7 +38,7 @@ def note_line(note: Note) -> str:
         return f"- {label}: disputed by a newer note, which leads. Settle it with resolve_conflict ({note.id})."
     remarks = [
         note.reason and f"Why: {note.reason}",
-        *(f"(check: {name} {value})" for name, value in (note.check or {}).items()),
+        f"(check: {', '.join(map(' '.join, sorted(note.check.items(), reverse=True)))})" if note.check else "",
         note.status_reason and f"(needs review: {note.status_reason})",
     ]
     return _flat(f"- {label}: {note.text} {' '.join(filter(None, remarks))}")

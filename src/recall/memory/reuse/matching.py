@@ -41,11 +41,12 @@ def find_match(question: str, templates: Sequence[Template], schema: Schema, loo
     if len(tokens) > _MOST_TOKENS:
         return None
     matches = [match for template in templates for match in _fit(question, tokens, template, schema, lookup)]
-    # One that was stored for these very values knows something that the general one does not.
+    # One that was stored for these very values, or in these very words, knows something that the others do not.
     matches = [match for match in matches if not match.new_values] or matches
+    matches = [match for match in matches if not match.is_reworded] or matches
     if len({" ".join(match.sql.split()) for match in matches}) != 1:
         return None
-    return min(matches, key=lambda match: match.is_reworded)
+    return matches[0]
 
 
 def _fit(question: str, tokens: Sequence[Token], template: Template, schema: Schema, lookup: Lookup) -> Iterator[Match]:

@@ -148,6 +148,11 @@ def _remarks(column: _Column, reading: Reading, grid: Grid) -> tuple[str, ...]:
             f"the year of dates such as {found['short_year']} was taken to come last, and to lie between 1969 and "
             "2068. If it does not, save the years with four digits."
         )
+    if reading.name == "zoned" and found["offset"]:
+        remarks.append(
+            f"times such as {found['offset']} were put in UTC, which may move them to another day. For a place's own "
+            f"days, ask for its time zone: {column.name} AT TIME ZONE 'America/New_York'."
+        )
     if reading.kind == "number" and grid.is_typed and found["written"]:
         remarks.append(f"text such as {found['written']!r} was read as a number.")
     if reading.kind == "number" and column.place in grid.fractions:
@@ -193,7 +198,7 @@ def _as_other(column: _Column, reading: Reading, notices: tuple[str, ...]) -> De
         "BOOLEAN": f"lower({cell}) IN ('true', 'false')",
         "DATE": f"{cell} LIKE '____-__-__'",
         "TIMESTAMP": f"{cell} LIKE '____-__-_____:__:__'",
-        "TIMESTAMPTZ": f"{cell} LIKE '____-__-_____:__:__%' AND ({cell} LIKE '%Z' OR {cell} LIKE '%+%')",
+        "TIMESTAMPTZ": f"{cell} LIKE '____-__-_____:__:__%' AND ({cell} LIKE '%Z' OR rtrim({cell}, '0:') LIKE '%+')",
     }
     is_plain = found["is_tidy"] and (found["is_plain"] or kind == "BOOLEAN")
     assumption = _assuming(tests[kind], cell, kind) if is_plain else None

@@ -30,6 +30,7 @@ _FACTS = {
     "decimal_mark": "min(cell) FILTER (point <> comma)",
     "date_order": "min(cell) FILTER (dmy <> mdy)",
     "short_year": f"min(cell) FILTER (regexp_matches(cell, '{_SHORT_YEAR}'))",
+    "offset": r"min(cell) FILTER (regexp_matches(cell, ':\d\d(?:\.\d+)? ?[-+](?:0[1-9]|1\d|00:?[1-9])'))",
     "may_lead_with_year": (
         r"bool_and(regexp_matches(cell, '^\d\d-\d\d-\d\d\b') AND try_strptime(left(cell, 8), '%y-%m-%d') IS NOT NULL) "
         "FILTER (NOT is_blank)"
