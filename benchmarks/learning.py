@@ -28,7 +28,7 @@ def plot(points, file):
 
 def main():
     parser = options(__doc__, UNSEEN)
-    parser.add_argument("--taught", type=int, nargs="+", default=[0, 25, 100, 500])
+    parser.add_argument("--taught", type=int, nargs="+", default=[0, 100, 500])
     parser.add_argument("--plot", type=Path, metavar="FILE.png")
     parser.add_argument("--tuning", action="store_true", help="leave the reported questions out, and ask others")
     chosen = parser.parse_args()

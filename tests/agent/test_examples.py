@@ -25,3 +25,24 @@ def test_what_a_local_model_keeps_on_disk_is_the_same_for_every_question_and_hol
     assert one.lasting == other.lasting
     assert all(turn.text.startswith(start.text) for start, turn in zip(one.lasting, one.turns, strict=False))
     assert ("CREATE TABLE products" in str(one.lasting), "revenue" in str(one.lasting)) == (True, False)
+
+
+def small_prompt(recall, model, question):
+    recall.ask(question)
+    return model.sql_prompts[-1]
+
+
+def test_an_example_made_only_of_small_words_is_found(open_recall):
+    recall = open_recall("demo", model := ScriptedModel("SELECT 1", small=True))
+    recall.teach("Where is Lyon?", "SELECT DISTINCT country FROM customers WHERE city = 'Lyon'")
+    assert "SELECT DISTINCT country FROM customers WHERE city = 'Osaka'" in small_prompt(
+        recall, model, "Where is Osaka?"
+    )
+
+
+def test_a_small_model_is_not_told_of_a_value_that_every_row_has(sqlite, open_recall):
+    sqlite.execute("CREATE TABLE shops (town text, country text)")
+    sqlite.execute("INSERT INTO shops VALUES ('Cusco', 'Peru'), ('Lima', 'Peru'), ('Lima', 'Peru')")
+    recall = open_recall(sqlite, model := ScriptedModel("SELECT 1", small=True))
+    prompt = small_prompt(recall, model, "How many shops does Peru have outside Lima?")
+    assert ("shops.town = 'Lima'" in prompt, "shops.country = 'Peru'" in prompt) == (True, False)

@@ -1,22 +1,23 @@
 """Chooses the taught questions that a model is shown as examples. It waits until a model is about to be asked."""
 
+import heapq
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 
-from recall.agent.named_values import named_values
+from recall.agent.named_values import named_values, telling
 from recall.agent.reuse import templates_of
 from recall.agent.toolkit import Toolkit
 from recall.core.grounding import Grounding
 from recall.core.notes import Note, sql_key
-from recall.core.words import terms
+from recall.core.words import terms, words
 from recall.memory.cascade import overruled
 from recall.memory.dependencies import drift
 from recall.memory.reuse.templates import Template
 from recall.sql.literals import Literal, rebind
 
-_PLACES, _POOL, _SHORTLIST = 3, 100, 40
+_PLACES, _POOL, _SHORTLIST, _MOST_READ = 3, 60, 40, 5000
 # A small model copies an example whether it fits or not.
 _LEAST_LIKENESS = {True: 0.55, False: 0.3}
 _SAME_SORT_BONUS = 0.15
@@ -30,7 +31,7 @@ def with_closest_examples(grounding: Grounding, tools: Toolkit) -> Grounding:
     """Questions are compared without their values, or any question about Texas would seem close."""
     holders = _holders(grounding)
     asked = _blanked(grounding.question, holders)
-    pool = [hit.note for hit in tools.book.search(asked, ["query"], _POOL) if not drift(hit.note, grounding.schema)]
+    pool = [note for note in _pool(asked, tools) if not drift(note, grounding.schema)]
     barred = overruled(tools.book, pool) | grounding.stale
     notes = {note.id: note for note in pool if note.id not in barred}
     likeness = dict(zip(notes, _likeness(asked, [_shape(note) for note in notes.values()], tools), strict=True))
@@ -47,12 +48,22 @@ def with_closest_examples(grounding: Grounding, tools: Toolkit) -> Grounding:
     return replace(grounding, examples=list(distinct.values())[:_PLACES])
 
 
+def _pool(asked: str, tools: Toolkit) -> list[Note]:
+    """A search goes by the taught questions' values too, and passes over small words, so it misses "Where is X?"."""
+    taught = tools.book.notes(["query"]) if tools.store.count(tools.source, ["query"]) <= _MOST_READ else []
+    wanted = set(words(asked))
+    alike = heapq.nlargest(_POOL, taught, key=lambda note: _overlap(wanted, set(words(_shape(note)))))
+    return [*(hit.note for hit in tools.book.search(asked, ["query"], _POOL)), *alike]
+
+
+def _overlap(one: Set[str], other: Set[str]) -> float:
+    return len(one & other) / math.sqrt(len(one) * len(other) or 1)
+
+
 def _holders(grounding: Grounding) -> Holders:
     holders: dict[str, set[tuple[str, str]]] = {}
-    for named in named_values(grounding.question, grounding.profiles):
-        # A value that every row has picks nothing out.
-        if len(grounding.profiles[named.table].columns[named.column].values) > 1:
-            holders.setdefault(named.value, set()).add((named.table, named.column))
+    for named in telling(named_values(grounding.question, grounding.profiles), grounding.profiles):
+        holders.setdefault(named.value, set()).add((named.table, named.column))
     return dict(sorted(holders.items(), key=lambda each: grounding.question.lower().find(each[0].lower())))
 
 
@@ -72,8 +83,7 @@ def _likeness(asked: str, shapes: Sequence[str], tools: Toolkit) -> list[float]:
     vectors = tools.embedder.embed([asked, *shapes], is_query=True) if tools.embedder and shapes else None
     if vectors is not None:
         return list((vectors[1:] @ vectors[0]).tolist())
-    wanted = terms(asked)
-    return [len(wanted & terms(shape)) / math.sqrt(len(wanted) * len(terms(shape)) or 1) for shape in shapes]
+    return [_overlap(terms(asked), terms(shape)) for shape in shapes]
 
 
 def _with_these_values(template: Template, holders: Holders, grounding: Grounding) -> Note | None:
