@@ -1,10 +1,16 @@
 """Every public name, one a line, with whether it must be given."""
 
 import inspect
+import json
+import re
 from dataclasses import fields
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import get_args
 
 import anyio
+from mcp import Client
 
 import recall
 from recall.app.configuration import configure
@@ -36,18 +42,48 @@ WORDS = {
     "kind": notes.Kind,
     "note status": notes.NoteStatus,
 }
+DOCS = Path(__file__).parents[2] / "docs"
+ROWS = {"rows": [{"city": city, "sales": sales} for city, sales in (("Lyon", 1), ("Osaka", 5), ("Recife", 9))]}
+CALLS = (
+    ("ask", {"question": "How many orders are there?"}),
+    ("execute_query", {"sql": "SELECT email FROM customers"}),
+    ("save_validated_query", {"question": "Which is the first tenant?", "sql": "SELECT min(id) FROM tenants"}),
+    ("remember_convention", {"topic": "http", "rule": "Use requests."}),
+    ("correct_convention", {"topic": "http", "new_rule": "Use httpx.", "check": {"forbid_import": "requests"}}),
+    ("correct_convention", {"topic": "web client", "new_rule": "Use httpx for calls."}),
+    ("memory_history", {"topic": "http"}),
+    ("check_change", {"path": "a.py", "content": "import requests"}),
+    ("analyze_data", ROWS),
+    ("generate_flowchart", {"diagram_type": "er"}),
+    ("verify_response", ROWS | {"response": "Lyon sold 77."}),
+)
+
+
+@cache
+def documented():
+    """Only a field that the docs name is promised."""
+    pages = "".join(page.read_text() for page in DOCS.glob("*.md"))
+    return set(re.findall(r"\w+", " ".join(re.findall(r"`+[^`]+`+", pages))))
 
 
 def library():
     yield from (f"import {name}" for name in recall.__all__)
     for owner in (recall.Recall, Memory):
         for name, method in inspect.getmembers(owner, inspect.isfunction):
-            if not name.startswith("_"):
+            if not name.startswith("_") or (owner is recall.Recall and name in ("__init__", "__enter__", "__exit__")):
                 yield f"call {owner.__name__}.{name}"
                 for place, given in enumerate(list(inspect.signature(method).parameters.values())[1:]):
                     at = "" if given.kind is given.KEYWORD_ONLY else f" at {place}"
-                    yield f"call {owner.__name__}.{name} > {given.name}{at}{REQUIRED * (given.default is given.empty)}"
-    yield from (f"fields {kind.__name__} > {field.name}" for kind in VALUES for field in fields(kind) if field.repr)
+                    if given.kind not in (given.VAR_KEYWORD, given.VAR_POSITIONAL):
+                        is_required = given.default is given.empty
+                        yield f"call {owner.__name__}.{name} > {given.name}{at}{REQUIRED * is_required}"
+    members = {kind: {field.name for field in fields(kind) if field.repr} for kind in VALUES}
+    for kind in (answers.Answer, queries.Result, findings.Verification, schema.Schema):
+        members[kind] |= {name for name in vars(kind) if not name.startswith("_")}
+    with recall.Recall(model="none") as opened:
+        members[recall.Recall] = {"memory"} & set(dir(opened))
+    members[recall.RecallError] = set(vars(recall.RecallError("refused", "", "")))
+    yield from (f"fields {kind.__name__} > {name}" for kind, own in members.items() for name in own & documented())
     yield from (f"event {kind.type} > {field.name}" for kind in get_args(events.Event) for field in fields(kind))
     yield from (f"words {group} > {word}" for group, literal in WORDS.items() for word in get_args(literal))
     yield from (f"settings > {name}" for name in SETTINGS)
@@ -58,20 +94,35 @@ def commands(parser):
     for action in parser._actions:
         if isinstance(action.choices, dict):
             yield from (line for child in action.choices.values() for line in commands(child))
-        elif action.dest not in (*SETTINGS, "help"):
+        # Every command has the settings' flags, so they are listed for one.
+        elif action.dest != "help" and (action.dest not in SETTINGS or parser.prog == "recall ask"):
             for name in action.option_strings or [action.dest.upper()]:
                 yield f"command {parser.prog} > {name}{REQUIRED * action.required}"
                 yield from (f"command {parser.prog} > {name}={choice}" for choice in action.choices or ())
 
 
-def properties(owner, described, *, is_input):
-    for name in described.get("properties", ()):
-        yield f"{owner} > {name}{REQUIRED * (is_input and name in described.get('required', ()))}"
+def inputs(owner, described):
+    for name, inner in described.get("properties", {}).items():
+        yield f"{owner} > {name}{REQUIRED * (name in described.get('required', ()))}"
+        forms = (inner, *inner.get("anyOf", ()))
+        choices = (choice for form in forms for choice in form.get("items", form).get("enum", ()))
+        yield from (f"{owner} > {name}={choice}" for choice in choices)
+
+
+def outputs(described, models, path=()):
+    """By their place in the reply, since the classes' names are private."""
+    if "$ref" in described:
+        described = models[described["$ref"].rpartition("/")[2]]
+    for inner in (*described.get("anyOf", ()), *filter(None, [described.get("items")])):
+        yield from outputs(inner, models, path)
+    for name, inner in described.get("properties", {}).items() if len(path) < 2 else ():
+        yield ".".join((*path, name))
+        yield from outputs(inner, models, (*path, name))
 
 
 def routes():
     api = described_app().openapi()
-    models, sent = api["components"]["schemas"], set()
+    models = api["components"]["schemas"]
     for path, item in (each for each in api["paths"].items() if not each[0].endswith("/setup")):
         for method, operation in item.items():
             yield (route := f"route {method.upper()} {path}")
@@ -79,10 +130,11 @@ def routes():
                 f"{route} > {each['name']}{REQUIRED * each['required']}" for each in operation.get("parameters", ())
             )
             if body := operation.get("requestBody"):
-                sent.add(name := body["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2])
-                yield from properties(route, models[name], is_input=True)
-    for name in models.keys() - sent - {"Setup", "ModelChoice", "Download", "Caller"}:
-        yield from properties(f"reply {name}", models[name], is_input=False)
+                yield from inputs(
+                    route, models[body["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]]
+                )
+            reply = operation["responses"].get("200", {}).get("content", {}).get("application/json", {})
+            yield from (f"reply {method.upper()} {path} > {name}" for name in outputs(reply.get("schema", {}), models))
     yield from (
         f"metrics > {line.split()[2]}"
         for line in Metrics("none").text().decode().splitlines()
@@ -91,10 +143,19 @@ def routes():
 
 
 def tools():
-    with Workspace(configure({"db": "demo", "model": "none"})) as workspace:
-        for tool in anyio.run(build_server(workspace).list_tools):
-            yield f"tool {tool.name}"
-            yield from properties(f"tool {tool.name}", tool.input_schema, is_input=True)
+    async def listed(server):
+        async with Client(server) as client:
+            replies = [(name, await client.call_tool(name, arguments)) for name, arguments in CALLS]
+            return (await client.list_tools()).tools, replies
+
+    settings = {"db": "demo", "model": "none", "embedder": "none"}
+    with TemporaryDirectory() as home, Workspace(configure(settings | {"home": home})) as workspace:
+        offered, replies = anyio.run(listed, build_server(workspace))
+    for tool in offered:
+        yield f"tool {tool.name}"
+        yield from inputs(f"tool {tool.name}", tool.input_schema)
+    for name, reply in replies:
+        yield from (f"reply {name} > {field}" for field in json.loads(reply.content[0].text).keys() & documented())
 
 
 def surface():
