@@ -46,3 +46,10 @@ def test_a_small_model_is_not_told_of_a_value_that_every_row_has(sqlite, open_re
     recall = open_recall(sqlite, model := ScriptedModel("SELECT 1", small=True))
     prompt = small_prompt(recall, model, "How many shops does Peru have outside Lima?")
     assert ("shops.town = 'Lima'" in prompt, "shops.country = 'Peru'" in prompt) == (True, False)
+
+
+def test_a_word_is_found_inside_a_name_that_runs_together(sqlite, open_recall):
+    sqlite.execute("CREATE TABLE apvendormaster (vndpostcode text); CREATE TABLE aa (x int); CREATE TABLE zz (y int)")
+    recall = open_recall(sqlite, ScriptedModel("SELECT count(*) FROM apvendormaster", small=True), embedder="none")
+    assert recall.context("Which vendors have no postcode?").tables[0] == "apvendormaster"
+    assert recall.ask("Which vendors have no postcode?").status == "answered"

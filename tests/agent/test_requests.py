@@ -231,3 +231,16 @@ def test_what_is_named_is_what_is_drawn_or_it_is_called_missing(sqlite_shop, ope
     ] == ["lines", "weight"]
     unknown = recall.ask("Show weight by sku as a heatmap")
     assert (unknown.status, unknown.verification.missing, len(unknown.charts)) == ("partial", ["heatmap"], 1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "How many orders have a review and how many do not?",
+        "List the customers whose name begins with A, and who live in Lyon",
+        "Which city has most customers and what is the revenue of that city?",
+        "Which products sold best? Show both names and units.",
+    ],
+)
+def test_a_clause_that_cannot_stand_alone_is_not_split_off(text):
+    assert [part.question for part in read_request(text).parts] == [text]

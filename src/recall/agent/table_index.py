@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 # What one of the question's words is worth to a table, by where the table has it.
 _IN_NAME, _IN_SCHEMA, _IN_COLUMN, _IN_COMMENT = 3.0, 2.0, 1.5, 0.7
-_MOST_FOUND = 40
+_MOST_FOUND, _SHORTEST_INSIDE = 40, 5
 
 Evidence = Mapping[str, float]
 """For one table, the worth of each of the question's words that it accounts for."""
@@ -54,11 +54,17 @@ class TableIndex:
         wanted = terms(text)
         evidence: dict[str, dict[str, float]] = defaultdict(dict)
         for term in wanted:
-            for name, worth, own in self._places.get(term, ()):
+            for name, worth, own in self._places.get(term) or self._inside_names(term):
                 worth *= min(1, 0.4 + 0.6 * max(len(wanted & own), 1) / max(len(own), 1))
                 evidence[name][term] = max(evidence[name].get(term, 0), worth)
         best = heapq.nlargest(_MOST_FOUND, evidence, key=lambda name: sum(evidence[name].values()))
         return {name: evidence[name] for name in best}
+
+    def _inside_names(self, term: str) -> list[_Place]:
+        """PostgreSQL folds `OrderDate` to `orderdate`, in which no word can be told from the next."""
+        longer = (word for word in self._places if term in word and len(word) > len(term) + 1)
+        places = (place for word in longer for place in self._places[word]) if len(term) >= _SHORTEST_INSIDE else ()
+        return [(name, worth / 2, own) for name, worth, own in places if own]
 
     def closeness(self, text: str, embedder: Embedder | None) -> Mapping[str, float]:
         """Each table's cosine with the question, the closest first. Empty without an embedder."""

@@ -23,12 +23,12 @@ _BREAK = _pattern(
 _QUOTED = re.compile(r"""(?<!\w)(?:"[^"]*"|'[^']*'|“[^”]*”)(?!\w)""")
 _REFERS_BACK = _pattern(
     r"\b(?:it|its|they|them|their|those|these|that one|this one|he|she|his|her|the same|each one"
-    r"|that \w+'s)\b|\beach\W*$"
+    r"|that \w+'s|(?:of|in|for|by|from) that \w+)\b|\beach\W*$|^how many (?:are|were|do|does|did|have|has|had)\b"
 )
 # "Which student has most pets? Give the name" says what to show, and asks nothing new.
 _DETAILS = _pattern(
     r"(?:list|give|show|display|tell|find)\b"
-    r"(?:(?: me| us)?(?: also| both| all)? (?:the|each)\b(?!.* (?:by|per) )"
+    r"(?:(?: me| us)?(?: also| all)? (?:the|each|both)\b(?!.* (?:by|per) )"
     r"|(?!.* (?:by|per|of|from|in) ).*\b(?:id|name)s?\b)"
 )
 
@@ -146,7 +146,7 @@ def _clauses(text: str) -> Iterator[str]:
             text[found.end() :],
         )
         is_relative = re.match(r"(who|which)\b", text[found.end() :]) and re.search(
-            r"\w (who|which|that) ", text[start + 8 : found.start()]
+            r"\w (who|whose|whom|which|that) ", text[start + 8 : found.start()]
         )
         if not is_noun and not is_relative and len(text[start : found.start()].split()) > 1:
             yield text[start : found.start() + (found[0][0] == "?")]
