@@ -158,3 +158,17 @@ def test_a_golden_query_with_no_rows_gets_a_warning_and_an_impossible_bar_is_ref
     cases = [{"question": "Which tenants are gone?", "sql": "SELECT name FROM tenants WHERE id < 0"}]
     assert "gives no rows" in evaluate(cases).err
     assert [evaluate(cases, "--at-least", bar).status for bar in ("nan", "150")] == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("g.yaml", "```yaml\n- question: One?\n  expect: 1\n```", "Markdown fence"),
+        ("g.yaml", "- question:\u00a0One?\n  expect: 1", "no-break space"),
+        ("g.jsonl", json.dumps([{"question": "How many orders are there?", "expect": 1500}], indent=1), "1 of 1"),
+    ],
+)
+def test_a_golden_file_as_people_save_it(name, text, said, cli):
+    Path(name).write_text(text, encoding="utf-8")
+    run = cli("eval", name, "--db", "demo")
+    assert said in " ".join((run.out + run.err).split())

@@ -47,7 +47,7 @@ async def generate_sql(
     reuse: Sequence[Origin],
     taught: Plan | None,
 ) -> Plan | Tasks | NoPlan:
-    """`reuse` names the kinds of stored query that may answer it."""
+    """`reuse` names what may answer it in place of the model."""
     if taught and not failures:
         return taught
     if not failures and (found := await cancellable(lambda stop: _without_a_model(grounding, tools, reuse, stop))):
@@ -100,7 +100,7 @@ def _without_a_model(
     if plan := _stored_plan(grounding, tools, reuse, cancellation):
         return plan
     if len(parts := grounding.request.parts) == 1:
-        return None if tools.has_large_model or not reuse else code_plan(grounding, tools, cancellation)
+        return None if tools.has_large_model or "schema" not in reuse else code_plan(grounding, tools, cancellation)
     alone = (replace(grounding, question=part.question, request=Request(part.question, (part,))) for part in parts)
     # A large model plans better than code can split, unless every part is known already.
     if tools.has_large_model and not all(_stored_plan(each, tools, reuse, cancellation) for each in alone):

@@ -38,13 +38,14 @@ async def answer_question(question: str, session: str, tools: Toolkit, trace: Tr
 
 
 async def _answer(intent: Intent, session: str, tools: Toolkit, trace: Trace, *, fresh: bool) -> Answer:
-    taught = await cancellable(lambda stop: _taught_plan(intent, tools, stop))
+    is_plain = intent.route == "data" and len(intent.request.parts) == 1
+    taught = await cancellable(lambda stop: _taught_plan(intent, tools, stop)) if is_plain else None
     # With its query in hand, the question's notes can be found by their words. The embedder takes a second to load.
     grounding = await ground(intent, replace(tools, embedder=None) if taught else tools, trace)
     if answer := await asyncio.to_thread(direct_answer, intent, grounding, tools):
         return answer
-    reuse: tuple[Origin, ...] = ("verified", "cache") if tools.cache and not fresh else ("verified",)
-    runner = replace(task_runner(tools, trace, reuse), taught=taught)
+    may_answer: dict[Origin, bool] = {"verified": not is_plain, "cache": tools.cache and not fresh, "schema": True}
+    runner = replace(task_runner(tools, trace, [origin for origin, may in may_answer.items() if may]), taught=taught)
     outcomes = await runner.run(grounding, _repeated_tasks(intent))
     missed = [outcome for outcome in outcomes if isinstance(outcome, Missed)]
     if not intent.request.er_diagram and not any(isinstance(outcome, Done) for outcome in outcomes):
@@ -54,8 +55,7 @@ async def _answer(intent: Intent, session: str, tools: Toolkit, trace: Trace, *,
 
 
 def _taught_plan(intent: Intent, tools: Toolkit, cancellation: Cancellation) -> Plan | None:
-    is_plain = intent.route == "data" and len(intent.request.parts) == 1
-    match = find_verified(intent.standalone, intent.request, tools, cancellation) if is_plain else None
+    match = find_verified(intent.standalone, intent.request, tools, cancellation)
     return Plan(match.sql, "verified", None, match) if match else None
 
 

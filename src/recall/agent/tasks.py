@@ -49,7 +49,7 @@ class TaskRunner:
     outside: Outside
     trace: Trace
     reuse: Sequence[Origin]
-    """The kinds of stored query that may answer."""
+    """What may answer in place of the model."""
     ground: Callable[[Part], Awaitable[Grounding]]
     """Steps 2 to 4, for one of a request's questions."""
     taught: Plan | None = None

@@ -92,11 +92,13 @@ class Entry:
 def read_entries(path: Path) -> Entry:
     """Read a .json, .jsonl, .yaml or .yml file. Raises `bad_file`."""
     text = read_text(path)
+    if text.lstrip().startswith("```"):
+        raise bad_file(path, 1, "it is inside a Markdown fence", "Remove the two lines of backticks.")
     try:
-        if path.suffix.lower() == ".jsonl":
+        if path.suffix.lower() == ".jsonl" and not re.match(r"\s*\[\s*\n", text):
             lines = enumerate(text.split("\n"), 1)
             return Entry(path, 1, [_read_json(path, line, number) for number, line in lines])
-        return _read_json(path, text) if path.suffix.lower() == ".json" else _read_yaml(path, text)
+        return _read_json(path, text) if path.suffix.lower().startswith(".json") else _read_yaml(path, text)
     except RecursionError:
         raise _too_deep(path, None) from None
 
@@ -177,5 +179,7 @@ def _read_yaml(path: Path, text: str) -> Entry:
         line = mark.line + 1 if mark else text.count("\n", 0, getattr(error, "position", 0)) + 1
         problem = getattr(error, "problem", None) or getattr(error, "reason", "")
         hint = "Indent with spaces, and put text that holds a colon in quotes."
+        if "\u00a0" in "".join(text.split("\n")[max(line - 2, 0) : line]):
+            hint = "There is a no-break space on or above that line, as pasted text often has. Retype it."
         raise bad_file(path, line, f"it is not valid YAML ({problem})", hint) from error
     return documents[0] if len(documents) == 1 else Entry(path, 1, documents)
