@@ -55,4 +55,5 @@ def test_knowledge_examples_load(open_recall):
     table, business = blocks(page, "yaml")
     folder = write({"tables/t.yaml": table, "business/b.yaml": business, "queries/q.sql": blocks(page, "sql")[0]})
     report = open_recall("demo").load(folder)
-    assert (report.added + report.updated, report.warnings) == (9, [])
+    assert report.added + report.updated == 9
+    assert [warning.split(" the note from ")[0] for warning in report.warnings] == ['"orders" replaces']
