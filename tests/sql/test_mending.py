@@ -100,6 +100,19 @@ def test_nothing_is_guessed_where_two_keys_would_do(sqlite, open_recall):
     assert not mended(open_recall(sqlite.execute(CLINIC)), "SELECT ward_name FROM moves", "Which wards?").faults
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        'SELECT sum(fee) FROM visits v JOIN "Supplies" s ON s.doctor_id = v.doctor_id',
+        'SELECT sum(fee) FROM visits v LEFT JOIN "Supplies" s ON v.visit_id = s.doctor_id',
+        'SELECT sum(fee) FROM visits v, "Supplies" s WHERE s.doctor_id = v.doctor_id',
+        "SELECT v.fee - d.fee FROM visits v JOIN doctors d ON d.id = v.doctor_id",
+    ],
+)
+def test_a_mend_never_sets_a_table_against_itself(sql, sqlite, open_recall):
+    assert mended(open_recall(sqlite.execute(CLINIC)), sql).sql == sql
+
+
 def test_how_many_turns_a_list_of_things_into_a_count_but_not_an_amount(sqlite, open_recall):
     recall = open_recall(sqlite.execute(CLINIC))
     lists = ["SELECT DISTINCT wing FROM wards", "SELECT full_name FROM doctors", "SELECT beds FROM moves"]

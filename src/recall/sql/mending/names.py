@@ -81,6 +81,7 @@ def _rehome(node: exp.Column, select: exp.Select, draft: Draft) -> str:
             (name, column)
             for name, table in tables.items()
             for column in (filter(None, [table.column(node.name)]) if is_exact else _alike(node.name, table.columns))
+            if not _would_meet_itself(node, name, column, draft)
         ]
         if len(found) == 1 or (found and _are_equated(node.name, [name for name, _ in found], select)):
             node.replace(draft.column(select, *found[0]))
@@ -98,6 +99,16 @@ def _rehome(node: exp.Column, select: exp.Select, draft: Draft) -> str:
         node.replace(exp.Literal.string(node.name))
         return "text in double quotes"
     return ""
+
+
+def _would_meet_itself(node: exp.Column, source: str, column: Column, draft: Draft) -> bool:
+    """`a.id = a.id` runs, and pairs every row with every other. The error is the better outcome."""
+    pair = node.parent
+    if not isinstance(pair, exp.Binary):
+        return False
+    links_tables = isinstance(pair, exp.EQ) and isinstance(pair.find_ancestor(exp.Join, exp.Select), exp.Join)
+    others = draft.holders(pair.right if pair.left is node else pair.left)
+    return any(name == source and (links_tables or other is column) for name, _, other in others)
 
 
 def unclear_columns(select: exp.Select, draft: Draft, first_tables: Sequence[str]) -> None:
