@@ -4,6 +4,7 @@ import math
 from collections import defaultdict, deque
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 from recall.agent.table_index import Evidence, TableIndex
@@ -36,8 +37,7 @@ class Priors:
     usage: Mapping[str, int]
 
     def of(self, name: str) -> float:
-        noted = max((hit.score for hit in self.hits if name in hit.note.tables), default=0)
-        is_shadowed = name in self.index.shadowed
+        noted, is_shadowed = self._best_notes.get(name, 0), name in self.index.shadowed
         used = math.log1p(self.usage.get(name, 0))
         return _MEANING * self.cosines.get(name, 0) + _NOTE * noted + _USAGE * used - _AT_HOME * is_shadowed
 
@@ -45,6 +45,10 @@ class Priors:
         noted = (name for hit in self.hits for name in hit.note.tables)
         named = (*islice(self.cosines or self.index.tables, _MOST_CLOSE), *noted, *islice(self.usage, _MOST_CLOSE))
         return [name for name in dict.fromkeys(named) if name in self.index.tables]
+
+    @cached_property
+    def _best_notes(self) -> Mapping[str, float]:
+        return {name: hit.score for hit in sorted(self.hits, key=lambda hit: hit.score) for name in hit.note.tables}
 
 
 def likeliest(evidence: Mapping[str, Evidence], priors: Priors) -> list[Table]:
