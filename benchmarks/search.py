@@ -7,11 +7,12 @@ import statistics
 import sys
 import time
 from contextlib import closing
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from memories import SYSTEMS, in_environment
 
-SEARCHES = 200
+SEARCHES, TURNS = 200, 5
 _THINGS = """account address alert archive balance batch branch budget campaign carrier claim contract coupon customer
     delivery deposit discount employee expense forecast invoice ledger licence margin meter order parcel partner payment
     payroll plan policy price product quota rebate refund region renewal report return route salary sensor session
@@ -56,17 +57,29 @@ def search(system, folder):
     return statistics.median(seconds) * 1000, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def timed(system, count):
-    with TemporaryDirectory() as folder:
-        in_environment(system, __file__, folder, count)
-        milliseconds, megabytes = in_environment(system, __file__, folder)
-    print(f"{system}, {count:,} notes: {milliseconds:.1f} ms, {megabytes:.0f} MB at most", flush=True)
-    return milliseconds
+def side_by_side(*memories):
+    """They take turns, since a machine's speed drifts."""
+    with TemporaryDirectory() as root:
+        folders = [f"{root}/{system}{count}" for system, count in memories]
+        for (system, count), folder in zip(memories, folders, strict=True):
+            Path(folder).mkdir()
+            in_environment(system, __file__, folder, count)
+        turns = [
+            [in_environment(system, __file__, folder) for (system, _), folder in zip(memories, folders, strict=True)]
+            for _ in range(TURNS)
+        ]
+    for (system, count), own in zip(memories, zip(*turns, strict=True), strict=True):
+        times, megabytes = zip(*own, strict=True)
+        milliseconds = statistics.median(times)
+        print(f"{system}, {count:,} notes: {milliseconds:.1f} ms, {max(megabytes):.0f} MB at most", flush=True)
+        yield milliseconds
 
 
 def main():
-    print(f"Recall is {timed('mem0', 2000) / timed('Recall', 2000):.1f} times faster than mem0.")
-    print(f"Ten times the notes take {1 / (timed('Recall', 10_000) / timed('Recall', 100_000)):.1f} times the time.")
+    theirs, ours = side_by_side(("mem0", 2000), ("Recall", 2000))
+    print(f"Recall is {theirs / ours:.1f} times faster than mem0.")
+    few, many = side_by_side(("Recall", 10_000), ("Recall", 100_000))
+    print(f"Ten times the notes take {many / few:.1f} times the time.")
 
 
 if __name__ == "__main__":
