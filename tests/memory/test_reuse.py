@@ -78,6 +78,23 @@ def test_any_stored_value_is_bound_as_text(name, shop, open_recall):
     assert recall.ask(f"What is the id of {name}?").rows == [(9,)]
 
 
+@pytest.mark.parametrize("repeats", [1, 3], ids=["looked up", "sampled"])
+@pytest.mark.parametrize(
+    ("band", "stored"),
+    [("Blur", "Blur"), ("the mcCoys", "McCoys"), ("the Blur", "Blur"), ("the Who", "The WHO"), ("Yes", None)],
+)
+def test_stored_value_is_found_in_two_scans_at_most(band, stored, repeats, database, open_recall, monkeypatch):
+    database.execute("CREATE TABLE gigs (band text)")
+    database.execute("INSERT INTO gigs VALUES ('Queen'), ('Blur'), ('McCoys'), ('Who'), ('The WHO');" * repeats)
+    recall = open_recall(database)
+    recall.teach("How many gigs are from Queen?", "SELECT count(*) FROM gigs WHERE band = 'Queen'")
+    source, ran = recall._wiring.database.source, []
+    monkeypatch.setattr(source, "run", lambda query, *rest, run=source.run: ran.append(query) or run(query, *rest))
+    answer = recall.ask(f"How many gigs are from {band}?")
+    assert answer.sql == (stored and f"SELECT count(*) FROM gigs WHERE band = '{stored}'")
+    assert len(ran) <= 2 + bool(stored)
+
+
 @settings(max_examples=60)
 @given(
     word=st.sampled_from(

@@ -7,6 +7,7 @@ from functools import cache, partial
 
 from recall.agent.citations import cited_notes
 from recall.agent.database import Database
+from recall.agent.stored_values import stored_values
 from recall.agent.toolkit import Toolkit
 from recall.agent.wishes import read_request
 from recall.core.errors import RecallError
@@ -14,7 +15,7 @@ from recall.core.grounding import Grounding
 from recall.core.notes import Kind, Note, sql_key, topic_key
 from recall.core.queries import Cancellation
 from recall.core.requests import Request
-from recall.core.schema import Column, Schema, Table, as_text, quoted
+from recall.core.schema import Schema
 from recall.core.words import terms
 from recall.memory.cascade import overruled
 from recall.memory.checks import violations
@@ -97,28 +98,4 @@ def _template(note: Note, schema: Schema) -> Template | None:
 def fit_to(
     question: str, templates: Sequence[Template], schema: Schema, database: Database, cancellation: Cancellation
 ) -> Match | None:
-    return find_match(question, templates, schema, cache(partial(_stored_values, database, cancellation)))
-
-
-def _stored_values(
-    database: Database, cancellation: Cancellation, table: Table, column: Column, phrases: tuple[str, ...], pattern: str
-) -> list[str]:
-    dialect = database.schema().dialect
-    text, literal = as_text(column.sql_name, dialect), partial(quoted, dialect=dialect)
-    if pattern:
-        tests = [f"{text} LIKE {literal(pattern.replace('{}', phrases[0]))} LIMIT 1"]
-    else:
-        # The first test can use an index. SQLite's lower() knows only ASCII, hence the spelled-out cases.
-        cases = {case for phrase in phrases for case in (phrase, phrase.lower(), phrase.upper(), phrase.title())}
-        lowered = ", ".join(f"lower({literal(phrase)})" for phrase in phrases)
-        tests = [f"{text} IN ({', '.join(map(literal, sorted(cases)))})", f"lower({text}) IN ({lowered})"]
-    for test in tests:
-        try:
-            result = database.run(f"SELECT DISTINCT {text} FROM {table.sql_name} WHERE {test}", cancellation)
-        except RecallError as error:
-            if error.code in ("cancelled", "connection_failed"):
-                raise
-            return []
-        if result.rows and not any(warning.code in ("masked", "truncated") for warning in result.warnings):
-            return list(phrases[:1]) if pattern else [value for (value,) in result.rows]
-    return []
+    return find_match(question, templates, schema, cache(partial(stored_values, database, cancellation)))

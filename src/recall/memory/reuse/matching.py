@@ -8,15 +8,15 @@ from itertools import islice, pairwise, product
 
 from recall.core.notes import Note, topic_key
 from recall.core.schema import Column, Schema, Table
-from recall.core.words import STOP_WORDS, name_words, stem
+from recall.core.words import STOP_WORDS, fold, name_words, stem
 from recall.memory.reuse.templates import Slot, Template, Value
 from recall.memory.reuse.tokens import Period, Token, tokenize
 from recall.memory.reuse.wording import Span, signature, tenses_clash
 from recall.sql.literals import Literal, rebind
 
 Lookup = Callable[[Table, Column, tuple[str, ...], str], Sequence[str]]
-"""The column's stored values that equal one of the phrases in any letter case; or, given a LIKE pattern with {} in it,
-the phrases that some stored value matches."""
+"""Stored values of the column, among them those that equal a phrase in any letter case; or, given a LIKE pattern with
+{} in it, the phrases that some stored value matches."""
 
 _LONGEST_VALUE = 10
 _MOST_FILLINGS = 2000
@@ -55,13 +55,21 @@ def _fit(question: str, tokens: Sequence[Token], template: Template, schema: Sch
     if (all(word[0] in "@#" for word in wanted) and not template.slots) or tenses_clash(tokens, template.tokens):
         return
     options = [_spans(slot, tokens, template) for slot in template.slots]
-    for spans in islice(product(*options), _MOST_FILLINGS):
-        overlaps = any(first[1] > second[0] for first, second in pairwise(sorted(spans)))
-        if overlaps or not _means_the_same(signature(tokens, spans, template), wanted, template):
-            continue
+    fillings = [
+        spans
+        for spans in islice(product(*options), _MOST_FILLINGS)
+        if not any(first[1] > second[0] for first, second in pairwise(sorted(spans)))
+        and _means_the_same(signature(tokens, spans, template), wanted, template)
+    ]
+    # A value may be "Hague", "the Hague" or "in the Hague". A lookup can scan a table, so one asks for them all.
+    readings = [
+        tuple(sorted({phrase for span in spans for phrase in _phrases(question, tokens[slice(*span)])}))
+        for spans in zip(*fillings, strict=True)
+    ]
+    for spans in fillings:
         values = [
-            _value(slot, question, tokens[slice(*span)], lookup)
-            for slot, span in zip(template.slots, spans, strict=True)
+            _value(slot, question, tokens[slice(*span)], phrases, lookup)
+            for slot, span, phrases in zip(template.slots, spans, readings, strict=True)
         ]
         changed = {slot: value for slot, value in zip(template.slots, values, strict=True) if value != slot.value}
         if sql := _bound(template, changed, schema):
@@ -113,11 +121,18 @@ def _spans(slot: Slot, tokens: Sequence[Token], template: Template) -> list[Span
     ]
 
 
-def _value(slot: Slot, question: str, tokens: Sequence[Token], lookup: Lookup) -> Value | None:
+def _phrases(question: str, tokens: Sequence[Token]) -> tuple[str, str]:
+    """As typed, and with what the tokens leave out: the full stop of "Acme Inc.", the bracket of "Intro (live)"."""
+    start, end = tokens[0].start, tokens[-1].end
+    return question[start:end], question[start : end + 1].strip()
+
+
+def _value(
+    slot: Slot, question: str, tokens: Sequence[Token], readings: tuple[str, ...], lookup: Lookup
+) -> Value | None:
     if slot.kind != "text":
         return tokens[0].period if slot.kind == "period" else tokens[0].number
-    start, end = tokens[0].start, tokens[-1].end
-    typed = question[start:end]
+    typed, closed = _phrases(question, tokens)
     if [token.word for token in tokens] == [token.word for token in tokenize(str(slot.value))]:
         return slot.value
     patterns = [literal for literal in slot.literals if literal.role == "pattern" and "%" in literal.value]
@@ -127,9 +142,8 @@ def _value(slot: Slot, question: str, tokens: Sequence[Token], lookup: Lookup) -
             return None
         pattern = patterns[0].value.replace(patterns[0].value.strip("%"), "{}")
         return typed if any(lookup(table, column, (typed,), pattern) for table, column in slot.columns) else None
-    # The tokens leave out the full stop of "Acme Inc." and the bracket of "Intro (live)".
-    phrases = tuple(dict.fromkeys([typed, question[start : end + 1].strip()]))
-    stored = {value for table, column in slot.columns for value in lookup(table, column, phrases, "")}
+    found = (value for table, column in slot.columns for value in lookup(table, column, readings, ""))
+    stored = {value for value in found if fold(value.rstrip()) in (fold(typed), fold(closed))}
     return typed if typed in stored else stored.pop() if len(stored) == 1 else None
 
 
