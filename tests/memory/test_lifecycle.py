@@ -1,4 +1,5 @@
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -172,7 +173,11 @@ def stored_bytes():
         here = "SELECT current_setting('data_directory'), oid::text FROM pg_database WHERE datname = current_database()"
         ((data, number),) = database.rows(here)
         folder = Path(data, "base", number)
-    return b"".join(path.read_bytes() for path in folder.iterdir()).lower()
+    stored = bytearray()
+    for path in folder.iterdir():
+        with suppress(FileNotFoundError):  # A running PostgreSQL removes its cache files when it likes.
+            stored += path.read_bytes()
+    return stored.lower()
 
 
 def test_purge_leaves_no_trace_in_any_file(sqlite_shop, open_recall):
