@@ -95,6 +95,16 @@ def test_stored_value_is_found_in_two_scans_at_most(band, stored, repeats, datab
     assert len(ran) <= 2 + bool(stored)
 
 
+def test_value_that_the_sample_lacks_is_not_taken_for_a_shorter_one(database, open_recall):
+    database.execute("CREATE TABLE gigs (band text)")
+    database.execute("INSERT INTO gigs VALUES ('Queen'), ('Who');" * 5)
+    recall = open_recall(database)
+    recall.teach("How many gigs are from Queen?", "SELECT count(*) FROM gigs WHERE band = 'Queen'")
+    assert recall.ask("How many gigs are from Who?").rows == [(5,)]
+    database.execute("INSERT INTO gigs VALUES ('The Who')")
+    assert recall.ask("How many gigs are from the Who?").rows == [(1,)]
+
+
 @settings(max_examples=60)
 @given(
     word=st.sampled_from(

@@ -21,9 +21,6 @@ def stored_values(
 
     if pattern:
         return [phrase for phrase in phrases if where(f"{text} LIKE {literal(pattern.replace('{}', phrase))} LIMIT 1")]
-    sampled = database.profile(table).columns.get(column.name)
-    if sampled and sampled.is_category and not set(phrases).isdisjoint(sampled.values):
-        return list(sampled.values)
     # This test can use an index. SQLite's lower() knows only ASCII, hence the spelled-out cases.
     cases = {case for phrase in phrases for case in (phrase, phrase.lower(), phrase.upper(), phrase.title())}
     found = where(f"{text} IN ({', '.join(map(literal, sorted(cases)))})")
