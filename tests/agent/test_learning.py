@@ -89,8 +89,9 @@ def test_rewrite_under_the_cost_limit_is_learned(database, open_recall):
            CREATE TABLE pits AS SELECT i FROM laps; ANALYZE"""
     )
     wrong = "SELECT count(*) FROM laps l, pits p"
-    (learned,) = learn(open_recall, database, wrong, f"{wrong} WHERE l.i = p.i", max_cost=5000)
-    assert learned == "A query on laps with pits was too expensive; it ran within the limit with `laps.i = pits.i`."
+    (learned,) = learn(open_recall, database, wrong, f"{wrong} WHERE l.i = p.i AND (l.i = 1 OR l.i = 2)", max_cost=5000)
+    cheaper = "laps.i = pits.i AND (laps.i = 1 OR laps.i = 2)"
+    assert learned == f"A query on laps with pits was too expensive; it ran within the limit with `{cheaper}`."
     assert learned in first_prompt(open_recall, database, "How many laps had pits?")
 
 

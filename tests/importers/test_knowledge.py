@@ -212,3 +212,17 @@ def test_damaged_file_loads_or_is_named(name, start, length, insert):
     except RecallError as error:
         complaint = error.message
     assert name in complaint
+
+
+@pytest.mark.parametrize(
+    ("filters", "orders"),
+    [
+        (["status = 'delivered' OR status = 'shipped'", "total_amount > 30"], 1),
+        (["total_amount > 30", "status = 'shipped'\nor status = 'delivered'"], 1),
+        (["status = 'delivered' OR status = 'shipped'"], 4),
+    ],
+)
+def test_a_metrics_filters_all_hold(filters, orders, sqlite_shop):
+    folder = write({"business/b.json": json.dumps({"metrics": [{"name": "a", "formula": "1", "filters": filters}]})})
+    condition = contents(folder)[0][2].partition("Filters: ")[2]
+    assert sqlite_shop.rows(f"SELECT count(*) FROM orders WHERE {condition}") == [(orders,)]

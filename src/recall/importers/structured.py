@@ -8,6 +8,7 @@ from recall.core.errors import RecallError
 from recall.core.notes import Dependency, Kind, Note
 from recall.importers.entries import Entry
 from recall.memory.checks import valid_check
+from recall.sql.composing import all_of
 
 _TOPIC_WORDS = 6
 _NAMING_KEYS = (
@@ -109,7 +110,7 @@ def _metric(metric: Entry) -> Note:
     labelled = {
         "Formula": formula,
         "Table": ", ".join(tables),
-        "Filters": " AND ".join(metric.texts("filters", "filter")),
+        "Filters": all_of(metric.texts("filters", "filter")),
         "Also called": ", ".join(metric.texts("synonyms", "aliases")),
     }
     parts = [definition.rstrip("."), *(f"{label}: {value}" for label, value in labelled.items() if value)]

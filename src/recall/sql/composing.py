@@ -1,6 +1,7 @@
 """Builds a query from others by splicing their text."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -12,6 +13,14 @@ from recall.sql.names import find_cte, known_table_uses, resolve_column
 from recall.sql.parse import Statement, parse
 
 _AFTER_WHERE = ("group", "having", "window", "qualify", "order", "limit", "offset", "fetch")
+# MySQL reads || as OR.
+_LOOSER_THAN_AND = re.compile(r"\bx?or\b|\|\|", re.IGNORECASE)
+
+
+def all_of(conditions: Sequence[str]) -> str:
+    """The conditions joined by AND, with brackets around each that AND would otherwise cut into."""
+    needs_brackets = (len(conditions) > 1 and _LOOSER_THAN_AND.search(each) for each in conditions)
+    return " AND ".join(f"({each})" if needs else each for each, needs in zip(conditions, needs_brackets, strict=True))
 
 
 def bare(sql: str, dialect: Dialect) -> str:
@@ -53,9 +62,8 @@ def with_condition(sql: str, condition: str, dialect: Dialect) -> str:
     where = next((end for word, _, end in outer if word == "where"), None)
     if where is None:
         return f"{head}\nWHERE {condition}\n{tail}".strip()
-    old = statement.text[where:stop].strip()
-    old = f"({old})" if isinstance(statement.tree.args["where"].this, exp.Or) else old
-    return f"{statement.text[:where].strip()} {old} AND {condition}\n{tail}".strip()
+    both = all_of([statement.text[where:stop].strip(), condition])
+    return f"{statement.text[:where].strip()} {both}\n{tail}".strip()
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from sqlglot import exp
 from recall.core.errors import RecallError, UnknownNameError
 from recall.core.notes import Dependency
 from recall.core.schema import Schema, Table
+from recall.sql.composing import all_of
 from recall.sql.facts import query_facts
 from recall.sql.lexer import Lexeme
 from recall.sql.names import find_cte, known_table_uses, resolve_column
@@ -144,7 +145,7 @@ def _cheaper(failed: Statement, working: Statement, schema: Schema) -> Lesson | 
         return None
     subject = " with ".join(tables)
     if added:
-        advice = f"it ran within the limit with `{' AND '.join(added)[: _LONGEST_FRAGMENT * 2]}`"
+        advice = f"it ran within the limit with `{all_of(added)[: _LONGEST_FRAGMENT * 2]}`"
     else:
         advice = f"this form ran within the limit: `{' '.join(working.text.split())[: _LONGEST_FRAGMENT * 2]}`"
     return Lesson(
