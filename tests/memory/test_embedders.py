@@ -5,6 +5,9 @@ import zlib
 import pytest
 
 from recall.app.health import check_health
+from recall.app.memory import Memory
+from recall.core.access import Caller
+from recall.core.notes import Note
 from recall.core.words import STOP_WORDS, words
 from tests.support.errors import fails_with
 from tests.support.loopback import Response
@@ -66,6 +69,23 @@ def test_changing_the_embedder_indexes_again_and_keeps_the_vectors_apart(provide
 def test_meaning_finds_nothing_of_another_tenants(provider, open_recall):
     open_recall(tenant="a").memory.remember("revenue of a", "Revenue of a.")
     assert [found(open_recall(embedder="ollama", tenant=tenant)) for tenant in "ab"] == [["revenue of a"], []]
+
+
+def test_a_search_embeds_only_what_its_caller_may_see(provider, open_recall):
+    def sent():
+        return str([request.body for request in provider.requests])
+
+    recall = open_recall(embedder="ollama")
+    everyone = [Caller(tenant="a"), Caller(tenant="b"), Caller(tenant="b", person="bo")]
+    a, b, bo = (Memory(recall._wiring.acting_as(caller), recall._bridge) for caller in everyone)
+    for name, caller in zip(("alpha", "beta", "gamma"), everyone, strict=True):
+        note = Note(kind="preference", topic=name, text=f"Revenue {name}.", owner=caller.person)
+        recall._wiring.store.seen_by(caller).put(note)
+    assert [note.topic for note in b.search("takings")] == ["beta"]
+    assert [word in sent() for word in ("alpha", "gamma", "Customers who left")] == [False] * 3
+    # Notes that are older than those just embedded are still found by their own owners.
+    assert [{note.topic for note in each.search("takings")} for each in (a, bo)] == [{"alpha"}, {"beta", "gamma"}]
+    assert sent().count("beta.") == 1
 
 
 @pytest.mark.parametrize("embedder", ["ollama", "gemini"])

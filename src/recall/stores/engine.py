@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 EVERY_TENANT = "*"
 """Stands in the tenant column of a shared note. No tenant can have this name."""
+Owner = tuple[str, str]
+"""A tenant, and one of its people or nobody."""
 _LONGEST_INDEXED = 120
 
 # Of two notes on one topic, a person's hides their tenant's, and a tenant's hides the shared one.
@@ -39,9 +41,12 @@ class Selection:
         """Its parameters are this selection's fields."""
         return f"notes.kind IN :kinds AND (notes.source IN ('', :source) OR :source IS NULL) AND {VISIBLE}"
 
-    def admits(self, tenant: str, owner: str, source: str, kind: str) -> bool:
-        is_visible = tenant in (self.tenant, EVERY_TENANT) and owner in ("", self.person)
-        return is_visible and kind in self.kinds and (self.source is None or source in ("", self.source))
+    @property
+    def owners(self) -> set[Owner]:
+        return {(self.tenant, self.person), (self.tenant, ""), (EVERY_TENANT, "")}
+
+    def admits(self, source: str, kind: str) -> bool:
+        return kind in self.kinds and (self.source is None or source in ("", self.source))
 
 
 class Engine(Protocol):
@@ -62,7 +67,10 @@ class Engine(Protocol):
     def pack(self, vector: "Vectors") -> object:
         """As the vectors table takes it."""
 
-    def nearest(self, space: str, vector: "Vectors", selection: Selection, limit: int) -> Mapping[str, float]: ...
+    def nearest(
+        self, space: str, vector: "Vectors", selection: Selection, limit: int, embedded: Mapping[Owner, int]
+    ) -> Mapping[str, float]:
+        """`embedded` has, for each of the selection's owners, the seq up to which all their notes have vectors."""
 
     def scrub(self) -> None: ...
 

@@ -1,13 +1,16 @@
 """The notes that a caller may see, and their search."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 from recall.core.notes import ACTIVE, Kind, Note, NoteStatus
 from recall.core.ports import Embedder
-from recall.stores.engine import EVERY_TENANT, VISIBLE, Selection, indexable
+from recall.stores.engine import EVERY_TENANT, VISIBLE, Owner, Selection, indexable
 from recall.stores.records import dump, load_note
-from recall.stores.view import View
+from recall.stores.view import Embedded, View
+
+if TYPE_CHECKING:
+    from recall.core.ports import Vectors
 
 _BATCH = 100
 _WAIT_FOR_VECTORS_SECONDS = 2
@@ -105,18 +108,15 @@ class Notes(View):
         self, text: str, embedder: Embedder, source: str | None, kinds: Collection[Kind], limit: int
     ) -> Mapping[str, float]:
         selection = self._selection(source, kinds)
-        has_any = self.engine.execute(f"SELECT 1 FROM notes WHERE {selection.where} LIMIT 1", **vars(selection))
-        if not has_any or (asked := embedder.embed([text], is_query=True)) is None:
+        newest = self.engine.execute(
+            f"SELECT (SELECT max(seq) FROM notes) FROM notes WHERE {selection.where} LIMIT 1", **vars(selection)
+        )
+        if not newest or (asked := embedder.embed([text], is_query=True)) is None:
             return {}
         # A server may give a model's name to another model, and then the width is all that tells them apart.
         space = f"{embedder.name}/{asked.shape[1]}"
-        # While one search indexes a whole memory, the others go on with what there is.
-        if self.backing.embedding.acquire(timeout=_WAIT_FOR_VECTORS_SECONDS):
-            try:
-                self._embed_new_notes(embedder, space)
-            finally:
-                self.backing.embedding.release()
-        return self.engine.nearest(space, asked[0], selection, limit)
+        embedded = {owner: self._embed(owner, newest[0][0], embedder, space) for owner in selection.owners}
+        return self.engine.nearest(space, asked[0], selection, limit, embedded)
 
     def _selection(self, source: str | None, kinds: Collection[Kind] | None) -> Selection:
         chosen = get_args(Kind) if kinds is None else kinds
@@ -130,23 +130,37 @@ class Notes(View):
             del detail["topic"]
         self.record("note_added" if is_new else f"note_{note.status}", note.id, detail)
 
-    def _embed_new_notes(self, embedder: Embedder, space: str) -> None:
-        """Vectors are made at the first search that needs them, so that a write never waits for a model."""
-        while rows := self.engine.execute(
-            """SELECT seq, body FROM notes WHERE seq > (SELECT coalesce(max(seq), 0) FROM vectors WHERE space = :space)
-               ORDER BY seq LIMIT :batch""",
-            space=space,
-            batch=_BATCH,
-        ):
-            vectors = embedder.embed([load_note(body).gist for _, body in rows])
-            if vectors is None:
-                return
-            with self.transaction():
-                for (seq, _), vector in zip(rows, vectors, strict=True):
-                    self.engine.execute(
-                        """INSERT INTO vectors SELECT :space, seq, :vector FROM notes WHERE seq = :seq
-                           ON CONFLICT DO NOTHING""",
-                        space=space,
-                        seq=seq,
-                        vector=self.engine.pack(vector),
-                    )
+    def _embed(self, owner: Owner, newest: int, embedder: Embedder, space: str) -> int:
+        """Vectors are made at their owner's first search, so that no write and no other tenant waits for a model.
+
+        Returns the seq up to which the owner's notes have them.
+        """
+        done = self.backing.embedded.setdefault((space, owner), Embedded())
+        may_be_rolled_back = self.backing.uncommitted.notes is not None
+        # While one search indexes a whole memory, the others go on with what there is.
+        if done.last_seq < newest and not may_be_rolled_back and done.lock.acquire(timeout=_WAIT_FOR_VECTORS_SECONDS):
+            try:
+                while rows := self.engine.execute(
+                    """SELECT seq, body FROM notes WHERE seq > :after AND tenant = :tenant AND owner = :person
+                         AND NOT EXISTS (SELECT 1 FROM vectors WHERE space = :space AND vectors.seq = notes.seq)
+                       ORDER BY seq LIMIT :batch""",
+                    space=space,
+                    after=done.last_seq,
+                    tenant=owner[0],
+                    person=owner[1],
+                    batch=_BATCH,
+                ):
+                    if (vectors := embedder.embed([load_note(body).gist for _, body in rows])) is None:
+                        return max(done.last_seq, int(rows[0][0]) - 1)
+                    self._keep_vectors(space, [seq for seq, _ in rows], vectors)
+                    done.last_seq = rows[-1][0]
+                done.last_seq = max(done.last_seq, newest)
+            finally:
+                done.lock.release()
+        return done.last_seq
+
+    def _keep_vectors(self, space: str, seqs: Sequence[int], vectors: "Vectors") -> None:
+        adding = "INSERT INTO vectors SELECT :space, seq, :vector FROM notes WHERE seq = :seq ON CONFLICT DO NOTHING"
+        with self.transaction():
+            for seq, vector in zip(seqs, vectors, strict=True):
+                self.engine.execute(adding, space=space, seq=seq, vector=self.engine.pack(vector))

@@ -14,7 +14,7 @@ from recall.core.errors import RecallError
 from recall.core.schema import STORE_SCHEMA
 from recall.drivers.pool import Pool
 from recall.drivers.postgres import Connection, PostgresAddress, borrowed
-from recall.stores.engine import Selection, indexable, pending
+from recall.stores.engine import Owner, Selection, indexable, pending
 from recall.stores.migrations import POSTGRES
 
 if TYPE_CHECKING:
@@ -88,7 +88,9 @@ class PostgresEngine:
     def pack(self, vector: "Vectors") -> str:
         return json.dumps(vector.tolist())
 
-    def nearest(self, space: str, vector: "Vectors", selection: Selection, limit: int) -> Mapping[str, float]:
+    def nearest(
+        self, space: str, vector: "Vectors", selection: Selection, limit: int, embedded: Mapping[Owner, int]
+    ) -> Mapping[str, float]:
         """Exact. An approximate index would be searched before the tenant's filter, and so miss notes."""
         rows = self.execute(
             f"""SELECT id, -(vector <#> :vector) FROM vectors JOIN notes USING (seq)

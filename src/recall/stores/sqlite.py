@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from recall.stores.engine import Selection
+from recall.stores.engine import Owner, Selection
 from recall.stores.migrations import SQLITE
 from recall.stores.sqlite_file import SQLiteFile, any_word
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class SQLiteEngine(SQLiteFile):
     def __init__(self, path: Path) -> None:
         super().__init__(path, SQLITE, "note_words")
-        self._indexes: dict[str, VectorIndex] = {}
+        self._indexes: dict[tuple[str, Owner], VectorIndex] = {}
 
     def index_words(self, seq: int, words: Collection[str]) -> None:
         adding = "INSERT INTO note_words (rowid, terms) VALUES (:seq, :terms)"
@@ -44,16 +44,30 @@ class SQLiteEngine(SQLiteFile):
     def pack(self, vector: "Vectors") -> bytes:
         return vector.tobytes()
 
-    def nearest(self, space: str, vector: "Vectors", selection: Selection, limit: int) -> Mapping[str, float]:
+    def nearest(
+        self, space: str, vector: "Vectors", selection: Selection, limit: int, embedded: Mapping[Owner, int]
+    ) -> Mapping[str, float]:
+        with self.lock:
+            indexes = [self._index(space, owner, last) for owner, last in embedded.items()]
+            found = [pair for index in indexes for pair in index.nearest(vector, selection, limit).items()]
+        return dict(sorted(found, key=lambda pair: -pair[1])[:limit])
+
+    def _index(self, space: str, owner: Owner, last: int) -> "VectorIndex":
         from recall.stores.vectors import VectorIndex
 
-        with self.lock:
-            index = self._indexes.setdefault(space, VectorIndex())
-            while rows := self.execute(
-                """SELECT seq, id, tenant, owner, source, kind, vector FROM vectors JOIN notes USING (seq)
-                   WHERE space = :space AND seq > :after ORDER BY seq LIMIT 5000""",
+        index = self._indexes.setdefault((space, owner), VectorIndex())
+        while index.last_seq < last:
+            if rows := self.execute(
+                """SELECT seq, id, source, kind, vector FROM notes CROSS JOIN vectors USING (seq)
+                   WHERE seq > :after AND seq <= :last AND tenant = :tenant AND owner = :person AND space = :space
+                   ORDER BY seq LIMIT 5000""",
                 space=space,
                 after=index.last_seq,
+                last=last,
+                tenant=owner[0],
+                person=owner[1],
             ):
                 index.extend(rows)
-            return index.nearest(vector, selection, limit)
+            else:
+                index.last_seq = last
+        return index

@@ -1,4 +1,4 @@
-"""Notes' vectors in memory, searched by brute force."""
+"""One owner's vectors in memory, searched by brute force."""
 
 from collections.abc import Sequence
 
@@ -14,22 +14,20 @@ class VectorIndex:
     def __init__(self) -> None:
         self.last_seq = 0
         self._ids: list[str] = []
-        self._groups: dict[tuple[str, str, str, str], int] = {}
+        self._groups: dict[tuple[str, str], int] = {}
         self._group_of: NDArray[np.int32] = np.empty(0, np.int32)
         self._matrix: NDArray[np.float32] = np.empty((0, 0), np.float32)
 
-    def extend(self, rows: Sequence[tuple[int, str, str, str, str, str, bytes]]) -> None:
-        """Add rows of (seq, id, tenant, owner, source, kind, vector), in the order of seq."""
-        if not rows:
-            return
-        vectors = np.frombuffer(b"".join(row[6] for row in rows), np.float32).reshape(len(rows), -1)
+    def extend(self, rows: Sequence[tuple[int, str, str, str, bytes]]) -> None:
+        """Add rows of (seq, id, source, kind, vector), in the order of seq."""
+        vectors = np.frombuffer(b"".join(row[4] for row in rows), np.float32).reshape(len(rows), -1)
         start, end = len(self._ids), len(self._ids) + len(rows)
         if end > len(self._matrix):
             grown = np.empty((end * 2, vectors.shape[1]), np.float32)  # The part not yet written takes no memory.
             grown[:start] = self._matrix[:start].reshape(start, vectors.shape[1])
             self._matrix = grown
         self._matrix[start:end] = vectors
-        groups = [self._groups.setdefault(row[2:6], len(self._groups)) for row in rows]
+        groups = [self._groups.setdefault(row[2:4], len(self._groups)) for row in rows]
         self._group_of = np.append(self._group_of, np.array(groups, np.int32))
         self._ids += [row[1] for row in rows]
         self.last_seq = rows[-1][0]

@@ -10,11 +10,19 @@ from typing import Any
 
 from recall.core.access import AuditEntry, Caller
 from recall.core.notes import Note, now
-from recall.stores.engine import Engine
+from recall.stores.engine import Engine, Owner
 
 
 class _Uncommitted(threading.local):
     notes: list[tuple[Note, bool]] | None = None
+
+
+@dataclass
+class Embedded:
+    """How far one owner's notes are known to have vectors."""
+
+    last_seq: int = 0
+    lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 @dataclass(frozen=True)
@@ -25,7 +33,7 @@ class Backing:
     listeners: list[Callable[[Note, bool], None]] = field(default_factory=list)
     """Each hears of a note that has a new status, and whether the note itself is new, once that is committed."""
     uncommitted: _Uncommitted = field(default_factory=_Uncommitted)
-    embedding: threading.Lock = field(default_factory=threading.Lock)
+    embedded: dict[tuple[str, Owner], Embedded] = field(default_factory=dict)
 
 
 class View:
