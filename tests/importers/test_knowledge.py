@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from recall import RecallError
 from recall.importers.entries import read_entries
 from recall.importers.knowledge import read_knowledge
+from recall.importers.text import read_text
 from tests.support.errors import fails_with
 from tests.support.scripted import ScriptedModel
 
@@ -200,7 +201,7 @@ _TEXT = st.text(st.characters(codec="utf-8"))
 )
 def test_json_is_read_as_the_standard_library_reads_it(value):
     Path("any.json").write_text(json.dumps(value, indent=1))
-    assert plain(read_entries(Path("any.json"))) == value
+    assert plain(read_entries(path := Path("any.json"), read_text(path))) == value
 
 
 @pytest.mark.parametrize("name", FOLDER)
@@ -226,3 +227,44 @@ def test_a_metrics_filters_all_hold(filters, orders, sqlite_shop):
     folder = write({"business/b.json": json.dumps({"metrics": [{"name": "a", "formula": "1", "filters": filters}]})})
     condition = contents(folder)[0][2].partition("Filters: ")[2]
     assert sqlite_shop.rows(f"SELECT count(*) FROM orders WHERE {condition}") == [(orders,)]
+
+
+SENTENCES = {
+    "cp1250": "Przychód nie obejmuje zamówień anulowanych ani zwrotów pieniędzy.",
+    "cp1251": "Выручка не включает отменённые заказы.",
+    "cp1252": "A fee of £5 is naïve.",
+    "cp1253": "Τα έσοδα δεν περιλαμβάνουν ακυρώσεις.",
+    "cp932": "売上はキャンセルされた注文を含まない。",
+    "gb18030": "收入不包括已取消的订单。",
+    "cp949": "매출은 취소된 주문을 제외합니다.",
+    "big5": "收入不包括已取消的訂單。",
+}
+
+
+def rule_in(encoding, text):
+    return write({"business/b.yaml": f"rules:\n  - revenue: {text}\n"}, lambda text: text.encode(encoding))
+
+
+@pytest.mark.parametrize(("encoding", "text"), SENTENCES.items())
+def test_code_page_is_found_and_the_guess_is_told(encoding, text, open_recall):
+    recall = open_recall()
+    (warning,) = recall.load(rule_in(encoding, text)).warnings
+    assert ([note.text for note in recall.memory.list()], "encoding setting" in warning) == ([text], True)
+
+
+@pytest.mark.parametrize("saved_as", ["cp1254", "utf-8", "utf-16"])
+def test_encoding_setting_decides_for_what_is_not_unicode(saved_as, open_recall):
+    recall = open_recall(encoding="windows-1254")
+    assert recall.load(rule_in(saved_as, "Muğla, Şile")).warnings == []
+    assert recall.memory.list()[0].text == "Muğla, Şile"
+
+
+def test_file_in_two_encodings_is_refused(open_recall):
+    with fails_with("bad_file", "encoding setting"):
+        open_recall().load(write({"docs/a.md": "Café"}, lambda text: text.encode() + text.encode("cp1252")))
+
+
+@pytest.mark.parametrize("name", ["klingon", "base64"])
+def test_unknown_encoding_is_refused(name, open_recall):
+    with fails_with("bad_settings", "encoding"):
+        open_recall(encoding=name)

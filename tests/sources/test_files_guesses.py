@@ -38,12 +38,27 @@ from tests.support.errors import fails_with
         ('x,k\n"Best" buy,a\nnail,b', '"Best" buy', "line 2"),
         ('x,k\n"two\nlines" ,a\nnail,b', "two\nlines", ""),
         ("x,k\nGdańsk,a".encode("cp1250"), "Gdañsk", "Windows-1252"),
+        ("x,k\n£5 note,a\nTromsø,b".encode("cp1252"), "£5 note", "Windows-1252"),
+        ("x,k\nМосква,a\nНижний Новгород,b".encode("cp1251"), "Москва", "Windows-1251"),
+        ("x,k\n東京の売上,a\nキャンセル,b".encode("cp932"), "東京の売上", "cp932"),
         ("x,name,amount\n1,Ann,5\n2,7\n3,Cy,9", 1, "first row 3"),
     ],
 )
 def test_first_value_and_what_is_said_of_it(text, value, said, read):
     result = read(text)
     assert (result.rows[0][0], said in notices(result), bool(notices(result))) == (value, True, bool(said))
+
+
+def test_encoding_says_which_code_page(read):
+    result = read("x,k\nGdańsk,a".encode("cp1250"), encoding="cp1250")
+    assert (result.rows, notices(result)) == ([("Gdańsk", "a")], "")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16-le"])
+@pytest.mark.parametrize("padding", [0, 9])
+def test_first_accent_may_come_late(encoding, padding, read):
+    text = "x,k\n" + "a" * padding + f"{'a' * 2045},k\n" * 511 + f"{'a' * 2043}é,k\ncafé,k\n"
+    assert read(text.encode(encoding)).rows[-1] == ("café", "k")
 
 
 def test_date_order_says_that_the_year_comes_last(read):

@@ -22,12 +22,18 @@ from recall.memory.notebook import Notebook
 
 
 def load_knowledge(
-    folder: Path, label: str, book: Notebook, database: Database | None, *, shared: bool = False
+    folder: Path,
+    label: str,
+    book: Notebook,
+    database: Database | None,
+    *,
+    shared: bool = False,
+    encoding: str | None = None,
 ) -> LoadReport:
     """`label` names the folder in the memory. Raises `bad_file`, and then stores nothing."""
     if shared:
         book.caller.require_operator("share notes")
-    knowledge = read_knowledge(folder)
+    knowledge = read_knowledge(folder, encoding)
     schema = database.schema() if database else None
     # A query that is already known was run when it was first loaded, and is watched by `recall check` since.
     known = {(note.text, note.sql) for note in book.notes(["query"], statuses=None)}
@@ -47,13 +53,15 @@ def load_knowledge(
     return replace(report, warnings=[*warnings, *report.warnings])
 
 
-def teach_file(path: Path, book: Notebook, database: Database, author: str) -> tuple[list[Note], list[Note]]:
+def teach_file(
+    path: Path, book: Notebook, database: Database, author: str, encoding: str | None
+) -> tuple[list[Note], list[str]]:
     """Teach every question in a .sql, JSON or YAML file, or none. Raises `bad_file`.
 
-    Returns those taught, and those left as they were because they had been retired or held back.
+    Returns those taught, and warnings. A query that has been retired or held back is left as it is.
     """
-    complaints: list[str] = []
-    found = without_repeats(read_file("queries", path, complaints))
+    warnings: list[str] = []
+    found = without_repeats(read_file("queries", path, encoding, warnings))
     if not found:
         raise bad_file(
             path, None, "it holds no questions", "Give a .sql, .json or .yaml file of questions with their SQL."
@@ -64,7 +72,9 @@ def teach_file(path: Path, book: Notebook, database: Database, author: str) -> t
             proven.append(proven_query(filed.note.text, filed.note.sql or "", database, Cancellation()))
     with book.store.transaction():
         left = [note for note in proven if was_set_aside(book, note)]
-        return [keep_verified(book, note, author) for note in proven if note not in left], left
+        taught = [keep_verified(book, note, author) for note in proven if note not in left]
+    advice = "was retired or is in review, and stays so. Confirm it, or teach it on its own."
+    return taught, [*warnings, *(f'This query for "{note.text}" {advice}' for note in left)]
 
 
 def _prove(note: Note, database: Database | None) -> None:

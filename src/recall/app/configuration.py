@@ -163,6 +163,11 @@ def _converted(setting: Field[Any], value: Any) -> Any:
         raise ValueError("text")
     if (choices := setting.metadata.get("choices")) and (text := text.lower()) not in choices:
         raise ValueError(" or ".join(choices))
+    if setting.name == "encoding":
+        try:
+            "a".encode(text)
+        except (LookupError, UnicodeError):
+            raise ValueError("the name of an encoding") from None
     return text
 
 

@@ -99,7 +99,7 @@ def _data_files(paths: Sequence[Path], configuration: Configuration) -> Location
             "bad_database", f"{other.name} cannot be opened together with other files.", "Name it by itself."
         )
     settings = configuration.settings
-    options = FileOptions(settings.date_order, settings.decimal_mark, settings.header_row)
+    options = FileOptions(settings.date_order, settings.decimal_mark, settings.header_row, settings.encoding)
     name = " + ".join(sorted(portable_path(path, configuration) for path in paths))
     return Location(DuckDBSource(FileSet(paths, options, configuration.cache / "files")), name)
 

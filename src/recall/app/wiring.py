@@ -122,8 +122,8 @@ class Wiring:
 
     def load(self, folder: Path, *, shared: bool) -> LoadReport:
         self.catch_up()
-        label = portable_path(folder, self.configuration)
-        return load_knowledge(folder, label, self.book, self.optional_database, shared=shared)
+        label, encoding = portable_path(folder, self.configuration), self.configuration.settings.encoding
+        return load_knowledge(folder, label, self.book, self.optional_database, shared=shared, encoding=encoding)
 
     def load_sample_knowledge(self, name: str, *, shared: bool = False) -> LoadReport:
         # Checked under the default settings, so that a tighter limit or allow-list cannot fail it.

@@ -26,7 +26,7 @@ def evaluate(arguments: Namespace) -> int:
     configuration = configure(settings_from(arguments))
     file = _golden_file(arguments, configuration)
     _check_outputs(arguments, file)
-    cases = _cases(file, arguments.category)
+    cases = _cases(file, arguments.category, configuration.settings.encoding)
     baseline = read_baseline(arguments.baseline) if arguments.baseline else None
     if baseline is not None and not any(topic_key(case.question) in baseline for case in cases):
         message = f"{arguments.baseline} has none of these questions, so no regression could be found."
@@ -76,8 +76,8 @@ def _check_outputs(arguments: Namespace, golden: Path) -> None:
             check_writable(path)
 
 
-def _cases(file: Path, wanted: Sequence[str]) -> Sequence[Case]:
-    cases, warnings = read_golden(file)
+def _cases(file: Path, wanted: Sequence[str], encoding: str | None) -> Sequence[Case]:
+    cases, warnings = read_golden(file, encoding)
     show_warnings(warnings, stderr=True)
     known = {topic_key(case.category): case.category for case in cases}
     if unknown := [name for name in wanted if topic_key(name) not in known]:

@@ -42,9 +42,9 @@ def _teach_file(arguments: Namespace) -> int:
         raise RecallError("bad_question", "Give a question with its SQL, or one file.", hint)
     with open_recall(arguments) as recall:
         tools = recall.wiring.toolkit()
-        notes, left = teach_file(path, tools.book, tools.database, current_user())
-    advice = "was retired or is in review, and stays so. Confirm it, or teach it on its own."
-    show_warnings((f'This query for "{note.text}" {advice}' for note in left), stderr=True)
+        encoding = recall.wiring.configuration.settings.encoding
+        notes, warnings = teach_file(path, tools.book, tools.database, current_user(), encoding)
+    show_warnings(warnings, stderr=True)
     if arguments.json:
         show_json({"notes": notes})
     else:

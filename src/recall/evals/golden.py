@@ -8,7 +8,7 @@ from recall.agent.parse_query import clean_question
 from recall.core.errors import RecallError
 from recall.core.notes import topic_key
 from recall.importers.entries import Entry, read_entries
-from recall.importers.text import bad_file
+from recall.importers.text import bad_file, read_text
 
 MAX_CASES = 10_000
 _FORMATS = (".yaml", ".yml", ".json", ".jsonl")
@@ -36,11 +36,12 @@ class Case:
     line: int
 
 
-def read_golden(path: Path) -> tuple[list[Case], list[str]]:
-    """The cases, and warnings about keys that were not understood. Raises `bad_file`."""
+def read_golden(path: Path, encoding: str | None = None) -> tuple[list[Case], list[str]]:
+    """The cases, and warnings about what was guessed or not understood. Raises `bad_file`."""
     if path.suffix.lower() not in _FORMATS:
         raise bad_file(path, None, "it is not YAML, JSON or JSON lines", f"Save it as one of {', '.join(_FORMATS)}.")
-    top = read_entries(path)
+    warnings: list[str] = []
+    top = read_entries(path, read_text(path, encoding, warnings))
     entries = top.items("questions") if isinstance(top.value, dict) and top.find("questions") else top.as_list()
     if not 0 < len(entries) <= MAX_CASES:
         raise bad_file(path, None, f"it holds {len(entries):,} questions, and may hold 1 to {MAX_CASES:,}", _HINT)
@@ -50,7 +51,8 @@ def read_golden(path: Path) -> tuple[list[Case], list[str]]:
         # Runs are compared question by question.
         if (earlier := cases.setdefault(topic_key(case.question), case)) is not case:
             raise entry.error(f"this question is also at line {earlier.line}", "Keep one of the two.")
-    return list(cases.values()), [f"{path}, line {line}: {key} is not a known key." for key, line in top.unread_keys()]
+    warnings += [f"{path}, line {line}: {key} is not a known key." for key, line in top.unread_keys()]
+    return list(cases.values()), warnings
 
 
 def _case(entry: Entry) -> Case:

@@ -9,7 +9,6 @@ from itertools import takewhile
 from pathlib import Path
 
 from recall.core.notes import Note, topic_key
-from recall.importers.text import read_text
 
 _PASSAGE_CHARACTERS = 1200
 _HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)")
@@ -24,11 +23,11 @@ class Paragraph:
     text: str
 
 
-def read_document(path: Path) -> Iterator[tuple[int, Note]]:
+def read_document(path: Path, text: str) -> Iterator[tuple[int, Note]]:
     # Two folders under docs/ may each hold a README.
     name = "/".join([*takewhile(lambda part: part.lower() != "docs", reversed(path.with_suffix("").parts))][::-1])
     seen: Counter[str] = Counter()
-    for passage in _passages(paragraphs(read_text(path))):
+    for passage in _passages(paragraphs(text)):
         topic = " / ".join(filter(None, [name or path.stem, passage.heading]))
         seen[topic_key(topic)] += 1
         if (number := seen[topic_key(topic)]) > 1:

@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from recall.core.errors import RecallError
-from recall.importers.text import bad_file, read_text
+from recall.importers.text import bad_file
 
 _MAX_DEPTH = 20
 _MAX_VALUES = 500_000
@@ -89,9 +89,8 @@ class Entry:
                 yield from entry.unread_keys()
 
 
-def read_entries(path: Path) -> Entry:
-    """Read a .json, .jsonl, .yaml or .yml file. Raises `bad_file`."""
-    text = read_text(path)
+def read_entries(path: Path, text: str) -> Entry:
+    """From the text of a .json, .jsonl, .yaml or .yml file. Raises `bad_file`."""
     if text.lstrip().startswith("```"):
         raise bad_file(path, 1, "it is inside a Markdown fence", "Remove the two lines of backticks.")
     try:

@@ -12,7 +12,7 @@ from recall.core.errors import RecallError
 from recall.core.jsonable import jsonable
 from recall.core.notes import Authority, Dependency, Kind, Note, NoteStatus
 from recall.importers.entries import Entry, read_entries
-from recall.importers.text import bad_file
+from recall.importers.text import bad_file, read_text
 from recall.memory.checks import valid_check
 
 _HEADER = "# Exported by `recall memory export`. Format 1.\n"
@@ -75,7 +75,7 @@ def read_export(path: Path) -> list[Note]:
     files = sorted(path.glob("*.yaml")) if path.is_dir() else [path]
     if not files:
         raise bad_file(path, None, "it holds no export", "Give the folder that `recall memory export` wrote.")
-    return [_note(entry) for file in files for entry in read_entries(file).as_list()]
+    return [_note(entry) for file in files for entry in read_entries(file, read_text(file)).as_list()]
 
 
 def _note(entry: Entry) -> Note:

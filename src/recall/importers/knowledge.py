@@ -10,7 +10,7 @@ from recall.importers.documents import read_document
 from recall.importers.entries import Entry, read_entries
 from recall.importers.queries import query_notes, read_query_file
 from recall.importers.structured import business_notes, table_notes
-from recall.importers.text import bad_file
+from recall.importers.text import bad_file, read_text
 
 MAX_FILES = 10_000
 
@@ -23,7 +23,7 @@ _STRUCTURED: Mapping[str, Callable[[Entry], Found]] = {
     "business": business_notes,
     "queries": query_notes,
 }
-_PLAIN: Mapping[tuple[str, str], Callable[[Path], Found]] = {
+_PLAIN: Mapping[tuple[str, str], Callable[[Path, str], Found]] = {
     ("queries", ".sql"): read_query_file,
     ("docs", ".md"): read_document,
     ("docs", ".markdown"): read_document,
@@ -45,21 +45,21 @@ class Knowledge:
     warnings: list[str] = field(default_factory=list)
 
 
-def read_knowledge(folder: Path) -> Knowledge:
+def read_knowledge(folder: Path, encoding: str | None = None) -> Knowledge:
     """Raises `bad_file`, naming the file and the line."""
     knowledge = Knowledge()
     for section, path in _files(folder):
-        knowledge.notes += read_file(section, path, knowledge.warnings)
+        knowledge.notes += read_file(section, path, encoding, knowledge.warnings)
     knowledge.notes = without_repeats(knowledge.notes)
     return knowledge
 
 
-def read_file(section: str, path: Path, warnings: list[str]) -> list[FiledNote]:
+def read_file(section: str, path: Path, encoding: str | None, warnings: list[str]) -> list[FiledNote]:
     suffix = path.suffix.lower()
     if read_plain := _PLAIN.get((section, suffix)):
-        found = list(read_plain(path))
+        found = list(read_plain(path, read_text(path, encoding, warnings)))
     elif section in _STRUCTURED and suffix in _STRUCTURED_SUFFIXES:
-        root = read_entries(path)
+        root = read_entries(path, read_text(path, encoding, warnings))
         found = [pair for entry in root.as_list() for pair in _STRUCTURED[section](entry)]
         warnings += [
             f'{path}, line {line}: "{key}" is not a known key, and was left out.' for key, line in root.unread_keys()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from recall.core.notes import Note
 from recall.importers.entries import Entry
-from recall.importers.text import bad_file, read_text
+from recall.importers.text import bad_file
 
 _HINT = "Put `-- question: ...` on the line above each query, and end each query with a semicolon."
 _PIECE = re.compile(
@@ -30,8 +30,8 @@ def query_notes(entry: Entry) -> Iterator[tuple[int, Note]]:
         yield item.line, query_note(item.required_text("question"), item.required_text("sql", "query"))
 
 
-def read_query_file(path: Path) -> Iterator[tuple[int, Note]]:
-    for line, comments, sql in _statements(read_text(path)):
+def read_query_file(path: Path, text: str) -> Iterator[tuple[int, Note]]:
+    for line, comments, sql in _statements(text):
         questions = _questions(comments)
         if not questions:
             raise bad_file(path, line, "this query has no question", _HINT)

@@ -1,10 +1,11 @@
 """Reads a text file however an editor saved it."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
-from recall.core.encodings import likely_encodings
 from recall.core.errors import RecallError
+from recall.core.text import ENCODING_HINT, detect_encoding, encoding_notices
 
 MAX_FILE_BYTES = 5_000_000
 
@@ -14,8 +15,8 @@ def bad_file(path: Path, line: int | None, problem: str, hint: str) -> RecallErr
     return RecallError("bad_file", f"{place}: {problem.rstrip('.')}.", hint)
 
 
-def read_text(path: Path) -> str:
-    """UTF-8, UTF-16, UTF-32 or Windows-1252, with any line endings. Raises `bad_file`."""
+def read_text(path: Path, code_page: str | None = None, warnings: list[str] | None = None) -> str:
+    """With any line endings. A guess at its code page is added to `warnings`. Raises `bad_file`."""
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_FILE_BYTES + 1)
@@ -25,15 +26,14 @@ def read_text(path: Path) -> str:
         raise bad_file(
             path, None, f"it is larger than {MAX_FILE_BYTES // 1_000_000} MB", "Split it into several files."
         )
-    return decode_text(raw, path)
+    return decode_text(raw, path, code_page, warnings)
 
 
-def decode_text(raw: bytes, path: Path) -> str:
-    for encoding in likely_encodings(raw):
-        try:
-            text = raw.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
+def decode_text(raw: bytes, path: Path, code_page: str | None = None, warnings: list[str] | None = None) -> str:
+    encoding = detect_encoding(raw, code_page)
+    with suppress(UnicodeError):
+        if "\0" not in (text := raw.decode(encoding)):
+            if warnings is not None:
+                warnings += [f"{path}: {notice}" for notice in encoding_notices(encoding, code_page)]
             return re.sub(r"\r+\n|\r", "\n", text).lstrip("\ufeff").removesuffix("\x1a")
-    raise bad_file(path, None, "it is not text in a known encoding", "Save it as UTF-8.")
+    raise bad_file(path, None, f"it is not text in {encoding} throughout", ENCODING_HINT)

@@ -40,7 +40,11 @@ def convert(connection: Connection, path: Path, options: FileOptions, scratch: P
     suffix = path.suffix.lower()
     try:
         if suffix not in DELIMITED:
-            grids = sheets(path, options, scratch) if suffix in WORKBOOKS else json_grids(connection, path, scratch)
+            grids = (
+                sheets(path, options, scratch)
+                if suffix in WORKBOOKS
+                else json_grids(connection, path, options, scratch)
+            )
             return [
                 _table(connection, grid, f"t{number}", name, options, may_have_totals=suffix in WORKBOOKS)
                 for number, (name, grid) in enumerate(grids)

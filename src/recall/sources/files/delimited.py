@@ -8,9 +8,10 @@ from itertools import chain, islice
 from pathlib import Path
 
 from recall.core.schema import quoted
-from recall.sources.files.encodings import encoding_notices, encoding_of, open_text
+from recall.core.text import encoding_notices
 from recall.sources.files.grids import HEAD_ROWS, HEADER_PADDING, TAIL_ROWS, Grid, csv_reader, layout_of, tidied
 from recall.sources.files.layout import Cells, filled, footer
+from recall.sources.files.opening import encoding_of, open_text
 from recall.sources.files.options import MAX_LINE_BYTES, FileOptions, bad_data
 from recall.sources.files.splitting import find_delimiter, has_row_names, split_rows
 
@@ -20,7 +21,7 @@ _DECLARATION = re.compile(r'"?sep=(.)', re.IGNORECASE)
 
 def delimited_as_it_is(path: Path, options: FileOptions) -> Grid | None:
     """The quick way. None if its start or end needs tidying; reading the grid fails if its middle does."""
-    if options.header_row > 1 or encoding_of(path, thoroughly=False) not in ("utf-8", "utf-8-sig"):
+    if options.header_row > 1 or encoding_of(path, options, thoroughly=False) not in ("utf-8", "utf-8-sig"):
         return None
     with open_text(path, "utf-8-sig", errors="replace") as file:
         lines = _lines(file, path)
@@ -39,8 +40,8 @@ def delimited_as_it_is(path: Path, options: FileOptions) -> Grid | None:
 
 
 def delimited_tidied(path: Path, options: FileOptions, scratch: Path) -> Grid:
-    encoding = encoding_of(path, thoroughly=True)
-    notices = encoding_notices(encoding)
+    encoding = encoding_of(path, options, thoroughly=True)
+    notices = encoding_notices(encoding, options.encoding)
     with open_text(path, encoding) as file:
         lines = _lines(file, path)
         head = _head(lines)

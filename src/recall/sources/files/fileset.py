@@ -24,7 +24,7 @@ from recall.sources.files.options import COMPRESSED, MAX_FILES, SUFFIXES, FileOp
 from recall.sources.files.parquet import data_set_of, is_parquet, parquet_query
 
 # Raise it when files are read differently, so that users' converted copies are made again.
-_FORMAT = 3
+_FORMAT = 4
 _KEPT_SECONDS = 30 * 86_400
 # Formats that hold tables, and so would be missed, but cannot join other files.
 _UNREAD = (

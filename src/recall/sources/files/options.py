@@ -22,6 +22,7 @@ class FileOptions:
     decimal_mark: str | None = None
     header_row: int = 0
     """Counted from 1. With 0, it is looked for."""
+    encoding: str | None = None
     is_one_of_many: bool = False
     """Whether `header_row` may have been meant for another file or sheet."""
 

@@ -12,11 +12,12 @@ from duckdb.sqltypes import DuckDBPyType
 
 from recall.core.errors import RecallError
 from recall.core.schema import quote_name, quoted
+from recall.core.text import encoding_notices
 from recall.sources.duckdb import Connection, literal_path
-from recall.sources.files.encodings import encoding_notices, encoding_of, open_text
 from recall.sources.files.frames import frame_records
 from recall.sources.files.grids import Grid
-from recall.sources.files.options import MAX_COLUMNS, MAX_LINE_BYTES, bad_data
+from recall.sources.files.opening import encoding_of, open_text
+from recall.sources.files.options import MAX_COLUMNS, MAX_LINE_BYTES, FileOptions, bad_data
 
 # Python takes about ten times a document's size in memory to parse it.
 _MOST_PARSED_BYTES = 100 * 10**6
@@ -29,10 +30,10 @@ _Field = tuple[str, str, DuckDBPyType]
 """SQL for its value, its name with those of the objects around it, and its type."""
 
 
-def json_grids(connection: Connection, path: Path, scratch: Path) -> Iterator[tuple[str, Grid]]:
+def json_grids(connection: Connection, path: Path, options: FileOptions, scratch: Path) -> Iterator[tuple[str, Grid]]:
     """A list of records, or one on each line; or an object that holds such lists, each of which is a table."""
-    source, encoding = path, encoding_of(path, thoroughly=True)
-    notices = encoding_notices(encoding)
+    source, encoding = path, encoding_of(path, options, thoroughly=True)
+    notices = encoding_notices(encoding, options.encoding)
     if encoding != "utf-8":
         with open_text(path, encoding) as text, (source := scratch).open("w", encoding="utf-8", newline="") as copy:
             shutil.copyfileobj(text, copy)
