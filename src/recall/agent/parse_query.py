@@ -11,7 +11,7 @@ from typing import Any, Literal
 from recall.agent.conversation import asks_to_explain, grounded_turns, is_follow_up, parts_of, standalone_question
 from recall.agent.corrections import PROPOSAL, Correction, is_no, is_yes, read_correction
 from recall.agent.toolkit import Toolkit
-from recall.agent.wishes import merged, read_request
+from recall.agent.wishes import merged, picked_rows, read_request
 from recall.core.errors import RecallError
 from recall.core.notes import PastAnswer, now
 from recall.core.requests import Request
@@ -136,6 +136,7 @@ def _following(intent: Intent, history: list[PastAnswer]) -> Intent:
     if asks_to_explain(intent.question):
         return replace(asked_again(intent, last), route="explain", history=history)
     earlier = parts_of(last)
+    own = replace(own, question=own.question or picked_rows(own, earlier[-1]))
     # The chart of the answer before is drawn again, unless something else is asked for.
     wishes = own if own.charts or own.diagrams or own.analyses or len(earlier) > 1 else earlier[0]
     if not own.question:

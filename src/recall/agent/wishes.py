@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import cast
 
 from recall.core.requests import Analysis, ChartKind, DiagramKind, Part, Request
-from recall.core.words import terms
+from recall.core.words import STOP_WORDS, terms, words
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -96,6 +96,9 @@ _ANALYSES: Mapping[Analysis, re.Pattern[str]] = {
 }
 # The words for a trend or a contribution also say which rows are wanted, so they stay in the question.
 _TAKEN_OUT: tuple[Analysis, ...] = ("summary", "outliers", "quality")
+_PICKED_ROWS: Mapping[Analysis, str] = {"outliers": "the outliers", "quality": "the rows with missing values"}
+_OPENING_WORDS = _pattern(rf"\b(?:{_DRAW}|{_SHOW})\b")
+_INSPECTS = _pattern(r"(?:\w+ ){0,3}(?:check|analy[sz]e)\b")
 _VERB = _pattern(
     rf"^(?:(?:please|can you|could you|now|and|also) )*(?:(?:{_DRAW}|find|identify|detect|flag|spot|check)\b(?: me)?)?"
 )
@@ -114,6 +117,9 @@ def read_request(text: str) -> Request:
             er_diagram = clause
             continue
         part = _read_part(clause)
+        if parts and (picked := picked_rows(part, parts[-1])):
+            parts.append(replace(part, question=f"{parts[-1].question}, {picked}"))
+            continue
         is_dependent = (_REFERS_BACK.search(part.question) or _DETAILS.match(part.question)) and part == Part(
             part.question
         )
@@ -124,6 +130,12 @@ def read_request(text: str) -> Request:
             parts.append(part)
     is_plain = len(parts) == 1 and not er_diagram and parts[0] == Part(parts[0].question)
     return Request(text, (replace(parts[0], question=text),) if is_plain else tuple(parts), er_diagram)
+
+
+def picked_rows(part: Part, before: Part) -> str:
+    """What "plot them" asks for after "find the outliers". A histogram or a scatter chart shows them among the rest."""
+    is_bare = not part.question and {*part.charts} - {"histogram", "scatter"}
+    return next((f"only {_PICKED_ROWS[kind]}" for kind in before.analyses if is_bare and kind in _PICKED_ROWS), "")
 
 
 def merged(parts: Sequence[Part], question: str) -> Part:
@@ -155,7 +167,29 @@ def _clauses(text: str) -> Iterator[str]:
 
 
 def _read_part(clause: str) -> Part:
-    rest = clause = _UNWANTED.sub("", clause)
+    """Words are taken out only where they say what to make of the rows. Where they say which rows, they stay."""
+    pictures = _read_pictures(clause)
+    rest, analyses = pictures.question, []
+    for kind, pattern in _ANALYSES.items():
+        if not (found := pattern.search(rest)):
+            continue
+        # "Plot the outliers" is not a chart of all the rows.
+        is_drawn = kind in _PICKED_ROWS and pictures.charts
+        if kind not in _TAKEN_OUT or (_is_asked_for(found, clause) and not is_drawn):
+            rest = pattern.sub(" ", rest) if kind in _TAKEN_OUT else rest
+            analyses.append(kind)
+    if rest == clause and not pictures.charts:
+        return Part(clause.strip(), analyses=tuple(analyses))
+    rest = _VERB.sub("", " ".join(rest.split())).strip(" ,.:?")
+    question = rest if _ASKS.match(rest) else f"Show {rest}"
+    return replace(pictures, question=question if terms(rest) - _NOTHING_NEW else "", analyses=tuple(analyses))
+
+
+def _read_pictures(clause: str) -> Part:
+    rest = _UNWANTED.sub("", clause)
+    patterns = (_UNKNOWN_CHART, _DIAGRAMS["flow"], _DIAGRAMS["tree"], _CHART)
+    if any(_is_part_of_the_question(found) for pattern in patterns if (found := pattern.search(rest))):
+        return Part(clause)
     unknown = tuple(name.lower() for name in _UNKNOWN_CHART.findall(rest))
     rest = _UNKNOWN_CHART.sub(" ", rest)
     diagrams = tuple(kind for kind in cast(tuple[DiagramKind, ...], ("flow", "tree")) if _DIAGRAMS[kind].search(rest))
@@ -166,13 +200,25 @@ def _read_part(clause: str) -> Part:
     charts = tuple(dict.fromkeys(_KINDS.get(name, cast(ChartKind, name)) for name in named))
     if not charts and not diagrams and (phrases or unknown or _CHART_VERB.match(rest)):
         charts = ("auto",)
-    rest = _CHART.sub(" ", rest)
-    analyses = tuple(kind for kind, pattern in _ANALYSES.items() if pattern.search(rest))
-    analyses = tuple(kind for kind in analyses if kind != "outliers" or not re.match(r"(?i)how many anomal", rest))
-    for analysis in (kind for kind in analyses if kind in _TAKEN_OUT):
-        rest = _ANALYSES[analysis].sub(" ", rest)
-    if rest == clause and not charts:
-        return Part(clause.strip(), analyses=analyses)
-    rest = _VERB.sub("", " ".join(rest.split())).strip(" ,.:?")
-    question = rest if _ASKS.match(rest) else f"Show {rest}"
-    return Part(question if terms(rest) - _NOTHING_NEW else "", charts, diagrams, analyses, unknown)
+    return Part(_CHART.sub(" ", rest), charts, diagrams, (), unknown) if charts or diagrams else Part(clause)
+
+
+def _opens_its_clause(found: re.Match[str]) -> bool:
+    before = _OPENING_WORDS.sub("", found.string[: found.start()].rpartition(",")[2])
+    return not terms(before) - _NOTHING_NEW and "how" not in words(before)
+
+
+def _is_asked_for(analysis: re.Match[str], clause: str) -> bool:
+    """As in "find outliers in X" and "check X for outliers", and not in "how many X are outliers"."""
+    lead, is_last = words(analysis[0])[0], not words(analysis.string[analysis.end() :])
+    is_added = is_last and (lead == "and" or (lead == "for" and _INSPECTS.match(clause) is not None))
+    return is_added or _opens_its_clause(analysis)
+
+
+def _is_part_of_the_question(picture: re.Match[str]) -> bool:
+    """As in "reports that have a bar chart". One count cannot be drawn, so there a picture is what is counted."""
+    if _opens_its_clause(picture) or words(picture[0])[0] == "as":
+        return False
+    before = picture.string[: picture.start()]
+    is_one_count = {"how", "many"} <= {*words(before)} and not {"by", "each", "per"} & {*words(picture.string)}
+    return is_one_count or (words(before)[-1] in STOP_WORDS and "," not in before[-2:] + picture[0][0])

@@ -174,6 +174,8 @@ def _outliers(subject: Subject) -> list[Finding]:
 
 
 def _quality(subject: Subject) -> list[Finding]:
+    if len(subject.result.rows) == len(subject.result.columns) == 1 and not subject.result.truncated:
+        raise unsuitable("There is only one value.", "Ask for the rows behind it.")
     count, (empty, repeats) = subject.figures.row_count(), subject.figures.gaps()
     missing = {name: gaps for name, gaps in zip(subject.result.columns, empty, strict=True) if gaps}
     # Masked values all look alike, so rows that differ only there would pass for repeats.

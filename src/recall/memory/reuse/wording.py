@@ -15,11 +15,12 @@ from recall.memory.reuse.tokens import Token
 Span = tuple[int, int]
 
 _FILLERS = word_set(
-    """'s a am an any are at be been being can could currently did do does for got had has have having i in is kindly
-    of on our please that the there was we we've were what which who whom with within would you"""
+    """'s a am an any are at be been currently did do does for got had has have having i in is kindly of on our please
+    that the there was we we've were what which who whom with within you"""
 )
 _REQUESTS = word_set(
-    "about all display fetch find get give i'd know like list me name need return see show tell to us want"
+    """about all can could display fetch find get give i'd know like list me name need return see show tell to us want
+    would"""
 )
 _VERB_MARKERS = word_set("did do does had has have")
 _BEING = word_set("are been is was were")
@@ -66,6 +67,7 @@ def signature(tokens: Sequence[Token], spans: Sequence[Span], template: Template
     for pattern, spelling in _SAYINGS:
         text = pattern.sub(spelling, text)
     words = text.split()
+    words = [f"#{word}" if _points_elsewhere(words, place) else word for place, word in enumerate(words)]
     for marker, slot in slots.items():
         words = _settle(words, marker, slot, template)
     words = _without_request(words)
@@ -108,6 +110,14 @@ def _spoken(tokens: Sequence[Token], spans: Sequence[Span], markers: Sequence[st
         else:
             words.append(token.word.replace(" ", "_"))
     return words
+
+
+def _points_elsewhere(words: Sequence[str], place: int) -> bool:
+    """As in "placed there" and "in that city", and not in "are there" or "orders that are"."""
+    before, after = ["", *words][place], [*words, ""][place + 1]
+    if words[place] == "there":
+        return not {before, after} & (_BEING | {"be", "'s"})
+    return words[place] == "that" and (before in _FILLERS | _REQUESTS or not (before and after))
 
 
 def _without_request(words: list[str]) -> list[str]:
