@@ -201,7 +201,7 @@ _TEXT = st.text(st.characters(codec="utf-8"))
 )
 def test_json_is_read_as_the_standard_library_reads_it(value):
     Path("any.json").write_text(json.dumps(value, indent=1))
-    assert plain(read_entries(path := Path("any.json"), read_text(path))) == value
+    assert plain(read_entries(Path("any.json"), read_text(Path("any.json")))) == value
 
 
 @pytest.mark.parametrize("name", FOLDER)
