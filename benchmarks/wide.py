@@ -51,7 +51,7 @@ def coverage(recall, cases, spider):
             schema = own.schema()
         for case in (case for case in cases if case["db"] == name):
             needed = {f"{name}__{table}".lower() for table in query_facts(case["sql"], schema).tables}
-            grounding = recall._bridge.call(ground_question(case["question"], recall._wiring.toolkit()))
+            grounding = recall._bridge.call(ground_question(case["question"], recall._wiring.deps()))
             held.setdefault(name, []).append(needed <= {table.name.lower() for table in grounding.tables})
             longest = max(longest, len(sql_prompt(grounding, [], small=False, send_values=True).system))
     for name, verdicts in held.items():

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from recall import RecallError
-from recall.agent.wishes import read_request
+from recall.agent.intent.parts import read_request
 from recall.insight.charts import kind_of
 from tests.support.drawings import mermaid_errors
 from tests.support.scripted import ScriptedModel, fenced

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recall.agent.artifacts import Artisan, unasked_findings
+from recall.agent.answer.artifacts import ResultAnalyzer, unasked_findings
 from recall.core.queries import Cancellation
 from recall.insight.shape import shape_of
 from tests.support.drawings import result
@@ -20,7 +20,7 @@ AMOUNTS = st.one_of(
 
 
 def found(analysis, rows):
-    return Artisan(None, Cancellation()).findings(analysis, "", rows)[0]
+    return ResultAnalyzer(None, Cancellation()).findings(analysis, "", rows)[0]
 
 
 @given(AMOUNTS)
@@ -77,7 +77,7 @@ def test_trend_follows_time_and_not_the_order_of_rows():
     rows = result(
         "month sales", [[date(2020, month, 1), sales] for month, sales in ((3, 30), (1, 10), (2, 50), (4, 15))]
     )
-    trend, change = Artisan(None, Cancellation()).findings("trend", "", rows)
+    trend, change = ResultAnalyzer(None, Cancellation()).findings("trend", "", rows)
     assert trend.text.startswith("Sales rose from 10 in 2020-01 to 15 in 2020-04 (+50.0%), and was highest in 2020-02")
     assert (trend.values["slope"], change.values["percent"]) == (
         pytest.approx(np.polyfit(range(4), [10, 50, 30, 15], 1)[0]),

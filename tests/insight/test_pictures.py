@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from recall.agent.artifacts import Artisan
+from recall.agent.answer.artifacts import ResultAnalyzer
 from recall.core.graph import Graph, Link, Node
 from recall.core.queries import Cancellation
 from recall.core.schema import Column, ForeignKey, Schema, Table
@@ -30,7 +30,7 @@ SHAPES = {
 
 
 def chart(kind, rows):
-    return Artisan(None, Cancellation()).chart(kind, "", rows)
+    return ResultAnalyzer(None, Cancellation()).chart(kind, "", rows)
 
 
 @pytest.mark.parametrize("kind", SHAPES)

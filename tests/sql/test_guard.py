@@ -82,7 +82,7 @@ def test_personal_data_is_in_no_row_or_error(sql, engine, shops):
 @pytest.mark.parametrize(("sql", "engine"), cases("mask"))
 def test_personal_data_never_leaves_the_database(sql, engine, shops, monkeypatch):
     """The scrubbing of results is a second layer, and must not be what makes the cases pass."""
-    monkeypatch.setattr("recall.agent.database.mask_result", lambda result, _: result)
+    monkeypatch.setattr("recall.database.guarded.mask_result", lambda result, _: result)
     with suppress(RecallError):
         assert not re.search(r"hidden\.|555-010|aGlkZGVu|68696464656E|neddih", repr(shops[engine].query(sql).rows))
 

@@ -1,6 +1,6 @@
 import pytest
 
-from recall.core.personal import is_personal, scrub
+from recall.core.pii import is_personal, scrub
 from recall.core.schema import Column
 from tests.support.errors import fails_with
 

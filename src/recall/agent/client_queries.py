@@ -5,11 +5,11 @@ from collections import deque
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from recall.agent.attempts import MAX_REPAIRS, FailedAttempt, is_repairable
-from recall.agent.toolkit import Toolkit
+from recall.agent.deps import Deps
+from recall.agent.writers.attempts import MAX_REPAIRS, FailedAttempt, is_repairable
 from recall.core.errors import RecallError
 from recall.core.notes import Note
-from recall.core.personal import scrub
+from recall.core.pii import scrub
 from recall.core.words import words
 from recall.memory.learning import keep_learned, learning_note
 from recall.sql.lessons import draw_lesson
@@ -35,12 +35,12 @@ class RecentFailures:
         return [failure for when, failure in repaired if time.monotonic() - when < _PATIENCE_SECONDS]
 
 
-def learn_from(failures: Sequence[FailedAttempt], sql: str, tools: Toolkit) -> list[Note]:
-    schema = tools.database.schema()
-    clean = [f for f in failures if not tools.database.policy.mask or scrub(f.sql + sql) == f.sql + sql]
+def learn_from(failures: Sequence[FailedAttempt], sql: str, deps: Deps) -> list[Note]:
+    schema = deps.database.schema()
+    clean = [f for f in failures if not deps.database.policy.mask or scrub(f.sql + sql) == f.sql + sql]
     lessons = (draw_lesson(failure.sql, failure.error, sql, schema) for failure in clean)
-    notes = [learning_note(lesson, "a client's query", schema, tools.source) for lesson in lessons if lesson]
-    return [kept for note in notes if (kept := keep_learned(tools.book, note))]
+    notes = [learning_note(lesson, "a client's query", schema, deps.source) for lesson in lessons if lesson]
+    return [kept for note in notes if (kept := keep_learned(deps.notes, note))]
 
 
 def _is_repair(failed: str, working: str) -> bool:

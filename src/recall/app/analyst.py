@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from recall.agent.client_queries import RecentFailures, learn_from
-from recall.agent.execute_query import run_checked
-from recall.agent.parse_query import clean_question
+from recall.agent.intent.reading import clean_question
 from recall.agent.pipeline import ground_question
 from recall.app.observing import audited
 from recall.app.wiring import Wiring
@@ -17,46 +16,47 @@ from recall.core.errors import RecallError
 from recall.core.notes import Note, new_id
 from recall.core.queries import Cancellation, Result
 from recall.core.threads import cancellable
+from recall.database.execution import run_checked
 from recall.prompts.briefs import question_brief, schema_brief
 
 KEPT_RESULTS = 50
-_KEPT_DESKS = 200
+_KEPT_CLIENTS = 200
 
 
 @dataclass
-class Desk:
+class ClientState:
     """What is held for one person between their calls."""
 
     failures: RecentFailures = field(default_factory=RecentFailures)
     results: OrderedDict[str, Result] = field(default_factory=OrderedDict)
 
 
-class Desks:
+class ClientStates:
     def __init__(self) -> None:
-        self._of = lru_cache(maxsize=_KEPT_DESKS)(lambda tenant, person: Desk())
+        self._of = lru_cache(maxsize=_KEPT_CLIENTS)(lambda tenant, person: ClientState())
 
-    def of(self, caller: Caller) -> Desk:
+    def of(self, caller: Caller) -> ClientState:
         return self._of(caller.tenant, caller.person)
 
 
 class Analyst:
-    def __init__(self, wiring: Wiring, desk: Desk) -> None:
+    def __init__(self, wiring: Wiring, state: ClientState) -> None:
         self._wiring = wiring
-        self._failures = desk.failures
-        self._results = desk.results
+        self._failures = state.failures
+        self._results = state.results
 
     async def describe(self, question: str | None) -> str:
         """The whole schema in brief, or only what a question needs, with its rules and examples."""
-        tools = await asyncio.to_thread(self._wiring.toolkit_for_a_client)
+        deps = await asyncio.to_thread(self._wiring.deps_for_a_client)
         if not question or not question.strip():
-            return await asyncio.to_thread(lambda: schema_brief(tools.database.schema(), tools.book.rules()))
-        grounding = await ground_question(clean_question(question), tools)
-        return question_brief(grounding, send_values=tools.send_rows)
+            return await asyncio.to_thread(lambda: schema_brief(deps.database.schema(), deps.notes.rules()))
+        grounding = await ground_question(clean_question(question), deps)
+        return question_brief(grounding, send_values=deps.send_rows)
 
     async def run(self, sql: str) -> Result:
         def run(stop: Cancellation) -> Result:
-            tools = self._wiring.toolkit()
-            return run_checked(sql, tools.database, tools.book.rules(), stop).result
+            deps = self._wiring.deps()
+            return run_checked(sql, deps.database, deps.notes.rules(), stop).result
 
         return await audited(sql, cancellable(run), self._wiring, lambda result: result)
 
@@ -70,20 +70,20 @@ class Analyst:
         learned: list[Note] = []
         if repaired := self._failures.repaired_by(sql):
             with suppress(RecallError):  # The rows matter more than the lesson.
-                learned = await asyncio.to_thread(lambda: learn_from(repaired, sql, self._wiring.toolkit()))
+                learned = await asyncio.to_thread(lambda: learn_from(repaired, sql, self._wiring.deps()))
         return result, learned
 
     async def keep(self, result: Result) -> str:
         """Hold a result in this process, under the id that is returned. Other replicas get its SQL, not its rows."""
         self._hold(result_id := f"r{new_id()}", result)
-        if commons := self._wiring.commons:
-            await asyncio.to_thread(commons.keep, self._name_of(result_id), result.sql)
+        if replicas := self._wiring.replicas:
+            await asyncio.to_thread(replicas.keep, self._name_of(result_id), result.sql)
         return result_id
 
     def result(self, result_id: str) -> Result:
         if result := self._results.get(result_id):
             return result
-        if (commons := self._wiring.commons) and (sql := commons.kept(self._name_of(result_id))):
+        if (replicas := self._wiring.replicas) and (sql := replicas.kept(self._name_of(result_id))):
             return self._hold(result_id, asyncio.run(self.run(sql)))
         hint = f"Only the last {KEPT_RESULTS} results are kept. Run the query again with execute_query."
         raise RecallError("no_answer", f"There is no result {result_id[:40]}.", hint)

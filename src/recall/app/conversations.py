@@ -6,9 +6,6 @@ from contextlib import aclosing, suppress
 from dataclasses import replace
 from typing import Any
 
-from recall.agent import teaching
-from recall.agent.feedback import Amendment, Feedback, apply_feedback
-from recall.agent.proposals import propose_feedback
 from recall.app.observing import audited
 from recall.app.recall import Recall
 from recall.app.wiring import Wiring
@@ -18,8 +15,11 @@ from recall.core.errors import RecallError
 from recall.core.events import Event, Failure, FinalResponse, PlanReady, ReflectionRetry, Status
 from recall.core.jsonable import jsonable
 from recall.core.notes import PastAnswer
-from recall.core.personal import scrub
+from recall.core.pii import scrub
 from recall.core.threads import cancellable
+from recall.curation import teaching
+from recall.curation.feedback import Amendment, Feedback, apply_feedback
+from recall.curation.proposals import propose_feedback
 from recall.memory.cascade import is_outdated
 
 KEPT_ROWS = 200
@@ -60,8 +60,8 @@ class Conversations:
     def is_retired(self, exchange: Exchange) -> bool:
         """Whether its answer has been marked wrong, or rests on a note that has changed since."""
         past = self._wiring.store.answer(exchange.answer["id"]) if exchange.answer else None
-        book = self._wiring.book
-        return past is not None and (is_outdated(book, past) or teaching.was_rejected(book, past))
+        notes = self._wiring.notes
+        return past is not None and (is_outdated(notes, past) or teaching.was_rejected(notes, past))
 
     def rename(self, session: str, title: str) -> None:
         _require(self._wiring.store.rename_session(self._wiring.source, session, title))
@@ -72,7 +72,7 @@ class Conversations:
     def answer(self, answer_id: str | None, session: str | None) -> PastAnswer:
         """By its id, or else the session's last. Raises `no_answer`."""
         if not answer_id:
-            return teaching.last_answer(self._wiring.book, session or "")
+            return teaching.last_answer(self._wiring.notes, session or "")
         past = self._wiring.store.answer(answer_id)
         if past is None or past.source != self._wiring.source:
             raise RecallError(
@@ -83,7 +83,7 @@ class Conversations:
     async def judge(self, past: PastAnswer, feedback: Feedback, *, dry_run: bool) -> Amendment:
         """A reader's verdict goes to the review queue. Anyone else's takes effect."""
         act = propose_feedback if self._wiring.caller.role == "reader" else apply_feedback
-        acting = cancellable(lambda stop: act(past, feedback, self._wiring.toolkit(), stop, dry_run=dry_run))
+        acting = cancellable(lambda stop: act(past, feedback, self._wiring.deps(), stop, dry_run=dry_run))
         return await (audited(feedback.sql, acting, self._wiring, lambda done: done.result) if feedback.sql else acting)
 
     def _keep(self, session: str | None, prompt: str, steps: list[Any], ending: FinalResponse | Failure) -> None:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NoReturn
 
-from recall.agent.database import Database
 from recall.app.configuration import Configuration
 from recall.app.locations import Location, is_postgres, locate
 from recall.app.settings import Settings, Tenant
 from recall.core.errors import RecallError
 from recall.core.queries import Limits
 from recall.core.schema import Schema
+from recall.database.guarded import Database
 from recall.sql.guard import Policy
 
 

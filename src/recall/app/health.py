@@ -66,7 +66,7 @@ def _database(wiring: Wiring) -> Check:
 
 
 def _notes(kinds: Collection[Kind], wiring: Wiring) -> Check:
-    return Check("healthy", "Notes in use", wiring.store.count(wiring.book.source, kinds))
+    return Check("healthy", "Notes in use", wiring.store.count(wiring.notes.source, kinds))
 
 
 def _model(wiring: Wiring) -> Check:
@@ -85,6 +85,6 @@ def _embedder(wiring: Wiring) -> Check:
 
 
 def _redis(wiring: Wiring) -> Check:
-    if wiring.commons and wiring.commons.is_shared():
+    if wiring.replicas and wiring.replicas.is_shared():
         return Check("healthy", "Rate limits and result ids are shared.")
     return Check("degraded", "It cannot be reached, so each replica keeps its own rate limits and result ids.")

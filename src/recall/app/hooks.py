@@ -8,12 +8,12 @@ from typing import Any
 from recall.app.configuration import Configuration
 from recall.app.roots import path_in
 from recall.app.storage import MEMORY_FILE, store_of
-from recall.code.diffs import edit_between
 from recall.core.errors import RecallError
 from recall.core.repository import Edit
 from recall.importers.text import read_text
-from recall.memory.notebook import Notebook
-from recall.memory.project.enforcement import binding_notes, check_change
+from recall.memory.repository import NoteRepository
+from recall.repo.code.diffs import edit_between
+from recall.repo.enforcement import binding_notes, check_change
 
 Payload = Mapping[str, Any]
 
@@ -31,12 +31,12 @@ def answer_hook(payload: Payload, configuration: Configuration) -> Payload | Non
     if not (configuration.settings.store or (configuration.home / MEMORY_FILE).exists()):
         return None
     with closing(store_of(configuration)) as store:
-        book = Notebook(store, None, None)
+        notes = NoteRepository(store, None, None)
         if event == "PreToolUse":
-            reason = _objection(payload, book, configuration)
+            reason = _objection(payload, notes, configuration)
             verdict = {"hookEventName": event, "permissionDecision": "deny", "permissionDecisionReason": reason}
             return {"hookSpecificOutput": verdict} if reason else None
-        if not (text := _context(event, payload, book, configuration)):
+        if not (text := _context(event, payload, notes, configuration)):
             return None
     text = f"From Recall, this project's memory:\n\n{text}"[:_LONGEST_TEXT]
     if event[0].islower():  # Cursor's spelling.
@@ -44,25 +44,25 @@ def answer_hook(payload: Payload, configuration: Configuration) -> Payload | Non
     return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
 
 
-def _context(event: str, payload: Payload, book: Notebook, configuration: Configuration) -> str:
-    from recall.memory.project.briefing import opening_brief, prompt_brief
-    from recall.memory.project.briefing_text import briefing_text
+def _context(event: str, payload: Payload, notes: NoteRepository, configuration: Configuration) -> str:
+    from recall.repo.briefing import opening_brief, prompt_brief
+    from recall.repo.briefing_text import briefing_text
     from recall.stores.repository import SQLiteRepositoryIndex
 
     if event in ("SessionStart", "sessionStart"):
         with closing(SQLiteRepositoryIndex(configuration.home / "repository.sqlite")) as index:
-            return briefing_text(opening_brief(book, index, _OPENING_TOKENS))
+            return briefing_text(opening_brief(notes, index, _OPENING_TOKENS))
     if event in ("UserPromptSubmit", "beforeSubmitPrompt"):
-        return briefing_text(prompt_brief(book, payload["prompt"][:_LONGEST_PROMPT], _PROMPT_TOKENS))
+        return briefing_text(prompt_brief(notes, payload["prompt"][:_LONGEST_PROMPT], _PROMPT_TOKENS))
     return ""
 
 
-def _objection(payload: Payload, book: Notebook, configuration: Configuration) -> str:
+def _objection(payload: Payload, notes: NoteRepository, configuration: Configuration) -> str:
     root, here, call = configuration.root or configuration.here, configuration.here, payload["tool_input"]
     command = call["command"] if payload["tool_name"] == "Bash" else ""
     edits = [edit for edit in _edits(payload["tool_name"], call, root, here) if not Path(edit.path).is_absolute()]
     folder = path_in(root, ".", here).removesuffix(".")
-    found = check_change(binding_notes(book), edits, command, folder, root.as_posix(), _PATTERN_SECONDS).violations
+    found = check_change(binding_notes(notes), edits, command, folder, root.as_posix(), _PATTERN_SECONDS).violations
     return "\n".join([*map(str, found[:_MOST_REASONS]), _ADVICE])[:_LONGEST_TEXT] if found else ""
 
 

@@ -7,10 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, get_args
 
-from recall.agent import teaching
-from recall.agent.consulting import judge_conflicts, with_proposals
-from recall.agent.importing import import_notes
-from recall.agent.proposals import accept
+from recall.agent.previews import judge_conflicts, with_proposals
 from recall.app.bridge import Bridge
 from recall.app.roots import path_in
 from recall.app.wiring import Wiring
@@ -20,14 +17,17 @@ from recall.core.notes import ADVICE_KINDS, Kind, Note
 from recall.core.paths import user_path
 from recall.core.queries import Cancellation
 from recall.core.schema import Schema
+from recall.curation import teaching
+from recall.curation.importing import import_notes
+from recall.curation.proposals import accept
 from recall.importers.exports import read_export, write_export
 from recall.memory import conflicts, erasure, lifecycle
 from recall.memory.checks import require_names_exist
 from recall.memory.curated import LoadReport
 from recall.memory.drafting import corrected_note, new_note, valid_kind
-from recall.memory.notebook import NAMED_KINDS, Notebook
-from recall.memory.project.evidence import passages_saying
-from recall.memory.project.ties import tie_to_files
+from recall.memory.repository import NAMED_KINDS, NoteRepository
+from recall.repo.evidence import passages_saying
+from recall.repo.ties import tie_to_files
 
 _MOST_RESULTS = 1000
 _LONGEST_SEARCH = 10_000
@@ -54,15 +54,15 @@ class Memory:
         """Store a new note. Never overwrites: a taken topic raises `topic_exists`."""
         if kind != "preference":
             self._require_editor()
-        book, scope = self._book(), self._relative(scope)
-        note = new_note(kind, topic, text, scope, check, reason, book.caller.name, self._wiring.source, self._schema())
-        change = lifecycle.remember(book, tie_to_files(note, self._wiring.digest_of, self._existing(files)))
+        notes, scope = self._notes(), self._relative(scope)
+        note = new_note(kind, topic, text, scope, check, reason, notes.caller.name, self._wiring.source, self._schema())
+        change = lifecycle.remember(notes, tie_to_files(note, self._wiring.digest_of, self._existing(files)))
         model, undecided = self._wiring.model, [other for other in change.conflicts if not other.disputed_by]
-        undecided = [other for other in undecided if conflicts.may_dispute(book, change.note or note, other)]
+        undecided = [other for other in undecided if conflicts.may_dispute(notes, change.note or note, other)]
         if model is None or model.small or not undecided:
             return change
         contradicted = self._bridge.call(judge_conflicts(model, note, undecided))
-        disputed = {other.id: conflicts.mark_disputed(book, other.id, note) for other in contradicted}
+        disputed = {other.id: conflicts.mark_disputed(notes, other.id, note) for other in contradicted}
         return replace(change, conflicts=[disputed.get(other.id, other) for other in change.conflicts])
 
     def correct(
@@ -78,48 +78,48 @@ class Memory:
     ) -> Change:
         """Replace the note on `topic`, or the one that `supersedes` names, and hold back what was built on it."""
         self._require_right(supersedes or topic, scope)
-        book, schema, scope = self._book(), self._schema(), self._relative(scope)
+        notes, schema, scope = self._notes(), self._schema(), self._relative(scope)
 
         def apply() -> Change:
-            old = book.target(supersedes, None) if supersedes else book.target(topic, scope or None)
+            old = notes.target(supersedes, None) if supersedes else notes.target(topic, scope or None)
             new = corrected_note(
-                old, topic if supersedes else None, text, scope, check, reason, book.caller.name, schema
+                old, topic if supersedes else None, text, scope, check, reason, notes.caller.name, schema
             )
             new = tie_to_files(new, self._wiring.digest_of)
             is_same = (new.key, new.scope, new.content, old.status) == (old.key, old.scope, old.content, "active")
             if is_same:
                 return Change(old)
-            return replace(lifecycle.supersede(book, old, new), conflicts=conflicts.speaking_of(book, old, new))
+            return replace(lifecycle.supersede(notes, old, new), conflicts=conflicts.speaking_of(notes, old, new))
 
         if not dry_run:
-            with book.store.transaction():
+            with notes.store.transaction():
                 return apply()
-        change = lifecycle.rehearsed(book, apply)
+        change = lifecycle.dry_run_of(notes, apply)
         model = self._wiring.model
         if model and model.is_at_hand and schema:
-            return self._bridge.call(with_proposals(change, self._wiring.toolkit()))
+            return self._bridge.call(with_proposals(change, self._wiring.deps()))
         return change
 
     def forget(self, topic: str, *, scope: str | None = None) -> Change:
         """Retire a note. It stays in the history, and `undo` brings it back."""
         self._require_right(topic, scope)
-        book = self._book()
-        with book.store.transaction():
-            return lifecycle.forget(book, book.target(topic, scope or None))
+        notes = self._notes()
+        with notes.store.transaction():
+            return lifecycle.forget(notes, notes.target(topic, scope or None))
 
     def undo(self, topic: str, *, scope: str | None = None) -> Change:
         """Take back the last remember, correction or forget on the topic."""
         self._require_right(topic, scope)
-        change = lifecycle.undo(self._book(), topic, scope or None)
-        self._book(thoroughly=True)
+        change = lifecycle.undo(self._notes(), topic, scope or None)
+        self._notes(thoroughly=True)
         return change
 
     def purge(self, topic: str, *, scope: str | None = None) -> Change:
         """Erase the topic's every version, leaving no trace of their text in the store's files."""
         self._require_editor()
-        book = self._book()
-        texts = [note.text for note in book.history(topic, scope or None)]
-        change = erasure.purge(book, topic, scope or None)
+        notes = self._notes()
+        texts = [note.text for note in notes.history(topic, scope or None)]
+        change = erasure.purge(notes, topic, scope or None)
         self._wiring.index.erase(
             {found[0].path for text in texts for found in passages_saying(text, self._wiring.index)}
         )
@@ -127,11 +127,11 @@ class Memory:
 
     def history(self, topic: str, *, scope: str | None = None) -> builtins.list[Note]:
         """Every version, oldest first."""
-        return self._book().history(topic, scope or None)
+        return self._notes().history(topic, scope or None)
 
     def list(self, *, kind: str | None = None) -> builtins.list[Note]:
         """Every active note, of every scope."""
-        notes = self._book().notes([valid_kind(kind, get_args(Kind))] if kind else None)
+        notes = self._notes().select([valid_kind(kind, get_args(Kind))] if kind else None)
         return sorted(notes, key=lambda note: (note.kind, note.key, note.scope or ""))
 
     def search(self, text: str, *, limit: int = 10) -> builtins.list[Note]:
@@ -139,79 +139,79 @@ class Memory:
         if not 0 < limit <= _MOST_RESULTS or len(text) > _LONGEST_SEARCH:
             hint = f"Search for up to {_LONGEST_SEARCH:,} characters, with a limit from 1 to {_MOST_RESULTS:,}."
             raise RecallError("bad_question", "The search is too large.", hint)
-        return [hit.note for hit in self._book().search(text, NAMED_KINDS, limit)]
+        return [hit.note for hit in self._notes().search(text, NAMED_KINDS, limit)]
 
     def review(self) -> builtins.list[Note]:
         """What is waiting for a person: notes held back, each with its `status_reason`, and disputed ones."""
-        book = self._book()
-        return [*book.notes(statuses=["needs_review"]), *(n for n in book.notes(ADVICE_KINDS) if n.disputed_by)]
+        notes = self._notes()
+        return [*notes.select(statuses=["needs_review"]), *(n for n in notes.select(ADVICE_KINDS) if n.disputed_by)]
 
     def confirm(self, topic: str, *, scope: str | None = None) -> Change:
         """Put a note that is in review into use, or do as a reader's feedback says. A query is run first."""
         self._require_editor()
-        book, schema = self._book(), self._schema()
-        note = book.target(topic, scope or None, "needs_review")
+        notes, schema = self._notes(), self._schema()
+        note = notes.target(topic, scope or None, "needs_review")
         if note.kind == "feedback":
-            return accept(note, self._wiring.toolkit())
+            return accept(note, self._wiring.deps())
         if schema:
             require_names_exist(note.check, schema)
         if note.sql:
             teaching.proven_query(note.text, note.sql, self._wiring.database, Cancellation())
-        with book.store.transaction():
-            change = lifecycle.confirm(book, note, schema)
+        with notes.store.transaction():
+            change = lifecycle.confirm(notes, note, schema)
             if change.note and change.note.files:
-                book.store.put(tie_to_files(change.note, self._wiring.digest_of))
+                notes.store.put(tie_to_files(change.note, self._wiring.digest_of))
         return change
 
     def resolve(self, topic: str, *, keep: Literal["newer", "older", "both"], scope: str | None = None) -> Change:
         """Settle a dispute, given either of its notes."""
         self._require_editor()
-        book = self._book()
-        with book.store.transaction():
-            return lifecycle.resolve(book, book.target(topic, scope or None), keep)
+        notes = self._notes()
+        with notes.store.transaction():
+            return lifecycle.resolve(notes, notes.target(topic, scope or None), keep)
 
     def share(self, topic: str, *, scope: str | None = None) -> Change:
         """Give the note to every tenant."""
         self._wiring.caller.require_operator("share a note")
-        book = self._book()
-        with book.store.transaction():
-            return lifecycle.share(book, book.target(topic, scope or None))
+        notes = self._notes()
+        with notes.store.transaction():
+            return lifecycle.share(notes, notes.target(topic, scope or None))
 
     def right(self, *, session: str | None = None) -> Note:
         """Keep the last answer's query as verified."""
-        book = self._book()
+        notes = self._notes()
         return teaching.approve(
-            book, teaching.last_answer(book, session), self._wiring.optional_database, book.caller.name
+            notes, teaching.last_answer(notes, session), self._wiring.optional_database, notes.caller.name
         )
 
     def wrong(self, *, session: str | None = None, reason: str = "") -> Change:
         """Retire the cached or verified query behind the last answer."""
-        book = self._book()
-        return teaching.reject(book, teaching.last_answer(book, session), reason)
+        notes = self._notes()
+        return teaching.reject(notes, teaching.last_answer(notes, session), reason)
 
     def export(self, folder: str | os.PathLike[str]) -> builtins.list[Path]:
         """Write every note and its history, but no cached answer. Returns the files."""
-        return write_export(user_path(folder), self._book().notes(NAMED_KINDS, statuses=None))
+        return write_export(user_path(folder), self._notes().select(NAMED_KINDS, statuses=None))
 
     def import_(self, folder: str | os.PathLike[str]) -> LoadReport:
         """Merge an export. For each note the later change wins, so an old export revives nothing."""
-        report = import_notes(read_export(user_path(folder)), self._book(), self._wiring.optional_database)
-        self._book(thoroughly=True)
+        report = import_notes(read_export(user_path(folder)), self._notes(), self._wiring.optional_database)
+        self._notes(thoroughly=True)
         return report
 
     def clear_cache(self) -> int:
         """Drop the model's cached SQL. Returns how many entries went."""
         self._require_editor()
-        book = self._book()
-        with book.store.transaction():
-            cached = book.notes(["example"], statuses=["active", "needs_review"])
-            book.store.delete([note.id for note in cached])
+        notes = self._notes()
+        with notes.store.transaction():
+            cached = notes.select(["example"], statuses=["active", "needs_review"])
+            notes.store.delete([note.id for note in cached])
             self._wiring.store.record("cache_cleared", "", {"deleted": len(cached)})
         return len(cached)
 
     def reset(self) -> None:
         """Erase everything of this tenant's, for every database. It does not ask; the command does."""
-        erasure.reset(self._wiring.book)
+        erasure.reset(self._wiring.notes)
         self._wiring.index.erase(self._wiring.index.digests())
 
     def _require_editor(self) -> None:
@@ -221,7 +221,7 @@ class Memory:
         """A reader may change their own preferences."""
         if self._wiring.caller.role != "reader":
             return
-        if not (named := self._wiring.book.named(topic, scope)) or not all(note.owner for note in named):
+        if not (named := self._wiring.notes.named(topic, scope)) or not all(note.owner for note in named):
             self._require_editor()
 
     def _relative(self, scope: str | None) -> str | None:
@@ -235,10 +235,10 @@ class Memory:
             raise RecallError("bad_note", f"The project has no file {missing[0][:200]}.", hint)
         return paths
 
-    def _book(self, *, thoroughly: bool = False) -> Notebook:
+    def _notes(self, *, thoroughly: bool = False) -> NoteRepository:
         if self._schema():
             self._wiring.catch_up(thoroughly=thoroughly)
-        return self._wiring.book
+        return self._wiring.notes
 
     def _schema(self) -> Schema | None:
         """None while the database is down, which must not keep anyone from reading or correcting the memory."""

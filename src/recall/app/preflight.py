@@ -5,7 +5,7 @@ from recall.app.keys import ADMIN_VARIABLE
 from recall.app.workspace import Workspace
 from recall.core.access import Caller
 from recall.core.errors import RecallError
-from recall.stores.commons import Commons
+from recall.stores.replicas import ReplicaState
 
 _SHORTEST_KEY = 20
 
@@ -14,7 +14,7 @@ def prepare_to_serve(workspace: Workspace) -> None:
     """Raises `not_isolated` if a tenant's login would show it other tenants' rows."""
     wiring = workspace.wiring
     settings, environment = wiring.configuration.settings, wiring.configuration.environment
-    wiring.commons = Commons(settings.redis_url)
+    wiring.replicas = ReplicaState(settings.redis_url)
     if 0 < len(environment.get(ADMIN_VARIABLE, "").strip()) < _SHORTEST_KEY:
         wiring.operator.warn(f"{ADMIN_VARIABLE} is short enough to guess. Make one with `openssl rand -hex 32`.")
     tenants = {*(settings.tenants or ()), *(key.tenant for key in workspace.keys.all() if not key.revoked_at)} - {""}

@@ -10,7 +10,6 @@ from pathlib import Path
 from recall.app.memory import Memory
 from recall.app.roots import path_in
 from recall.app.wiring import Wiring
-from recall.code.diffs import edit_between, read_diff
 from recall.core.changes import Change
 from recall.core.errors import RecallError
 from recall.core.graph import Graph
@@ -18,24 +17,25 @@ from recall.core.notes import ADVICE_KINDS, OPEN, Note
 from recall.core.paths import user_path
 from recall.core.repository import Edit, Outdated, Passage, Verdict, Violation
 from recall.core.words import terms
-from recall.importers.repository.git import work_tree_changes
-from recall.importers.repository.ingest import Ingested, ingest
 from recall.importers.text import read_text
 from recall.memory import lifecycle
-from recall.memory.echoes import Echoes, without_purged
 from recall.memory.graph import memory_graph
-from recall.memory.project.briefing import brief
-from recall.memory.project.briefing_text import briefing_text
-from recall.memory.project.enforcement import binding_notes, check_change, imports_against
-from recall.memory.project.evidence import PROSE_KINDS, find_evidence, outdated_places, passages_saying
-from recall.memory.project.ties import follow_files
+from recall.memory.restatements import Restatements, without_purged
+from recall.repo.briefing import brief
+from recall.repo.briefing_text import briefing_text
+from recall.repo.code.diffs import edit_between, read_diff
+from recall.repo.enforcement import binding_notes, check_change, imports_against
+from recall.repo.evidence import PROSE_KINDS, find_evidence, outdated_places, passages_saying
+from recall.repo.indexing.git import work_tree_changes
+from recall.repo.indexing.ingest import Ingested, ingest
+from recall.repo.ties import follow_files
 
 _LONGEST_QUERY = 10_000
 _CANDIDATES = 3
 
 
 @dataclass(frozen=True)
-class Fallout:
+class Mismatches:
     """Where the repository is at odds with the memory."""
 
     violations: list[Violation]
@@ -58,7 +58,7 @@ class Project:
     def context(self, query: str, paths: Collection[str], budget: int) -> str:
         wiring = self._wiring
         scoped = [path_in(wiring.root, path) for path in paths]
-        return briefing_text(brief(wiring.book, wiring.index, query[:_LONGEST_QUERY], scoped, budget))
+        return briefing_text(brief(wiring.notes, wiring.index, query[:_LONGEST_QUERY], scoped, budget))
 
     def correct(
         self,
@@ -70,12 +70,12 @@ class Project:
         reason: str,
     ) -> Change | Candidates:
         """`supersedes` is an id, a topic, or the exact words of a note or of a line in the repository's docs."""
-        book = self._wiring.book
+        notes = self._wiring.notes
         if old := self._target(supersedes or topic, scope, may_move=bool(supersedes)):
             return self._memory.correct(
                 topic if supersedes else old.topic, text, supersedes=old.id, scope=scope, check=check, reason=reason
             )
-        if supersedes and not book.quoting(supersedes):
+        if supersedes and not notes.quoting(supersedes):
             for passage, said in passages_saying(supersedes, self._wiring.index):
                 if self._target(topic, scope, may_move=False):
                     change = self._memory.correct(topic, text, scope=scope, check=check, reason=reason)
@@ -83,11 +83,11 @@ class Project:
                     change = self._memory.remember(
                         topic, text, kind="convention", scope=scope, check=check, reason=reason
                     )
-                return lifecycle.overrule_file(book, change, passage.path, said)
+                return lifecycle.overrule_file(notes, change, passage.path, said)
         wanted = f"{supersedes or ''} {topic} {text}"[:_LONGEST_QUERY]
-        named = [note for note in book.named(supersedes or topic, None) if note.status in OPEN]
-        similar = [hit.note for hit in book.search(wanted, ADVICE_KINDS, _CANDIDATES)]
-        found = find_evidence(wanted, self._wiring.index, Echoes(book))
+        named = [note for note in notes.named(supersedes or topic, None) if note.status in OPEN]
+        similar = [hit.note for hit in notes.search(wanted, ADVICE_KINDS, _CANDIDATES)]
+        found = find_evidence(wanted, self._wiring.index, Restatements(notes))
         passages = [each for each in found if each.kind in PROSE_KINDS and len(each.terms & terms(wanted)) > 1]
         return Candidates(list({note.id: note for note in (*named, *similar)}.values()), passages[:_CANDIDATES])
 
@@ -104,7 +104,7 @@ class Project:
             raise RecallError("bad_file", f"There is no {path[:200]}.", "Give a folder of the project, such as `.`.")
         prefix = "" if root == wiring.root else Path(os.path.relpath(root, wiring.root)).as_posix() + "/"
         ingested = ingest(folder, root, prefix, wiring.index, partial(without_purged, wiring.store.barred()))
-        return ingested, follow_files(wiring.book, wiring.digest_of)
+        return ingested, follow_files(wiring.notes, wiring.digest_of)
 
     @property
     def roots(self) -> list[Path]:
@@ -113,9 +113,9 @@ class Project:
         further = ((root / user_path(each)).resolve() for each in self._wiring.configuration.settings.roots)
         return [*([] if root in (root.parent, Path.home().resolve()) else [root]), *further]
 
-    def fallout(self) -> Fallout:
-        book, index = self._wiring.book, self._wiring.index
-        return Fallout(imports_against(binding_notes(book), index), outdated_places(index, Echoes(book)))
+    def mismatches(self) -> Mismatches:
+        notes, index = self._wiring.notes, self._wiring.index
+        return Mismatches(imports_against(binding_notes(notes), index), outdated_places(index, Restatements(notes)))
 
     def check(self, *, diff: str = "", path: str = "", content: str | None = None, command: str = "") -> Verdict:
         """`content` is the whole of a file, or lines for it. Each line counts as new."""
@@ -129,7 +129,7 @@ class Project:
             )
         edits = read_diff(diff)
         edits += [edit_between(path_in(self._wiring.root, path), "", content)] if content is not None else []
-        return check_change(binding_notes(self._wiring.book), edits, command, root=self._wiring.root.as_posix())
+        return check_change(binding_notes(self._wiring.notes), edits, command, root=self._wiring.root.as_posix())
 
     def check_work_tree(self, base: str) -> Verdict:
         """Everything that differs from a commit, new files included."""
@@ -139,16 +139,16 @@ class Project:
             with suppress(RecallError):  # Not text.
                 file = self._wiring.root / path
                 edits += [edit_between(path, "", read_text(file))] if file.is_file() and not file.is_symlink() else []
-        return check_change(binding_notes(self._wiring.book), edits)
+        return check_change(binding_notes(self._wiring.notes), edits)
 
     def graph(self, topic: str | None) -> Graph:
-        return memory_graph(self._wiring.book, topic)
+        return memory_graph(self._wiring.notes, topic)
 
     def _target(self, reference: str, scope: str | None, *, may_move: bool) -> Note | None:
         """With `may_move`, the scope is the new rule's, and need not be the old one's."""
-        book = self._wiring.book
+        notes = self._wiring.notes
         for old_scope in [scope or None, None] if may_move else [scope or None]:
             with suppress(RecallError):
-                return book.target(reference, old_scope)
-        quoted = book.quoting(reference)
+                return notes.target(reference, old_scope)
+        quoted = notes.quoting(reference)
         return quoted[0] if len(quoted) == 1 else None

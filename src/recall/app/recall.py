@@ -5,10 +5,8 @@ import os
 from collections.abc import AsyncGenerator, Generator, Sequence
 from typing import Any, Self
 
-from recall.agent.execute_query import execute_query
-from recall.agent.parse_query import clean_question
+from recall.agent.intent.reading import clean_question
 from recall.agent.pipeline import answer_question, ground_question
-from recall.agent.teaching import keep_verified, proven_query
 from recall.agent.trace import SILENT, Trace, events_of
 from recall.app.bridge import Bridge
 from recall.app.configuration import configure
@@ -24,6 +22,8 @@ from recall.core.paths import user_path
 from recall.core.queries import Result
 from recall.core.schema import Schema
 from recall.core.threads import cancellable
+from recall.curation.teaching import keep_verified, proven_query
+from recall.database.execution import execute_query
 from recall.memory.curated import LoadReport
 
 _Place = str | os.PathLike[str]
@@ -60,22 +60,22 @@ class Recall:
 
     def query(self, sql: str) -> Result:
         """Run your own SQL, through the same guard, limits, masks and rules as a model's."""
-        tools = self._wiring.toolkit()
-        return self._bridge.call(execute_query(sql, tools.database, tools.book.rules())).result
+        deps = self._wiring.deps()
+        return self._bridge.call(execute_query(sql, deps.database, deps.notes.rules())).result
 
     def teach(self, question: str, sql: str) -> Note:
         """Run the query, and keep it as the answer to this question and to later ones that mean the same."""
         self._wiring.caller.require("editor", "teach a query")
-        tools = self._wiring.toolkit()
-        note = self._bridge.call(cancellable(lambda stop: proven_query(question, sql, tools.database, stop)))
-        return keep_verified(tools.book, note, tools.author)
+        deps = self._wiring.deps()
+        note = self._bridge.call(cancellable(lambda stop: proven_query(question, sql, deps.database, stop)))
+        return keep_verified(deps.notes, note, deps.author)
 
     def schema(self) -> Schema:
         return self._wiring.database.refresh()
 
     def context(self, question: str) -> Context:
         """The tables and notes that the model would be shown."""
-        grounding = self._bridge.call(ground_question(clean_question(question), self._wiring.toolkit()))
+        grounding = self._bridge.call(ground_question(clean_question(question), self._wiring.deps()))
         notes = [note for note in (*grounding.notes, *grounding.examples) if not note.disputed_by]
         return Context([table.sql_name for table in grounding.tables], notes)
 
@@ -102,7 +102,7 @@ class Recall:
             raise RecallError("bad_question", "The session's name cannot be used.", hint)
 
         async def answer(trace: Trace) -> Answer:
-            tools = await asyncio.to_thread(self._wiring.toolkit)
-            return await answer_question(question, session or "", tools, trace, fresh=fresh)
+            deps = await asyncio.to_thread(self._wiring.deps)
+            return await answer_question(question, session or "", deps, trace, fresh=fresh)
 
         return NotebookAnswer(**vars(await observed(question, answer, trace, self._wiring)))

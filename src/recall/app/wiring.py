@@ -7,9 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from recall.agent.database import Database
-from recall.agent.loading import load_knowledge
-from recall.agent.toolkit import Toolkit
+from recall.agent.deps import Deps
 from recall.app.configuration import Configuration
 from recall.app.databases import Databases, limits_of
 from recall.app.locations import portable_path
@@ -18,20 +16,22 @@ from recall.app.settings import Settings
 from recall.app.storage import store_of
 from recall.core.access import ITSELF, Caller
 from recall.core.errors import RecallError
+from recall.curation.loading import load_knowledge
+from recall.database.guarded import Database
 from recall.demo.install import SAMPLES
-from recall.importers.repository.ingest import file_digest
 from recall.memory.curated import LoadReport
 from recall.memory.dependencies import follow_drift
-from recall.memory.notebook import Notebook
+from recall.memory.repository import NoteRepository
 from recall.models.choice import choose_model
 from recall.models.embedders import choose_embedder
 from recall.models.research import McpResearcher
+from recall.repo.indexing.ingest import file_digest
 from recall.sql.guard import Policy
 from recall.stores.repository import SQLiteRepositoryIndex
 from recall.telemetry.runs import Observer
 
 if TYPE_CHECKING:
-    from recall.stores.commons import Commons
+    from recall.stores.replicas import ReplicaState
     from recall.telemetry.spans import Spans
 
 
@@ -51,7 +51,7 @@ class Wiring:
         )
         self.store = store_of(configuration)
         self.databases = Databases(configuration)
-        self.commons: Commons | None = None
+        self.replicas: ReplicaState | None = None
         """Only a server has one."""
         self.observers: list[Observer] = []
         self._index = SQLiteRepositoryIndex(configuration.home / "repository.sqlite")
@@ -89,8 +89,8 @@ class Wiring:
         return self.optional_database
 
     @property
-    def book(self) -> Notebook:
-        return Notebook(self.store, self.embedder, self.source or None)
+    def notes(self) -> NoteRepository:
+        return NoteRepository(self.store, self.embedder, self.source or None)
 
     @property
     def root(self) -> Path:
@@ -101,10 +101,10 @@ class Wiring:
         file = Path(os.path.realpath(self.root / path))
         return file_digest(file) if file.is_relative_to(self.root) and not self.caller.tenant else ""
 
-    def toolkit(self) -> Toolkit:
+    def deps(self) -> Deps:
         database, settings = self.database, self.configuration.settings
         self.catch_up()
-        return Toolkit(
+        return Deps(
             database=database,
             store=self.store,
             source=self.source,
@@ -116,19 +116,19 @@ class Wiring:
             researcher=self.researcher,
         )
 
-    def toolkit_for_a_client(self) -> Toolkit:
+    def deps_for_a_client(self) -> Deps:
         """Without a model, so that nothing is cut down to suit a small one."""
-        return replace(self.toolkit(), model=None)
+        return replace(self.deps(), model=None)
 
     def load(self, folder: Path, *, shared: bool) -> LoadReport:
         self.catch_up()
         label, encoding = portable_path(folder, self.configuration), self.configuration.settings.encoding
-        return load_knowledge(folder, label, self.book, self.optional_database, shared=shared, encoding=encoding)
+        return load_knowledge(folder, label, self.notes, self.optional_database, shared=shared, encoding=encoding)
 
     def load_sample_knowledge(self, name: str, *, shared: bool = False) -> LoadReport:
         # Checked under the default settings, so that a tighter limit or allow-list cannot fail it.
         database, sample = Database(self.database.source, Policy(), limits_of(Settings())), SAMPLES[name]
-        return load_knowledge(sample.knowledge, f"({sample.title})", self.book, database, shared=shared)
+        return load_knowledge(sample.knowledge, f"({sample.title})", self.notes, database, shared=shared)
 
     def catch_up(self, *, thoroughly: bool = False) -> None:
         """Bring the memory in line with the database as it is now. Notes in use are only reread after a change."""
@@ -149,7 +149,7 @@ class Wiring:
             follow_drift(itself.store, attached.source, schema, has_changed=False)
 
     def close(self) -> None:
-        for part in (self._spans, self.databases, self.commons, self.store, self._index):
+        for part in (self._spans, self.databases, self.replicas, self.store, self._index):
             if part:
                 part.close()
 

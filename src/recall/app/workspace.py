@@ -2,7 +2,7 @@
 
 from copy import copy
 
-from recall.app.analyst import Analyst, Desks
+from recall.app.analyst import Analyst, ClientStates
 from recall.app.bridge import Bridge
 from recall.app.configuration import Configuration
 from recall.app.conversations import Conversations
@@ -22,7 +22,7 @@ class Workspace(Recall):
         self._open(wiring := Wiring(configuration), Bridge())
         self.keys = Keys(wiring.store, configuration.environment)
         self.model_setup = ModelSetup(wiring, self._bridge)
-        self._desks = Desks()
+        self._clients = ClientStates()
 
     def acting_as(self, caller: Caller) -> "Workspace":
         """For one request. It sees and changes only what the caller may, and is not to be closed."""
@@ -36,7 +36,7 @@ class Workspace(Recall):
 
     @property
     def analyst(self) -> Analyst:
-        return Analyst(self._wiring, self._desks.of(self._wiring.caller))
+        return Analyst(self._wiring, self._clients.of(self._wiring.caller))
 
     @property
     def conversations(self) -> Conversations:
@@ -60,7 +60,7 @@ class Workspace(Recall):
         """Questions that are answered at once."""
         if (sample := SAMPLES.get(str(self._wiring.configuration.settings.db))) is not None:
             return list(sample.suggestions)
-        taught = [note.text for note in self._wiring.book.notes(["query"])]
+        taught = [note.text for note in self._wiring.notes.select(["query"])]
         return [*taught[:-4:-1], "Draw the ER diagram", "What tables are there?"][:4] if self._wiring.source else []
 
     def close(self) -> None:

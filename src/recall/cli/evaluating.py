@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from recall.app.configuration import Configuration, configure
-from recall.app.rehearsal import on_a_copy
+from recall.app.sandbox import sandbox
 from recall.app.wiring import Wiring
 from recall.cli.output import check_writable, show, show_json, show_table, show_warnings, write_file
 from recall.cli.parser import settings_from
@@ -32,7 +32,7 @@ def evaluate(arguments: Namespace) -> int:
         message = f"{arguments.baseline} has none of these questions, so no regression could be found."
         raise RecallError("bad_file", message, "Give an earlier run of the same file.")
     asked: dict[Method, bool] = {"rows": arguments.rows, "model": arguments.grade or bool(arguments.grader)}
-    with on_a_copy(configuration) as workspace:
+    with sandbox(configuration) as workspace:
         wiring, results = workspace.wiring, []
         wiring.database.refresh()
         grader = _grader(arguments.grader, wiring) if asked["model"] else None

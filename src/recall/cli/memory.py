@@ -117,7 +117,7 @@ def list_(arguments: Namespace) -> int:
     with open_recall(arguments) as recall:
         notes = recall.memory.list(kind=arguments.kind)
         show_json({"notes": notes}) if arguments.json else show_notes(notes)
-        if remark := recall.wiring.book.kept_elsewhere():
+        if remark := recall.wiring.notes.kept_elsewhere():
             show(remark, "dim", stderr=True)
     return 0
 

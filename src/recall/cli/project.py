@@ -12,7 +12,7 @@ from recall.cli.output import show, show_json, show_warnings
 from recall.core.paths import user_path
 from recall.core.words import counted
 from recall.importers.text import decode_text, read_text
-from recall.memory.project.enforcement import MAX_CHANGE_CHARACTERS
+from recall.repo.enforcement import MAX_CHANGE_CHARACTERS
 
 _MOST_LISTED = 20
 
@@ -24,9 +24,9 @@ def load_repository(arguments: Namespace) -> int:
     # Memory is per project, so another project's files go into that project's memory.
     with open_recall(arguments, folder if is_elsewhere else None) as recall:
         ingested, in_review = recall.project.read_repository(str(folder))
-        fallout = recall.project.fallout()
+        mismatches = recall.project.mismatches()
     if arguments.json:
-        show_json(asdict(ingested) | asdict(fallout) | {"in_review": in_review})
+        show_json(asdict(ingested) | asdict(mismatches) | {"in_review": in_review})
         return 0
     show_warnings(ingested.skipped[:_MOST_LISTED], stderr=True)
     changes = f"{ingested.added:,} added, {ingested.updated:,} updated, {ingested.removed:,} removed"
@@ -34,10 +34,10 @@ def load_repository(arguments: Namespace) -> int:
     findings = [
         *(
             f'{place.path}:{place.line} is out of date on "{place.topic}", and is withheld.'
-            for place in fallout.out_of_date
+            for place in mismatches.out_of_date
         ),
         *(f'"{note.topic}" went to review: {note.status_reason}' for note in in_review),
-        *map(str, fallout.violations),
+        *map(str, mismatches.violations),
     ]
     for finding in findings[:_MOST_LISTED]:
         show(finding, "yellow")

@@ -2,8 +2,6 @@
 
 from argparse import Namespace
 
-from recall.agent.loading import teach_file
-from recall.agent.teaching import recheck
 from recall.app.operator import current_user
 from recall.cli.data import sql_argument
 from recall.cli.opening import open_recall
@@ -13,6 +11,8 @@ from recall.core.errors import RecallError
 from recall.core.notes import OPEN
 from recall.core.paths import user_path
 from recall.core.words import counted
+from recall.curation.loading import teach_file
+from recall.curation.teaching import recheck
 from recall.memory.checks import violations
 from recall.memory.reuse.templates import make_template
 
@@ -41,9 +41,9 @@ def _teach_file(arguments: Namespace) -> int:
         hint = 'Run `recall teach "QUESTION" "SQL"`, or `recall teach FILE`.'
         raise RecallError("bad_question", "Give a question with its SQL, or one file.", hint)
     with open_recall(arguments) as recall:
-        tools = recall.wiring.toolkit()
+        deps = recall.wiring.deps()
         encoding = recall.wiring.configuration.settings.encoding
-        notes, warnings = teach_file(path, tools.book, tools.database, current_user(), encoding)
+        notes, warnings = teach_file(path, deps.notes, deps.database, current_user(), encoding)
     show_warnings(warnings, stderr=True)
     if arguments.json:
         show_json({"notes": notes})
@@ -56,8 +56,8 @@ def check(arguments: Namespace) -> int:
     if arguments.diff is not None:
         return check_diff(arguments)
     with open_recall(arguments) as recall:
-        tools = recall.wiring.toolkit()
-        results = recheck(tools.book.notes(["query"], OPEN), tools.book.rules(), tools.database)
+        deps = recall.wiring.deps()
+        results = recheck(deps.notes.select(["query"], OPEN), deps.notes.rules(), deps.database)
     broken = [result for result in results if result.problem]
     if arguments.json:
         show_json({"ok": not broken, "queries": results})

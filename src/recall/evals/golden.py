@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from recall.agent.parse_query import clean_question
+from recall.agent.intent.reading import clean_question
 from recall.core.errors import RecallError
 from recall.core.notes import topic_key
 from recall.importers.entries import Entry, read_entries

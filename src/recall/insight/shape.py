@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, Literal
 
-from recall.core.personal import MASK
+from recall.core.pii import MASK
 from recall.core.queries import Result
 from recall.core.words import name_words, terms, word_set, words
 from recall.insight.cells import is_label, is_number

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from mcp.server.mcpserver import Context
 
-from recall.agent.reuse import held_query
+from recall.agent.writers.stored import held_query
 from recall.app.workspace import Workspace
 from recall.core.answers import Answer
 from recall.core.events import Phase, Status, answer_in
@@ -61,12 +61,12 @@ class DataTools:
         """Call once the user confirms that a query answers a question. It then answers that question, with any
         values, replacing an earlier query for it."""
         note = self._workspace.teach(question, sql)
-        broken = violations(self._workspace.wiring.book.rules(), sql, self._workspace.schema().dialect)
+        broken = violations(self._workspace.wiring.notes.rules(), sql, self._workspace.schema().dialect)
         warnings = [{"code": "rule_violated", "message": message} for message in broken]
         return {"status": "saved", "id": note.id, "question": note.text, "version": note.version, "warnings": warnings}
 
     def _why_untaught(self, question: str) -> str:
-        held = held_query(question, self._workspace.wiring.book)
+        held = held_query(question, self._workspace.wiring.notes)
         return f"Its query is out of use. {held.status_reason}" if held else "Nobody has taught this question."
 
     async def _answer(self, answer: Answer) -> Reply:

@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
-from recall.agent.artifacts import Artisan, unasked_findings
-from recall.agent.direct import draw_schema
-from recall.agent.named_values import named_values
-from recall.agent.wishes import merged, read_request
+from recall.agent.answer.artifacts import ResultAnalyzer, unasked_findings
+from recall.agent.answer.without_query import draw_schema
+from recall.agent.intent.parts import merged, read_request
+from recall.agent.retrieval.values import named_values
 from recall.app.workspace import Workspace
 from recall.core.errors import RecallError
 from recall.core.findings import Finding
@@ -34,7 +34,7 @@ class InsightTools:
     def __init__(self, workspace: Workspace) -> None:
         self._analyst = workspace.analyst
         self._database = workspace.wiring.database
-        self._artisan = Artisan(self._database, Cancellation())
+        self._analyzer = ResultAnalyzer(self._database, Cancellation())
 
     @tool("reads")
     def analyze_data(
@@ -47,7 +47,7 @@ class InsightTools:
             raise unsuitable(f"The rows have no column {column[:80]}.", f"Use one of: {', '.join(result.columns)}.")
         for analysis in analyses or get_args(Analysis):
             try:
-                findings += self._artisan.findings(analysis, column, result)
+                findings += self._analyzer.findings(analysis, column, result)
             except RecallError as error:
                 withheld.append(f"{analysis}: {error.message}")
         return {"findings": findings, "withheld": withheld}
@@ -57,7 +57,7 @@ class InsightTools:
         self, result_id: ResultId = None, rows: Rows = None, chart_type: ChartKind = "auto", title: str = ""
     ) -> Reply:
         """Call when the user wants a chart. Returns a Vega-Lite spec with its data."""
-        chart = self._artisan.chart(chart_type, title, self._result(result_id, rows))
+        chart = self._analyzer.chart(chart_type, title, self._result(result_id, rows))
         chart["title"]["text"] = title[:200] or chart["title"]["text"]
         return chart
 
@@ -85,7 +85,7 @@ class InsightTools:
             diagram, finding = rules_diagram(read_rules(rules))
         else:
             kind: Literal["flow", "tree"] = "flow" if diagram_type == "process" else "tree"
-            diagram, finding = self._artisan.diagram(kind, "", self._result(result_id, rows), outcome)
+            diagram, finding = self._analyzer.diagram(kind, "", self._result(result_id, rows), outcome)
         return {"mermaid": diagram, "text": finding.text}
 
     @tool("reads")
@@ -130,7 +130,7 @@ class InsightTools:
         findings = []
         for analysis in analyses:
             with suppress(RecallError):
-                findings += self._artisan.findings(analysis, question, result)
+                findings += self._analyzer.findings(analysis, question, result)
         return findings
 
     def _result(self, result_id: str | None, rows: list[dict[str, Any]] | None) -> Result:

@@ -14,7 +14,7 @@ from recall.core.notes import OPEN, Note
 from recall.insight.graphs import graph_as_html, graph_as_mermaid
 from recall.mcp.repository_tool import fallout_of
 from recall.mcp.tools import some, tool
-from recall.memory.project.briefing import DEFAULT_BUDGET
+from recall.repo.briefing import DEFAULT_BUDGET
 
 Reply = dict[str, Any]
 Scope = Annotated[str | None, Field(description="A path pattern such as tests/**. Omit for the whole project")]

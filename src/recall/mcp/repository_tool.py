@@ -54,8 +54,10 @@ def _read(project: Project, path: str, roots: Sequence[Path]) -> Reply:
 
 
 def fallout_of(project: Project) -> Reply:
-    fallout = project.fallout()
+    mismatches = project.mismatches()
     return {
-        "violations": some([f'{v.path}:{v.line} {v.problem}, against "{v.topic}"' for v in fallout.violations]),
-        "out_of_date": some([f'{o.path}:{o.line} repeats a retired rule on "{o.topic}"' for o in fallout.out_of_date]),
+        "violations": some([f'{v.path}:{v.line} {v.problem}, against "{v.topic}"' for v in mismatches.violations]),
+        "out_of_date": some(
+            [f'{o.path}:{o.line} repeats a retired rule on "{o.topic}"' for o in mismatches.out_of_date]
+        ),
     }

@@ -16,13 +16,13 @@ from recall.core.notes import (
     sql_key,
 )
 from recall.memory.checks import breach
-from recall.memory.echoes import Echoes
-from recall.memory.notebook import Notebook
+from recall.memory.repository import NoteRepository
+from recall.memory.restatements import Restatements
 from recall.memory.subjects import is_named
 
 
 def hold_dependents(
-    book: Notebook,
+    notes: NoteRepository,
     old: Note | None,
     new: Note | None,
     what_happened: str,
@@ -37,58 +37,58 @@ def hold_dependents(
     cause = new or old
     assert cause is not None
     source = (old or cause).source or None
-    old_ids = {note.id for note in book.lineage([old], forwards=False)} if old else set()
+    old_ids = {note.id for note in notes.lineage([old], forwards=False)} if old else set()
     spared, affected = {*spare, *old_ids, cause.id}, []
     # Nothing is built on one person's preference, and it must not put their team's queries out of use.
-    for each in [] if cause.owner else book.audience(cause):
-        if each.caller.tenant != book.caller.tenant and not each.store.get([cause.id]):
+    for each in [] if cause.owner else notes.audience(cause):
+        if each.caller.tenant != notes.caller.tenant and not each.store.get([cause.id]):
             continue  # That tenant has a rule of its own on the topic.
-        echoing = _echoing(each, old) if old and old.kind in PROJECT_KINDS else []
-        for note in each.changeable([*each.store.notes(source, kinds=DERIVED_KINDS, statuses=OPEN), *echoing]):
+        restating = _restating(each, old) if old and old.kind in PROJECT_KINDS else []
+        for note in each.changeable([*each.store.notes(source, kinds=DERIVED_KINDS, statuses=OPEN), *restating]):
             if note.id in spared or (note.shared and not cause.shared):
                 continue
-            if not (link := "repeats" if note in echoing else _link(note, old, old_ids, new)):
+            if not (link := "repeats" if note in restating else _link(note, old, old_ids, new)):
                 continue
             reason = f'It {link} "{cause.topic}", which {what_happened}.'
             # One that is already waiting gets a second cause, so that undoing either alone cannot release it.
             is_waiting = note.status == "needs_review" and note.held_by not in (BY_SCHEMA, BY_CODE)
             held = note.moved_to("needs_review", reason, by=" ".join([*[note.held_by] * is_waiting, mark or cause.id]))
             each.store.put(held)
-            if each.caller.tenant == book.caller.tenant:
+            if each.caller.tenant == notes.caller.tenant:
                 affected.append(Affected.of_note(held, reason))
 
     used = old_ids | {item.id for item in affected}
-    past = (answer for answer in book.store.answers(source) if used.intersection([*answer.cites, answer.served_from]))
+    past = (answer for answer in notes.store.answers(source) if used.intersection([*answer.cites, answer.served_from]))
     reason = f'It was answered before "{cause.topic}" {what_happened}.'
     return affected + [Affected.of_answer(answer, reason) for answer in past]
 
 
-def release_dependents(book: Notebook, cause: Note) -> list[Affected]:
+def release_dependents(notes: NoteRepository, cause: Note) -> list[Affected]:
     """Put back what was held because of this note, unless something else holds it too."""
-    released = [(each, _release(each, cause)) for each in book.audience(cause)]
-    return [item for each, items in released if each.caller.tenant == book.caller.tenant for item in items]
+    released = [(each, _release(each, cause)) for each in notes.audience(cause)]
+    return [item for each, items in released if each.caller.tenant == notes.caller.tenant for item in items]
 
 
-def _release(book: Notebook, cause: Note) -> list[Affected]:
+def _release(notes: NoteRepository, cause: Note) -> list[Affected]:
     released = []
-    held = book.store.notes(cause.source or None, kinds=(*DERIVED_KINDS, *PROJECT_KINDS), statuses=["needs_review"])
-    for note in book.changeable(held):
+    held = notes.store.notes(cause.source or None, kinds=(*DERIVED_KINDS, *PROJECT_KINDS), statuses=["needs_review"])
+    for note in notes.changeable(held):
         holders = note.held_by.split()
         if cause.id not in holders:
             continue
         if remaining := [holder for holder in holders if holder != cause.id]:
-            book.store.put(note.moved_to("needs_review", note.status_reason, by=" ".join(remaining)))
-        elif not any(other.status == "active" for other in book.versions(note)):
-            book.store.put(restored := note.moved_to("active"))
+            notes.store.put(note.moved_to("needs_review", note.status_reason, by=" ".join(remaining)))
+        elif not any(other.status == "active" for other in notes.versions(note)):
+            notes.store.put(restored := note.moved_to("active"))
             released.append(Affected.of_note(restored, "It is back in use."))
     return released
 
 
-def _echoing(book: Notebook, old: Note) -> list[Note]:
+def _restating(notes: NoteRepository, old: Note) -> list[Note]:
     """Other notes about code that say what this retired one said. One with a scope of its own is an exception."""
-    echoes = Echoes(book, only=[old.id])
-    peers = (note for note in book.notes(PROJECT_KINDS, OPEN) if note.scope in (None, old.scope))
-    return [note for note in peers if any(echoes.find(note.text))]
+    restatements = Restatements(notes, only=[old.id])
+    peers = (note for note in notes.select(PROJECT_KINDS, OPEN) if note.scope in (None, old.scope))
+    return [note for note in peers if any(restatements.find(note.text))]
 
 
 def _link(note: Note, old: Note | None, old_ids: set[str], new: Note | None) -> str:
@@ -105,27 +105,27 @@ def _link(note: Note, old: Note | None, old_ids: set[str], new: Note | None) -> 
     return "breaks the check of" if is_broken else ""
 
 
-def overruled(book: Notebook, notes: Collection[Note]) -> set[str]:
+def overruled(notes: NoteRepository, candidates: Collection[Note]) -> set[str]:
     """Ids of the shared queries that this tenant's own word is against. A tenant cannot send those to review."""
-    if not (shared := [note for note in notes if note.shared and note.sql]):
+    if not (shared := [note for note in candidates if note.shared and note.sql]):
         return set()
-    rules = [rule for rule in book.notes(("rule", "metric")) if not rule.shared]
-    rejected = {cited for verdict in book.notes(["example"], ["forgotten"]) for cited in verdict.cites}
+    rules = [rule for rule in notes.select(("rule", "metric")) if not rule.shared]
+    rejected = {cited for verdict in notes.select(["example"], ["forgotten"]) for cited in verdict.cites}
     return {
         query.id for query in shared if query.id in rejected or any(_link(query, rule, set(), rule) for rule in rules)
-    } | {query.id for query in shared if len(book.store.get(query.cites)) < len(set(query.cites))}
+    } | {query.id for query in shared if len(notes.store.get(query.cites)) < len(set(query.cites))}
 
 
-def is_outdated(book: Notebook, past: PastAnswer) -> bool:
+def is_outdated(notes: NoteRepository, past: PastAnswer) -> bool:
     """Whether an answer rests on something that has been corrected, forgotten or held back since."""
-    rested_on = book.store.get({*past.cites, past.served_from})
+    rested_on = notes.store.get({*past.cites, past.served_from})
     if any(note.status != "active" for note in rested_on if note.kind != "table"):
         return True
-    newer = (note for note in book.notes(("rule", "metric")) if note.created_at > past.asked_at)
+    newer = (note for note in notes.select(("rule", "metric")) if note.created_at > past.asked_at)
     return any(is_named(note, past.standalone) for note in newer)
 
 
-def was_set_aside(book: Notebook, note: Note) -> bool:
+def was_set_aside(notes: NoteRepository, note: Note) -> bool:
     """Whether this very query was retired or held back, so that reading its file again must not bring it back."""
-    same = [other for other in book.versions(note) if sql_key(other.sql or "") == sql_key(note.sql or "")]
+    same = [other for other in notes.versions(note) if sql_key(other.sql or "") == sql_key(note.sql or "")]
     return bool(same) and all(other.status != "active" for other in same)

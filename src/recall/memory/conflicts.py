@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from recall.core.notes import ADVICE_KINDS, OPEN, Note, now
 from recall.memory.checks import checks_clash
-from recall.memory.notebook import Notebook
+from recall.memory.repository import NoteRepository
 from recall.memory.subjects import is_named, subject
 
 _MOST_OFFERS = 3
@@ -15,15 +15,15 @@ def scopes_overlap(one: str | None, other: str | None) -> bool:
     return one is None or other is None or fnmatchcase(one, other) or fnmatchcase(other, one)
 
 
-def similar_notes(book: Notebook, note: Note) -> list[Note]:
-    hits = book.search(note.gist, ADVICE_KINDS, _MOST_OFFERS * 4)
+def similar_notes(notes: NoteRepository, note: Note) -> list[Note]:
+    hits = notes.search(note.gist, ADVICE_KINDS, _MOST_OFFERS * 4)
     return [hit.note for hit in hits if hit.note.id != note.id and scopes_overlap(hit.note.scope, note.scope)]
 
 
-def contradicted_notes(book: Notebook, note: Note, similar: list[Note]) -> list[Note]:
+def contradicted_notes(notes: NoteRepository, note: Note, similar: list[Note]) -> list[Note]:
     """Those for which there is evidence beyond similarity: clashing checks, or the same subject in the same scope."""
-    checked = book.rules() if note.check else []
-    pool = book.store.get({other.id for other in (*similar, *checked)})
+    checked = notes.rules() if note.check else []
+    pool = notes.store.get({other.id for other in (*similar, *checked)})
 
     def contradicts(other: Note) -> bool:
         if scopes_overlap(other.scope, note.scope) and checks_clash(other.check, note.check):
@@ -31,18 +31,18 @@ def contradicted_notes(book: Notebook, note: Note, similar: list[Note]) -> list[
         # A narrower scope on one subject is an exception that someone meant, not a dispute.
         return other.scope == note.scope and subject(other) == subject(note) and other.content != note.content
 
-    peers = (other for other in pool if may_dispute(book, note, other))
+    peers = (other for other in pool if may_dispute(notes, note, other))
     return [other for other in peers if other.id != note.id and other.status == "active" and contradicts(other)]
 
 
-def may_dispute(book: Notebook, newer: Note, older: Note) -> bool:
+def may_dispute(notes: NoteRepository, newer: Note, older: Note) -> bool:
     """Only where all who see the older note see the newer one too."""
-    return (older.shared, older.owner) == (newer.shared, newer.owner) and book.caller.may_change(older)
+    return (older.shared, older.owner) == (newer.shared, newer.owner) and notes.caller.may_change(older)
 
 
-def speaking_of(book: Notebook, old: Note, new: Note) -> list[Note]:
+def speaking_of(notes: NoteRepository, old: Note, new: Note) -> list[Note]:
     """Other rules and metrics that use the corrected term, and so may repeat its old meaning."""
-    others = book.notes(("rule", "metric")) if old.kind in ("rule", "metric") else []
+    others = notes.select(("rule", "metric")) if old.kind in ("rule", "metric") else []
     return [other for other in others if other.key != new.key and is_named(old, other.text)][:_MOST_OFFERS]
 
 
@@ -51,18 +51,18 @@ def offers(contradicted: list[Note], similar: list[Note]) -> list[Note]:
     return [*contradicted, *(note for note in similar if note.id not in certain)][:_MOST_OFFERS]
 
 
-def mark_disputed(book: Notebook, older_id: str, newer: Note) -> Note:
-    with book.store.transaction():
-        (older,) = book.store.get([older_id])
+def mark_disputed(notes: NoteRepository, older_id: str, newer: Note) -> Note:
+    with notes.store.transaction():
+        (older,) = notes.store.get([older_id])
         disputed = replace(older, disputed_by=tuple(dict.fromkeys((*older.disputed_by, newer.id))), changed_at=now())
-        book.store.put(disputed)
+        notes.store.put(disputed)
     return disputed
 
 
-def end_disputes(book: Notebook, retired: Note) -> None:
+def end_disputes(notes: NoteRepository, retired: Note) -> None:
     """A note that is out of use disputes nothing."""
     if retired.kind in ADVICE_KINDS:
-        for note in book.changeable(book.store.notes(None, kinds=ADVICE_KINDS, statuses=OPEN, having="disputed_by")):
+        for note in notes.changeable(notes.store.notes(None, kinds=ADVICE_KINDS, statuses=OPEN, having="disputed_by")):
             if retired.id in note.disputed_by:
                 remaining = tuple(other for other in note.disputed_by if other != retired.id)
-                book.store.put(replace(note, disputed_by=remaining, changed_at=now()))
+                notes.store.put(replace(note, disputed_by=remaining, changed_at=now()))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from recall.core.notes import BY_FILE, BY_RIVAL, OPEN, Note
 from recall.memory.cascade import hold_dependents
 from recall.memory.lifecycle import add, forget, share, supersede
-from recall.memory.notebook import Notebook, digest
+from recall.memory.repository import NoteRepository, digest
 
 
 @dataclass(frozen=True)
@@ -27,27 +27,27 @@ class LoadReport:
         )
 
 
-def sync_folder(book: Notebook, folder: str, notes: Sequence[Note]) -> LoadReport:
+def sync_folder(notes: NoteRepository, folder: str, filed: Sequence[Note]) -> LoadReport:
     """In one transaction: store what is new or edited, and retire what the folder no longer has."""
-    with book.store.transaction():
-        before = book.notes(statuses=None)
-        overruled = _overruled(before) | book.store.barred()
+    with notes.store.transaction():
+        before = notes.select(statuses=None)
+        overruled = _overruled(before) | notes.store.barred()
         # What this very load adds was written with the edited rules in view.
-        fresh = {note.id for note in notes}
-        outcomes = Counter(_sync_note(book, note, overruled, fresh) for note in notes)
+        fresh = {note.id for note in filed}
+        outcomes = Counter(_sync_note(notes, note, overruled, fresh) for note in filed)
 
-        kept = {(note.kind, note.key, note.scope) for note in notes}
-        for note in book.changeable(book.notes(statuses=OPEN)):
+        kept = {(note.kind, note.key, note.scope) for note in filed}
+        for note in notes.changeable(notes.select(statuses=OPEN)):
             is_from_here = note.authority == "curated" and note.file.startswith(f"{folder}/")
-            if is_from_here and note.source == (book.source or "") and (note.kind, note.key, note.scope) not in kept:
-                forget(book, note, "It was removed from its file.", by=BY_FILE, spare=fresh)
+            if is_from_here and note.source == (notes.source or "") and (note.kind, note.key, note.scope) not in kept:
+                forget(notes, note, "It was removed from its file.", by=BY_FILE, spare=fresh)
                 outcomes["removed"] += 1
         others = [
             note.id
             for note in before
             if note.status == "active" and note.file and not note.file.startswith(f"{folder}/")
         ]
-        taken = [note for note in book.store.get(others) if note.superseded_by in fresh]
+        taken = [note for note in notes.store.get(others) if note.superseded_by in fresh]
     warnings = [
         f'"{note.topic}" replaces the note from {note.file}. `recall memory undo` brings that back.' for note in taken
     ]
@@ -66,15 +66,15 @@ def _was_retired_by_a_person(note: Note, stated: set[str]) -> bool:
     return note.kind != "example" and (is_forgotten or note.superseded_by in stated)
 
 
-def _sync_note(book: Notebook, note: Note, overruled: set[str] | frozenset[str], fresh: set[str]) -> str:
-    versions = book.versions(note)
+def _sync_note(notes: NoteRepository, note: Note, overruled: set[str] | frozenset[str], fresh: set[str]) -> str:
+    versions = notes.versions(note)
     current = [other for other in versions if other.status in OPEN]
     if twin := next((other for other in current if other.content == note.content), None):
         is_restated = twin.authority == "curated" and (twin.file, twin.reason) != (note.file, note.reason)
-        if is_restated and book.caller.may_change(twin):
-            book.store.put(twin := replace(twin, file=note.file, reason=note.reason))
+        if is_restated and notes.caller.may_change(twin):
+            notes.store.put(twin := replace(twin, file=note.file, reason=note.reason))
         if note.shared and not twin.shared and twin.status == "active":
-            share(book, twin)
+            share(notes, twin)
             return "updated"
         return "unchanged"
     if digest(note) in overruled:
@@ -89,19 +89,19 @@ def _sync_note(book: Notebook, note: Note, overruled: set[str] | frozenset[str],
     ):
         return "unchanged"
     latest = leader or next((other for other in reversed(versions) if other.held_by != BY_RIVAL), None)
-    successors = book.store.get([latest.superseded_by]) if latest and latest.superseded_by else []
+    successors = notes.store.get([latest.superseded_by]) if latest and latest.superseded_by else []
     stated = {other.id for other in successors if other.authority == "stated"}
     if latest and (latest.authority == "stated" if leader else _was_retired_by_a_person(latest, stated)):
         for proposal in current:
             if proposal.held_by == BY_RIVAL:
-                book.store.put(proposal.moved_to("forgotten", "Its file was edited again.", by=BY_FILE))
+                notes.store.put(proposal.moved_to("forgotten", "Its file was edited again.", by=BY_FILE))
         reason = f"{note.file} differs from what a person has said on this topic."
-        add(book, note.moved_to("needs_review", reason, by=BY_RIVAL))
+        add(notes, note.moved_to("needs_review", reason, by=BY_RIVAL))
         return "in_review"
     if leader:
-        supersede(book, leader, note, spare=fresh)
+        supersede(notes, leader, note, spare=fresh)
         return "updated"
-    note = add(book, note)
+    note = add(notes, note)
     if note.check:
-        hold_dependents(book, None, note, "is new", spare=fresh)
+        hold_dependents(notes, None, note, "is new", spare=fresh)
     return "added"

@@ -6,25 +6,25 @@ from recall.core.changes import Change
 from recall.core.notes import OPEN, Note, topic_key
 from recall.memory.cascade import hold_dependents
 from recall.memory.conflicts import end_disputes
-from recall.memory.notebook import Notebook, digest
+from recall.memory.repository import NoteRepository, digest
 
 
-def purge(book: Notebook, reference: str, scope: str | None) -> Change:
+def purge(notes: NoteRepository, reference: str, scope: str | None) -> Change:
     """An id purges that one version. A topic purges every version, and those that they replaced."""
-    store = book.store
+    store = notes.store
     with store.transaction():
-        named = book.named(reference, scope) or _cached_under(book, reference)
+        named = notes.named(reference, scope) or _cached_under(notes, reference)
         if not named:
-            raise book.no_such_topic(reference)
-        doomed = named if named[0].id == reference.strip() else book.lineage(named, forwards=False)
+            raise notes.no_such_topic(reference)
+        doomed = named if named[0].id == reference.strip() else notes.lineage(named, forwards=False)
         affected = []
         for note in doomed:
             if note.status in OPEN:
-                affected += hold_dependents(book, note, None, "was purged")
-                end_disputes(book, note)
+                affected += hold_dependents(notes, note, None, "was purged")
+                end_disputes(notes, note)
         widest = max(doomed, key=lambda note: (note.shared, not note.owner))
         # Each person's conversations are reached through their own view, and the notes go last.
-        for each in book.audience(widest, each_person=True):
+        for each in notes.audience(widest, each_person=True):
             _erase_traces(each, doomed)
         store.delete([note.id for note in doomed])
         store.bar([digest(note) for note in doomed])
@@ -35,18 +35,18 @@ def purge(book: Notebook, reference: str, scope: str | None) -> Change:
     )
 
 
-def reset(book: Notebook) -> None:
-    book.store.clear()
-    book.store.scrub_files()
+def reset(notes: NoteRepository) -> None:
+    notes.store.clear()
+    notes.store.scrub_files()
 
 
-def _cached_under(book: Notebook, question: str) -> list[Note]:
+def _cached_under(notes: NoteRepository, question: str) -> list[Note]:
     asked = Note(kind="example", topic=question, text=question)
-    return book.versions(asked)
+    return notes.versions(asked)
 
 
-def _erase_traces(book: Notebook, doomed: list[Note]) -> None:
-    store = book.store
+def _erase_traces(notes: NoteRepository, doomed: list[Note]) -> None:
+    store = notes.store
     ids, keys = {note.id for note in doomed}, {note.key for note in doomed if note.sql}
     texts = {note.text for note in doomed}
     # As a person would have said it in a conversation. A few letters would match any message.
@@ -55,7 +55,7 @@ def _erase_traces(book: Notebook, doomed: list[Note]) -> None:
     topics = {f'"{note.topic}"' for note in doomed}
 
     # What Recall derived by itself may quote the purged words, so it goes too. What people wrote stays.
-    for note in book.changeable(store.notes(None, statuses=None)):
+    for note in notes.changeable(store.notes(None, statuses=None)):
         is_derived = ids.intersection(note.cites) or note.key in keys or any(text in note.reason for text in texts)
         if note.authority == "learned" and is_derived:
             store.delete([note.id])

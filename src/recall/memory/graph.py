@@ -4,24 +4,24 @@ from collections.abc import Iterator
 
 from recall.core.graph import Graph, Link, Node
 from recall.core.notes import OPEN, Note
-from recall.memory.notebook import NAMED_KINDS, Notebook
+from recall.memory.repository import NAMED_KINDS, NoteRepository
 
 # Mermaid draws at most 500 links unless it is told otherwise.
 MOST_NOTES, _MOST_LINKS = 150, 480
 
 
-def memory_graph(book: Notebook, topic: str | None) -> Graph:
+def memory_graph(notes: NoteRepository, topic: str | None) -> Graph:
     """With a topic: its versions and whatever is linked to them. Raises `no_such_topic`."""
-    notes = {note.id: note for note in book.notes(NAMED_KINDS, statuses=None)}
-    links = [link for note in notes.values() for link in _links(note, notes)]
+    by_id = {note.id: note for note in notes.select(NAMED_KINDS, statuses=None)}
+    links = [link for note in by_id.values() for link in _links(note, by_id)]
     if topic:
-        own = {note.id for note in book.history(topic, None)}
+        own = {note.id for note in notes.history(topic, None)}
         if not own:
-            raise book.no_such_topic(topic)
+            raise notes.no_such_topic(topic)
         near = own | {end for link in links if own & {link.source, link.target} for end in (link.source, link.target)}
-        notes = {note_id: note for note_id, note in notes.items() if note_id in near}
+        by_id = {note_id: note for note_id, note in by_id.items() if note_id in near}
     changed = {end for link in links if link.kind != "depends on" for end in (link.source, link.target)}
-    ranked = sorted(notes.values(), key=lambda note: (note.id in changed, note.changed_at), reverse=True)
+    ranked = sorted(by_id.values(), key=lambda note: (note.id in changed, note.changed_at), reverse=True)
     nodes = {note.id: _node(note) for note in sorted(ranked[:MOST_NOTES], key=lambda note: (note.key, note.version))}
     shown = [link for link in links if link.source in nodes and (link.target in nodes or ":" in link.target)]
     shown = sorted(shown, key=lambda link: link.kind == "depends on")[:_MOST_LINKS]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from recall.core.notes import OPEN, Note
 from recall.core.schema import Schema
 from recall.memory.dependencies import tie_to_schema
-from recall.memory.notebook import Notebook, digest
+from recall.memory.repository import NoteRepository, digest
 from recall.sql.lessons import Lesson
 
 
@@ -23,10 +23,10 @@ def learning_note(lesson: Lesson, question: str, schema: Schema, source: str) ->
     return tie_to_schema(note, schema)
 
 
-def keep_learned(book: Notebook, note: Note) -> Note | None:
+def keep_learned(notes: NoteRepository, note: Note) -> Note | None:
     """Store a learning or a cached answer. Returns it if it is new."""
-    with book.store.transaction():
-        versions = book.versions(note)
+    with notes.store.transaction():
+        versions = notes.versions(note)
         is_rejected = any(
             other.status in ("forgotten", "superseded") and other.content == note.content for other in versions
         )
@@ -36,9 +36,9 @@ def keep_learned(book: Notebook, note: Note) -> Note | None:
             other.authority != "learned" or other.shared or (other.status, other.kind) == ("active", "learning")
             for other in current
         )
-        if is_rejected or stands or digest(note) in book.store.barred():
+        if is_rejected or stands or digest(note) in notes.store.barred():
             return None
         repeat = next((other for other in current if other.content == note.content), None)
-        book.store.delete([other.id for other in current if other is not repeat])
-        book.store.put(replace(note, id=repeat.id, topic=repeat.topic) if repeat else note)
+        notes.store.delete([other.id for other in current if other is not repeat])
+        notes.store.put(replace(note, id=repeat.id, topic=repeat.topic) if repeat else note)
     return None if repeat else note

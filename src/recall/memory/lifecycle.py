@@ -11,182 +11,184 @@ from recall.core.schema import Schema
 from recall.memory.cascade import hold_dependents, release_dependents
 from recall.memory.conflicts import contradicted_notes, end_disputes, mark_disputed, offers, similar_notes
 from recall.memory.dependencies import tie_to_schema
-from recall.memory.notebook import NAMED_KINDS, Notebook
+from recall.memory.repository import NAMED_KINDS, NoteRepository
 from recall.memory.search import current_version
 
 
-def remember(book: Notebook, note: Note) -> Change:
+def remember(notes: NoteRepository, note: Note) -> Change:
     """Raises `topic_exists`. A preference that comes with a key is that person's own."""
-    note = replace(note, owner=book.caller.person) if note.kind == "preference" else note
-    _require_free(book, note)
+    note = replace(note, owner=notes.caller.person) if note.kind == "preference" else note
+    _require_free(notes, note)
     # Searching may load a model, which is too slow to do while other writers wait.
-    similar = similar_notes(book, note) if note.kind in ADVICE_KINDS else []
-    with book.store.transaction():
-        _require_free(book, note)
-        if successor := _corrected_to(book, note):
+    similar = similar_notes(notes, note) if note.kind in ADVICE_KINDS else []
+    with notes.store.transaction():
+        _require_free(notes, note)
+        if successor := _corrected_to(notes, note):
             reason = (
                 f'It repeats what "{successor.topic}" said before it was corrected. To go back, correct that topic.'
             )
-            return Change(add(book, note.moved_to("needs_review", reason, by=BY_RIVAL)), [successor])
-        note = add(book, note)
-        disputed = [mark_disputed(book, other.id, note) for other in contradicted_notes(book, note, similar)]
-        affected = hold_dependents(book, None, note, "is new") if note.check else []
+            return Change(add(notes, note.moved_to("needs_review", reason, by=BY_RIVAL)), [successor])
+        note = add(notes, note)
+        disputed = [mark_disputed(notes, other.id, note) for other in contradicted_notes(notes, note, similar)]
+        affected = hold_dependents(notes, None, note, "is new") if note.check else []
     return Change(note, offers(disputed, similar), affected)
 
 
-def _corrected_to(book: Notebook, note: Note) -> Note | None:
+def _corrected_to(notes: NoteRepository, note: Note) -> Note | None:
     """The note in use that replaced these very words. An agent that copies them from an old file revives nothing."""
-    retired = book.notes(["convention"], ["superseded"]) if note.kind == "convention" else []
+    retired = notes.select(["convention"], ["superseded"]) if note.kind == "convention" else []
     same = (old for old in retired if (topic_key(old.text), old.scope) == (topic_key(note.text), note.scope))
-    heads = (current_version(book.store, old) for old in same)
+    heads = (current_version(notes.store, old) for old in same)
     return next(
         (head for head in heads if head.status == "active" and topic_key(head.text) != topic_key(note.text)), None
     )
 
 
-def add(book: Notebook, note: Note) -> Note:
-    note = replace(note, version=max([note.version, *(other.version + 1 for other in book.versions(note))]))
-    book.store.put(note)
+def add(notes: NoteRepository, note: Note) -> Note:
+    note = replace(note, version=max([note.version, *(other.version + 1 for other in notes.versions(note))]))
+    notes.store.put(note)
     return note
 
 
-def supersede(book: Notebook, old: Note, new: Note, *, spare: Collection[str] = ()) -> Change:
+def supersede(notes: NoteRepository, old: Note, new: Note, *, spare: Collection[str] = ()) -> Change:
     """Put `new` in the place of `old`. If `new` is already stored under its own topic, it just takes over."""
-    if old.shared and not book.caller.is_operator and (new.key, new.scope) == (old.key, old.scope):
-        return override(book, old, new, spare=spare)
-    with book.store.transaction():
-        if not book.store.get([new.id]):
+    if old.shared and not notes.caller.is_operator and (new.key, new.scope) == (old.key, old.scope):
+        return override(notes, old, new, spare=spare)
+    with notes.store.transaction():
+        if not notes.store.get([new.id]):
             new = replace(new, shared=old.shared or new.shared, owner=old.owner)
-        rivals = [other for other in book.versions(new) if other.status == "active" and other.id != old.id]
+        rivals = [other for other in notes.versions(new) if other.status == "active" and other.id != old.id]
         twin = next((other for other in rivals if other.content == new.content), None)
         if rivals and not twin:
             raise _taken(rivals[0])
         successor = twin or new
         # A rival that waited in review was weighed against the old note, and goes with it.
-        waiting = [other for other in book.versions(old) if other.status == "needs_review" and other.id != successor.id]
-        for retired in {note.id: note for note in (*book.changeable(waiting), old)}.values():
-            book.store.put(retired.moved_to("superseded", successor=successor.id))
+        waiting = [
+            other for other in notes.versions(old) if other.status == "needs_review" and other.id != successor.id
+        ]
+        for retired in {note.id: note for note in (*notes.changeable(waiting), old)}.values():
+            notes.store.put(retired.moved_to("superseded", successor=successor.id))
         successor = replace(
             successor.moved_to("active"), supersedes=successor.supersedes if twin and twin.supersedes else old.id
         )
-        if book.store.get([successor.id]):
-            book.store.put(successor := replace(successor, disputed_by=()))
+        if notes.store.get([successor.id]):
+            notes.store.put(successor := replace(successor, disputed_by=()))
         else:
-            successor = add(book, replace(successor, version=old.version + 1))
-        end_disputes(book, old)
-        affected = hold_dependents(book, old, successor, "was corrected", spare=spare)
-        return Change(successor, affected=affected, replaced=book.store.get([old.id])[0])
+            successor = add(notes, replace(successor, version=old.version + 1))
+        end_disputes(notes, old)
+        affected = hold_dependents(notes, old, successor, "was corrected", spare=spare)
+        return Change(successor, affected=affected, replaced=notes.store.get([old.id])[0])
 
 
-def override(book: Notebook, old: Note, new: Note, *, spare: Collection[str] = ()) -> Change:
+def override(notes: NoteRepository, old: Note, new: Note, *, spare: Collection[str] = ()) -> Change:
     """Hide a note from this tenant, or this person, behind one of their own. It stays in use for everyone else."""
-    with book.store.transaction():
-        affected = hold_dependents(book, old, new, "was corrected", spare=spare)
-        return Change(add(book, new.moved_to("active")), affected=affected, replaced=old)
+    with notes.store.transaction():
+        affected = hold_dependents(notes, old, new, "was corrected", spare=spare)
+        return Change(add(notes, new.moved_to("active")), affected=affected, replaced=old)
 
 
-def share(book: Notebook, note: Note) -> Change:
+def share(notes: NoteRepository, note: Note) -> Change:
     """Give every tenant the note as it stands. Its earlier versions stay where they were."""
-    book.caller.require_operator("share a note")
+    notes.caller.require_operator("share a note")
     if note.shared:
         return Change(note)
     if note.kind not in NAMED_KINDS or note.status != "active":
         raise RecallError("bad_note", f'"{note.topic}" is not a note in use.', "Confirm it, or teach it, first.")
-    if own := [cited.topic for cited in book.store.get(note.cites) if not cited.shared]:
+    if own := [cited.topic for cited in notes.store.get(note.cites) if not cited.shared]:
         raise RecallError("bad_note", f'"{note.topic}" rests on "{own[0]}", which is not shared.', "Share that first.")
-    with book.store.transaction():
-        book.store.delete([note.id])
-        if hidden := next((other for other in book.versions(note) if other.shared and other.status == "active"), None):
-            return supersede(book, hidden, note)
-        book.store.put(shared := replace(note, shared=True, owner="", changed_at=now()))
+    with notes.store.transaction():
+        notes.store.delete([note.id])
+        if hidden := next((other for other in notes.versions(note) if other.shared and other.status == "active"), None):
+            return supersede(notes, hidden, note)
+        notes.store.put(shared := replace(note, shared=True, owner="", changed_at=now()))
         # The other tenants' queries were written without it.
-        hold_dependents(book, None, shared, "is new", spare={other.id for other in book.notes(DERIVED_KINDS, OPEN)})
+        hold_dependents(notes, None, shared, "is new", spare={other.id for other in notes.select(DERIVED_KINDS, OPEN)})
     return Change(shared)
 
 
-def overrule_file(book: Notebook, change: Change, path: str, words: str) -> Change:
+def overrule_file(notes: NoteRepository, change: Change, path: str, words: str) -> Change:
     """Record a rule that stood only in a file as replaced, so that it is withheld like any other that was retired."""
     new = change.note
     assert new is not None
     old = Note(kind=new.kind, topic=new.topic, text=words, scope=new.scope, authority="curated", file=path, version=0)
     old = replace(old.moved_to("superseded", successor=new.id), created_at=new.created_at)
-    book.store.put(old)
+    notes.store.put(old)
     return replace(change, replaced=change.replaced or old)
 
 
-def forget(book: Notebook, note: Note, reason: str = "", *, by: str = "", spare: Collection[str] = ()) -> Change:
-    with book.store.transaction():
+def forget(notes: NoteRepository, note: Note, reason: str = "", *, by: str = "", spare: Collection[str] = ()) -> Change:
+    with notes.store.transaction():
         if note.kind == "feedback":
-            book.store.delete([note.id])
+            notes.store.delete([note.id])
             return Change(note.moved_to("forgotten"))
         forgotten = note.moved_to("forgotten", reason, by=by)
-        book.store.put(forgotten)
-        end_disputes(book, note)
+        notes.store.put(forgotten)
+        end_disputes(notes, note)
         # Nothing was built on a rival that only ever waited in review.
-        affected = [] if note.held_by == BY_RIVAL else hold_dependents(book, note, None, "was forgotten", spare=spare)
+        affected = [] if note.held_by == BY_RIVAL else hold_dependents(notes, note, None, "was forgotten", spare=spare)
     return Change(forgotten, affected=affected)
 
 
-def undo(book: Notebook, reference: str, scope: str | None) -> Change:
+def undo(notes: NoteRepository, reference: str, scope: str | None) -> Change:
     """Take back the last remember, correction or forget on a topic."""
-    with book.store.transaction():
-        heads = {(head := current_version(book.store, note)).id: head for note in book.named(reference, scope)}
+    with notes.store.transaction():
+        heads = {(head := current_version(notes.store, note)).id: head for note in notes.named(reference, scope)}
         steps = [
             note for note in heads.values() if note.status != "superseded" and note.held_by not in (BY_UNDO, BY_RIVAL)
         ]
         if not steps:
-            raise book.no_such_topic(reference)
+            raise notes.no_such_topic(reference)
         last = max(steps, key=lambda note: note.changed_at)
         if last.status == "forgotten":
             # An older forget lies beneath whatever was remembered on the topic since.
-            last = next((note for note in book.versions(last) if note.status in OPEN and note.id in heads), last)
-        return _restore(book, last, last) if last.status == "forgotten" else _take_back(book, last)
+            last = next((note for note in notes.versions(last) if note.status in OPEN and note.id in heads), last)
+        return _restore(notes, last, last) if last.status == "forgotten" else _take_back(notes, last)
 
 
-def _take_back(book: Notebook, note: Note) -> Change:
+def _take_back(notes: NoteRepository, note: Note) -> Change:
     undone = note.moved_to("forgotten", "It was undone.", by=BY_UNDO)
-    book.store.put(undone)
-    end_disputes(book, note)
-    previous = [old for old in book.store.get([note.supersedes or ""]) if old.superseded_by == note.id]
+    notes.store.put(undone)
+    end_disputes(notes, note)
+    previous = [old for old in notes.store.get([note.supersedes or ""]) if old.superseded_by == note.id]
     # What was built under the undone note is held, and what that note had held is let go.
-    stores = (each.store for each in book.audience(note))
+    stores = (each.store for each in notes.audience(note))
     derived = (
         other for store in stores for other in store.notes(note.source or None, kinds=DERIVED_KINDS, statuses=OPEN)
     )
     older = {other.id for other in derived if other.changed_at < note.created_at or note.id in other.held_by.split()}
-    held = hold_dependents(book, replace(note, supersedes=None), None, "was undone", spare=older, mark=BY_UNDO)
+    held = hold_dependents(notes, replace(note, supersedes=None), None, "was undone", spare=older, mark=BY_UNDO)
     if not previous:
-        return Change(undone, affected=[*held, *release_dependents(book, note)])
-    restored = _restore(book, previous[0], note)
+        return Change(undone, affected=[*held, *release_dependents(notes, note)])
+    restored = _restore(notes, previous[0], note)
     return Change(restored.note, affected=[*held, *restored.affected], replaced=undone)
 
 
-def _restore(book: Notebook, note: Note, cause: Note) -> Change:
-    _require_free(book, note)
+def _restore(notes: NoteRepository, note: Note, cause: Note) -> Change:
+    _require_free(notes, note)
     restored = replace(note.moved_to("active"), disputed_by=())
-    book.store.put(restored)
-    return Change(restored, affected=release_dependents(book, cause))
+    notes.store.put(restored)
+    return Change(restored, affected=release_dependents(notes, cause))
 
 
-def confirm(book: Notebook, note: Note, schema: Schema | None) -> Change:
+def confirm(notes: NoteRepository, note: Note, schema: Schema | None) -> Change:
     """Put a note that is in review into use, as true of today's schema. It replaces any that has its topic."""
-    with book.store.transaction():
-        (note,) = book.store.get([note.id]) or [note.moved_to("forgotten")]
+    with notes.store.transaction():
+        (note,) = notes.store.get([note.id]) or [note.moved_to("forgotten")]
         if note.status != "needs_review":
             return Change(note)
-        note = tie_to_schema(note, schema) if schema and note.source == book.source else note
-        if rival := next((other for other in book.versions(note) if other.status == "active"), None):
-            return supersede(book, rival, note)
+        note = tie_to_schema(note, schema) if schema and note.source == notes.source else note
+        if rival := next((other for other in notes.versions(note) if other.status == "active"), None):
+            return supersede(notes, rival, note)
         # A confirmed answer from the cache is as good as one written today.
         confirmed = replace(note.moved_to("active"), created_at=now() if note.kind == "example" else note.created_at)
-        book.store.put(confirmed)
+        notes.store.put(confirmed)
     return Change(confirmed)
 
 
-def resolve(book: Notebook, note: Note, keep: str) -> Change:
+def resolve(notes: NoteRepository, note: Note, keep: str) -> Change:
     """Settle the dispute that this note is in, by keeping the `newer`, the `older` or `both`."""
-    pairs = [(note, newer) for newer in book.store.get(note.disputed_by)]
-    pairs = pairs or [(older, note) for older in book.notes(ADVICE_KINDS) if note.id in older.disputed_by]
+    pairs = [(note, newer) for newer in notes.store.get(note.disputed_by)]
+    pairs = pairs or [(older, note) for older in notes.select(ADVICE_KINDS) if note.id in older.disputed_by]
     if not pairs:
         raise RecallError("no_such_topic", f'"{note.topic}" is in no dispute.', "`recall memory review` lists them.")
     if len(pairs) > 1 and pairs[0][1] is note:
@@ -195,15 +197,15 @@ def resolve(book: Notebook, note: Note, keep: str) -> Change:
     older, newer = pairs[-1]
     if keep == "both":
         remaining = tuple(other for other in older.disputed_by if other != newer.id)
-        book.store.put(settled := replace(older, disputed_by=remaining, changed_at=now()))
+        notes.store.put(settled := replace(older, disputed_by=remaining, changed_at=now()))
         return Change(settled)
     if keep not in ("newer", "older"):
         raise RecallError("bad_note", f"{keep!r} is no way to settle a dispute.", "Keep newer, older or both.")
-    return supersede(book, older, newer) if keep == "newer" else supersede(book, newer, older)
+    return supersede(notes, older, newer) if keep == "newer" else supersede(notes, newer, older)
 
 
-def _require_free(book: Notebook, note: Note) -> None:
-    taken = (other for other in book.versions(note) if other.status in OPEN and other.held_by != BY_RIVAL)
+def _require_free(notes: NoteRepository, note: Note) -> None:
+    taken = (other for other in notes.versions(note) if other.status in OPEN and other.held_by != BY_RIVAL)
     if other := next(taken, None):
         raise _taken(other)
 
@@ -217,13 +219,13 @@ def _taken(note: Note) -> RecallError:
     )
 
 
-class _RehearsalOverError(Exception):
+class _RollbackError(Exception):
     pass
 
 
-def rehearsed(book: Notebook, apply: Callable[[], Change]) -> Change:
+def dry_run_of(notes: NoteRepository, apply: Callable[[], Change]) -> Change:
     """Make the real change and roll it back, so that a preview cannot differ from what it previews."""
-    with suppress(_RehearsalOverError), book.store.transaction():
+    with suppress(_RollbackError), notes.store.transaction():
         change = apply()
-        raise _RehearsalOverError
+        raise _RollbackError
     return change

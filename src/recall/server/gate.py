@@ -66,8 +66,8 @@ class Gate:
             )
         address = (scope.get("client") or [""])[0]
         who = f"key/{caller.tenant}/{caller.person}" if caller and caller.person else f"address/{address}"
-        assert wiring.commons is not None
-        if seconds := wiring.commons.seconds_to_wait(who, self._settings.rate_limit):
+        assert wiring.replicas is not None
+        if seconds := wiring.replicas.seconds_to_wait(who, self._settings.rate_limit):
             message = f"The limit is {self._settings.rate_limit:,} requests a minute."
             return problem(429, "rate_limited", message, f"Try again in {seconds} s.", {"Retry-After": str(seconds)})
         if caller is None:

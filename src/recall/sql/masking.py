@@ -16,7 +16,7 @@ from typing import Any
 from sqlglot import exp
 
 from recall.core.errors import MaskedFilterError
-from recall.core.personal import MASK, is_personal_key, scrub
+from recall.core.pii import MASK, is_personal_key, scrub
 from recall.core.queries import AnswerWarning, CheckedQuery, Result
 from recall.core.schema import Column, Dialect, quote_name
 from recall.sql.lexer import refusal

@@ -4,7 +4,7 @@ from sqlglot import exp
 
 from recall.core.errors import RecallError
 from recall.core.schema import Schema
-from recall.sql.mending.draft import Draft, read_by
+from recall.sql.autofix.draft import Draft, read_by
 from recall.sql.parse import parse
 
 

@@ -1,0 +1,1 @@
+"""Step 7: findings, charts, prose and confidence."""

@@ -1,0 +1,37 @@
+"""What the steps work with."""
+
+from dataclasses import dataclass
+
+from recall.core.ports import Embedder, Model, Researcher, Store
+from recall.database.guarded import Database
+from recall.memory.repository import NoteRepository
+
+
+@dataclass(frozen=True, kw_only=True)
+class Deps:
+    database: Database
+    store: Store
+    source: str
+    """The name under which this database's notes are kept."""
+    model: Model | None
+    embedder: Embedder | None
+    max_tables: int
+    send_rows: bool
+    cache: bool
+    researcher: Researcher | None
+
+    @property
+    def author(self) -> str:
+        return self.store.caller.name
+
+    @property
+    def notes(self) -> NoteRepository:
+        return NoteRepository(self.store, self.embedder, self.source)
+
+    @property
+    def has_large_model(self) -> bool:
+        return self.model is not None and not self.model.small
+
+    @property
+    def has_small_model(self) -> bool:
+        return self.model is not None and self.model.small

@@ -1,0 +1,76 @@
+"""Decides which notes a model is shown, within a budget."""
+
+from collections.abc import Collection, Sequence
+
+from recall.agent.retrieval.search import SearchResult
+from recall.core.notes import Hit, Note
+from recall.core.schema import Schema
+from recall.memory.dependencies import drift
+from recall.memory.subjects import is_named
+from recall.prompts.sql import render_note
+
+# In characters, for a small model and for the others. A small one is slow to read and easily distracted.
+_NOTE_BUDGET = {True: 900, False: 16_000}
+_LEAST_SCORE = {True: 0.4, False: 0.0}
+_AUTHORITY_ORDER = {"stated": 0, "curated": 1, "learned": 2}
+
+
+def current_hits(searches: Sequence[SearchResult], schema: Schema) -> list[Hit]:
+    """Hits whose tables and columns are still there, best first."""
+    hits = (hit for found in searches for hit in found.hits if not drift(hit.note, schema))
+    return sorted(hits, key=lambda hit: -hit.score)
+
+
+def choose_examples(hits: Sequence[Hit], *, small: bool) -> list[Note]:
+    return [hit.note for hit in hits if hit.note.kind == "query" and hit.score >= _LEAST_SCORE[small]]
+
+
+def choose_notes(
+    text: str,
+    hits: Sequence[Hit],
+    searches: Sequence[SearchResult],
+    schema: Schema,
+    tables: Collection[str],
+    *,
+    small: bool,
+) -> list[Note]:
+    """Definitions that the question names, then fixes for its tables, then other matches, then standing rules."""
+    scores = {hit.note.id: hit.score for hit in hits}
+    matched = [
+        hit.note
+        for hit in hits
+        if hit.note.kind != "query" and (hit.score >= _LEAST_SCORE[small] or is_named(hit.note, text))
+    ]
+    standing = [note for found in searches for note in found.standing if _applies(note, schema, tables)]
+
+    def priority(note: Note) -> tuple[object, ...]:
+        is_definition = note.kind in ("rule", "metric") and is_named(note, text)
+        is_fix = note.kind in ("learning", "quirk") and bool(note.tables.intersection(tables))
+        is_background = note.kind in ("table", "document")
+        return (
+            not (is_definition or note.check),
+            not is_fix,
+            is_background,
+            -scores.get(note.id, 0),
+            _AUTHORITY_ORDER[note.authority],
+        )
+
+    candidates = {note.id: note for note in (*matched, *reversed(standing))}.values()
+    chosen, room = [], _NOTE_BUDGET[small]
+    for note in sorted(candidates, key=priority):
+        is_off_table = note.kind in ("table", "quirk") and note.tables and not note.tables.intersection(tables)
+        if not is_off_table and (size := len(render_note(note))) <= room:
+            chosen.append(note)
+            room -= size
+    return chosen
+
+
+def _applies(note: Note, schema: Schema, tables: Collection[str]) -> bool:
+    if drift(note, schema):
+        return False
+    about = {
+        found.sql_name
+        for name in (*note.tables, (note.scope or "").removeprefix("table:"))
+        if (found := schema.table(name))
+    }
+    return bool(about.intersection(tables)) if about else note.kind != "table"

@@ -1,0 +1,1 @@
+"""How people change what is known: teaching, corrections, feedback, loading and importing."""

@@ -1,0 +1,105 @@
+"""Checks files of knowledge against the database, then stores them whole."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from recall.core.errors import RecallError
+from recall.core.notes import Note
+from recall.core.queries import Cancellation
+from recall.core.schema import Schema
+from recall.curation.teaching import keep_verified, proven_query
+from recall.database.guarded import Database
+from recall.importers.knowledge import FiledNote, read_file, read_knowledge, without_repeats
+from recall.importers.text import bad_file
+from recall.memory.cascade import was_set_aside
+from recall.memory.checks import require_names_exist
+from recall.memory.curated import LoadReport, sync_folder
+from recall.memory.dependencies import tie_to_schema
+from recall.memory.repository import NoteRepository
+
+
+def load_knowledge(
+    folder: Path,
+    label: str,
+    notes: NoteRepository,
+    database: Database | None,
+    *,
+    shared: bool = False,
+    encoding: str | None = None,
+) -> LoadReport:
+    """`label` names the folder in the memory. Raises `bad_file`, and then stores nothing."""
+    if shared:
+        notes.caller.require_operator("share notes")
+    knowledge = read_knowledge(folder, encoding)
+    schema = database.schema() if database else None
+    # A query that is already known was run when it was first loaded, and is watched by `recall check` since.
+    known = {(note.text, note.sql) for note in notes.select(["query"], statuses=None)}
+    warnings, checked = list(knowledge.warnings), []
+    for filed in knowledge.notes:
+        file = f"{label}/{filed.path.relative_to(folder).as_posix()}"
+        note = replace(filed.note, source=notes.source or "", file=file, shared=shared)
+        with _blamed_on(filed):
+            if note.sql and (note.text, note.sql) not in known:
+                _prove(note, database)
+            if schema:
+                require_names_exist(note.check, schema)
+        if schema:
+            warnings += [f"{filed.path}, line {filed.line}: {problem}" for problem in _unknown_names(note, schema)]
+        checked.append(tie_to_schema(note, schema) if schema else note)
+    report = sync_folder(notes, label, checked)
+    return replace(report, warnings=[*warnings, *report.warnings])
+
+
+def teach_file(
+    path: Path, notes: NoteRepository, database: Database, author: str, encoding: str | None
+) -> tuple[list[Note], list[str]]:
+    """Teach every question in a .sql, JSON or YAML file, or none. Raises `bad_file`.
+
+    Returns those taught, and warnings. A query that has been retired or held back is left as it is.
+    """
+    warnings: list[str] = []
+    found = without_repeats(read_file("queries", path, encoding, warnings))
+    if not found:
+        raise bad_file(
+            path, None, "it holds no questions", "Give a .sql, .json or .yaml file of questions with their SQL."
+        )
+    proven = []
+    for filed in found:
+        with _blamed_on(filed):
+            proven.append(proven_query(filed.note.text, filed.note.sql or "", database, Cancellation()))
+    with notes.store.transaction():
+        left = [note for note in proven if was_set_aside(notes, note)]
+        taught = [keep_verified(notes, note, author) for note in proven if note not in left]
+    advice = "was retired or is in review, and stays so. Confirm it, or teach it on its own."
+    return taught, [*warnings, *(f'This query for "{note.text}" {advice}' for note in left)]
+
+
+def _prove(note: Note, database: Database | None) -> None:
+    if database is None:
+        raise RecallError("no_database", "A query is run before it is kept.", "Name the database with --db.")
+    proven_query(note.text, note.sql or "", database, Cancellation())
+
+
+@contextmanager
+def _blamed_on(filed: FiledNote) -> Iterator[None]:
+    try:
+        yield
+    except RecallError as error:
+        if error.code == "connection_failed":
+            raise
+        has_two = "near 'SELECT'" in error.message
+        hint = "If this is two queries, end the first with a semicolon." if has_two else error.hint
+        raise bad_file(filed.path, filed.line, f'"{filed.note.topic}" cannot be kept. {error.message}', hint) from error
+
+
+def _unknown_names(note: Note, schema: Schema) -> list[str]:
+    table = schema.table(note.topic) if note.kind == "table" else None
+    if note.kind == "table" and table is None:
+        return [f"the database has no table {note.topic}."]
+    named = [(note.topic, column) for column in note.details.get("columns", ())]
+    named += re.findall(r"([\w.]+)\.(\w+)", note.text) if note.kind in ("table", "metric") else []
+    missing = ((found, column) for name, column in named if (found := schema.table(name)) and not found.column(column))
+    return [f"{found.sql_name} has no column {column}." for found, column in missing]

@@ -1,0 +1,136 @@
+"""Verified queries: a person vouches for one, and Recall runs it before keeping it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from recall.agent.intent.reading import clean_question
+from recall.core.changes import Change
+from recall.core.errors import RecallError
+from recall.core.notes import BY_SCHEMA, OPEN, Note, PastAnswer
+from recall.core.queries import Cancellation
+from recall.database.guarded import Database
+from recall.memory import lifecycle
+from recall.memory.cascade import is_outdated, overruled
+from recall.memory.checks import violations
+from recall.memory.dependencies import tie_to_schema
+from recall.memory.repository import NoteRepository
+from recall.memory.subjects import is_named
+
+
+@dataclass(frozen=True)
+class Checked:
+    """How a verified query fared when it was run again."""
+
+    note: Note
+    problem: str
+    warnings: list[str]
+
+
+def proven_query(question: str, sql: str, database: Database, cancellation: Cancellation) -> Note:
+    """Raises whatever the query raises."""
+    question, sql = clean_question(question), sql.strip().rstrip("; \t\r\n")
+    if database.hides_part_of(f"{question} {sql}"):
+        raise RecallError("refused", "The question or its query holds personal data.", "Teach it with a name or an id.")
+    database.run(sql, cancellation)
+    return tie_to_schema(Note(kind="query", topic=question, text=question, sql=sql), database.schema())
+
+
+def keep_verified(notes: NoteRepository, note: Note, author: str) -> Note:
+    """Teaching a question again replaces its query."""
+    notes.caller.require("editor", "teach a query")
+    with notes.store.transaction():
+        rules = notes.select(("rule", "metric", "preference"))
+        named = (rule.id for rule in rules if is_named(rule, note.text) and not rule.owner)
+        note = replace(note, source=note.source or notes.source or "", author=author, cites=(*note.cites, *named))
+        notes.store.delete([cached.id for cached in notes.versions(replace(note, kind="example"))])
+        current = sorted((old for old in notes.versions(note) if old.status in OPEN), key=lambda old: old.status)
+        if not current:
+            return lifecycle.add(notes, note)
+        if current[0].status == "active" and current[0].sql == note.sql and not overruled(notes, current[:1]):
+            return current[0]
+        return lifecycle.supersede(notes, current[0], note).note or note
+
+
+def last_answer(notes: NoteRepository, session: str | None) -> PastAnswer:
+    """Raises `no_answer`."""
+    last = next(iter(notes.store.answers(notes.source, session=session, limit=1)), None)
+    if last is None or not last.sql:
+        message = f'The last question, "{last.question}", got no query.' if last else "No question has been asked yet."
+        raise RecallError("no_answer", message, 'Ask one first, or use `recall teach "QUESTION" "SQL"`.')
+    return last
+
+
+def require_one_query(past: PastAnswer) -> None:
+    if len(past.details["parts"]) > 1:
+        message = f'"{past.question}" was answered with several queries.'
+        raise RecallError("no_answer", message, "Ask each part by itself, and teach that.")
+
+
+def approve(notes: NoteRepository, last: PastAnswer, database: Database | None, author: str) -> Note:
+    """A follow-up is kept under its full question."""
+    require_one_query(last)
+    if is_outdated(notes, last):
+        message = f'The answer to "{last.question}" was given before a note that it rests on was changed.'
+        raise RecallError("no_answer", message, "Ask it again, and approve the new answer.")
+    # Without the database, the run that has just answered the question is the proof.
+    details = {"dialect": last.dialect}
+    note = Note(
+        kind="query",
+        topic=last.standalone,
+        text=last.standalone,
+        sql=last.sql,
+        depends_on=last.depends_on,
+        details=details,
+    )
+    if database:
+        note = proven_query(last.standalone, last.sql, database, Cancellation())
+    cited = (each for each in notes.store.get(last.cites) if not each.owner)
+    rules = tuple(each.id for each in cited if each.kind in ("rule", "metric", "preference"))
+    return keep_verified(notes, replace(note, source=last.source, cites=rules), author)
+
+
+def reject(notes: NoteRepository, last: PastAnswer, reason: str) -> Change:
+    """Retire whatever would give this answer again, and record that it was wrong."""
+    notes.caller.require("editor", "retire a query")
+    reason = f"A person marked its answer wrong{f': {reason}' if reason else '.'}"
+    verdicts = [
+        Note(
+            kind="example",
+            topic=part["question"],
+            text=part["question"],
+            sql=part["sql"],
+            authority="learned",
+            source=last.source,
+            cites=tuple(note.id for note in notes.store.get([last.served_from]) if not notes.caller.may_change(note)),
+        )
+        for part in last.details["parts"]
+    ]
+    with notes.store.transaction():
+        for verdict in reversed(verdicts):
+            notes.store.delete([cached.id for cached in notes.versions(verdict) if cached.sql == verdict.sql])
+            notes.store.put(verdict := verdict.moved_to("forgotten", reason))
+        origins = [*notes.store.get([last.served_from]), *notes.versions(replace(verdict, kind="query"))]
+        for origin in notes.changeable(origins):
+            if origin.status == "active" and (origin.id == last.served_from or origin.sql == last.sql):
+                return lifecycle.forget(notes, origin, reason)
+    return Change(verdict)
+
+
+def was_rejected(notes: NoteRepository, past: PastAnswer) -> bool:
+    return any(notes.rejections(part["question"], part["sql"]) for part in past.details["parts"])
+
+
+def recheck(notes: Sequence[Note], rules: Sequence[Note], database: Database) -> list[Checked]:
+    def run(note: Note) -> Checked:
+        try:
+            database.run(note.sql or "", Cancellation())
+        except RecallError as error:
+            if error.code == "connection_failed":
+                raise
+            return Checked(note, error.message, [])
+        if note.held_by == BY_SCHEMA:
+            return Checked(note, note.status_reason, [])
+        warnings = violations(rules, note.sql or "", database.schema().dialect)
+        return Checked(note, "", [*warnings, *filter(None, [note.status_reason])])
+
+    return [run(note) for note in notes]

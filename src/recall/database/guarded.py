@@ -1,0 +1,122 @@
+"""A source behind its guard, limits and masks. Nothing else in Recall runs a user's SQL."""
+
+from dataclasses import dataclass, field, replace
+from math import inf
+
+from recall.core.errors import RecallError
+from recall.core.keys import with_inferred_keys
+from recall.core.pii import personal_values
+from recall.core.ports import Source
+from recall.core.queries import AnswerWarning, Cancellation, Limits, Result
+from recall.core.schema import Schema, Table, TableProfile, as_text, quote_name, quoted
+from recall.core.words import counted
+from recall.database.profiles import Profiles
+from recall.database.table_index import TableIndex
+from recall.memory.reuse.templates import Template
+from recall.sql.guard import Policy, check_query
+from recall.sql.masking import mask_result, scrub_text
+
+
+@dataclass(frozen=True)
+class _Seen:
+    profiles: Profiles
+    schema: Schema
+    index: TableIndex
+    templates: dict[tuple[str, str | None], Template | None] = field(default_factory=dict)
+
+
+class Database:
+    def __init__(self, source: Source, policy: Policy, limits: Limits) -> None:
+        self.policy = policy
+        self.source = source
+        self._limits = limits
+        self.probed: dict[str, tuple[float, list[object] | None]] = {}
+        """What the lints have lately found out, by their query, with the time."""
+        self._current: _Seen | None = None
+
+    def refresh(self) -> Schema:
+        """Look at the catalog again. Each call from outside does so once, and all its steps then see one schema."""
+        whole = self.source.schema()
+        if self._current is None or self._current.profiles.schema is not whole:
+            allowed = replace(whole, tables=tuple(table for table in whole.tables if self.policy.allows(table)))
+            allowed = with_inferred_keys(allowed)
+            self._current = _Seen(Profiles(self.source, whole, self.policy), allowed, TableIndex(allowed))
+        return self._current.schema
+
+    def schema(self) -> Schema:
+        """As it was last seen, without the tables that the policy leaves out."""
+        return self._seen.schema
+
+    @property
+    def index(self) -> TableIndex:
+        return self._seen.index
+
+    @property
+    def profiles(self) -> Profiles:
+        return self._seen.profiles
+
+    @property
+    def templates(self) -> dict[tuple[str, str | None], Template | None]:
+        """Stored queries as they were read against this schema, by their question and SQL."""
+        return self._seen.templates
+
+    def profile(self, table: Table) -> TableProfile:
+        return self.profiles.of(table)
+
+    def masked_columns(self, table: Table) -> frozenset[str]:
+        return self.profiles.masked(table)
+
+    def run(self, sql: str, cancellation: Cancellation, *, rows: int | None = None, seconds: float = inf) -> Result:
+        """Recall's own queries may ask for another row limit, or a shorter time."""
+        profiles = self.profiles
+        limits = replace(self._limits, rows=rows or self._limits.rows, seconds=min(seconds, self._limits.seconds))
+        try:
+            query = check_query(sql, profiles.schema, self.policy, profiles.masked)
+            result = self.source.run(query, limits, cancellation)
+        except RecallError as error:
+            if self.policy.mask:
+                # Errors quote the value that they failed on.
+                error.message, error.hint = scrub_text(error.message), scrub_text(error.hint)
+                error.args = (error.code, error.message, error.hint)
+            raise error from None
+        if result.truncated:
+            shown = counted(len(result.rows), "row")
+            message = f"The result was cut off at {shown}. Filter or aggregate, or raise the max_rows setting."
+            result = replace(result, warnings=[AnswerWarning("truncated", message)])
+        notices = dict.fromkeys(notice for _, table in query.tables for notice in table.notices)
+        told = (AnswerWarning("file_notice", scrub_text(text) if self.policy.mask else text) for text in notices)
+        result = replace(result, warnings=[*result.warnings, *told])
+        return mask_result(result, query) if self.policy.mask else result
+
+    def hides_part_of(self, text: str) -> bool:
+        """Whether the text holds personal data, other than values that are stored in an unmasked column."""
+        return self.policy.mask and not all(self._is_unmasked(value) for value in personal_values(text))
+
+    def unmatched_patterns(self) -> list[str]:
+        """A sentence for each protecting pattern that matches nothing, and so protects nothing."""
+        return self.policy.unmatched(self.whole_schema())
+
+    def warnings(self) -> list[str]:
+        return [*self.unmatched_patterns(), *self.whole_schema().warnings]
+
+    def whole_schema(self) -> Schema:
+        return self.profiles.schema
+
+    def _is_unmasked(self, value: str) -> bool:
+        for table in self.schema().tables if self.policy.unmask_columns else ():
+            for name in self.policy.never_masked(table):
+                dialect = self.schema().dialect
+                test = f"lower({as_text(quote_name(name, dialect), dialect)}) = lower({quoted(value, dialect)})"
+                if self.run(f"SELECT 1 FROM {table.sql_name} WHERE {test} LIMIT 1", Cancellation()).rows:
+                    return True
+        return False
+
+    def close(self) -> None:
+        self.source.close()
+
+    @property
+    def _seen(self) -> _Seen:
+        if self._current is None:
+            self.refresh()
+        assert self._current is not None
+        return self._current

@@ -1,0 +1,123 @@
+"""What a sample of each table shows: which columns hold personal data, and which values the others hold."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from recall.core.errors import RecallError
+from recall.core.pii import is_personal, scrub
+from recall.core.ports import Source
+from recall.core.queries import Limits, Row
+from recall.core.schema import Column, ColumnProfile, Schema, Table, TableProfile
+from recall.core.words import phrases, words
+from recall.sql.guard import Policy
+from recall.sql.views import inherited_masks
+
+_SAMPLE = Limits(rows=5000, seconds=2, cost=0)
+_FRESH_SECONDS = 60
+_SAMPLING_SECONDS, _INDEXING_SECONDS = 2, 0.3
+_INDEXED_VALUES, _MOST_HOLDERS = 100, 10
+_LONGEST_VALUE = 80
+_MOST_CATEGORIES = 30
+
+
+@dataclass
+class _Sample:
+    taken_at: float
+    masked: frozenset[str]
+    values: Mapping[str, list[str]]
+    """Of the columns that are not masked."""
+    profile: TableProfile | None = None
+
+
+class Profiles:
+    """Holds for one version of the schema. Samples lazily, and never reads a big table in full."""
+
+    def __init__(self, source: Source, schema: Schema, policy: Policy) -> None:
+        self.schema = schema
+        self._source = source
+        self._policy = policy
+        self._samples: dict[str, _Sample] = {}
+        self._holders: dict[str, set[str]] = defaultdict(set)
+        """The value index: by a value's words, the tables whose samples had it."""
+        self._unindexed = list(reversed(schema.tables))
+
+    def for_question(self, text: str, likeliest: Sequence[Table], allowed: Schema) -> dict[str, TableProfile]:
+        """Of the likeliest tables, and of any other that is known to hold a value that the text names.
+
+        Each question also samples a few more tables, until all are in the value index.
+        """
+        profiles = self.within_budget(likeliest)
+        deadline = time.monotonic() + _INDEXING_SECONDS
+        while self._unindexed and time.monotonic() < deadline:
+            with suppress(IndexError):  # Another thread took the last one.
+                table = self._unindexed.pop()
+                if table.kind == "table" and self._policy.allows(table) and table.sql_name not in self._samples:
+                    self.of(table)
+                    self._samples.pop(table.sql_name, None)  # Only its place in the index is kept.
+        holding = sorted({name for phrase in phrases(text) for name in self._holders.get(phrase, ())} - profiles.keys())
+        return profiles | self.within_budget(list(filter(None, map(allowed.table, holding[:_MOST_HOLDERS]))))
+
+    def within_budget(self, tables: Sequence[Table]) -> dict[str, TableProfile]:
+        """Those in hand, and as many others as can be sampled in the time."""
+        deadline = time.monotonic() + _SAMPLING_SECONDS
+        return {t.sql_name: self.of(t) for t in tables if time.monotonic() < deadline or self._fresh_sample(t)}
+
+    def masked(self, table: Table) -> frozenset[str]:
+        return self._recent_sample(table).masked if self._policy.mask else frozenset()
+
+    def of(self, table: Table) -> TableProfile:
+        sample = self._recent_sample(table)
+        if sample.profile is None:
+            columns = {name: self._column_profile(values) for name, values in sample.values.items()}
+            sample.profile = TableProfile(columns, sample.masked)
+            for value in (value for column in columns.values() for value in column.values[:_INDEXED_VALUES]):
+                self._holders[" ".join(words(value))].add(table.sql_name)
+        return sample.profile
+
+    def _fresh_sample(self, table: Table) -> _Sample | None:
+        sample = self._samples.get(table.sql_name)
+        return sample if sample and time.monotonic() - sample.taken_at < _FRESH_SECONDS else None
+
+    def _recent_sample(self, table: Table) -> _Sample:
+        if sample := self._fresh_sample(table):
+            return sample
+        # SQLite keeps dates as text in any format, which a model must see to write a filter.
+        kinds = ("text", "time") if self.schema.dialect == "sqlite" else ("text",)
+        rows = self._read(table, columns := [c for c in table.columns if c.kind in (*kinds, "integer")])
+        values = {column.name: [row[index] for row in rows or () if row[index]] for index, column in enumerate(columns)}
+        masked = self._find_masked(table, values)
+        shown = {c.name: values[c.name] for c in columns if c.kind in kinds and c.name not in masked}
+        sample = _Sample(time.monotonic(), masked, shown)
+        # An empty table costs nothing to look at again, and may be filled at any moment.
+        if rows != []:
+            self._samples[table.sql_name] = sample
+        return sample
+
+    def _find_masked(self, table: Table, values: Mapping[str, list[str]]) -> frozenset[str]:
+        if not self._policy.mask:
+            return frozenset()
+        masked = {column.name for column in table.columns if is_personal(column, values.get(column.name, []))}
+        masked |= self._policy.always_masked(table)
+        if table.definition:
+            masked |= inherited_masks(table, self.schema, self.masked)
+        return frozenset(masked - self._policy.never_masked(table))
+
+    def _column_profile(self, values: Sequence[str]) -> ColumnProfile:
+        counts = Counter(values)
+        kept = [value for value, _ in counts.most_common() if len(value) <= _LONGEST_VALUE]
+        if self._policy.mask:
+            kept = [value for value in kept if scrub(value) == value]
+        is_category = len(kept) == len(counts) <= _MOST_CATEGORIES and len(counts) < len(values) * 0.7
+        return ColumnProfile(tuple(kept), is_category)
+
+    def _read(self, table: Table, columns: Sequence[Column]) -> list[Row] | None:
+        """None for a view that is too slow or not yet filled. It goes without a profile."""
+        try:
+            return self._source.sample(table, columns, _SAMPLE) if columns else None
+        except RecallError as error:
+            if error.code == "connection_failed":
+                raise
+            return None

@@ -1,0 +1,40 @@
+"""Looks up the values that a question may name, with as few scans of the table as will do."""
+
+from functools import partial
+
+from recall.core.errors import RecallError
+from recall.core.queries import Cancellation
+from recall.core.schema import Column, Table, as_text, quoted
+from recall.core.words import words
+from recall.database.guarded import Database
+
+
+def stored_values(
+    database: Database, cancellation: Cancellation, table: Table, column: Column, phrases: tuple[str, ...], pattern: str
+) -> list[str]:
+    """A `Lookup`, once its first two arguments are bound."""
+    dialect = database.schema().dialect
+    text, literal = as_text(column.sql_name, dialect), partial(quoted, dialect=dialect)
+
+    def where(test: str) -> list[str]:
+        return _first_column(f"SELECT DISTINCT {text} FROM {table.sql_name} WHERE {test}", database, cancellation)
+
+    if pattern:
+        return [phrase for phrase in phrases if where(f"{text} LIKE {literal(pattern.replace('{}', phrase))} LIMIT 1")]
+    # This test can use an index. SQLite's lower() knows only ASCII, hence the spelled-out cases.
+    cases = {case for phrase in phrases for case in (phrase, phrase.lower(), phrase.upper(), phrase.title())}
+    found = where(f"{text} IN ({', '.join(map(literal, sorted(cases)))})")
+    if missing := [phrase for phrase in phrases if words(phrase) not in map(words, found)]:
+        found += where(f"lower({text}) IN ({', '.join(f'lower({literal(phrase)})' for phrase in missing)})")
+    return found
+
+
+def _first_column(sql: str, database: Database, cancellation: Cancellation) -> list[str]:
+    try:
+        result = database.run(sql, cancellation)
+    except RecallError as error:
+        if error.code in ("cancelled", "connection_failed"):
+            raise
+        return []
+    is_whole = not any(warning.code in ("masked", "truncated") for warning in result.warnings)
+    return [value for (value,) in result.rows] if is_whole else []

@@ -1,0 +1,1 @@
+"""Coding memory: reading a repository, briefing an agent, and checking its edits."""

@@ -1,0 +1,52 @@
+"""Makes every fix, in order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlglot.errors import SqlglotError
+
+from recall.core.errors import RecallError
+from recall.core.schema import NamedValue, Schema
+from recall.sql.autofix.brackets import balanced
+from recall.sql.autofix.dialects import foreign_functions
+from recall.sql.autofix.draft import Draft
+from recall.sql.autofix.grouping import aggregates_in_where, missing_count, missing_groups, multiplied_count
+from recall.sql.autofix.joins import wrong_joins
+from recall.sql.autofix.names import misspelt_tables, stray_subqueries, unclear_columns, unknown_columns
+from recall.sql.autofix.values import misplaced_values, overlong_values, unknown_holders
+from recall.sql.lints.base import Probe
+from recall.sql.parse import parse
+
+
+@dataclass(frozen=True)
+class Fixed:
+    sql: str
+    faults: tuple[str, ...] = ()
+
+
+def autofix(sql: str, question: str, schema: Schema, values: Sequence[NamedValue], probe: Probe) -> Fixed:
+    """A query with nothing to fix keeps its text. A fixed one is a new query, and meets the guard like any other."""
+    closed = balanced(sql, schema.dialect)
+    try:
+        draft = Draft(parse(closed, schema.dialect).tree.copy(), schema, question, ["its brackets"] * (closed != sql))
+    except RecallError:
+        return Fixed(sql)
+    try:
+        misspelt_tables(draft)
+        foreign_functions(draft)
+        for select in draft.selects():
+            wrong_joins(select, draft)
+            first_tables = list(draft.sources(select))
+            stray_subqueries(select, draft)
+            unknown_columns(select, draft)
+            unknown_holders(select, draft, values, probe)
+            overlong_values(select, draft, probe)
+            misplaced_values(select, draft, values, probe)
+            unclear_columns(select, draft, first_tables)
+            multiplied_count(select, draft, first_tables)
+            aggregates_in_where(select, draft)
+            missing_groups(select, draft)
+        missing_count(draft)
+        return Fixed(draft.tree.sql(schema.dialect), tuple(dict.fromkeys(draft.fixes))) if draft.fixes else Fixed(sql)
+    except (SqlglotError, RecursionError):
+        return Fixed(sql)

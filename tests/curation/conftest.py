@@ -1,0 +1,1 @@
+from tests.support.stores import elsewhere  # noqa: F401
