@@ -97,6 +97,7 @@ _ANALYSES: Mapping[Analysis, re.Pattern[str]] = {
 # The words for a trend or a contribution also say which rows are wanted, so they stay in the question.
 _TAKEN_OUT: tuple[Analysis, ...] = ("summary", "outliers", "quality")
 _PICKED_ROWS: Mapping[Analysis, str] = {"outliers": "the outliers", "quality": "the rows with missing values"}
+_PLURAL = _pattern(r"\b(?:them|these|those)\b")
 _OPENING_WORDS = _pattern(rf"\b(?:{_DRAW}|{_SHOW})\b")
 _INSPECTS = _pattern(r"(?:\w+ ){0,3}(?:check|analy[sz]e)\b")
 _VERB = _pattern(
@@ -117,7 +118,7 @@ def read_request(text: str) -> Request:
             er_diagram = clause
             continue
         part = _read_part(clause)
-        if parts and (picked := picked_rows(part, parts[-1])):
+        if parts and (picked := picked_rows(clause, part, parts[-1])):
             parts.append(replace(part, question=f"{parts[-1].question}, {picked}"))
             continue
         is_dependent = (_REFERS_BACK.search(part.question) or _DETAILS.match(part.question)) and part == Part(
@@ -132,9 +133,9 @@ def read_request(text: str) -> Request:
     return Request(text, (replace(parts[0], question=text),) if is_plain else tuple(parts), er_diagram)
 
 
-def picked_rows(part: Part, before: Part) -> str:
+def picked_rows(clause: str, part: Part, before: Part) -> str:
     """What "plot them" asks for after "find the outliers". A histogram or a scatter chart shows them among the rest."""
-    is_bare = not part.question and {*part.charts} - {"histogram", "scatter"}
+    is_bare = not part.question and {*part.charts} - {"histogram", "scatter"} and _PLURAL.search(clause)
     return next((f"only {_PICKED_ROWS[kind]}" for kind in before.analyses if is_bare and kind in _PICKED_ROWS), "")
 
 

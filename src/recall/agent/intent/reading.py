@@ -136,7 +136,7 @@ def _following(intent: Intent, history: list[PastAnswer]) -> Intent:
     if asks_to_explain(intent.question):
         return replace(asked_again(intent, last), route="explain", history=history)
     earlier = parts_of(last)
-    own = replace(own, question=own.question or picked_rows(own, earlier[-1]))
+    own = replace(own, question=own.question or picked_rows(intent.question, own, earlier[-1]))
     # The chart of the answer before is drawn again, unless something else is asked for.
     wishes = own if own.charts or own.diagrams or own.analyses or len(earlier) > 1 else earlier[0]
     if not own.question:
