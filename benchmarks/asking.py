@@ -11,7 +11,6 @@ from tempfile import TemporaryDirectory
 from recall import Recall, RecallError
 from recall.core.answers import confidence_band
 from recall.core.chat import Prompt, Turn
-from recall.core.schema import DIALECT_NAMES
 from recall.prompts.replies import read_draft
 
 SMOL = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -66,7 +65,7 @@ def through_recall(recall, question):
 def with_a_plain_prompt(recall, question, instructions=""):
     """The whole schema with its keys, then the question. It has the same engine, prefix cache and reply parser."""
     schema, model = recall.schema(), recall._wiring.model
-    system = f"Write one {DIALECT_NAMES[schema.dialect]} query that answers the question.\n"
+    system = f"Write one {schema.sql_dialect.title} query that answers the question.\n"
     system += "\n".join(map(_definition, schema.tables))
     prompt = Prompt(system, (Turn("user", f"{instructions}\n{question}".strip()),), "```sql\nSELECT" * model.small)
     started = time.perf_counter()

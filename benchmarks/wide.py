@@ -12,7 +12,7 @@ from shared import data_folder, read_lines
 
 from recall import Recall
 from recall.agent.pipeline import ground_question
-from recall.core.schema import quote_name
+from recall.core.dialect import quote_name
 from recall.prompts.sql import sql_prompt
 from recall.sql.facts import query_facts
 

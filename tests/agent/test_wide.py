@@ -2,13 +2,14 @@ import pytest
 
 from recall.core.keys import with_inferred_keys
 from recall.core.schema import Column, Schema, Table
+from recall.sql.dialects import dialect_named
 
 
 def schema_of(*tables):
     def table(name, *columns):
         return Table("main", name, name, "table", tuple(Column(each, each, "integer", "integer") for each in columns))
 
-    return Schema("sqlite", tuple(table(*text.split()) for text in tables), ("main",), "")
+    return Schema(dialect_named("sqlite"), tuple(table(*text.split()) for text in tables), ("main",), "")
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from recall.insight.exports import as_csv, as_svg
 from recall.insight.flows import flow_diagram
 from recall.insight.graphs import graph_as_mermaid
 from recall.insight.trees import read_rules, rules_diagram, tree_diagram
+from recall.sql.dialects import dialect_named
 from tests.support.drawings import mermaid_errors, result
 from tests.support.errors import fails_with
 
@@ -72,7 +73,9 @@ def table(name, columns, refers_to=None):
 
 def test_mermaid_reads_every_diagram_whatever_the_names():
     pairs = list(zip(AWKWARD, [*AWKWARD[1:], AWKWARD[0]], strict=True))
-    schema = Schema("sqlite", tuple(table(name, [name, other], other) for name, other in pairs), ("main",), "")
+    schema = Schema(
+        dialect_named("sqlite"), tuple(table(name, [name, other], other) for name, other in pairs), ("main",), ""
+    )
     nodes = [
         Node(name, name, "rule", status) for name, status in zip(AWKWARD, ["active", "", "superseded"] * 8, strict=True)
     ]
@@ -92,7 +95,7 @@ def test_mermaid_reads_every_diagram_whatever_the_names():
 
 def test_wide_schema_is_focused():
     chain = [table(f"t{n}", ["id"], f"t{n - 1}" if n else None) for n in range(200)]
-    schema = Schema("sqlite", tuple(chain), ("main",), "")
+    schema = Schema(dialect_named("sqlite"), tuple(chain), ("main",), "")
     assert {each.name for each in focus(schema, [chain[50], chain[52]])} == {f"t{n}" for n in range(49, 54)}
     assert len(focus(schema, [])) == 20
 

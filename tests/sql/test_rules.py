@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from recall.sql.dialects import dialect_named
 from recall.sql.rules import keeps_condition
 from tests.memory.test_cascade import CHECK, GROSS, NET, NEW_RULE
 from tests.support.errors import fails_with
@@ -12,7 +13,7 @@ from tests.support.scripted import ScriptedModel
 
 
 def keeps(sql, condition=CHECK["require"]):
-    return keeps_condition(sql, "postgres", "orders", condition)
+    return keeps_condition(sql, dialect_named("postgres"), "orders", condition)
 
 
 @pytest.mark.parametrize(
@@ -168,4 +169,4 @@ def test_check_that_could_not_work_is_refused(check, code, sqlite_shop, open_rec
     ],
 )
 def test_sqlite_spellings(sql, is_kept):
-    assert keeps_condition(sql, "sqlite", "orders", "status <> 'cancelled'") is is_kept
+    assert keeps_condition(sql, dialect_named("sqlite"), "orders", "status <> 'cancelled'") is is_kept

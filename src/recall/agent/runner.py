@@ -97,7 +97,7 @@ class TaskRunner:
                         plan if isinstance(plan, Tasks) else self._announced(flagged) if flagged else Missed(task, plan)
                     )
                 read = reads_names(sql := plan.sql, inputs, grounding.schema) if inputs else []
-                sql = with_queries(plan.sql, {name: inputs[name] for name in read}, grounding.schema.dialect)
+                sql = with_queries(plan.sql, {name: inputs[name] for name in read}, grounding.schema.sql_dialect)
                 execution = await self._execute(plan := replace(plan, sql=sql), task, grounding, len(failures))
             except RecallError as error:
                 if not is_repairable(error) or self.deps.model is None:

@@ -8,7 +8,6 @@ from recall.app.wiring import Wiring
 from recall.core.chat import Prompt, Turn
 from recall.core.errors import RecallError
 from recall.core.ports import Model
-from recall.core.schema import DIALECT_NAMES
 from recall.core.words import counted
 from recall.models.local import LocalModel
 from recall.models.minilm import MiniLM
@@ -46,7 +45,7 @@ def _database(wiring: Wiring) -> str:
     if database is None:
         return "None is set. Pass --db, or try --db demo."
     schema = database.schema()
-    found = f"{wiring.source}: {DIALECT_NAMES[schema.dialect]}, {counted(len(schema.tables), 'table')}."
+    found = f"{wiring.source}: {schema.sql_dialect.title}, {counted(len(schema.tables), 'table')}."
     if unmatched := database.unmatched_patterns():
         raise RecallError("bad_settings", " ".join(unmatched), "Check its spelling against `recall schema`.")
     found = " ".join([found, *database.whole_schema().warnings])

@@ -8,7 +8,6 @@ from typing import Literal
 from recall.app.wiring import Wiring
 from recall.core.errors import RecallError
 from recall.core.notes import LEARNING_KINDS, Kind
-from recall.core.schema import DIALECT_NAMES
 
 State = Literal["healthy", "degraded", "unhealthy"]
 _KNOWLEDGE: tuple[Kind, ...] = (
@@ -62,7 +61,7 @@ def _database(wiring: Wiring) -> Check:
         return Check("healthy", "None is set.")
     wiring.catch_up()
     schema = wiring.optional_database.schema()
-    return Check("healthy", DIALECT_NAMES[schema.dialect], len(schema.tables))
+    return Check("healthy", schema.sql_dialect.title, len(schema.tables))
 
 
 def _notes(kinds: Collection[Kind], wiring: Wiring) -> Check:

@@ -14,6 +14,7 @@ from recall.core.errors import RecallError
 from recall.core.paths import user_path
 from recall.core.ports import Source
 from recall.sources.files.options import SUFFIXES, FileOptions
+from recall.sources.registry import open_server
 from recall.sources.sqlite import SQLiteSource
 
 DEMO, F1 = "demo", "f1"
@@ -40,33 +41,15 @@ def locate(db: str | Sequence[str], configuration: Configuration) -> Location:
         from recall.demo.install import sample_file
 
         return Location(SQLiteSource(sample_file(db, configuration.cache)), db)
-    if is_postgres(db):
-        from recall.drivers.postgres import PostgresAddress
-        from recall.sources.postgres import PostgresSource
-
-        address = PostgresAddress.parse(db, configuration.environment)
-        return Location(PostgresSource(address), str(address))
-    if url := _URL.fullmatch(db):
-        engine = url[1].lower().partition("+")[0]
-        if engine not in ("sqlite", "sqlite3", "duckdb"):
-            return _server(engine, db)
+    url = _URL.fullmatch(db)
+    scheme = "postgres" if is_postgres(db) else url[1].lower().partition("+")[0] if url else ""
+    if url and scheme in ("sqlite", "sqlite3", "duckdb"):
         db = unquote(url[2].removeprefix("/").partition("?")[0])
+    elif server := open_server(scheme, db, configuration.environment):
+        return Location(*server)
+    elif url:
+        raise RecallError("bad_database", f"Recall cannot open {scheme}:// databases.", _CHOICES)
     return _file(_existing(db), configuration)
-
-
-def _server(engine: str, url: str) -> Location:
-    if engine in ("mysql", "mariadb"):
-        from recall.sources.mysql import MySQLSource
-
-        return Location(mysql := MySQLSource(url), str(mysql.url))
-    if engine != "trino":
-        raise RecallError("bad_database", f"Recall cannot open {engine}:// databases.", _CHOICES)
-    try:
-        from recall.sources.trino import TrinoSource
-    except ModuleNotFoundError as error:
-        hint = "Run `pip install trino`, or install Recall as `.[trino]`."
-        raise RecallError("missing_package", "Trino's driver is not installed.", hint) from error
-    return Location(trino := TrinoSource(url), str(trino.url))
 
 
 def _existing(db: str) -> Path:

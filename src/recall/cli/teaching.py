@@ -23,7 +23,7 @@ def teach(arguments: Namespace) -> int:
     with open_recall(arguments) as recall:
         note = recall.teach(arguments.question, sql_argument(arguments.sql))
         schema, rules = recall.schema(), recall.memory.list()
-    show_warnings(violations(rules, note.sql or "", schema.dialect), stderr=True)
+    show_warnings(violations(rules, note.sql or "", schema.sql_dialect), stderr=True)
     if arguments.json:
         show_json(note)
         return 0

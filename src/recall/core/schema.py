@@ -5,36 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from recall.core.dialect import Dialect
 from recall.core.words import words
 
-Dialect = Literal["postgres", "sqlite", "duckdb", "mysql", "trino"]
 ColumnKind = Literal["text", "integer", "number", "time", "boolean", "other"]
 TableKind = Literal["table", "view", "materialized view", "partitioned table", "foreign table"]
 
 STORE_SCHEMA = "recall_memory"
 """Where a memory in PostgreSQL lives. No query may read it, whichever database it is found in."""
-
-DIALECT_NAMES: Mapping[Dialect, str] = {
-    "postgres": "PostgreSQL",
-    "sqlite": "SQLite",
-    "duckdb": "DuckDB",
-    "mysql": "MySQL",
-    "trino": "Trino",
-}
-
-
-def quote_name(name: str, dialect: Dialect = "postgres") -> str:
-    mark = "`" if dialect == "mysql" else '"'
-    return mark + name.replace(mark, mark * 2) + mark
-
-
-def quoted(text: str, dialect: Dialect = "postgres") -> str:
-    """A string literal. Only MySQL reads a backslash as an escape: each source's session is set so."""
-    return "'" + (text.replace("\\", "\\\\") if dialect == "mysql" else text).replace("'", "''") + "'"
-
-
-def as_text(expression: str, dialect: Dialect) -> str:
-    return f"CAST({expression} AS {({'mysql': 'char', 'trino': 'varchar'}).get(dialect, 'text')})"
 
 
 @dataclass(frozen=True)
@@ -78,8 +56,8 @@ class Table:
     """What was left out, changed or left undecided when it was read from a file."""
 
     def qualified_name(self, dialect: Dialect) -> str:
-        places = self.namespace.split(".", 1) if dialect == "trino" else [self.namespace]
-        return ".".join(quote_name(part, dialect) for part in (*places, self.name))
+        places = self.namespace.split(".", 1) if dialect.third_name_part == "catalog" else [self.namespace]
+        return ".".join(map(dialect.quote_name, (*places, self.name)))
 
     def column(self, name: str) -> Column | None:
         """Find a column by its exact name, or else in any letter case."""
@@ -89,7 +67,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Schema:
-    dialect: Dialect
+    sql_dialect: Dialect = field(repr=False)
     tables: tuple[Table, ...]
     search_path: tuple[str, ...]
     fingerprint: str = field(repr=False)
@@ -100,6 +78,13 @@ class Schema:
     """Those that the database's users wrote and that may have side effects."""
     warnings: tuple[str, ...] = field(default=(), repr=False)
     """For whoever runs Recall, and not for those who ask it."""
+
+    @property
+    def dialect(self) -> str:
+        return self.sql_dialect.name
+
+    def json_extras(self) -> dict[str, str]:
+        return {"dialect": self.dialect}
 
     @cached_property
     def _by_spelling(self) -> Mapping[str, Table]:

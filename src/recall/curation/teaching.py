@@ -130,7 +130,7 @@ def recheck(notes: Sequence[Note], rules: Sequence[Note], database: Database) ->
             return Checked(note, error.message, [])
         if note.held_by == BY_SCHEMA:
             return Checked(note, note.status_reason, [])
-        warnings = violations(rules, note.sql or "", database.schema().dialect)
+        warnings = violations(rules, note.sql or "", database.schema().sql_dialect)
         return Checked(note, "", [*warnings, *filter(None, [note.status_reason])])
 
     return [run(note) for note in notes]

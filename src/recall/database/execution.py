@@ -38,7 +38,7 @@ def run_checked(
 ) -> Execution:
     """A query that breaks a rule is flagged, or, with `must_comply`, raises `rule_violated` before it runs."""
     schema = database.schema()
-    broken = violations(rules, sql, schema.dialect) if rules else []
+    broken = violations(rules, sql, schema.sql_dialect) if rules else []
     if broken and must_comply:
         raise RecallError("rule_violated", " ".join(broken), "Change the query, or correct the rule.")
     result = database.run(sql, cancellation)

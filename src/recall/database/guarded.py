@@ -8,7 +8,7 @@ from recall.core.keys import with_inferred_keys
 from recall.core.pii import personal_values
 from recall.core.ports import Source
 from recall.core.queries import AnswerWarning, Cancellation, Limits, Result
-from recall.core.schema import Schema, Table, TableProfile, as_text, quote_name, quoted
+from recall.core.schema import Schema, Table, TableProfile
 from recall.core.words import counted
 from recall.database.profiles import Profiles
 from recall.database.table_index import TableIndex
@@ -105,8 +105,8 @@ class Database:
     def _is_unmasked(self, value: str) -> bool:
         for table in self.schema().tables if self.policy.unmask_columns else ():
             for name in self.policy.never_masked(table):
-                dialect = self.schema().dialect
-                test = f"lower({as_text(quote_name(name, dialect), dialect)}) = lower({quoted(value, dialect)})"
+                dialect = self.schema().sql_dialect
+                test = f"lower({dialect.as_text(dialect.quote_name(name))}) = lower({dialect.quoted(value)})"
                 if self.run(f"SELECT 1 FROM {table.sql_name} WHERE {test} LIMIT 1", Cancellation()).rows:
                     return True
         return False

@@ -84,8 +84,8 @@ class Profiles:
     def _recent_sample(self, table: Table) -> _Sample:
         if sample := self._fresh_sample(table):
             return sample
-        # SQLite keeps dates as text in any format, which a model must see to write a filter.
-        kinds = ("text", "time") if self.schema.dialect == "sqlite" else ("text",)
+        # Dates that are kept as text may be in any format, which a model must see to write a filter.
+        kinds = ("text", "time") if self.schema.sql_dialect.keeps_dates_as_text else ("text",)
         rows = self._read(table, columns := [c for c in table.columns if c.kind in (*kinds, "integer")])
         values = {column.name: [row[index] for row in rows or () if row[index]] for index, column in enumerate(columns)}
         masked = self._find_masked(table, values)

@@ -1,10 +1,8 @@
 """Looks up the values that a question may name, with as few scans of the table as will do."""
 
-from functools import partial
-
 from recall.core.errors import RecallError
 from recall.core.queries import Cancellation
-from recall.core.schema import Column, Table, as_text, quoted
+from recall.core.schema import Column, Table
 from recall.core.words import words
 from recall.database.guarded import Database
 
@@ -13,8 +11,8 @@ def stored_values(
     database: Database, cancellation: Cancellation, table: Table, column: Column, phrases: tuple[str, ...], pattern: str
 ) -> list[str]:
     """A `Lookup`, once its first two arguments are bound."""
-    dialect = database.schema().dialect
-    text, literal = as_text(column.sql_name, dialect), partial(quoted, dialect=dialect)
+    dialect = database.schema().sql_dialect
+    text, literal = dialect.as_text(column.sql_name), dialect.quoted
 
     def where(test: str) -> list[str]:
         return _first_column(f"SELECT DISTINCT {text} FROM {table.sql_name} WHERE {test}", database, cancellation)

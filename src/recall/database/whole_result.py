@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 from recall.core.queries import Cancellation, Result, Row
-from recall.core.schema import as_text
 from recall.database.guarded import Database
 from recall.insight.analysis import unsuitable
 from recall.insight.figures import Figures, Group, Moments, Number, RowFigures
@@ -22,7 +21,7 @@ class DatabaseFigures:
     """Each query meets the guard and the masks like any other."""
 
     def __init__(self, result: Result, database: Database, cancellation: Cancellation) -> None:
-        self._dialect = database.schema().dialect
+        self._dialect = database.schema().sql_dialect
         self._names = [f"c{index}" for index in range(len(result.columns))]
         self._whole = f"WITH whole_result({', '.join(self._names)}) AS ({bare(result.sql, self._dialect)})"
         self._preview = result
@@ -68,7 +67,7 @@ class DatabaseFigures:
         return (rows[0][-1] if rows else 0), [row[:-1] for row in rows]
 
     def groups(self, key: int, measure: int | None, prefix: int | None = None) -> list[Group]:
-        label = f"substr({as_text(self._names[key], self._dialect)}, 1, {prefix})" if prefix else self._names[key]
+        label = f"substr({self._dialect.as_text(self._names[key])}, 1, {prefix})" if prefix else self._names[key]
         name = "1" if measure is None else self._names[measure]
         rows = self._rows(
             f"SELECT {label}, sum({name}), count(*) FROM whole_result WHERE {name} IS NOT NULL GROUP BY 1"
@@ -83,7 +82,7 @@ class DatabaseFigures:
 
     def gaps(self) -> tuple[list[int], int]:
         roles = shape_of(self._preview).roles
-        texts = [as_text(name, self._dialect) for name in self._names]
+        texts = [self._dialect.as_text(name) for name in self._names]
         # A masked column may be tested for NULL, but not cast.
         filled = [
             name if role == "unusable" else f"nullif({text}, '')"

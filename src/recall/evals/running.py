@@ -135,7 +135,7 @@ class Examiner:
 
     def _ranks(self, golden: Result) -> list[int]:
         """Rows that tie share one. Where the ties cannot be found out, the golden order stands row for row."""
-        sql, places = with_sort_keys(golden.sql, self._workspace.wiring.database.schema().dialect)
+        sql, places = with_sort_keys(golden.sql, self._workspace.wiring.database.schema().sql_dialect)
         with suppress(RecallError):
             if len(rows := golden.rows if sql == golden.sql else self._whole(sql).rows) == len(golden.rows):
                 runs = groupby(rows, lambda row: [row[place] for place in places])

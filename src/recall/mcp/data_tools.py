@@ -61,7 +61,7 @@ class DataTools:
         """Call once the user confirms that a query answers a question. It then answers that question, with any
         values, replacing an earlier query for it."""
         note = self._workspace.teach(question, sql)
-        broken = violations(self._workspace.wiring.notes.rules(), sql, self._workspace.schema().dialect)
+        broken = violations(self._workspace.wiring.notes.rules(), sql, self._workspace.schema().sql_dialect)
         warnings = [{"code": "rule_violated", "message": message} for message in broken]
         return {"status": "saved", "id": note.id, "question": note.text, "version": note.version, "warnings": warnings}
 

@@ -19,6 +19,7 @@ from recall.memory.checks import breach
 from recall.memory.repository import NoteRepository
 from recall.memory.restatements import Restatements
 from recall.memory.subjects import is_named
+from recall.sql.dialects import dialect_named
 
 
 def hold_dependents(
@@ -98,8 +99,10 @@ def _link(note: Note, old: Note | None, old_ids: set[str], new: Note | None) -> 
     # A query names a rule in its question, or in what it calls its results.
     if old and is_data_rule and is_named(old, " ".join([note.gist, *note.details.get("aliases", ())])):
         return "names"
+    if not (new and new.check and note.sql):
+        return ""
     try:
-        is_broken = bool(new and note.sql and breach(new.check, note.sql, note.details.get("dialect", "postgres")))
+        is_broken = bool(breach(new.check, note.sql, dialect_named(note.details.get("dialect", ""))))
     except RecallError:
         is_broken = True
     return "breaks the check of" if is_broken else ""

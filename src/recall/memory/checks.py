@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
+from recall.core.dialect import Dialect
 from recall.core.errors import RecallError
 from recall.core.notes import Dependency, Note
-from recall.core.schema import Dialect, Schema
+from recall.core.schema import Schema
 from recall.sql.names import did_you_mean
 from recall.sql.rules import condition_columns, conditions_clash, keeps_condition, reads_table, same_table
 

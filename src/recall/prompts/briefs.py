@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from recall.core.grounding import Grounding
 from recall.core.notes import Note
-from recall.core.schema import DIALECT_NAMES, Schema
+from recall.core.schema import Schema
 from recall.prompts.schema import one_line, render_table
 from recall.prompts.sql import render_note, render_tables, render_values
 
@@ -20,11 +20,11 @@ def schema_brief(schema: Schema, rules: Sequence[Note]) -> str:
         listed = one_line(", ".join(names), _MOST_CHARACTERS)
         tables = f"-- {len(names):,} tables. Give get_schema a question to see the columns that matter.\n{listed}"
     binding = [render_note(note) for note in rules if note.check and {"table", "forbid_table"} & set(note.check)]
-    return "\n".join([f"-- {DIALECT_NAMES[schema.dialect]}", tables, *(["Rules:", *binding] if binding else [])])
+    return "\n".join([f"-- {schema.sql_dialect.title}", tables, *(["Rules:", *binding] if binding else [])])
 
 
 def question_brief(grounding: Grounding, *, send_values: bool) -> str:
-    lines = [f"-- {DIALECT_NAMES[grounding.schema.dialect]}", *render_tables(grounding, False, send_values)]
+    lines = [f"-- {grounding.schema.sql_dialect.title}", *render_tables(grounding, False, send_values)]
     if grounding.notes:
         lines += ["Rules and notes:", *map(render_note, grounding.notes)]
     if grounding.values and send_values:

@@ -9,7 +9,7 @@ from recall.core.findings import WebPage
 from recall.core.grounding import Grounding
 from recall.core.notes import Note
 from recall.core.requests import MAX_QUERIES
-from recall.core.schema import DIALECT_NAMES, NamedValue, Schema
+from recall.core.schema import NamedValue, Schema
 from recall.prompts import primer
 from recall.prompts.schema import one_line, render_table, sql_string
 
@@ -71,7 +71,7 @@ def sql_prompt(grounding: Grounding, feedback: Sequence[Feedback], *, small: boo
         turns.append(
             Turn("user", f"{failed.problem}\nWrite a corrected query for: {grounding.task or grounding.question}")
         )
-    dialect, tables = DIALECT_NAMES[grounding.schema.dialect], render_tables(grounding, small, send_values)
+    dialect, tables = grounding.schema.sql_dialect.title, render_tables(grounding, small, send_values)
     if not small:
         system = "\n".join([_INSTRUCTIONS.format(dialect=dialect), "", *tables])
         return Prompt(system, tuple(turns), vary=bool(feedback))

@@ -1,10 +1,11 @@
 """What several engines' catalogs have in common."""
 
 import re
-from collections.abc import Collection
 from pathlib import Path
 
-from recall.core.schema import ColumnKind, Dialect, quote_name
+from recall.core.dialect import Dialect
+from recall.core.schema import ColumnKind
+from recall.sql.keywords import reserved_words
 
 # In order: the first pattern found in a declared type decides.
 _KINDS: tuple[tuple[str, ColumnKind], ...] = (
@@ -27,10 +28,10 @@ def enum_labels(declared: str) -> tuple[str, ...]:
     return tuple(label.replace("''", "'") for label in labels)
 
 
-def spelled(name: str, keywords: Collection[str], dialect: Dialect) -> str:
+def spelled(name: str, dialect: Dialect) -> str:
     """Quoted only where it has to be."""
-    is_plain = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) and name.lower() not in keywords
-    return name if is_plain else quote_name(name, dialect)
+    is_plain = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) and name.lower() not in reserved_words(dialect)
+    return name if is_plain else dialect.quote_name(name)
 
 
 def file_version(path: Path) -> tuple[int, ...]:

@@ -12,12 +12,13 @@ from typing import Any, Protocol
 
 import duckdb
 
+from recall.core.dialect import quote_name, quoted
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
-from recall.core.schema import Column, ForeignKey, Schema, Table, quote_name, quoted
+from recall.core.schema import Column, ForeignKey, Schema, Table
 from recall.sources.catalogs import column_kind, enum_labels, file_version, spelled
 from recall.sources.faults import ROW_COST, SAMPLED_CHARACTERS, check_cost, matched_fault, query_fault, timed_out
-from recall.sql.keywords import reserved_words
+from recall.sql.dialects.duckdb import DIALECT
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -120,7 +121,7 @@ class DuckDBSource:
         outputs = ", ".join(f"left({quote_name(column.name)}::text, {SAMPLED_CHARACTERS})" for column in columns)
         with self._limited(limits, Cancellation()) as connection:
             return connection.execute(
-                f"SELECT {outputs} FROM {table.qualified_name('duckdb')} LIMIT {limits.rows}"
+                f"SELECT {outputs} FROM {table.qualified_name(DIALECT)} LIMIT {limits.rows}"
             ).fetchall()
 
     def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
@@ -191,9 +192,7 @@ def _read_schema(connection: Connection, notices: Mapping[str, tuple[str, ...]],
         ).fetchall()
 
     def sql_name(namespace: str, name: str) -> str:
-        return ".".join(
-            spelled(part, reserved_words("duckdb"), "duckdb") for part in [namespace] * (namespace != "main") + [name]
-        )
+        return ".".join(spelled(part, DIALECT) for part in [namespace] * (namespace != "main") + [name])
 
     columns: dict[tuple[str, str], list[Column]] = defaultdict(list)
     for namespace, table, _, name, declared, nullable, comment in sorted(
@@ -237,4 +236,4 @@ def _read_schema(connection: Connection, notices: Mapping[str, tuple[str, ...]],
     custom = (
         frozenset(name.lower() for _, name in read("function_name", "duckdb_functions")) if not notices else frozenset()
     )
-    return Schema("duckdb", tables, ("main",), fingerprint, custom_functions=custom)
+    return Schema(DIALECT, tables, ("main",), fingerprint, custom_functions=custom)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
@@ -12,11 +12,12 @@ from pymysql.cursors import DictCursor, SSCursor
 
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
-from recall.core.schema import Column, Schema, Table, quote_name
+from recall.core.schema import Column, Schema, Table
 from recall.drivers.pool import Pool
 from recall.sources.faults import ROW_COST, SAMPLED_CHARACTERS, check_cost, matched_fault, query_fault, timed_out
 from recall.sources.mysql_catalog import read_catalog, to_schema
 from recall.sources.urls import ServerUrl
+from recall.sql.dialects.mysql import DIALECT
 
 Connection = pymysql.connections.Connection
 
@@ -50,6 +51,10 @@ _FAULTS: dict[int, ErrorCode] = {
 }
 
 
+def from_url(url: str, environment: Mapping[str, str]) -> tuple["MySQLSource", str]:
+    return (source := MySQLSource(url)), str(source.url)
+
+
 class MySQLSource:
     def __init__(self, url: str) -> None:
         self.url = ServerUrl.parse(url, "mysql", 3306, _OPTIONS)
@@ -65,9 +70,9 @@ class MySQLSource:
             return self._schema
 
     def sample(self, table: Table, columns: Sequence[Column], limits: Limits) -> list[Row]:
-        outputs = ", ".join(f"left({quote_name(column.name, 'mysql')}, {SAMPLED_CHARACTERS})" for column in columns)
+        outputs = ", ".join(f"left({DIALECT.quote_name(column.name)}, {SAMPLED_CHARACTERS})" for column in columns)
         with self._transaction(limits, Cancellation()) as connection, connection.cursor() as cursor:
-            cursor.execute(f"SELECT {outputs} FROM {table.qualified_name('mysql')} LIMIT {limits.rows}")
+            cursor.execute(f"SELECT {outputs} FROM {table.qualified_name(DIALECT)} LIMIT {limits.rows}")
             return list(cursor.fetchall())
 
     def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:

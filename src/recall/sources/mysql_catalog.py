@@ -8,7 +8,7 @@ import pymysql
 
 from recall.core.schema import Column, ForeignKey, Schema, Table
 from recall.sources.catalogs import column_kind, enum_labels, spelled
-from recall.sql.keywords import reserved_words
+from recall.sql.dialects.mysql import DIALECT
 
 _Rows = tuple[tuple[Any, ...], ...]
 _SYSTEM = "NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys')"
@@ -50,7 +50,7 @@ def read_catalog(connection: pymysql.connections.Connection, database: str) -> C
 
 def to_schema(catalog: Catalog, fingerprint: str) -> Schema:
     def spell(name: str) -> str:
-        return spelled(name, reserved_words("mysql"), "mysql")
+        return spelled(name, DIALECT)
 
     def sql_name(namespace: str, name: str) -> str:
         return spell(name) if namespace == catalog.database else f"{spell(namespace)}.{spell(name)}"
@@ -87,4 +87,4 @@ def to_schema(catalog: Catalog, fingerprint: str) -> Schema:
         if kind != "SEQUENCE" and columns[namespace, name]
     )
     custom = frozenset(name.lower() for _, name in catalog.functions)
-    return Schema("mysql", tables, (catalog.database,), fingerprint, custom, custom)
+    return Schema(DIALECT, tables, (catalog.database,), fingerprint, custom, custom)

@@ -1,22 +1,24 @@
 """A PostgreSQL database. Every statement runs in a read-only transaction that is rolled back."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import psycopg
 from psycopg.sql import Literal
 
+from recall.core.dialect import quote_name
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
-from recall.core.schema import Column, Schema, Table, quote_name
+from recall.core.schema import Column, Schema, Table
 from recall.drivers.pool import Pool
 from recall.drivers.postgres import Connection, PostgresAddress, borrowed
 from recall.sources.faults import SAMPLED_CHARACTERS, check_cost, query_fault, timed_out
 from recall.sources.postgres_catalog import read_fingerprint, read_schema
 from recall.sources.postgres_isolation import TENANT_SETTING, Tenancy, isolated
 from recall.sources.postgres_values import exact_rows, load_values_exactly
+from recall.sql.dialects.postgres import DIALECT
 
 _CATALOG_LIMITS = Limits(rows=0, seconds=60, cost=0)
 
@@ -37,6 +39,10 @@ _FAULTS: dict[str, ErrorCode] = {
     "25006": "refused",
     **dict.fromkeys(("42804", "42846", "42725", "22P02", "22007", "22008"), "type_mismatch"),
 }
+
+
+def from_url(url: str, environment: Mapping[str, str]) -> tuple["PostgresSource", str]:
+    return PostgresSource(address := PostgresAddress.parse(url, environment)), str(address)
 
 
 class PostgresSource:
@@ -70,7 +76,7 @@ class PostgresSource:
         outputs = ", ".join(f"left({quote_name(column.name)}::text, {SAMPLED_CHARACTERS})" for column in columns)
         with self._transaction(limits, Cancellation()) as connection:
             return connection.execute(
-                f"SELECT {outputs} FROM {table.qualified_name('postgres')} LIMIT {limits.rows}"
+                f"SELECT {outputs} FROM {table.qualified_name(DIALECT)} LIMIT {limits.rows}"
             ).fetchall()
 
     def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:

@@ -6,6 +6,7 @@ from typing import Any
 import psycopg
 
 from recall.core.schema import STORE_SCHEMA, Column, ColumnKind, ForeignKey, Schema, Table, TableKind
+from recall.sql.dialects.postgres import DIALECT
 
 _TABLE_KINDS: dict[str, TableKind] = {
     "r": "table",
@@ -122,7 +123,7 @@ def read_schema(connection: psycopg.Connection[Any], fingerprint: str) -> Schema
     functions = connection.execute(_FUNCTIONS).fetchall()
     search_path = connection.execute("SELECT current_schemas(false)::text[]").fetchall()[0][0]
     return Schema(
-        dialect="postgres",
+        sql_dialect=DIALECT,
         tables=tables,
         search_path=tuple(search_path),
         fingerprint=fingerprint,

@@ -7,14 +7,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from recall.core.dialect import quote_name
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
-from recall.core.schema import Column, Schema, Table, quote_name
+from recall.core.schema import Column, Schema, Table
 from recall.drivers.pool import Pool
 from recall.sources.catalogs import file_version
 from recall.sources.faults import SAMPLED_CHARACTERS, check_cost, matched_fault, timed_out
 from recall.sources.sqlite_catalog import read_schema
 from recall.sources.sqlite_cost import estimate_cost
+from recall.sql.dialects.sqlite import DIALECT
 
 _MAX_VALUE_BYTES = 100_000_000
 _STEPS_BETWEEN_CHECKS = 10_000
@@ -54,7 +56,7 @@ class SQLiteSource:
         outputs = ", ".join(f"substr(CAST({quote_name(c.name)} AS TEXT), 1, {SAMPLED_CHARACTERS})" for c in columns)
         with self._connect() as connection, _limited(connection, limits, Cancellation()):
             return connection.execute(
-                f"SELECT {outputs} FROM {table.qualified_name('sqlite')} LIMIT {limits.rows}"
+                f"SELECT {outputs} FROM {table.qualified_name(DIALECT)} LIMIT {limits.rows}"
             ).fetchall()
 
     def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:

@@ -8,8 +8,10 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
 
-from recall.core.schema import Column, ForeignKey, Schema, Table, quote_name
+from recall.core.dialect import quote_name
+from recall.core.schema import Column, ForeignKey, Schema, Table
 from recall.sources.catalogs import column_kind
+from recall.sql.dialects.sqlite import DIALECT
 
 _FULL_TEXT_SHADOW = re.compile(r"(.+)_(?:data|idx|content|docsize|config|segments|segdir|stat|node|parent|rowid)")
 _VIEW_QUERY = re.compile(r"\bAS\b\s*(?=\(|SELECT\b|WITH\b|VALUES\b|--|/\*)(.*)", re.IGNORECASE | re.DOTALL)
@@ -31,7 +33,7 @@ def read_schema(connection: sqlite3.Connection, fingerprint: str) -> Schema:
         except sqlite3.OperationalError:
             continue  # A view over a dropped table, or a table that needs an extension, cannot be queried either.
     linked = (replace(table, foreign_keys=_read_foreign_keys(connection, table, tables)) for table in tables.values())
-    return Schema("sqlite", tuple(linked), ("main",), fingerprint)
+    return Schema(DIALECT, tuple(linked), ("main",), fingerprint)
 
 
 def _read_table(connection: sqlite3.Connection, name: str, is_view: bool, sql: str) -> Table:

@@ -5,8 +5,8 @@ import sqlite3
 from collections import defaultdict
 from contextlib import suppress
 
+from recall.core.dialect import quote_name
 from recall.core.queries import CheckedQuery
-from recall.core.schema import quote_name
 from recall.sources.faults import ROW_COST
 
 _COUNTED_ROWS = 100_000

@@ -6,20 +6,21 @@ import math
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import trino
 from trino.exceptions import TrinoQueryError
 
+from recall.core.dialect import quote_name, quoted
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
-from recall.core.schema import Column, Schema, Table, quote_name, quoted
+from recall.core.schema import Column, Schema, Table
 from recall.sources.catalogs import column_kind, spelled
 from recall.sources.faults import ROW_COST, SAMPLED_CHARACTERS, check_cost, matched_fault, query_fault, timed_out
 from recall.sources.urls import ServerUrl
-from recall.sql.keywords import reserved_words
+from recall.sql.dialects.trino import DIALECT
 
 _CATALOG_LIMITS = Limits(rows=0, seconds=60, cost=0)
 _SYSTEM_CATALOGS = ("system", "jmx")
@@ -46,6 +47,10 @@ _FAULTS: dict[str, ErrorCode] = {
     **dict.fromkeys(("SYNTAX_ERROR", "EXPRESSION_NOT_AGGREGATE"), "syntax_error"),
     **dict.fromkeys(("TYPE_MISMATCH", "INVALID_CAST_ARGUMENT", "INVALID_LITERAL"), "type_mismatch"),
 }
+
+
+def from_url(url: str, environment: Mapping[str, str]) -> tuple["TrinoSource", str]:
+    return (source := TrinoSource(url)), str(source.url)
 
 
 class TrinoSource:
@@ -75,7 +80,7 @@ class TrinoSource:
             f"substr(try_cast({quote_name(c.name)} AS varchar), 1, {SAMPLED_CHARACTERS})" for c in columns
         )
         with self._cursor(limits, Cancellation()) as cursor:
-            cursor.execute(f"SELECT {outputs} FROM {table.qualified_name('trino')} LIMIT {limits.rows}")
+            cursor.execute(f"SELECT {outputs} FROM {table.qualified_name(DIALECT)} LIMIT {limits.rows}")
             return list(map(tuple, cursor.fetchall()))
 
     def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
@@ -179,7 +184,7 @@ def _read_only_steps(plan: str) -> list[dict[str, Any]]:
 
 def _to_schema(listed: Sequence[Any], home: str, fingerprint: str) -> Schema:
     def spell(name: str) -> str:
-        return spelled(name, reserved_words("trino"), "trino")
+        return spelled(name, DIALECT)
 
     columns: dict[tuple[str, str, str], list[Column]] = defaultdict(list)
     for namespace, table, _, name, declared, nullable, comment, definition in listed:
@@ -196,4 +201,4 @@ def _to_schema(listed: Sequence[Any], home: str, fingerprint: str) -> Schema:
         )
         for (namespace, name, definition), own in columns.items()
     )
-    return Schema("trino", tables, (home,), fingerprint)
+    return Schema(DIALECT, tables, (home,), fingerprint)

@@ -6,15 +6,25 @@ from sqlglot import exp
 
 from recall.core.errors import RecallError
 from recall.core.schema import Schema
-from recall.sql.functions import FUNCTIONS, SYNTAX
+from recall.core.words import word_set
 from recall.sql.lexer import Lexeme, refusal
 from recall.sql.names import TableUse, alias_of, column_of, find_cte, fold_name, folded
 from recall.sql.parse import Statement
 
+_SYNTAX = word_set(
+    """all and any array as asymmetric bernoulli between both by case cast cube distinct else escape except exists
+    filter first for from group groups grouping having ilike in intersect is join lateral leading like limit
+    materialized next not offset on or over overlaps placing range repeatable rollup row rows select sets some
+    symmetric system then to trailing union using values variadic when where zone
+    bit char character dec decimal float int integer interval nchar numeric nvarchar second time timestamp timestamptz
+    timetz varbit varchar varying"""
+)
+"""Keywords and type names that a bracket may follow."""
+
 
 def check_calls(statement: Statement, schema: Schema, uses: Sequence[TableUse], extra: Collection[str]) -> None:
     """`extra` holds the owner's additions, each as `name` or `schema.name`."""
-    allowed = (FUNCTIONS[schema.dialect] - schema.custom_functions) | {name.lower() for name in extra}
+    allowed = (schema.sql_dialect.functions - schema.custom_functions) | {name.lower() for name in extra}
     _check_bracketed_calls(statement, schema, allowed, extra)
     _check_attribute_calls(statement, schema, uses, allowed)
 
@@ -40,21 +50,22 @@ def _check_bracketed_calls(
         if before == ".":
             namespace = _name(lexemes[index - 2], schema)
             if not (
-                name in extra or f"{namespace}.{name}" in allowed or (namespace == "pg_catalog" and name in allowed)
+                name in extra
+                or f"{namespace}.{name}" in allowed
+                or (namespace == schema.sql_dialect.builtin_namespace and name in allowed)
             ):
                 raise _not_allowed(f"{namespace}.{name}")
             continue
-        is_syntax = lexeme.keyword in SYNTAX and name not in schema.custom_functions
+        is_syntax = lexeme.keyword in _SYNTAX and name not in schema.custom_functions
         is_alias = lexeme.start in aliases and name not in schema.functions
-        # In MySQL, a quoted name may call a user's function where the bare one calls the engine's.
-        if lexeme.kind == "quoted" and schema.dialect == "mysql" and not is_alias:
+        if lexeme.kind == "quoted" and schema.sql_dialect.quoted_call_may_be_custom and not is_alias:
             raise _not_allowed(lexeme.text)
         if not (name in allowed or is_syntax or is_alias or before == "::"):
             raise _not_allowed(name)
 
 
 def _name(lexeme: Lexeme, schema: Schema) -> str:
-    return fold_name(lexeme.name, schema.dialect, quoted=lexeme.kind == "quoted")
+    return fold_name(lexeme.name, schema.sql_dialect, quoted=lexeme.kind == "quoted")
 
 
 def _check_attribute_calls(
@@ -73,7 +84,7 @@ def _check_attribute_calls(
         suspects.pop(use.node.this.meta.get("start"), None)
     for column in statement.find_all(exp.Column):
         start = column.this.meta.get("start")
-        qualifier = folded(column.args.get("table"), schema.dialect)
+        qualifier = folded(column.args.get("table"), schema.sql_dialect)
         sources = [node for node in statement.nodes if start in suspects and _is_named(node, qualifier, schema)]
         if sources and all(_has_column(source, suspects[start], uses, schema) for source in sources):
             del suspects[start]
@@ -88,11 +99,11 @@ def _is_named(node: exp.Expr, name: str, schema: Schema) -> bool:
     )
     if is_bare_function and not node.alias:
         return name in schema.functions
-    return bool(name) and alias_of(node, schema.dialect) == name
+    return bool(name) and alias_of(node, schema.sql_dialect) == name
 
 
 def _has_column(source: exp.Expr, name: str, uses: Sequence[TableUse], schema: Schema) -> bool:
-    dialect = schema.dialect
+    dialect = schema.sql_dialect
     alias = source.args.get("alias")
     if alias and alias.columns:
         return any(folded(column, dialect) == name for column in alias.columns)

@@ -7,8 +7,9 @@ from itertools import accumulate
 
 from sqlglot import exp
 
+from recall.core.dialect import Dialect
 from recall.core.errors import RecallError
-from recall.core.schema import Column, Dialect, Schema, Table
+from recall.core.schema import Column, Schema, Table
 from recall.sql.names import find_cte, known_table_uses, resolve_column
 from recall.sql.parse import Statement, parse
 
@@ -31,10 +32,10 @@ def bare(sql: str, dialect: Dialect) -> str:
 def reads_names(sql: str, names: Collection[str], schema: Schema) -> list[str]:
     """Those of the names that the query reads as tables, though the database has no such table."""
     try:
-        tree = parse(sql, schema.dialect).tree
+        tree = parse(sql, schema.sql_dialect).tree
     except RecallError:
         return []
-    read = {node.name.lower() for node in tree.find_all(exp.Table) if not find_cte(node, schema.dialect)}
+    read = {node.name.lower() for node in tree.find_all(exp.Table) if not find_cte(node, schema.sql_dialect)}
     return [name for name in names if name in read and not schema.table(name)]
 
 
@@ -81,12 +82,12 @@ def open_columns(sql: str, schema: Schema) -> list[OpenColumn]:
 
     There are none for a query with subqueries, outer joins or windows, where one condition would not narrow it all.
     """
-    statement = parse(sql, schema.dialect)
+    statement = parse(sql, schema.sql_dialect)
     tree, uses = statement.tree, known_table_uses(statement, schema)
     is_plain = isinstance(tree, exp.Select) and len(list(tree.find_all(exp.Select))) == 1 and not tree.find(exp.Window)
     if not is_plain or any(join.side for join in tree.find_all(exp.Join)):
         return []
-    named = [(node, resolve_column(node, uses, schema.dialect)) for node in tree.find_all(exp.Column)]
+    named = [(node, resolve_column(node, uses, schema.sql_dialect)) for node in tree.find_all(exp.Column)]
     filtered = [found for node, found in named if node.find_ancestor(exp.Where)]
     used = [found for _, found in named]
     return [

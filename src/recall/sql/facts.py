@@ -27,14 +27,14 @@ class QueryFacts:
 def query_facts(sql: str, schema: Schema) -> QueryFacts:
     """Empty for SQL that cannot be read; names that the schema lacks are passed over."""
     try:
-        statement = parse(sql, schema.dialect)
+        statement = parse(sql, schema.sql_dialect)
     except RecallError:
         return QueryFacts()
     uses = known_table_uses(statement, schema)
     resolved = {
         id(node): found
         for node in statement.find_all(exp.Column)
-        if (found := resolve_column(node, uses, schema.dialect))
+        if (found := resolve_column(node, uses, schema.sql_dialect))
     }
     dependencies = {Dependency(use.table.sql_name) for use in uses}
     dependencies |= {Dependency(use.table.sql_name, column.name, column.type) for use, column in resolved.values()}

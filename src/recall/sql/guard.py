@@ -67,14 +67,14 @@ def check_query(sql: str, schema: Schema, policy: Policy, masked: Callable[[Tabl
 
     Raises `refused`, `unknown_table` or `unknown_column`.
     """
-    statement = parse(sql, schema.dialect)
+    statement = parse(sql, schema.sql_dialect)
     _check_read_only(statement)
     uses = table_uses(statement, schema)
     for use in uses:
         if not policy.allows(use.table):
             raise refusal(f"{use.table.sql_name} is not allowed", "See the allow_tables and deny_tables settings.")
     check_calls(statement, schema, uses, policy.allow_functions)
-    if schema.dialect == "sqlite":
+    if schema.sql_dialect.unknown_name_is_text:
         _check_double_quotes(statement, uses)
 
     if policy.mask and not any(policy.never_masked(use.table) for use in uses):

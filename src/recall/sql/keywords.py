@@ -4,7 +4,7 @@ from functools import cache
 
 import sqlglot
 
-from recall.core.schema import Dialect
+from recall.core.dialect import Dialect
 from recall.core.words import word_set
 
 _STANDARD = word_set(
@@ -18,4 +18,4 @@ _STANDARD = word_set(
 
 @cache
 def reserved_words(dialect: Dialect) -> frozenset[str]:
-    return _STANDARD | sqlglot.Dialect.get_or_raise(dialect).generator_class.RESERVED_KEYWORDS
+    return _STANDARD | sqlglot.Dialect.get_or_raise(dialect.name).generator_class.RESERVED_KEYWORDS

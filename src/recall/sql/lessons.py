@@ -32,7 +32,7 @@ class Lesson:
 def draw_lesson(failed_sql: str, fault: RecallError, working_sql: str, schema: Schema) -> Lesson | None:
     """None when the repair says nothing that would hold for another question."""
     try:
-        failed, working = parse(failed_sql, schema.dialect), parse(working_sql, schema.dialect)
+        failed, working = parse(failed_sql, schema.sql_dialect), parse(working_sql, schema.sql_dialect)
     except RecallError:
         return None
     if isinstance(fault, UnknownNameError) and fault.name:
@@ -48,14 +48,14 @@ def draw_lesson(failed_sql: str, fault: RecallError, working_sql: str, schema: S
 def suspect_tables(name: str, sql: str, schema: Schema) -> list[Table]:
     """The tables in which the query looked for a column, given as `column` or `alias.column`."""
     qualifier, _, _ = name.lower().rpartition(".")
-    uses = known_table_uses(parse(sql, schema.dialect), schema)
+    uses = known_table_uses(parse(sql, schema.sql_dialect), schema)
     named = [use for use in uses if use.alias.lower() == qualifier.rpartition(".")[2]]
     return list({use.table.sql_name: use.table for use in (named if qualifier else uses)}.values())
 
 
 def _missing_table(name: str, failed: Statement, working: Statement, schema: Schema) -> Lesson | None:
     if not any(
-        node.name == name.rpartition(".")[2] and not find_cte(node, schema.dialect)
+        node.name == name.rpartition(".")[2] and not find_cte(node, schema.sql_dialect)
         for node in failed.tree.find_all(exp.Table)
     ):
         return None  # An alias that was never declared.
@@ -81,7 +81,7 @@ def _missing_column(name: str, failed: Statement, working: Statement, schema: Sc
     uses = known_table_uses(working, schema)
     heir = _heir(missing, failed, working)
     nodes = heir.find_all(exp.Column) if heir else ()
-    heirs = {(found[0].table, found[1]) for node in nodes if (found := resolve_column(node, uses, schema.dialect))}
+    heirs = {(found[0].table, found[1]) for node in nodes if (found := resolve_column(node, uses, schema.sql_dialect))}
     table = next((table for table, _ in heirs if table in suspects), suspects[0])
 
     advice = ""
@@ -169,7 +169,7 @@ def _rewritten(fault: RecallError, failed: Statement, working: Statement, schema
         return None
     before, after = _plain(old, failed, schema), _plain(new, working, schema)
     uses = known_table_uses(working, schema)
-    columns = [found for node in new.find_all(exp.Column) if (found := resolve_column(node, uses, schema.dialect))]
+    columns = [found for node in new.find_all(exp.Column) if (found := resolve_column(node, uses, schema.sql_dialect))]
     if before == after or max(len(before), len(after)) > _LONGEST_FRAGMENT:
         return None
     dependencies = sorted({Dependency(use.table.sql_name, column.name) for use, column in columns})
@@ -206,7 +206,7 @@ def _plain(node: exp.Expr, statement: Statement, schema: Schema, *, bare: Table 
     uses = known_table_uses(statement, schema)
     copy = node.copy()
     for original, column in zip(node.find_all(exp.Column), list(copy.find_all(exp.Column)), strict=True):
-        found = resolve_column(original, uses, schema.dialect)
+        found = resolve_column(original, uses, schema.sql_dialect)
         # In a self-join, only the aliases tell the two sides apart.
         if found and (column.table or bare) and sum(use.table is found[0].table for use in uses) == 1:
             column.set("table", None if found[0].table is bare else exp.to_identifier(found[0].table.name))

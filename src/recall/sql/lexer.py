@@ -5,56 +5,11 @@ string or a comment ends, code could hide from the guard, so the guard takes tho
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from recall.core.dialect import Dialect
 from recall.core.errors import RecallError
-from recall.core.schema import Dialect
-
-_LETTER = r"(?:[A-Za-z_]|[^\x00-\x7f\s])"
-_COMMON = rf"""
-    | (?P<number>(?:0[xX][0-9a-fA-F]+|[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
-    | (?P<word>{_LETTER}(?:{_LETTER}|[0-9$])*)
-"""
-_PATTERNS: Mapping[Dialect, re.Pattern[str]] = {
-    "postgres": re.compile(
-        rf"""(?P<space>\s+|--[^\r\n]*) | (?P<comment>/\*) | (?P<unicode>[uU]&")
-        | (?P<string>[eE]'(?:[^'\\]|\\.|'')*+'|(?:[bBxXnN]|[uU]&)?'(?:[^']|'')*+'
-            |(?P<tag>\$(?:{_LETTER}(?:{_LETTER}|[0-9])*)?\$).*?(?P=tag))
-        | (?P<quoted>"(?:[^"]|"")*+") {_COMMON}
-        | (?P<symbol>::|[-+*/<>=~!@\#%^&|?()\[\],.;:])""",
-        re.VERBOSE | re.DOTALL,
-    ),
-    "sqlite": re.compile(
-        rf"""(?P<space>\s+|--[^\n]*) | (?P<comment>/\*)
-        | (?P<string>[xX]?'(?:[^']|'')*+')
-        | (?P<quoted>"(?:[^"]|"")*+"|`(?:[^`]|``)*+`|\[[^\]]*\]) {_COMMON}
-        | (?P<symbol>[-+*/<>=~!%&|(),.;])""",
-        re.VERBOSE | re.DOTALL,
-    ),
-    "duckdb": re.compile(
-        rf"""(?P<space>\s+|--[^\r\n]*) | (?P<comment>/\*) | (?P<unicode>[uU]&["'])
-        | (?P<string>[eE]'(?:[^'\\]|\\.|'')*+'|'(?:[^']|'')*+')
-        | (?P<quoted>"(?:[^"]|"")*+") {_COMMON}
-        | (?P<symbol>::|[-+*/<>=~!@%^&|()\[\]{{}},.;:])""",
-        re.VERBOSE | re.DOTALL,
-    ),
-    "mysql": re.compile(
-        rf"""(?P<executable>/\*[mM]?[!+]) | (?P<space>\s+|(?:--(?=[\x00-\x20]|\Z)|\#)[^\n]*) | (?P<comment>/\*)
-        | (?P<string>[bBxXnN]?'(?:[^'\\]|\\.|'')*+'|"(?:[^"\\]|\\.|"")*+")
-        | (?P<quoted>`(?:[^`]|``)*+`) {_COMMON}
-        | (?P<symbol>[-+*/<>=~!%^&|(),.;])""",
-        re.VERBOSE | re.DOTALL,
-    ),
-    "trino": re.compile(
-        rf"""(?P<space>\s+|--[^\r\n]*) | (?P<comment>/\*) | (?P<unicode>[uU]&["'])
-        | (?P<string>[xX]?'(?:[^']|'')*+')
-        | (?P<quoted>"(?:[^"]|"")*+") {_COMMON}
-        | (?P<symbol>[-+*/<>=!%|()\[\],.;])""",
-        re.VERBOSE | re.DOTALL,
-    ),
-}
-_NESTS_COMMENTS = ("postgres", "duckdb")
 
 
 @dataclass(frozen=True)
@@ -89,7 +44,7 @@ def scan(sql: str, dialect: Dialect) -> Iterator[Lexeme]:
     """Yield everything but spaces and comments. Raises `refused` at text that has no clear reading."""
     position = 0
     while position < len(sql):
-        match = _PATTERNS[dialect].match(sql, position)
+        match = dialect.lexemes.match(sql, position)
         if match is None:
             excerpt = sql[position : position + 20]
             problem = "a quote is never closed" if excerpt[0] in "'\"" else f"it has an unexpected {excerpt[0]!r}"
@@ -105,7 +60,7 @@ def scan(sql: str, dialect: Dialect) -> Iterator[Lexeme]:
 
 def _comment_end(sql: str, position: int, dialect: Dialect) -> int:
     depth = 1
-    for edge in re.compile(r"/\*|\*/" if dialect in _NESTS_COMMENTS else r"\*/").finditer(sql, position):
+    for edge in re.compile(r"/\*|\*/" if dialect.nests_comments else r"\*/").finditer(sql, position):
         depth += 1 if edge[0] == "/*" else -1
         if depth == 0:
             return edge.end()

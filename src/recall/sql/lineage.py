@@ -201,7 +201,7 @@ class _Tracer:
 
     def _outputs(self, output: exp.Expr, scopes: _Scopes, merged: Sequence[str]) -> Iterator[tuple[str, Taint]]:
         if isinstance(output, exp.Star):
-            yield from _star_columns(scopes[0], merged, merged_first=self._dialect not in ("sqlite", "duckdb"))
+            yield from _star_columns(scopes[0], merged, merged_first=self._dialect.lists_using_columns_first)
         elif isinstance(output, exp.Column) and output.is_star:
             yield from _source(folded(output.args.get("table"), self._dialect), scopes).columns
         else:

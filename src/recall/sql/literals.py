@@ -7,7 +7,7 @@ from typing import Literal as OneOf
 
 from sqlglot import exp
 
-from recall.core.schema import Column, Schema, Table, quote_name, quoted
+from recall.core.schema import Column, Schema, Table
 from recall.core.words import name_words
 from recall.sql.names import TableUse, ancestors, known_table_uses, resolve_column
 from recall.sql.parse import Edit, parse, splice
@@ -50,7 +50,7 @@ class Outline:
 
 
 def outline(sql: str, schema: Schema) -> Outline:
-    statement = parse(sql, schema.dialect)
+    statement = parse(sql, schema.sql_dialect)
     tree, uses = statement.tree, known_table_uses(statement, schema)
     nodes = {node.meta.get("start"): node for node in tree.find_all(exp.Literal)}
     literals = []
@@ -104,7 +104,7 @@ def _column(node: exp.Expr | None, uses: Sequence[TableUse], schema: Schema) -> 
         node = node.this
     if not isinstance(node, exp.Column):
         return None
-    if found := resolve_column(node, uses, schema.dialect):
+    if found := resolve_column(node, uses, schema.sql_dialect):
         return found[0].table, found[1]
     # Passed up through a WITH clause or a subquery.
     namesakes = {(use.table, column) for use in uses if (column := use.table.column(node.name))}
@@ -114,16 +114,19 @@ def _column(node: exp.Expr | None, uses: Sequence[TableUse], schema: Schema) -> 
 def rebind(sql: str, schema: Schema, values: Mapping[Literal, str], aliases: Mapping[str, str]) -> str:
     """The query with these literals replaced and these aliases renamed."""
     edits = [
-        Edit(old.start, old.end, quoted(new, schema.dialect) if old.is_string else new) for old, new in values.items()
+        Edit(old.start, old.end, schema.sql_dialect.quoted(new) if old.is_string else new)
+        for old, new in values.items()
     ]
     return splice(sql, [*edits, *_renames(sql, schema, aliases)])
 
 
 def _renames(sql: str, schema: Schema, aliases: Mapping[str, str]) -> Iterator[Edit]:
     wanted = {old.lower(): new for old, new in aliases.items()}
-    for lexeme in parse(sql, schema.dialect).lexemes:
+    for lexeme in parse(sql, schema.sql_dialect).lexemes:
         if lexeme.kind in ("word", "quoted") and (new := wanted.get(lexeme.name.lower())):
             is_plain = re.fullmatch(r"[a-z]\w*_\w+", new, re.ASCII)  # No keyword that matters has an underscore.
             yield Edit(
-                lexeme.start, lexeme.end, new if is_plain and lexeme.kind == "word" else quote_name(new, schema.dialect)
+                lexeme.start,
+                lexeme.end,
+                new if is_plain and lexeme.kind == "word" else schema.sql_dialect.quote_name(new),
             )

@@ -10,15 +10,15 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal
-from functools import partial
 from typing import Any
 
 from sqlglot import exp
 
+from recall.core.dialect import Dialect
 from recall.core.errors import MaskedFilterError
 from recall.core.pii import MASK, is_personal_key, scrub
 from recall.core.queries import AnswerWarning, CheckedQuery, Result
-from recall.core.schema import Column, Dialect, quote_name
+from recall.core.schema import Column
 from recall.sql.lexer import refusal
 from recall.sql.names import TableUse, column_of, fold_name, folded, resolve_column
 from recall.sql.parse import Edit, Statement, splice
@@ -27,24 +27,16 @@ _KEY = secrets.token_hex(16)
 _NO_TEXT = {type(None), bool, int, float, Decimal, date, datetime}
 _HASH = re.compile(r"\*\*\*[0-9a-f]{32}", re.IGNORECASE)
 
-# The SQLite source registers `recall_md5`, which is on no allow-list. Empty text stays empty, like NULL.
-_HASHED: Mapping[Dialect, str] = {
-    "postgres": "CASE WHEN {0}::text = '' THEN '' ELSE '***' || pg_catalog.md5('{1}' || {0}::text) END",
-    "sqlite": "CASE WHEN {0} = '' THEN '' ELSE '***' || recall_md5(CAST('{1}' || {0} AS BLOB)) END",
-    "duckdb": "CASE WHEN {0}::text = '' THEN '' ELSE '***' || system.main.md5('{1}' || {0}::text) END",
-    "mysql": "CASE WHEN length({0}) = 0 THEN '' ELSE concat('***', left(sha2(concat('{1}', {0}), 256), 32)) END",
-    "trino": "CASE WHEN format('%s', {0}) = '' THEN '' WHEN {0} IS NOT NULL "
-    "THEN '***' || lower(to_hex(md5(to_utf8(format('{1}%s', {0}))))) END",
-}
-
 
 def reaches(statement: Statement, use: TableUse, columns: Collection[str]) -> bool:
     """Whether the statement might read one of these columns of the table. Errs towards yes."""
     if not columns:
         return False
     dialect = statement.dialect
-    # DuckDB has too many ways to read a column without naming it, and others fold accented names by their own rules.
-    if dialect == "duckdb" or not all(each.text.isascii() for each in statement.lexemes if each.kind != "string"):
+    # Engines fold accented names by rules of their own.
+    if dialect.reads_unnamed_columns or not all(
+        each.text.isascii() for each in statement.lexemes if each.kind != "string"
+    ):
         return True
     names = {fold_name(name, dialect).lower() for name in columns}
     if any(fold_name(lexeme.name, dialect).lower() in names for lexeme in statement.lexemes):
@@ -73,7 +65,7 @@ def _may_be_whole_row(column: exp.Column, use: TableUse, dialect: Dialect) -> bo
     is_attribute_call = folded(column.args.get("table"), dialect) == use.alias and not column_of(
         use.table, name, dialect
     )
-    return dialect == "postgres" and (name == use.alias or is_attribute_call)
+    return dialect.rows_are_values and (name == use.alias or is_attribute_call)
 
 
 def mask_tables(statement: Statement, hidden: Mapping[TableUse, Collection[str]]) -> str:
@@ -88,7 +80,7 @@ def mask_tables(statement: Statement, hidden: Mapping[TableUse, Collection[str]]
 
 def _replace_table(statement: Statement, use: TableUse, hidden: Collection[str]) -> Edit:
     start, end = use.node.parts[0].meta["start"], use.node.this.meta["end"] + 1
-    quote = partial(quote_name, dialect=statement.dialect)
+    quote = statement.dialect.quote_name
     outputs = ", ".join(
         f"{_hashed(column, statement.dialect)} AS {quote(column.name)}" if column.name in hidden else quote(column.name)
         for column in use.table.columns
@@ -107,28 +99,27 @@ def _replace_table(statement: Statement, use: TableUse, hidden: Collection[str])
 
 
 def _row_ids(statement: Statement, use: TableUse) -> str:
-    """SQLite gives a subquery's rowid as NULL, without complaint."""
-    named = {column.name.lower() for column in statement.find_all(exp.Column)} & {"rowid", "oid", "_rowid_"}
-    needed = sorted(name for name in named if statement.dialect == "sqlite" and not use.table.column(name))
-    if needed and any(_star_covers(star, use, "sqlite") for star in statement.find_all(exp.Star)):
+    named = {column.name.lower() for column in statement.find_all(exp.Column)}
+    needed = [name for name in statement.dialect.row_ids if name in named and not use.table.column(name)]
+    if needed and any(_star_covers(star, use, statement.dialect) for star in statement.find_all(exp.Star)):
         raise refusal("it has both * and rowid on a table with masked columns", "Name the columns that you want.")
     return "".join(f", {name} AS {name}" for name in needed)
 
 
 def _hashed(column: Column, dialect: Dialect) -> str:
-    name = quote_name(column.name, dialect)
-    return _HASHED[dialect].format(f"lower({name})" if column.ignores_case else name, _KEY)
+    name = dialect.quote_name(column.name)
+    return dialect.keyed_hash.format(f"lower({name})" if column.ignores_case else name, _KEY)
 
 
 def _widen_group_by(statement: Statement, use: TableUse) -> Iterator[Edit]:
     """PostgreSQL lets GROUP BY name a table's key alone. A subquery has no key, so name the other columns too."""
     select = use.node.parent_select
     group = select.args.get("group") if select else None
-    if statement.dialect != "postgres" or not select or not group or not use.table.primary_key:
+    if not statement.dialect.groups_by_key_alone or not select or not group or not use.table.primary_key:
         return
 
     def own_columns(node: exp.Expr) -> set[str]:
-        resolved = (resolve_column(column, [use], "postgres") for column in node.find_all(exp.Column))
+        resolved = (resolve_column(column, [use], statement.dialect) for column in node.find_all(exp.Column))
         return {found[1].name for found in resolved if found}
 
     entries = (
@@ -139,11 +130,12 @@ def _widen_group_by(statement: Statement, use: TableUse) -> Iterator[Edit]:
         name for key in keys if isinstance(key, exp.Column) for name in own_columns(key)
     }:
         return
-    has_star = any(_star_covers(star, use, "postgres") for star in select.find_all(exp.Star))
+    has_star = any(_star_covers(star, use, statement.dialect) for star in select.find_all(exp.Star))
     needed = {column.name for column in use.table.columns} if has_star else own_columns(select)
     first = min(node.meta["start"] for node in group.walk() if "start" in node.meta)
     by = next(lexeme for lexeme in reversed(statement.lexemes) if lexeme.end <= first and lexeme.keyword == "by")
-    yield Edit(by.end, by.end, "".join(f" {quote_name(use.alias)}.{quote_name(name)}," for name in sorted(needed)))
+    quote = statement.dialect.quote_name
+    yield Edit(by.end, by.end, "".join(f" {quote(use.alias)}.{quote(name)}," for name in sorted(needed)))
 
 
 def _grouped_expression(key: exp.Expr, select: exp.Select) -> exp.Expr:

@@ -8,21 +8,14 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
+from recall.core.dialect import Dialect
 from recall.core.errors import RecallError, UnknownNameError
-from recall.core.schema import STORE_SCHEMA, Column, Dialect, Schema, Table
+from recall.core.schema import Column, Schema, Table
 from recall.sql.lexer import refusal
 from recall.sql.parse import Statement
 
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _FILE = re.compile(r"[/\\*]|\.(?:csv|tsv|txt|jsonl?|ndjson|parquet|xlsx|db|duckdb|gz)$", re.IGNORECASE)
-_POSTGRES_NAME_BYTES = 63
-_CATALOGS = {
-    "postgres": rf"pg_.*|information_schema|{STORE_SCHEMA}",
-    "sqlite": r"(?:sqlite_|pragma_|dbstat).*",
-    "duckdb": r"(?:duckdb_|sqlite_|pragma_|pg_).*|information_schema|system|temp",
-    "mysql": r"information_schema|performance_schema|mysql|sys",
-    "trino": r"information_schema|system|jmx|.*\$.*",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +28,8 @@ class TableUse:
 
 def fold_name(name: str, dialect: Dialect, *, quoted: bool = True) -> str:
     """The form in which the engine compares a name."""
-    if dialect != "postgres":
-        return name.translate(_ASCII_LOWER)
-    cut = name.encode()[:_POSTGRES_NAME_BYTES].decode(errors="ignore")
-    return cut if quoted else cut.translate(_ASCII_LOWER)
+    cut = name.encode()[: dialect.longest_name].decode(errors="ignore") if dialect.longest_name else name
+    return cut if quoted and not dialect.folds_names else cut.translate(_ASCII_LOWER)
 
 
 def folded(identifier: exp.Expr | None, dialect: Dialect) -> str:
@@ -74,11 +65,11 @@ def find_cte(node: exp.Table, dialect: Dialect) -> exp.CTE | None:
     for ancestor in path:
         clause = ancestor.args.get("with_")
         for cte in clause.expressions if clause else ():
-            # Without RECURSIVE, all but SQLite hide an entry from itself and from those before it.
-            if dialect != "sqlite" and clause and not clause.recursive and any(cte is step for step in path):
+            # Without RECURSIVE, most engines hide an entry from itself and from those before it.
+            if not dialect.cte_sees_itself and clause and not clause.recursive and any(cte is step for step in path):
                 break
             # MySQL may tell Users from users, and would then read the real table.
-            if alias_of(cte, dialect) == name and (dialect != "mysql" or cte.alias == node.name):
+            if alias_of(cte, dialect) == name and (not dialect.cte_may_keep_case or cte.alias == node.name):
                 return cte  # type: ignore[no-any-return]
     return None
 
@@ -90,14 +81,14 @@ def table_uses(statement: Statement, schema: Schema) -> list[TableUse]:
         table = _find_table(node, schema)
         if table is None:
             raise _missing(node, schema)
-        uses.append(TableUse(node, table, alias_of(node, schema.dialect)))
+        uses.append(TableUse(node, table, alias_of(node, schema.sql_dialect)))
     return uses
 
 
 def known_table_uses(statement: Statement, schema: Schema) -> list[TableUse]:
     """Like `table_uses`, but passes over names that are not there."""
     found = ((node, _find_table(node, schema)) for node in _table_names(statement))
-    return [TableUse(node, table, alias_of(node, schema.dialect)) for node, table in found if table]
+    return [TableUse(node, table, alias_of(node, schema.sql_dialect)) for node, table in found if table]
 
 
 def resolve_column(node: exp.Column, uses: Sequence[TableUse], dialect: Dialect) -> tuple[TableUse, Column] | None:
@@ -122,19 +113,18 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 def _table_names(statement: Statement) -> Iterator[exp.Table]:
     for node in statement.find_all(exp.Table):
         is_name = node.this is not None and not isinstance(node.this, exp.Func) and node.arg_key != "indexed"
-        is_dual = statement.dialect == "mysql" and node.sql().upper() == "DUAL"
-        if is_name and not is_dual and not find_cte(node, statement.dialect):
+        is_dummy = statement.dialect.dummy_table and node.sql().upper() == statement.dialect.dummy_table
+        if is_name and not is_dummy and not find_cte(node, statement.dialect):
             yield node
 
 
 def _find_table(node: exp.Table, schema: Schema) -> Table | None:
-    dialect = schema.dialect
+    dialect = schema.sql_dialect
     name, namespace, catalog = (folded(node.args.get(part), dialect) for part in ("this", "db", "catalog"))
-    # PostgreSQL searches its own catalog before the search path, whatever the path says.
-    is_shadowed = dialect == "postgres" and not namespace and _is_catalog(name, dialect)
-    if not isinstance(node.this, exp.Identifier) or is_shadowed or (catalog and dialect not in ("postgres", "trino")):
+    is_shadowed = dialect.searches_system_first and not namespace and _is_catalog(name, dialect)
+    if not isinstance(node.this, exp.Identifier) or is_shadowed or (catalog and not dialect.third_name_part):
         return None
-    if dialect == "trino" and namespace:
+    if dialect.third_name_part == "catalog" and namespace:
         namespace = f"{catalog or next(iter(schema.search_path), '').partition('.')[0]}.{namespace}"
     namesakes = [table for table in schema.namesakes.get(name.lower(), ()) if fold_name(table.name, dialect) == name]
     for place in (namespace,) if namespace else schema.search_path:
@@ -144,14 +134,14 @@ def _find_table(node: exp.Table, schema: Schema) -> Table | None:
 
 
 def _is_catalog(name: str, dialect: Dialect) -> bool:
-    return re.fullmatch(_CATALOGS[dialect], name.lower()) is not None
+    return re.fullmatch(dialect.system_names, name.lower()) is not None
 
 
 def _missing(node: exp.Table, schema: Schema) -> RecallError:
     written = ".".join(part.name for part in node.parts)
-    if any(_is_catalog(part.name, schema.dialect) for part in node.parts):
+    if any(_is_catalog(part.name, schema.sql_dialect) for part in node.parts):
         return refusal(f"{written} is a system catalog", "`recall schema` shows the tables and their columns.")
     hint = did_you_mean(node.name, (table.sql_name for table in schema.tables)) or "`recall schema` lists the tables."
-    if schema.dialect == "duckdb" and _FILE.search(written):
+    if schema.sql_dialect.reads_files_as_tables and _FILE.search(written):
         return refusal(f"{written} is a file, and a query may only read tables", hint)
     return UnknownNameError("unknown_table", f"There is no table {written}.", hint, written)

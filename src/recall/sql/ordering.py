@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from recall.core.schema import Dialect
+from recall.core.dialect import Dialect
 from recall.sql.parse import parse
 
 
@@ -17,7 +17,7 @@ def with_sort_keys(sql: str, dialect: Dialect) -> tuple[str, list[int]]:
     shown = [place for place in places if place is not None]
     if not hidden:
         return sql, shown
-    return tree.select(*hidden).sql(dialect), [*shown, *range(-len(hidden), 0)]
+    return tree.select(*hidden).sql(dialect.name), [*shown, *range(-len(hidden), 0)]
 
 
 def _place(key: exp.Expr, query: exp.Query) -> int | None:

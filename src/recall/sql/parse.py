@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
@@ -12,7 +12,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
 
-from recall.core.schema import Dialect, quote_name
+from recall.core.dialect import Dialect
 from recall.sql.lexer import Lexeme, refusal, scan
 
 Node = TypeVar("Node", bound=exp.Expr)
@@ -20,11 +20,6 @@ MAX_SQL_LENGTH = 100_000
 MAX_NESTING = 30
 
 _QUERY_OPENINGS = ("select", "with", "values", "table", "from", "(")
-_BEYOND_READING: Mapping[Dialect, str] = {
-    "mysql": "into|procedure|lock in|for update|for share|(?:next|previous) value for|sql_calc_found_rows",
-    "duckdb": r"\( (?:describe|desc|summarize|show|explain|call|pragma)",
-    "trino": "with (?:function|session)(?! as)",
-}
 _UNSENDABLE = re.compile("[\x00\ud800-\udfff]")
 
 # sqlglot logs the text of what it cannot parse, which may hold personal data.
@@ -100,14 +95,13 @@ def _check_outline(lexemes: Sequence[Lexeme]) -> None:
 
 
 def _check_keywords(lexemes: Sequence[Lexeme], dialect: Dialect) -> None:
-    """Clauses that do more than read, and that sqlglot may pass over or take for an alias."""
     said = " ".join(lexeme.keyword or "?" for lexeme in lexemes)
-    if found := re.search(rf"(?<!\S)(?<!\. )(?:{_BEYOND_READING.get(dialect, '^from')})(?!\S)", said):
+    if found := re.search(rf"(?<!\S)(?<!\. )(?:{dialect.forbidden_clauses})(?!\S)", said):
         raise refusal(f"{found[0].strip('( ').upper()} does more than read tables")
 
 
 def _read_tree(text: str, lexemes: Sequence[Lexeme], dialect: Dialect) -> exp.Expr:
-    reader = sqlglot.Dialect.get_or_raise(dialect)
+    reader = sqlglot.Dialect.get_or_raise(dialect.name)
     try:
         tokens = reader.tokenize(text)
         token_ends = {token.end + 1 for token in tokens}
@@ -123,7 +117,7 @@ def _read_tree(text: str, lexemes: Sequence[Lexeme], dialect: Dialect) -> exp.Ex
         near = f" near {where['highlight']!r} (line {where['line']})" if where.get("highlight") else ""
         hint = "Check the syntax there, or write it more simply."
         if name := re.search(r"(?i)\b(?:from|join) (\d+_\w+)", text):
-            hint = f"A name that begins with a digit needs quotes: {quote_name(name[1], dialect)}."
+            hint = f"A name that begins with a digit needs quotes: {dialect.quote_name(name[1])}."
         raise refusal(f"it could not be read as SQL{near}", hint) from None
     except (SqlglotError, ValueError, IndexError, AttributeError, TypeError, KeyError):
         # sqlglot's function builders fail in many ways on odd arguments.

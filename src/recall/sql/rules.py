@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from sqlglot import exp
 
+from recall.core.dialect import Dialect
 from recall.core.errors import RecallError
-from recall.core.schema import Dialect
+from recall.sql.dialects import postgres, sqlite
 from recall.sql.logic import conjuncts, exclude_each_other, implies
 from recall.sql.names import ancestors, find_cte
 from recall.sql.parse import Statement, parse
@@ -57,10 +58,11 @@ def _readings(statement: Statement, table: str) -> Iterator[exp.Table]:
 
 
 def _condition(text: str) -> exp.Expr:
+    """A check belongs to no engine. Between them, these two read every way to quote a name."""
     try:
-        tree = parse(f"SELECT 1 WHERE {text}", "postgres").tree
+        tree = parse(f"SELECT 1 WHERE {text}", postgres.DIALECT).tree
     except RecallError:
-        tree = parse(f"SELECT 1 WHERE {text}", "sqlite").tree
+        tree = parse(f"SELECT 1 WHERE {text}", sqlite.DIALECT).tree
     if not isinstance(tree, exp.Select) or {key for key, value in tree.args.items() if value} != {
         "expressions",
         "where",

@@ -11,7 +11,7 @@ from recall.sql.parse import parse
 def shortened(sql: str, schema: Schema) -> str:
     """With names as the schema spells them, and without the aliases that it can do without."""
     try:
-        draft = Draft(parse(sql, schema.dialect).tree.copy(), schema, "")
+        draft = Draft(parse(sql, schema.sql_dialect).tree.copy(), schema, "")
     except RecallError:
         return sql
     homes = [(node, _home(node)) for node in draft.tree.find_all(exp.Column) if node.table]

@@ -12,7 +12,7 @@ from recall.sql.parse import parse
 def inherited_masks(view: Table, schema: Schema, masked: Callable[[Table], Collection[str]]) -> set[str]:
     """Empty when the definition cannot be read; the view's own names and values are still checked."""
     try:
-        statement = parse(view.definition, schema.dialect)
+        statement = parse(view.definition, schema.sql_dialect)
         taints = trace_outputs(statement, known_table_uses(statement, schema), masked)
     except RecallError:
         return set()

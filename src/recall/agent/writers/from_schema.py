@@ -11,7 +11,7 @@ from recall.agent.writers.stored import fit_to
 from recall.core.grounding import Grounding
 from recall.core.notes import Note, PastAnswer, topic_key
 from recall.core.queries import Cancellation
-from recall.core.schema import Column, Table, quoted
+from recall.core.schema import Column, Table
 from recall.core.words import name_words, terms, word_set
 from recall.insight.flows import STATE_WORDS, transition_columns
 from recall.memory.reuse.templates import make_template
@@ -99,7 +99,7 @@ def _narrowed(last: PastAnswer, grounding: Grounding, deps: Deps, cancellation: 
             return Plan(match.sql, "schema", question=question, basis=basis)
     columns = open_columns(last.sql, schema)
     condition = _within(period.period, columns, deps) if period and period.period else _equal_to(wanted, columns, deps)
-    plan = Plan(with_condition(last.sql, condition, schema.dialect), "schema", basis=basis) if condition else None
+    plan = Plan(with_condition(last.sql, condition, schema.sql_dialect), "schema", basis=basis) if condition else None
     return replace(plan, question=f"{last.standalone.rstrip('?. ')}, only {wanted}") if plan and not period else plan
 
 
@@ -111,8 +111,8 @@ def _within(period: Period, columns: list[OpenColumn], deps: Deps) -> str:
     sampled = deps.database.profile(chosen[0].table).columns.get(chosen[0].column.name)
     if sampled and not all(re.match(r"\d{4}-\d\d-\d\d", value) for value in sampled.values):
         return ""  # SQLite keeps dates as they were typed.
-    name, date = chosen[0].reference, "DATE " * (deps.database.schema().dialect == "trino")
-    return f"{name} >= {date}'{period.first}' AND {name} < {date}'{period.last + timedelta(days=1)}'"
+    name, date = chosen[0].reference, deps.database.schema().sql_dialect.date_literal.format
+    return f"{name} >= {date(period.first)} AND {name} < {date(period.last + timedelta(days=1))}"
 
 
 def _equal_to(wanted: str, columns: list[OpenColumn], deps: Deps) -> str:
@@ -124,7 +124,7 @@ def _equal_to(wanted: str, columns: list[OpenColumn], deps: Deps) -> str:
         if topic_key(value) == topic_key(wanted)
     ]
     return (
-        f"{holders[0][0].reference} = {quoted(holders[0][1], deps.database.schema().dialect)}"
+        f"{holders[0][0].reference} = {deps.database.schema().sql_dialect.quoted(holders[0][1])}"
         if len(holders) == 1 and not holders[0][0].is_filtered
         else ""
     )

@@ -34,7 +34,7 @@ def find_verified(question: str, request: Request, deps: Deps, cancellation: Can
 def find_cached(grounding: Grounding, deps: Deps, cancellation: Cancellation) -> Match | None:
     usable = [note for note in _candidates("example", grounding.question, deps) if _is_fresh(note, grounding, deps)]
     match = _find(usable, (grounding.question, grounding.request.question), deps, cancellation)
-    if match is None or violations(grounding.rules, match.sql, grounding.schema.dialect):
+    if match is None or violations(grounding.rules, match.sql, grounding.schema.sql_dialect):
         return None
     rejected = deps.notes.select(["example"], ["forgotten"])
     return None if any(sql_key(note.sql or "") == sql_key(match.sql) for note in rejected) else match

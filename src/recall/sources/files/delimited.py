@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
-from recall.core.schema import quoted
+from recall.core.dialect import quoted
 from recall.core.text import encoding_notices
 from recall.sources.files.grids import HEAD_ROWS, HEADER_PADDING, TAIL_ROWS, Grid, csv_reader, layout_of, tidied
 from recall.sources.files.layout import Cells, filled, footer

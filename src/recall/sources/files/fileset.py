@@ -14,8 +14,8 @@ from pathlib import Path
 
 import duckdb
 
+from recall.core.dialect import quote_name, quoted
 from recall.core.errors import RecallError
-from recall.core.schema import quote_name, quoted
 from recall.sources.catalogs import file_version
 from recall.sources.duckdb import Connection, connect, first_line, shut_off
 from recall.sources.files.conversion import Converted, convert

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from recall.core.schema import quoted
+from recall.core.dialect import quoted
 from recall.core.words import counted
 from recall.sources.duckdb import literal_path
 from recall.sources.files.layout import Cells, Layout, extent, filled, find_layout, footer

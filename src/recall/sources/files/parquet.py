@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from recall.core.schema import quote_name, quoted
+from recall.core.dialect import quote_name, quoted
 from recall.sources.duckdb import Connection, literal_path
 from recall.sources.files.names import names_from
 

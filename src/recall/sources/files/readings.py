@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from recall.core.schema import quoted
+from recall.core.dialect import quoted
 
 Expression = Callable[[str], str]
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import duckdb
 from duckdb.sqltypes import DuckDBPyType
 
+from recall.core.dialect import quote_name, quoted
 from recall.core.errors import RecallError
-from recall.core.schema import quote_name, quoted
 from recall.core.text import encoding_notices
 from recall.sources.duckdb import Connection, literal_path
 from recall.sources.files.frames import frame_records

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import duckdb
 
-from recall.core.schema import quote_name
+from recall.core.dialect import quote_name
 from recall.sources.duckdb import Connection
 from recall.sources.files.columns import MISFIT, Decision, decide
 from recall.sources.files.grids import Grid

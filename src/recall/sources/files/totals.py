@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import add, sub
 
-from recall.core.schema import quoted
+from recall.core.dialect import quoted
 from recall.core.words import counted
 from recall.sources.duckdb import Connection
 from recall.sources.files.layout import TOTAL

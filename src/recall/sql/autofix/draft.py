@@ -31,7 +31,7 @@ class Draft:
         return named if all(table and named[name] is table for name, table in found) else {}
 
     def table(self, node: exp.Expr) -> Table | None:
-        if not isinstance(node, exp.Table) or find_cte(node, self.schema.dialect):
+        if not isinstance(node, exp.Table) or find_cte(node, self.schema.sql_dialect):
             return None
         return self.schema.table(".".join(part.name for part in node.parts))
 

@@ -8,10 +8,10 @@ from sqlglot.errors import SqlglotError
 
 from recall.core.words import name_words
 from recall.sql.autofix.draft import Draft
-from recall.sql.functions import FUNCTIONS
 
-_SQLITE_PARTS = {"year": "%Y", "month": "%m", "day": "%d", "hour": "%H", "dow": "%w"}
-_SQLITE_PERIODS = {"year": "%Y-01-01", "month": "%Y-%m-01", "day": "%Y-%m-%d"}
+_STRFTIME_PARTS = {"year": "%Y", "month": "%m", "day": "%d", "hour": "%H", "dow": "%w"}
+_STRFTIME_PERIODS = {"year": "%Y-01-01", "month": "%Y-%m-01", "day": "%Y-%m-%d"}
+_OFTEN_BORROWED_FROM = ("mysql", "postgres", "sqlite")
 
 
 def foreign_functions(draft: Draft) -> None:
@@ -36,9 +36,9 @@ def _date_part(node: exp.Expr, draft: Draft) -> exp.Expr | None:
         return date.copy()  # type: ignore[no-any-return]
     if isinstance(date, exp.Column) and draft.is_unknown(date) and draft.holders(own := _beside(date, part)):
         return own.copy()
-    if draft.schema.dialect == "sqlite" and part in _SQLITE_PARTS:
-        return exp.cast(_strftime(_SQLITE_PARTS[part], date), "INTEGER")
-    is_foreign = draft.schema.dialect == "postgres" and not isinstance(node, exp.Extract)
+    if draft.schema.sql_dialect.date_parts == "strftime" and part in _STRFTIME_PARTS:
+        return exp.cast(_strftime(_STRFTIME_PARTS[part], date), "INTEGER")
+    is_foreign = draft.schema.sql_dialect.date_parts == "extract" and not isinstance(node, exp.Extract)
     return exp.Extract(this=exp.var(part.upper()), expression=date.copy()) if is_foreign else None
 
 
@@ -50,9 +50,9 @@ def _beside(column: exp.Column, name: str) -> exp.Column:
 
 
 def _period(node: exp.Expr, draft: Draft) -> exp.Expr | None:
-    if draft.schema.dialect != "sqlite" or not isinstance(node, exp.DateTrunc | exp.TimestampTrunc):
+    if draft.schema.sql_dialect.date_parts != "strftime" or not isinstance(node, exp.DateTrunc | exp.TimestampTrunc):
         return None
-    pattern = _SQLITE_PERIODS.get(node.text("unit").lower())
+    pattern = _STRFTIME_PERIODS.get(node.text("unit").lower())
     return _strftime(pattern, node.this) if pattern else None
 
 
@@ -61,12 +61,12 @@ def _strftime(pattern: str, date: exp.Expr) -> exp.Expr:
 
 
 def _translated(node: exp.Expr, draft: Draft) -> exp.Expr | None:
-    dialect = draft.schema.dialect
-    if not isinstance(node, exp.Anonymous) or node.name.lower() in {*FUNCTIONS[dialect], *draft.schema.functions}:
+    dialect = draft.schema.sql_dialect
+    if not isinstance(node, exp.Anonymous) or node.name.lower() in {*dialect.functions, *draft.schema.functions}:
         return None
-    for other in ("mysql", "postgres", "sqlite"):
+    for other in _OFTEN_BORROWED_FROM:
         with suppress(SqlglotError):
-            read = sqlglot.parse_one(node.sql(dialect), read=other)
-            if not isinstance(read, exp.Anonymous) and node.name.lower() not in read.sql(dialect).lower():
+            read = sqlglot.parse_one(node.sql(dialect.name), read=other)
+            if not isinstance(read, exp.Anonymous) and node.name.lower() not in read.sql(dialect.name).lower():
                 return read
     return None

@@ -40,7 +40,7 @@ def missing_groups(select: exp.Select, draft: Draft) -> None:
     group = select.args.get("group")
     aggregates = _aggregates(select, select)
     # SQLite takes a bare column from the row that has the minimum or maximum, and from any row of a group.
-    if not aggregates or select.is_star or (group and draft.schema.dialect in ("sqlite", "mysql")):
+    if not aggregates or select.is_star or (group and draft.schema.sql_dialect.allows_ungrouped_columns):
         return
     if not group and all(isinstance(each, exp.Min | exp.Max) for each in aggregates):
         return

@@ -24,7 +24,7 @@ def _alike(name: str, known: Sequence[Named]) -> list[Named]:
 
 
 def misspelt_tables(draft: Draft) -> None:
-    dialect = draft.schema.dialect
+    dialect = draft.schema.sql_dialect
     for node in list(draft.tree.find_all(exp.Table)):
         if not isinstance(node.this, exp.Identifier) or find_cte(node, dialect):
             continue
@@ -33,7 +33,7 @@ def misspelt_tables(draft: Draft) -> None:
         if table and is_reached and fold_name(table.name, dialect) == folded(node.this, dialect):
             continue
         if len(meant := [table] if table else _alike(node.name, draft.schema.tables)) == 1:
-            right = exp.to_table(meant[0].sql_name, dialect=dialect)
+            right = exp.to_table(meant[0].sql_name, dialect=dialect.name)
             for column in draft.tree.find_all(exp.Column):
                 if not node.alias and column.table.lower() == node.name.lower():
                     column.set("table", right.this.copy())
@@ -113,7 +113,7 @@ def _would_meet_itself(node: exp.Column, source: str, column: Column, draft: Dra
 
 def unclear_columns(select: exp.Select, draft: Draft, first_tables: Sequence[str]) -> None:
     """`first_tables` are those that the model itself named: a join that was added must not take their columns."""
-    outputs, dialect = {output.alias.lower() for output in select.expressions}, draft.schema.dialect
+    outputs, dialect = {output.alias.lower() for output in select.expressions}, draft.schema.sql_dialect
     for node in columns_of(select, select):
         holders = draft.holders(node)
         is_output = not node.table and node.name.lower() in outputs and node.find_ancestor(exp.Order, exp.Group)

@@ -8,8 +8,8 @@ from sqlglot.errors import SqlglotError
 from recall.core.errors import RecallError
 from recall.core.schema import NamedValue, Schema
 from recall.sql.autofix.brackets import balanced
-from recall.sql.autofix.dialects import foreign_functions
 from recall.sql.autofix.draft import Draft
+from recall.sql.autofix.functions import foreign_functions
 from recall.sql.autofix.grouping import aggregates_in_where, missing_count, missing_groups, multiplied_count
 from recall.sql.autofix.joins import wrong_joins
 from recall.sql.autofix.names import misspelt_tables, stray_subqueries, unclear_columns, unknown_columns
@@ -28,7 +28,9 @@ def autofix(sql: str, question: str, schema: Schema, values: Sequence[NamedValue
     """A query with nothing to fix keeps its text. A fixed one is a new query, and meets the guard like any other."""
     closed = balanced(sql, schema.dialect)
     try:
-        draft = Draft(parse(closed, schema.dialect).tree.copy(), schema, question, ["its brackets"] * (closed != sql))
+        draft = Draft(
+            parse(closed, schema.sql_dialect).tree.copy(), schema, question, ["its brackets"] * (closed != sql)
+        )
     except RecallError:
         return Fixed(sql)
     try:

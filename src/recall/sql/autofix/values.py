@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from sqlglot import exp
 
-from recall.core.schema import Column, NamedValue, Table, quoted
+from recall.core.schema import Column, NamedValue, Table
 from recall.core.words import fold, name_words, stem
 from recall.sql.autofix.draft import Draft, columns_of
 from recall.sql.autofix.joins import join_along, path_to
@@ -77,5 +77,5 @@ def _is_out_of_place(
 
 
 def _lacks(table: Table, column: Column, value: str, draft: Draft, probe: Probe) -> bool:
-    test = f"lower({column.sql_name}) = lower({quoted(value, draft.schema.dialect)})"
+    test = f"lower({column.sql_name}) = lower({draft.schema.sql_dialect.quoted(value)})"
     return probe.values(f"SELECT 1 FROM {table.sql_name} WHERE {test} LIMIT 1") == []

@@ -41,7 +41,7 @@ class Linted:
 
     def column(self, node: exp.Expr | None) -> tuple[TableUse, Column] | None:
         node = node.unnest() if isinstance(node, exp.Paren) else node
-        return resolve_column(node, self.uses, self.schema.dialect) if isinstance(node, exp.Column) else None
+        return resolve_column(node, self.uses, self.schema.sql_dialect) if isinstance(node, exp.Column) else None
 
     def text(self, node: exp.Expr) -> str:
         return node.sql(self.schema.dialect)

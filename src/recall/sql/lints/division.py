@@ -7,14 +7,13 @@ from sqlglot import exp
 from recall.sql.lints.base import Lint, Linted
 from recall.sql.parse import Edit
 
-_ROUNDING_DIALECTS = ("postgres", "sqlite", "trino")
 _KEEP_TYPE = (exp.Paren, exp.Neg, exp.Abs, exp.Min, exp.Max, exp.Window, exp.Filter, exp.Nullif, exp.Lag, exp.Lead)
 
 
 def integer_division(query: Linted) -> Iterator[Lint]:
-    divisions = list(query.statement.find_all(exp.Div)) if query.schema.dialect in _ROUNDING_DIALECTS else []
+    divisions = list(query.statement.find_all(exp.Div)) if query.schema.sql_dialect.rounds_integer_division else []
     slashes = [lexeme for lexeme in query.statement.lexemes if lexeme.text == "/"]
-    one = "1e0" if query.schema.dialect == "trino" else "1.0"  # Its 1.0 is a decimal, which keeps one digit.
+    one = query.schema.sql_dialect.float_one
     for division in divisions:
         # Dividing by a constant is how values are put into buckets, as in year / 10 * 10.
         is_meant = isinstance(division.right, exp.Literal) or isinstance(division.parent, exp.Floor)
@@ -36,9 +35,8 @@ def _is_integer(node: exp.Expr, query: Linted) -> bool:
             found = query.column(node)
             return found[1].kind == "integer" if found else _is_integer_alias(node, query)
         case exp.Sum():
-            # PostgreSQL sums a bigint as a decimal.
             found = query.column(node.this)
-            is_widened = query.schema.dialect == "postgres" and found and found[1].type == "bigint"
+            is_widened = found and found[1].type in query.schema.sql_dialect.sums_as_decimal
             return not is_widened and _is_integer(node.this, query)
         case exp.Add() | exp.Sub() | exp.Mul() | exp.Coalesce():
             return all(_is_integer(part, query) for part in node.iter_expressions())

@@ -39,7 +39,7 @@ def _through_subquery(
 ) -> tuple[exp.Select | None, list[exp.Column]]:
     """If the rows come from one subquery that merely passes them on, that subquery and its columns."""
     source = select.args["from_"].this if select and select.args.get("from_") and not select.args.get("joins") else None
-    holder = find_cte(source, query.schema.dialect) if isinstance(source, exp.Table) else source
+    holder = find_cte(source, query.schema.sql_dialect) if isinstance(source, exp.Table) else source
     inner = holder.this if holder else None
     if not isinstance(inner, exp.Select) or inner.args.get("group") or inner.args.get("distinct"):
         return select, summed

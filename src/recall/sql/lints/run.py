@@ -15,7 +15,7 @@ _LINTS = (fan_out, unknown_value, text_order, null_not_in, integer_division)
 
 def lint(sql: str, schema: Schema, probe: Probe) -> list[Lint]:
     """For a query that has passed the guard."""
-    statement = parse(sql, schema.dialect)
+    statement = parse(sql, schema.sql_dialect)
     query = Linted(statement, schema, known_table_uses(statement, schema), probe)
     try:
         return [found for check in _LINTS for found in check(query)]

@@ -6,7 +6,8 @@ from difflib import SequenceMatcher
 
 from sqlglot import exp
 
-from recall.core.schema import Column, Table, as_text, quoted
+from recall.core.dialect import quoted
+from recall.core.schema import Column, Table
 from recall.core.words import fold
 from recall.sql.lints.base import Lint, Linted, span
 from recall.sql.parse import Edit
@@ -32,7 +33,7 @@ def unknown_value(query: Linted) -> Iterator[Lint]:
         sample = [getattr(each, folding)() for each in sample] if sample and folding else sample
         if sample is None or value in sample or (probed := probed + 1) > _MOST_PROBED:
             continue
-        holds = f"{folding}({column.sql_name}) = {quoted(value, query.schema.dialect)}"
+        holds = f"{folding}({column.sql_name}) = {query.schema.sql_dialect.quoted(value)}"
         if query.probe.values(f"SELECT 1 FROM {table.sql_name} WHERE {holds} LIMIT 1") != []:
             continue
         likeness, nearest = _nearest(value, sample if folding else [*sample, *_alike(value, table, column, query)])
@@ -47,7 +48,7 @@ def unknown_value(query: Linted) -> Iterator[Lint]:
         # "Room 101" is very like "Room 102", and is another room.
         is_sure = likeness >= _SURELY_MEANT and re.findall(r"\d+", value) == re.findall(r"\d+", nearest)
         fix = (
-            (Edit(literal.meta["start"], literal.meta["end"] + 1, quoted(nearest, query.schema.dialect)),)
+            (Edit(literal.meta["start"], literal.meta["end"] + 1, query.schema.sql_dialect.quoted(nearest)),)
             if is_sure
             else ()
         )
@@ -57,7 +58,7 @@ def unknown_value(query: Linted) -> Iterator[Lint]:
 
 def _alike(value: str, table: Table, column: Column, query: Linted) -> list[str]:
     """Stored values that the sample may have missed."""
-    text = as_text(column.sql_name, query.schema.dialect)
+    text = query.schema.sql_dialect.as_text(column.sql_name)
     start = re.sub(r"[%_\\]", "_", value.strip().lower()[: max(3, len(value) // 2)])
     found = query.probe.values(
         f"SELECT DISTINCT {text} FROM {table.sql_name} WHERE lower({text}) LIKE {quoted(start + '%')} LIMIT 200"
@@ -88,10 +89,7 @@ def text_order(query: Linted) -> Iterator[Lint]:
             continue
         start, end = span(node)
         is_plain = len(numbers) == len(sample)
-        cast = (
-            f"CAST({query.statement.text[start:end]} AS "
-            f"{'numeric' if query.schema.dialect in ('postgres', 'sqlite') else 'double'})"
-        )
+        cast = f"CAST({query.statement.text[start:end]} AS {query.schema.sql_dialect.number_type})"
         message = f"{found[0].table.sql_name}.{found[1].sql_name} holds numbers as text, so '9' comes after '10'."
         yield Lint("text_order", message, f"Write {cast}.", (Edit(start, end, cast),) if is_plain else ())
 

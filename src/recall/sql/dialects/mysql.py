@@ -1,0 +1,61 @@
+"""MySQL and MariaDB."""
+
+from recall.core.dialect import Dialect
+from recall.core.words import word_set
+from recall.sql.dialects._shared import EVERYWHERE, WIDESPREAD, lexemes
+
+_LEXEMES = lexemes(
+    r"""(?P<executable>/\*[mM]?[!+]) | (?P<space>\s+|(?:--(?=[\x00-\x20]|\Z)|\#)[^\n]*) | (?P<comment>/\*)
+    | (?P<string>[bBxXnN]?'(?:[^'\\]|\\.|'')*+'|"(?:[^"\\]|\\.|"")*+")
+    | (?P<quoted>`(?:[^`]|``)*+`) """,
+    symbols=r"[-+*/<>=~!%^&|(),.;]",
+)
+
+_FUNCTIONS = word_set(
+    """adddate addtime against ascii bin binary bit_count bit_length conv convert convert_tz crc32 curdate curtime
+    date_format date_sub datediff datetime dayname div elt field find_in_set from_days from_unixtime group_concat hex
+    ifnull index initcap instr isnull key json_arrayagg json_contains json_extract json_keys json_length json_objectagg
+    json_type json_unquote json_valid json_value lcase locate makedate maketime match median microsecond mid monthname
+    percentile_cont percentile_disc period_add period_diff quote rand regexp regexp_instr regexp_like regexp_substr
+    rlike sec_to_time sha1 sha2 soundex space std str_to_date strcmp subdate substring_index subtime sysdate time_format
+    time_to_sec timediff timestampadd timestampdiff to_days ucase unhex unix_timestamp utc_date utc_timestamp weekday
+    xor yearweek"""
+)
+
+DIALECT = Dialect(
+    name="mysql",
+    title="MySQL",
+    lexemes=_LEXEMES,
+    nests_comments=False,
+    name_quote="`",
+    escapes_with_backslash=True,
+    text_type="char",
+    number_type="double",
+    float_one="1.0",
+    date_literal="'{}'",
+    date_parts="functions",
+    folds_names=True,
+    longest_name=None,
+    third_name_part=None,
+    system_names="information_schema|performance_schema|mysql|sys",
+    searches_system_first=False,
+    dummy_table="DUAL",
+    cte_sees_itself=False,
+    cte_may_keep_case=True,
+    functions=EVERYWHERE | WIDESPREAD | _FUNCTIONS,
+    builtin_namespace=None,
+    forbidden_clauses="into|procedure|lock in|for update|for share|(?:next|previous) value for|sql_calc_found_rows",
+    quoted_call_may_be_custom=True,
+    unknown_name_is_text=False,
+    reads_files_as_tables=False,
+    keyed_hash="CASE WHEN length({0}) = 0 THEN '' ELSE concat('***', left(sha2(concat('{1}', {0}), 256), 32)) END",
+    reads_unnamed_columns=False,
+    rows_are_values=False,
+    row_ids=(),
+    groups_by_key_alone=False,
+    lists_using_columns_first=True,
+    rounds_integer_division=False,
+    sums_as_decimal=(),
+    allows_ungrouped_columns=True,
+    keeps_dates_as_text=False,
+)

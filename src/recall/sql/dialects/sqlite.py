@@ -1,0 +1,59 @@
+"""SQLite."""
+
+from recall.core.dialect import Dialect
+from recall.core.words import word_set
+from recall.sql.dialects._shared import EVERYWHERE, lexemes
+
+_LEXEMES = lexemes(
+    r"""(?P<space>\s+|--[^\n]*) | (?P<comment>/\*)
+    | (?P<string>[xX]?'(?:[^']|'')*+')
+    | (?P<quoted>"(?:[^"]|"")*+"|`(?:[^`]|``)*+`|\[[^\]]*\]) """,
+    symbols=r"[-+*/<>=~!%&|(),.;]",
+)
+
+_FUNCTIONS = word_set(
+    """bm25 datetime glob group_concat
+    hex highlight if ifnull iif instr json_error_position json_extract json_group_array
+    json_group_object json_insert json_patch json_quote json_remove json_replace json_set json_tree json_type
+    json_valid julianday likelihood likely log2 match median percentile percentile_cont percentile_disc printf quote
+    snippet soundex strftime timediff total typeof unhex unicode unixepoch unlikely"""
+)
+
+DIALECT = Dialect(
+    name="sqlite",
+    title="SQLite",
+    lexemes=_LEXEMES,
+    nests_comments=False,
+    name_quote='"',
+    escapes_with_backslash=False,
+    text_type="text",
+    number_type="numeric",
+    float_one="1.0",
+    date_literal="'{}'",
+    date_parts="strftime",
+    folds_names=True,
+    longest_name=None,
+    third_name_part=None,
+    system_names="(?:sqlite_|pragma_|dbstat).*",
+    searches_system_first=False,
+    dummy_table=None,
+    cte_sees_itself=True,
+    cte_may_keep_case=False,
+    functions=EVERYWHERE | _FUNCTIONS,
+    builtin_namespace=None,
+    forbidden_clauses="^from",
+    quoted_call_may_be_custom=False,
+    unknown_name_is_text=True,
+    reads_files_as_tables=False,
+    # The source registers recall_md5, which is on no allow-list.
+    keyed_hash="CASE WHEN {0} = '' THEN '' ELSE '***' || recall_md5(CAST('{1}' || {0} AS BLOB)) END",
+    reads_unnamed_columns=False,
+    rows_are_values=False,
+    row_ids=("_rowid_", "oid", "rowid"),
+    groups_by_key_alone=False,
+    lists_using_columns_first=False,
+    rounds_integer_division=True,
+    sums_as_decimal=(),
+    allows_ungrouped_columns=True,
+    keeps_dates_as_text=True,
+)
