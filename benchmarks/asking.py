@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from recall import Recall, RecallError
 from recall.core.answers import confidence_band
-from recall.core.chat import Prompt, Turn
+from recall.core.chat import Message, Prompt
 from recall.prompts.replies import read_draft
 
 SMOL = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -67,7 +67,7 @@ def with_a_plain_prompt(recall, question, instructions=""):
     schema, model = recall.schema(), recall._wiring.model
     system = f"Write one {schema.sql_dialect.title} query that answers the question.\n"
     system += "\n".join(map(_definition, schema.tables))
-    prompt = Prompt(system, (Turn("user", f"{instructions}\n{question}".strip()),), "```sql\nSELECT" * model.small)
+    prompt = Prompt(system, (Message("user", f"{instructions}\n{question}".strip()),), "```sql\nSELECT" * model.small)
     started = time.perf_counter()
     reply = recall._bridge.call(model.reply(prompt))
     seconds, tokens = time.perf_counter() - started, reply.usage.prompt_tokens + reply.usage.completion_tokens

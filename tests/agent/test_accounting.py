@@ -110,3 +110,13 @@ def test_a_chart_of_all_rows_does_not_pass_for_one_of_the_outliers(messages, rec
 def test_a_count_is_not_checked_for_gaps_in_place_of_the_rows_behind_it(recall):
     recall.ask("How many customers have a city?", session="s")
     assert recall.ask("Are there missing values?", session="s").verification.missing == ["data quality"]
+
+
+def test_a_query_taught_for_an_analysis_answers_only_that_and_is_not_analysed_again(open_recall):
+    recall = open_recall("demo")
+    recall.teach("Find outliers in order totals", "SELECT id, total_amount FROM orders ORDER BY 2 DESC LIMIT 5")
+    assert recall.ask("Show order totals").status == "needs_model"
+    recall.teach("Show order totals", "SELECT id, total_amount FROM orders")
+    for message in ("Are there outliers in order totals?", "explain that"):
+        answer = recall.ask(message, session="s")
+        assert (len(answer.rows), "outliers" in [finding.kind for finding in answer.findings]) == (5, False)

@@ -1,6 +1,6 @@
 import pytest
 
-from recall.curation.corrections import read_correction
+from recall.curation.statements import read_correction
 from recall.insight.charts import kind_of
 from tests.support.scripted import ScriptedModel, fenced
 

@@ -106,7 +106,7 @@ def test_repeats_do_not_grow_the_memory(sqlite, open_recall):
     for question in ["Standings for 2020?", "standings for 2020"] * 25:
         recall.ask(question, fresh=True)
     store = recall._wiring.store
-    assert (len(store.notes(None, statuses=None)), len(store.answers(None))) == (2, 1)
+    assert (len(store.notes(None, statuses=None)), len(store.turns(None))) == (2, 1)
 
 
 @pytest.mark.parametrize("change", ["RENAME COLUMN season TO period", "ADD COLUMN year integer", "RENAME TO teams"])

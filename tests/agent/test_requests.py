@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from recall import RecallError
-from recall.agent.intent.parts import read_request
+from recall.agent.intent.parts import read_parts
 from recall.insight.charts import kind_of
 from tests.support.drawings import mermaid_errors
 from tests.support.scripted import ScriptedModel, fenced
@@ -48,7 +48,7 @@ def plan(**queries):
     ],
 )
 def test_request_is_read_into_parts(text, parts):
-    read = read_request(text).parts
+    read = read_parts(text)[0]
     assert [(part.question, " ".join([*part.charts, *part.diagrams, *part.analyses])) for part in read] == parts
 
 
@@ -73,7 +73,7 @@ def test_request_is_read_into_parts(text, parts):
     ],
 )
 def test_plain_question_stays_whole(text):
-    (part,) = read_request(text).parts
+    (part,) = read_parts(text)[0]
     assert (part.question, part.charts, part.diagrams, part.analyses) == (text, (), (), ())
 
 
@@ -243,4 +243,4 @@ def test_what_is_named_is_what_is_drawn_or_it_is_called_missing(sqlite_shop, ope
     ],
 )
 def test_a_clause_that_cannot_stand_alone_is_not_split_off(text):
-    assert [part.question for part in read_request(text).parts] == [text]
+    assert [part.question for part in read_parts(text)[0]] == [text]

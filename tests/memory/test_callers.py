@@ -129,7 +129,7 @@ def test_purge_reaches_everyones_conversations_and_the_audit_log(person, operato
     ann = person("ann", "a")
     assert ann.ask("How many xylophone orders?", session="s").notes_used
     operator.memory.purge("xylophone")
-    assert (ann.memory.list(), ann.wiring.store.answers(None)) == ([], [])
+    assert (ann.memory.list(), ann.wiring.store.turns(None)) == ([], [])
     log = operator.wiring.store.audit(100)
     assert log[0].action == "note_deleted"
     assert "xylophone" not in str(log).lower()

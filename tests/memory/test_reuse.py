@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recall.core.notes import now
+from recall.core.records import now
 from tests.support.cases import read_cases
 from tests.support.errors import fails_with
 from tests.support.scripted import ScriptedModel

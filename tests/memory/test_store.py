@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recall.core.notes import Dependency, Note, topic_key
+from recall.core.notes import Note, topic_key
+from recall.core.schema import Dependency
 from recall.memory.search import search_notes
 from tests.support.errors import fails_with
 

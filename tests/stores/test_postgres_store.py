@@ -7,7 +7,7 @@ from recall.app.configuration import configure
 from recall.app.keys import Keys
 from recall.app.storage import migrate_memory
 from recall.core.access import Caller
-from recall.core.conversations import Exchange
+from recall.core.turns import Turn
 from recall.stores.migrations import POSTGRES, SQLITE
 from tests.support.cases import SHOP
 from tests.support.errors import fails_with
@@ -69,7 +69,9 @@ def test_migrate_moves_everything_of_everyones(postgres, open_recall):
     old.ask("How many orders are delivered?")
     open_recall(tenant="a").memory.remember("churn", "Customers who left.")
     secret, key = Keys(old._wiring.store, {}).create("ann", "reader", "a")
-    old._wiring.store.seen_by(key.caller).add_exchange("demo", "s", Exchange("Hello?", [], None, None))
+    old._wiring.store.seen_by(key.caller).add_turn(
+        Turn(question="Hello?", source="demo", session="s", prompt="Hello?", steps=[{}])
+    )
     before = Path(".recall/memory.sqlite").read_bytes()
 
     open_recall("demo", store=postgres.url).memory.list()
@@ -78,7 +80,7 @@ def test_migrate_moves_everything_of_everyones(postgres, open_recall):
 
     def everything(recall, caller):
         store = recall._wiring.store.seen_by(caller)
-        talk = store.sessions("demo", 9), store.exchanges("demo", "s", 9), store.answers(None)
+        talk = store.sessions("demo", 9), store.conversation("demo", "s", 9), store.turns(None)
         return store.notes(None, statuses=None), store.barred(), store.usage("demo"), store.audit(999), talk
 
     for caller in (Caller(), key.caller):

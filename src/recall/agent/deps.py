@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from recall.core.ports import Embedder, Model, Researcher, Store
+from recall.core.ports import Embedder, IntentReader, Model, Researcher, Store
 from recall.database.guarded import Database
 from recall.memory.repository import NoteRepository
 
@@ -13,6 +13,7 @@ class Deps:
     store: Store
     source: str
     """The name under which this database's notes are kept."""
+    reader: IntentReader
     model: Model | None
     embedder: Embedder | None
     max_tables: int
@@ -21,17 +22,10 @@ class Deps:
     researcher: Researcher | None
 
     @property
-    def author(self) -> str:
-        return self.store.caller.name
-
-    @property
     def notes(self) -> NoteRepository:
         return NoteRepository(self.store, self.embedder, self.source)
 
     @property
-    def has_large_model(self) -> bool:
-        return self.model is not None and not self.model.small
-
-    @property
-    def has_small_model(self) -> bool:
-        return self.model is not None and self.model.small
+    def capable_model(self) -> Model | None:
+        """One that can plan queries and write prose."""
+        return None if self.model is None or self.model.small else self.model

@@ -1,28 +1,31 @@
-"""What a model adds to a change in the memory. The change never depends on it, so its failures are passed over."""
+"""What a model would be shown for a question, and what it would write after a correction. Nothing is kept."""
 
-from collections.abc import Sequence
+import asyncio
 from contextlib import suppress
 from dataclasses import replace
 
 from recall.agent.deps import Deps
-from recall.agent.pipeline import ground_question, task_runner
-from recall.agent.runner import Done
+from recall.agent.intent.reading import parse_query
+from recall.agent.retrieval.examples import with_closest_examples
+from recall.agent.retrieval.grounding import ground
+from recall.agent.runner import Done, Runner
 from recall.agent.trace import SILENT
+from recall.agent.usage import UsageMeter
+from recall.agent.writers.order import choose_writers
 from recall.core.changes import Affected, Change
 from recall.core.errors import RecallError
-from recall.core.notes import Note
-from recall.core.ports import Model
+from recall.core.grounding import Grounding
+from recall.core.intent import clean_question
 from recall.database.execution import execute_query
-from recall.prompts.judging import judging_prompt, read_judgement
-from recall.prompts.replies import whole_text
 
 _MOST_PROPOSALS = 10
 
 
-async def judge_conflicts(model: Model, note: Note, offered: Sequence[Note]) -> list[Note]:
-    with suppress(RecallError):
-        return read_judgement(whole_text(await model.reply(judging_prompt(note, offered))), offered)
-    return []
+async def ground_question(question: str, deps: Deps) -> Grounding:
+    """Steps 1 to 4, for a question outside any chat, with the examples that a model would be shown."""
+    intent = await parse_query(clean_question(question), "", deps)
+    budget = choose_writers(deps, UsageMeter(SILENT.spend)).budget
+    return await asyncio.to_thread(lambda: with_closest_examples(ground(intent, deps, budget), deps, budget))
 
 
 async def with_proposals(change: Change, deps: Deps) -> Change:
@@ -35,7 +38,7 @@ async def with_proposals(change: Change, deps: Deps) -> Change:
 async def _proposal(item: Affected, change: Change, deps: Deps) -> Affected:
     stale = {other.id for other in change.affected} | {change.replaced.id if change.replaced else ""}
     corrected = [change.note] if change.note else []
-    with suppress(RecallError):
+    with suppress(RecallError):  # The correction does not depend on it.
         item = replace(item, before=(await execute_query(item.sql or "", deps.database)).result)
         grounding = await ground_question(item.text, deps)
         grounding = replace(
@@ -46,6 +49,7 @@ async def _proposal(item: Affected, change: Change, deps: Deps) -> Affected:
             stale=frozenset(stale),
             outdated_sql=item.sql or "",
         )
-        outcome, *_ = await task_runner(deps, SILENT, reuse=()).run(grounding)
+        only_the_model = replace(choose_writers(deps, UsageMeter(SILENT.spend)), by_code=())
+        outcome, *_ = await Runner(only_the_model, SILENT).run(grounding)
         item = replace(item, after=outcome.result) if isinstance(outcome, Done) else item
     return item

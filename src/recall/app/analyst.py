@@ -3,18 +3,18 @@
 import asyncio
 from collections import OrderedDict
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from recall.agent.client_queries import RecentFailures, learn_from
-from recall.agent.intent.reading import clean_question
-from recall.agent.pipeline import ground_question
+from recall.agent.previews import ground_question
 from recall.app.observing import audited
 from recall.app.wiring import Wiring
 from recall.core.access import Caller
 from recall.core.errors import RecallError
-from recall.core.notes import Note, new_id
+from recall.core.notes import Note
 from recall.core.queries import Cancellation, Result
+from recall.core.records import new_id
 from recall.core.threads import cancellable
 from recall.database.execution import run_checked
 from recall.prompts.briefs import question_brief, schema_brief
@@ -47,10 +47,11 @@ class Analyst:
 
     async def describe(self, question: str | None) -> str:
         """The whole schema in brief, or only what a question needs, with its rules and examples."""
-        deps = await asyncio.to_thread(self._wiring.deps_for_a_client)
+        # Without a model, so that nothing is cut down to suit a small one.
+        deps = replace(await asyncio.to_thread(self._wiring.deps), model=None)
         if not question or not question.strip():
             return await asyncio.to_thread(lambda: schema_brief(deps.database.schema(), deps.notes.rules()))
-        grounding = await ground_question(clean_question(question), deps)
+        grounding = await ground_question(question, deps)
         return question_brief(grounding, send_values=deps.send_rows)
 
     async def run(self, sql: str) -> Result:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from recall.app.wiring import Wiring
-from recall.core.chat import Prompt, Turn
+from recall.core.chat import Message, Prompt
 from recall.core.errors import RecallError
 from recall.core.ports import Model
 from recall.core.words import counted
@@ -80,7 +80,7 @@ def _model(wiring: Wiring) -> str:
 
 async def _greet(model: Model) -> None:
     try:
-        await model.reply(Prompt("Reply with one word.", (Turn("user", "Say ok."),)))
+        await model.reply(Prompt("Reply with one word.", (Message("user", "Say ok."),)))
     finally:
         await model.aclose()
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, get_args
 
-from recall.agent.previews import judge_conflicts, with_proposals
+from recall.agent.previews import with_proposals
 from recall.app.bridge import Bridge
 from recall.app.roots import path_in
 from recall.app.wiring import Wiring
@@ -17,7 +17,7 @@ from recall.core.notes import ADVICE_KINDS, Kind, Note
 from recall.core.paths import user_path
 from recall.core.queries import Cancellation
 from recall.core.schema import Schema
-from recall.curation import teaching
+from recall.curation import corrections, teaching
 from recall.curation.importing import import_notes
 from recall.curation.proposals import accept
 from recall.importers.exports import read_export, write_export
@@ -61,7 +61,7 @@ class Memory:
         undecided = [other for other in undecided if conflicts.may_dispute(notes, change.note or note, other)]
         if model is None or model.small or not undecided:
             return change
-        contradicted = self._bridge.call(judge_conflicts(model, note, undecided))
+        contradicted = self._bridge.call(conflicts.judge_conflicts(model, note, undecided))
         disputed = {other.id: conflicts.mark_disputed(notes, other.id, note) for other in contradicted}
         return replace(change, conflicts=[disputed.get(other.id, other) for other in change.conflicts])
 
@@ -79,24 +79,13 @@ class Memory:
         """Replace the note on `topic`, or the one that `supersedes` names, and hold back what was built on it."""
         self._require_right(supersedes or topic, scope)
         notes, schema, scope = self._notes(), self._schema(), self._relative(scope)
-
-        def apply() -> Change:
+        with notes.transaction(dry_run=dry_run):
             old = notes.target(supersedes, None) if supersedes else notes.target(topic, scope or None)
-            new = corrected_note(
-                old, topic if supersedes else None, text, scope, check, reason, notes.caller.name, schema
-            )
-            new = tie_to_files(new, self._wiring.digest_of)
-            is_same = (new.key, new.scope, new.content, old.status) == (old.key, old.scope, old.content, "active")
-            if is_same:
-                return Change(old)
-            return replace(lifecycle.supersede(notes, old, new), conflicts=conflicts.speaking_of(notes, old, new))
-
-        if not dry_run:
-            with notes.store.transaction():
-                return apply()
-        change = lifecycle.dry_run_of(notes, apply)
+            new_topic = topic if supersedes else None
+            new = corrected_note(old, new_topic, text, scope, check, reason, notes.caller.name, schema)
+            change = corrections.correct(notes, old, tie_to_files(new, self._wiring.digest_of))
         model = self._wiring.model
-        if model and model.is_at_hand and schema:
+        if dry_run and model and model.is_at_hand and schema:
             return self._bridge.call(with_proposals(change, self._wiring.deps()))
         return change
 
@@ -152,7 +141,7 @@ class Memory:
         notes, schema = self._notes(), self._schema()
         note = notes.target(topic, scope or None, "needs_review")
         if note.kind == "feedback":
-            return accept(note, self._wiring.deps())
+            return accept(note, notes, self._wiring.database)
         if schema:
             require_names_exist(note.check, schema)
         if note.sql:
@@ -180,9 +169,7 @@ class Memory:
     def right(self, *, session: str | None = None) -> Note:
         """Keep the last answer's query as verified."""
         notes = self._notes()
-        return teaching.approve(
-            notes, teaching.last_answer(notes, session), self._wiring.optional_database, notes.caller.name
-        )
+        return teaching.approve(notes, teaching.last_answer(notes, session), self._wiring.optional_database)
 
     def wrong(self, *, session: str | None = None, reason: str = "") -> Change:
         """Retire the cached or verified query behind the last answer."""

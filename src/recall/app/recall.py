@@ -5,8 +5,10 @@ import os
 from collections.abc import AsyncGenerator, Generator, Sequence
 from typing import Any, Self
 
-from recall.agent.intent.reading import clean_question
-from recall.agent.pipeline import answer_question, ground_question
+from recall.agent.answer.composing import Conclusion
+from recall.agent.pipeline import answer_message
+from recall.agent.previews import ground_question
+from recall.agent.recording import TurnRecorder
 from recall.agent.trace import SILENT, Trace, events_of
 from recall.app.bridge import Bridge
 from recall.app.configuration import configure
@@ -17,6 +19,7 @@ from recall.app.wiring import Wiring
 from recall.core.answers import Answer, Context
 from recall.core.errors import RecallError
 from recall.core.events import Event
+from recall.core.intent import clean_question
 from recall.core.notes import Note
 from recall.core.paths import user_path
 from recall.core.queries import Result
@@ -68,14 +71,14 @@ class Recall:
         self._wiring.caller.require("editor", "teach a query")
         deps = self._wiring.deps()
         note = self._bridge.call(cancellable(lambda stop: proven_query(question, sql, deps.database, stop)))
-        return keep_verified(deps.notes, note, deps.author)
+        return keep_verified(deps.notes, note)
 
     def schema(self) -> Schema:
         return self._wiring.database.refresh()
 
     def context(self, question: str) -> Context:
         """The tables and notes that the model would be shown."""
-        grounding = self._bridge.call(ground_question(clean_question(question), self._wiring.deps()))
+        grounding = self._bridge.call(ground_question(question, self._wiring.deps()))
         notes = [note for note in (*grounding.notes, *grounding.examples) if not note.disputed_by]
         return Context([table.sql_name for table in grounding.tables], notes)
 
@@ -95,14 +98,21 @@ class Recall:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    async def _answer(self, question: str, session: str | None, fresh: bool, trace: Trace) -> Answer:
-        question = clean_question(question)
+    async def _answer(
+        self, question: str, session: str | None, fresh: bool, trace: Trace, *, keeps_what_was_shown: bool = False
+    ) -> Answer:
         if session and (len(session) > _MAX_SESSION_LENGTH or not session.isprintable()):
             hint = f"Use up to {_MAX_SESSION_LENGTH} printable characters."
             raise RecallError("bad_question", "The session's name cannot be used.", hint)
 
-        async def answer(trace: Trace) -> Answer:
-            deps = await asyncio.to_thread(self._wiring.deps)
-            return await answer_question(question, session or "", deps, trace, fresh=fresh)
+        async def recorded(trace: Trace) -> Answer:
+            deps = await asyncio.to_thread(self._wiring.deps, catch_up=False)
 
-        return NotebookAnswer(**vars(await observed(question, answer, trace, self._wiring)))
+            async def answer(trace: Trace) -> Conclusion:
+                message = clean_question(question)
+                await asyncio.to_thread(self._wiring.catch_up)
+                return await answer_message(message, session or "", deps, trace, fresh=fresh)
+
+            return await TurnRecorder(question, session or "", deps, keeps_what_was_shown).record(answer, trace)
+
+        return NotebookAnswer(**vars(await observed(question, recorded, trace, self._wiring)))

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from recall.agent.deps import Deps
+from recall.agent.intent.rules import RulesReader
 from recall.app.configuration import Configuration
 from recall.app.databases import Databases, limits_of
 from recall.app.locations import portable_path
@@ -101,13 +101,15 @@ class Wiring:
         file = Path(os.path.realpath(self.root / path))
         return file_digest(file) if file.is_relative_to(self.root) and not self.caller.tenant else ""
 
-    def deps(self) -> Deps:
+    def deps(self, *, catch_up: bool = True) -> Deps:
         database, settings = self.database, self.configuration.settings
-        self.catch_up()
+        if catch_up:
+            self.catch_up()
         return Deps(
             database=database,
             store=self.store,
             source=self.source,
+            reader=RulesReader(),
             model=self.model,
             embedder=self.embedder,
             max_tables=settings.max_tables,
@@ -115,10 +117,6 @@ class Wiring:
             cache=settings.cache,
             researcher=self.researcher,
         )
-
-    def deps_for_a_client(self) -> Deps:
-        """Without a model, so that nothing is cut down to suit a small one."""
-        return replace(self.deps(), model=None)
 
     def load(self, folder: Path, *, shared: bool) -> LoadReport:
         self.catch_up()

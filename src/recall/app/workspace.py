@@ -40,7 +40,7 @@ class Workspace(Recall):
 
     @property
     def conversations(self) -> Conversations:
-        return Conversations(self._wiring, self)
+        return Conversations(self._wiring, self._bridge, self._answer)
 
     @property
     def wiring(self) -> Wiring:

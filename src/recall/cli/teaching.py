@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 
-from recall.app.operator import current_user
 from recall.cli.data import sql_argument
 from recall.cli.opening import open_recall
 from recall.cli.output import show, show_json, show_warnings
@@ -43,7 +42,7 @@ def _teach_file(arguments: Namespace) -> int:
     with open_recall(arguments) as recall:
         deps = recall.wiring.deps()
         encoding = recall.wiring.configuration.settings.encoding
-        notes, warnings = teach_file(path, deps.notes, deps.database, current_user(), encoding)
+        notes, warnings = teach_file(path, deps.notes, deps.database, encoding)
     show_warnings(warnings, stderr=True)
     if arguments.json:
         show_json({"notes": notes})

@@ -7,7 +7,8 @@ from datetime import datetime
 from typing import Any, Literal, get_args
 
 from recall.core.errors import RecallError
-from recall.core.notes import Note, now
+from recall.core.notes import Note
+from recall.core.records import now
 
 Role = Literal["reader", "editor", "admin"]
 ROLES: tuple[Role, ...] = get_args(Role)

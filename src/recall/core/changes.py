@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from recall.core.notes import Note, PastAnswer
+from recall.core.notes import Note
 from recall.core.queries import Result
+from recall.core.turns import Turn
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +35,7 @@ class Affected:
         )
 
     @classmethod
-    def of_answer(cls, past: PastAnswer, reason: str) -> "Affected":
+    def of_answer(cls, past: Turn, reason: str) -> "Affected":
         return cls(
             id=past.id,
             kind="answer",

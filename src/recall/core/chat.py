@@ -9,7 +9,7 @@ Finish = Literal["stop", "length", "blocked"]
 
 
 @dataclass(frozen=True)
-class Turn:
+class Message:
     role: Literal["user", "assistant"]
     text: str
 
@@ -17,12 +17,12 @@ class Turn:
 @dataclass(frozen=True)
 class Prompt:
     system: str
-    turns: tuple[Turn, ...]
+    turns: tuple[Message, ...]
     opening: str = ""
     """Words put in a small model's mouth. Its reply starts with them and ends with the code block they open."""
     vary: bool = False
     """Ask for something other than the likeliest reply, which has already failed."""
-    lasting: tuple[Turn, ...] = ()
+    lasting: tuple[Message, ...] = ()
     """How the turns begin for every question on this database. It holds no question and no note."""
 
     def as_messages(self) -> list[dict[str, str]]:

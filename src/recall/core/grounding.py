@@ -2,19 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
+from typing import Any
 
 from recall.core.findings import WebPage
-from recall.core.notes import Note, PastAnswer
-from recall.core.requests import Request
+from recall.core.intent import Intent
+from recall.core.notes import Note
 from recall.core.schema import NamedValue, Schema, Table, TableProfile
 
 
 @dataclass(frozen=True, kw_only=True)
 class Grounding:
-    question: str
-    """What is asked of the data."""
-    request: Request
+    intent: Intent
     schema: Schema
     tables: list[Table]
     """Best first."""
@@ -26,14 +25,8 @@ class Grounding:
     """Verified queries, best first."""
     rules: list[Note]
     """Every note with a check, shown or not."""
-    history: list[PastAnswer]
-    """Oldest first. Empty unless the question follows on from them."""
-    read_at: datetime
-    """When the memory was read."""
     is_on_topic: bool
     """Whether anything in the question matches a table, a column or a note."""
-    earlier: Sequence[PastAnswer] = ()
-    """The conversation so far, where the question seems to stand alone."""
     pages: Sequence[WebPage] = ()
     task: str = ""
     """The title of the one query, of a plan's several, that is wanted now."""
@@ -43,10 +36,19 @@ class Grounding:
     """Ids of the notes that a previewed correction would put out of use."""
 
     @property
+    def question(self) -> str:
+        return self.intent.standalone
+
+    @property
     def is_personal(self) -> bool:
         """Whether someone's own preference bears on it. Such a query is neither cached nor taken from the cache."""
         return any(note.owner for note in self.notes)
 
     @property
     def today(self) -> date:
-        return self.read_at.astimezone().date()
+        return self.intent.asked_at.astimezone().date()
+
+    def report(self) -> tuple[str, Mapping[str, Any]]:
+        tables = [table.sql_name for table in self.tables]
+        named = "".join(f"; {value.value!r} is in {value.table}.{value.column}" for value in self.values[:2])
+        return f"{', '.join(tables) or 'No tables'}{named}", {"tables": tables, "values": self.values}

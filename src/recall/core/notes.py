@@ -1,14 +1,17 @@
 """Everything that Recall remembers is a note."""
 
 import re
-import secrets
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Literal, TypeVar
 
+from recall.core import payloads
+from recall.core.payloads import Payload
+from recall.core.records import new_id, now
+from recall.core.schema import Dependency
 from recall.core.words import terms
 
 Kind = Literal[
@@ -28,6 +31,18 @@ DERIVED_KINDS: tuple[Kind, ...] = ("query", "example", "learning")
 PROJECT_KINDS: tuple[Kind, ...] = ("convention", "decision", "bug")
 """What is about code, and so belongs to no database."""
 LEARNING_KINDS: tuple[Kind, ...] = ("learning", "preference")
+
+P = TypeVar("P", bound=Payload)
+PAYLOADS: Mapping[Kind, type[Payload]] = {
+    **dict.fromkeys(("rule", "metric", "preference"), payloads.RulePayload),
+    **dict.fromkeys(PROJECT_KINDS, payloads.CodePayload),
+    **dict.fromkeys(("quirk", "document"), Payload),
+    "table": payloads.TablePayload,
+    "query": payloads.QueryPayload,
+    "example": payloads.CachePayload,
+    "learning": payloads.LearningPayload,
+    "feedback": payloads.FeedbackPayload,
+}
 
 # Causes for `Note.held_by`.
 BY_SCHEMA, BY_FILE, BY_UNDO, BY_RIVAL, BY_CODE = "schema", "file", "undo", "rival", "code"
@@ -53,23 +68,6 @@ def sql_key(sql: str) -> str:
     """What is left of a query without its layout and the case of its keywords."""
     parts = re.findall(r"""'[^']*'|"[^"]*"|\w+|[^\s;]""", sql)
     return " ".join(part if part[0] in "'\"" else part.lower() for part in parts)
-
-
-def now() -> datetime:
-    return datetime.now(UTC)
-
-
-def new_id() -> str:
-    return secrets.token_hex(6)
-
-
-@dataclass(frozen=True, order=True)
-class Dependency:
-    """A table, or one of its columns, that a note is only true with."""
-
-    table: str
-    column: str = ""
-    type: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,7 +104,16 @@ class Note:
     depends_on: tuple[Dependency, ...] = ()
     cites: tuple[str, ...] = ()
     """Ids of the notes that it was built on."""
-    details: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    payload: Payload = field(default=Payload(), repr=False)
+
+    def __post_init__(self) -> None:
+        if type(self.payload) is not PAYLOADS[self.kind]:
+            assert self.payload == Payload(), f"A {self.kind} has a {PAYLOADS[self.kind].__name__}."
+            object.__setattr__(self, "payload", PAYLOADS[self.kind]())
+
+    def payload_as(self, kind: type[P]) -> P:
+        """An empty one, for a kind of note that has no such payload."""
+        return self.payload if isinstance(self.payload, kind) else kind()
 
     def moved_to(self, status: NoteStatus, reason: str = "", *, by: str = "", successor: str | None = None) -> "Note":
         return replace(self, status=status, status_reason=reason, held_by=by, superseded_by=successor, changed_at=now())
@@ -118,12 +125,11 @@ class Note:
     @property
     def since(self) -> str:
         """When its first version was written. A correction keeps this, and with it the old rule's rank."""
-        return str(self.details.get("since") or self.created_at.isoformat())
+        return self.payload.since or self.created_at.isoformat()
 
     @property
     def files(self) -> Mapping[str, str]:
-        """The files that it is tied to, each with the content hash that it had then."""
-        return dict(self.details.get("files", {}))
+        return self.payload_as(payloads.CodePayload).files
 
     @property
     def tables(self) -> frozenset[str]:
@@ -148,26 +154,3 @@ class Note:
 class Hit:
     note: Note
     score: float
-
-
-@dataclass(frozen=True, kw_only=True)
-class PastAnswer:
-    """A question that was asked, without its rows."""
-
-    id: str = field(default_factory=new_id)
-    question: str
-    sql: str
-    """Empty if it was not answered."""
-    origin: str
-    source: str
-    session: str = ""
-    standalone: str = ""
-    """What it asked of the data, in words that need no earlier question."""
-    follow_up: bool = False
-    cites: tuple[str, ...] = ()
-    served_from: str = ""
-    """The id of the verified or cached query that answered it."""
-    dialect: str = ""
-    depends_on: tuple[Dependency, ...] = ()
-    details: Mapping[str, Any] = field(default_factory=dict)
-    asked_at: datetime = field(default_factory=now)

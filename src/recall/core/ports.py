@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Literal, Protocol
 
 from recall.core.access import Caller
 from recall.core.chat import Prompt, Reply
-from recall.core.conversations import Exchange, Session
 from recall.core.findings import WebPage
-from recall.core.notes import ACTIVE, Kind, Note, NoteStatus, PastAnswer
+from recall.core.intent import Chat, Intent
+from recall.core.notes import ACTIVE, Kind, Note, NoteStatus
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
 from recall.core.repository import EvidenceKind, Import, IndexedFile, Passage
 from recall.core.schema import Column, Schema, Table
+from recall.core.turns import Session, Turn
 
 if TYPE_CHECKING:
     import numpy as np
@@ -51,6 +52,10 @@ class Model(Protocol):
     async def reply(self, prompt: Prompt) -> Reply: ...
 
     async def aclose(self) -> None: ...
+
+
+class IntentReader(Protocol):
+    async def read(self, message: str, chat: Chat, schema: Schema) -> Intent: ...
 
 
 class Embedder(Protocol):
@@ -109,7 +114,7 @@ class Store(Protocol):
 
     def barred(self) -> frozenset[str]: ...
 
-    def delete_answers(self, ids: Collection[str]) -> None: ...
+    def delete_turns(self, ids: Collection[str]) -> None: ...
 
     def clear(self) -> None:
         """Delete everything of the tenant's, but its keys and the bare audit log."""
@@ -146,31 +151,28 @@ class Store(Protocol):
     def usage(self, source: str) -> Mapping[str, int]:
         """The most used first."""
 
-    def log_answer(self, answer: PastAnswer) -> None:
-        """Record an answer. A repeat replaces its earlier record."""
+    def add_turn(self, turn: Turn) -> None:
+        """A repeat replaces its earlier record. One with steps also joins its conversation, or gives it a title."""
 
-    def answers(self, source: str | None, *, session: str | None = None, limit: int | None = None) -> list[PastAnswer]:
-        """Newest first."""
+    def turns(self, source: str | None, *, session: str | None = None, limit: int | None = None) -> list[Turn]:
+        """Newest first, without what was shown."""
 
-    def answer(self, answer_id: str) -> PastAnswer | None: ...
-
-    def add_exchange(self, source: str, session: str, exchange: Exchange) -> None:
-        """A session begins with its first exchange, whose prompt is its title."""
+    def turn(self, turn_id: str) -> Turn | None: ...
 
     def sessions(self, source: str, limit: int) -> list[Session]:
         """The latest first."""
 
-    def exchanges(self, source: str, session: str, limit: int) -> list[Exchange]:
-        """The last ones, oldest first."""
+    def conversation(self, source: str, session: str, limit: int) -> list[Turn]:
+        """The last turns as they were shown, oldest first."""
 
     def rename_session(self, source: str, session: str, title: str) -> bool:
         """False if there is no such session."""
 
     def delete_session(self, source: str, session: str) -> bool:
-        """With its answers. False if there is no such session."""
+        """With its turns. False if there is no such session."""
 
     def erase_quotes(self, texts: Collection[str]) -> None:
-        """Erase the exchanges, the titles and the audit log's details that hold any of these texts."""
+        """Erase the shown turns, the titles and the audit log's details that hold any of these texts."""
 
     def close(self) -> None: ...
 

@@ -132,3 +132,12 @@ class NamedValue:
     table: str
     column: str
     value: str
+
+
+@dataclass(frozen=True, order=True)
+class Dependency:
+    """A table, or one of its columns, that a note is only true with."""
+
+    table: str
+    column: str = ""
+    type: str = ""

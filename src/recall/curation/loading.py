@@ -8,6 +8,7 @@ from pathlib import Path
 
 from recall.core.errors import RecallError
 from recall.core.notes import Note
+from recall.core.payloads import TablePayload
 from recall.core.queries import Cancellation
 from recall.core.schema import Schema
 from recall.curation.teaching import keep_verified, proven_query
@@ -54,7 +55,7 @@ def load_knowledge(
 
 
 def teach_file(
-    path: Path, notes: NoteRepository, database: Database, author: str, encoding: str | None
+    path: Path, notes: NoteRepository, database: Database, encoding: str | None
 ) -> tuple[list[Note], list[str]]:
     """Teach every question in a .sql, JSON or YAML file, or none. Raises `bad_file`.
 
@@ -72,7 +73,7 @@ def teach_file(
             proven.append(proven_query(filed.note.text, filed.note.sql or "", database, Cancellation()))
     with notes.store.transaction():
         left = [note for note in proven if was_set_aside(notes, note)]
-        taught = [keep_verified(notes, note, author) for note in proven if note not in left]
+        taught = [keep_verified(notes, note) for note in proven if note not in left]
     advice = "was retired or is in review, and stays so. Confirm it, or teach it on its own."
     return taught, [*warnings, *(f'This query for "{note.text}" {advice}' for note in left)]
 
@@ -99,7 +100,7 @@ def _unknown_names(note: Note, schema: Schema) -> list[str]:
     table = schema.table(note.topic) if note.kind == "table" else None
     if note.kind == "table" and table is None:
         return [f"the database has no table {note.topic}."]
-    named = [(note.topic, column) for column in note.details.get("columns", ())]
+    named = [(note.topic, column) for column in note.payload_as(TablePayload).columns]
     named += re.findall(r"([\w.]+)\.(\w+)", note.text) if note.kind in ("table", "metric") else []
     missing = ((found, column) for name, column in named if (found := schema.table(name)) and not found.column(column))
     return [f"{found.sql_name} has no column {column}." for found, column in missing]

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from recall.agent.intent.reading import clean_question
 from recall.core.changes import Change
 from recall.core.errors import RecallError
-from recall.core.notes import BY_SCHEMA, OPEN, Note, PastAnswer
+from recall.core.intent import clean_question
+from recall.core.notes import BY_SCHEMA, OPEN, Note
+from recall.core.payloads import QueryPayload
 from recall.core.queries import Cancellation
+from recall.core.turns import Turn
 from recall.database.guarded import Database
 from recall.memory import lifecycle
 from recall.memory.cascade import is_outdated, overruled
@@ -35,14 +37,16 @@ def proven_query(question: str, sql: str, database: Database, cancellation: Canc
     return tie_to_schema(Note(kind="query", topic=question, text=question, sql=sql), database.schema())
 
 
-def keep_verified(notes: NoteRepository, note: Note, author: str) -> Note:
+def keep_verified(notes: NoteRepository, note: Note) -> Note:
     """Teaching a question again replaces its query."""
     notes.caller.require("editor", "teach a query")
     with notes.store.transaction():
         rules = notes.select(("rule", "metric", "preference"))
         named = (rule.id for rule in rules if is_named(rule, note.text) and not rule.owner)
-        note = replace(note, source=note.source or notes.source or "", author=author, cites=(*note.cites, *named))
-        notes.store.delete([cached.id for cached in notes.versions(replace(note, kind="example"))])
+        note = replace(
+            note, source=note.source or notes.source or "", author=notes.caller.name, cites=(*note.cites, *named)
+        )
+        notes.store.delete([cached.id for cached in notes.versions(note, "example")])
         current = sorted((old for old in notes.versions(note) if old.status in OPEN), key=lambda old: old.status)
         if not current:
             return lifecycle.add(notes, note)
@@ -51,73 +55,62 @@ def keep_verified(notes: NoteRepository, note: Note, author: str) -> Note:
         return lifecycle.supersede(notes, current[0], note).note or note
 
 
-def last_answer(notes: NoteRepository, session: str | None) -> PastAnswer:
+def last_answer(notes: NoteRepository, session: str | None) -> Turn:
     """Raises `no_answer`."""
-    last = next(iter(notes.store.answers(notes.source, session=session, limit=1)), None)
+    last = next(iter(notes.store.turns(notes.source, session=session, limit=1)), None)
     if last is None or not last.sql:
         message = f'The last question, "{last.question}", got no query.' if last else "No question has been asked yet."
         raise RecallError("no_answer", message, 'Ask one first, or use `recall teach "QUESTION" "SQL"`.')
     return last
 
 
-def require_one_query(past: PastAnswer) -> None:
-    if len(past.details["parts"]) > 1:
+def require_one_query(past: Turn) -> None:
+    if len(past.parts) > 1:
         message = f'"{past.question}" was answered with several queries.'
         raise RecallError("no_answer", message, "Ask each part by itself, and teach that.")
 
 
-def approve(notes: NoteRepository, last: PastAnswer, database: Database | None, author: str) -> Note:
+def approve(notes: NoteRepository, last: Turn, database: Database | None) -> Note:
     """A follow-up is kept under its full question."""
     require_one_query(last)
     if is_outdated(notes, last):
         message = f'The answer to "{last.question}" was given before a note that it rests on was changed.'
         raise RecallError("no_answer", message, "Ask it again, and approve the new answer.")
-    # Without the database, the run that has just answered the question is the proof.
-    details = {"dialect": last.dialect}
-    note = Note(
-        kind="query",
-        topic=last.standalone,
-        text=last.standalone,
-        sql=last.sql,
-        depends_on=last.depends_on,
-        details=details,
-    )
     if database:
         note = proven_query(last.standalone, last.sql, database, Cancellation())
+    else:  # The run that has just answered the question is the proof.
+        note = Note(kind="query", topic=last.standalone, text=last.standalone, sql=last.sql)
+        note = replace(note, depends_on=last.depends_on, payload=QueryPayload(dialect=last.dialect))
     cited = (each for each in notes.store.get(last.cites) if not each.owner)
     rules = tuple(each.id for each in cited if each.kind in ("rule", "metric", "preference"))
-    return keep_verified(notes, replace(note, source=last.source, cites=rules), author)
+    return keep_verified(notes, replace(note, source=last.source, cites=rules))
 
 
-def reject(notes: NoteRepository, last: PastAnswer, reason: str) -> Change:
+def reject(notes: NoteRepository, last: Turn, reason: str) -> Change:
     """Retire whatever would give this answer again, and record that it was wrong."""
     notes.caller.require("editor", "retire a query")
     reason = f"A person marked its answer wrong{f': {reason}' if reason else '.'}"
     verdicts = [
         Note(
             kind="example",
-            topic=part["question"],
-            text=part["question"],
-            sql=part["sql"],
+            topic=part.question,
+            text=part.question,
+            sql=part.sql,
             authority="learned",
             source=last.source,
             cites=tuple(note.id for note in notes.store.get([last.served_from]) if not notes.caller.may_change(note)),
         )
-        for part in last.details["parts"]
+        for part in last.parts
     ]
     with notes.store.transaction():
         for verdict in reversed(verdicts):
             notes.store.delete([cached.id for cached in notes.versions(verdict) if cached.sql == verdict.sql])
             notes.store.put(verdict := verdict.moved_to("forgotten", reason))
-        origins = [*notes.store.get([last.served_from]), *notes.versions(replace(verdict, kind="query"))]
+        origins = [*notes.store.get([last.served_from]), *notes.versions(verdict, "query")]
         for origin in notes.changeable(origins):
             if origin.status == "active" and (origin.id == last.served_from or origin.sql == last.sql):
                 return lifecycle.forget(notes, origin, reason)
     return Change(verdict)
-
-
-def was_rejected(notes: NoteRepository, past: PastAnswer) -> bool:
-    return any(notes.rejections(part["question"], part["sql"]) for part in past.details["parts"])
 
 
 def recheck(notes: Sequence[Note], rules: Sequence[Note], database: Database) -> list[Checked]:

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from recall.agent.intent.reading import clean_question
 from recall.core.errors import RecallError
+from recall.core.intent import clean_question
 from recall.core.notes import topic_key
 from recall.importers.entries import Entry, read_entries
 from recall.importers.text import bad_file, read_text

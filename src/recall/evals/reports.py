@@ -10,7 +10,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from recall.core.answers import confidence_band
-from recall.core.notes import now, topic_key
+from recall.core.notes import topic_key
+from recall.core.records import now
 from recall.evals.running import Graded
 from recall.importers.text import bad_file, read_text
 

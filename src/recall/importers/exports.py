@@ -1,6 +1,6 @@
 """A memory as sorted YAML files, one for each kind of note, which diff well in git."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import MISSING, fields
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,7 +10,9 @@ import yaml
 
 from recall.core.errors import RecallError
 from recall.core.jsonable import jsonable
-from recall.core.notes import Authority, Dependency, Kind, Note, NoteStatus
+from recall.core.notes import PAYLOADS, Authority, Kind, Note, NoteStatus
+from recall.core.records import restored
+from recall.core.schema import Dependency
 from recall.importers.entries import Entry, read_entries
 from recall.importers.text import bad_file, read_text
 from recall.memory.checks import valid_check
@@ -64,7 +66,7 @@ def write_export(folder: Path, notes: Sequence[Note]) -> list[Path]:
 def _record(note: Note) -> dict[str, Any]:
     values = {field.name: getattr(note, field.name) for field in fields(Note)}
     values["depends_on"] = [{k: v for k, v in vars(dependency).items() if v} for dependency in note.depends_on]
-    values["details"] = {key: value for key, value in note.details.items() if value}
+    values["details"] = {key: value for key, value in vars(values.pop("payload")).items() if value}
     del values["shared"], values["owner"]  # An import belongs to whoever makes it.
     ordered = {name: values[name] for name in _LEADING} | values
     return dict(jsonable({name: value for name, value in ordered.items() if value and value != _DEFAULTS.get(name)}))
@@ -101,10 +103,10 @@ def _note(entry: Entry) -> Note:
             depends_on=tuple(
                 Dependency(d.text("table"), d.text("column"), d.text("type")) for d in entry.items("depends_on")
             ),
-            details=_details(entry.find("details")),
+            payload=restored(PAYLOADS[values["kind"]], _plain(entry.find("details")) or {}),
         )
-    except ValueError as error:
-        raise entry.error(f"a time or a version cannot be read ({error})", hint) from error
+    except (ValueError, TypeError) as error:
+        raise entry.error(f"a time, a version or a detail cannot be read ({error})", hint) from error
     except RecallError as error:
         raise error if error.code == "bad_file" else entry.error(error.message, error.hint) from None
 
@@ -114,12 +116,8 @@ def _exact(entry: Entry, name: str) -> object:
     return found.value if found and found.as_text() else ""
 
 
-def _details(entry: Entry | None) -> Mapping[str, Any]:
-    return {key: _plain(value) for key, value in entry.as_mapping().items()} if entry else {}
-
-
 def _plain(entry: Entry | None) -> Any:
     value = entry.value if entry else None
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list) else {"true": True}.get(value or "", value)
+    return [_plain(item) for item in value] if isinstance(value, list) else value

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from recall.core.errors import RecallError
-from recall.core.notes import Dependency, Kind, Note
+from recall.core.notes import Kind, Note
+from recall.core.payloads import RulePayload, TablePayload
+from recall.core.schema import Dependency
 from recall.importers.entries import Entry
 from recall.memory.checks import valid_check
 from recall.sql.composing import all_of
@@ -63,7 +65,10 @@ def _one_table(entry: Entry) -> Iterator[tuple[int, Note]]:
     lines += [f"Join: {_join(join)}" for join in entry.items("joins", "common_joins")]
 
     if text := "\n".join(filter(None, lines)):
-        yield entry.line, replace(_note("table", table, text, [Dependency(table)]), details={"columns": described})
+        yield (
+            entry.line,
+            replace(_note("table", table, text, [Dependency(table)]), payload=TablePayload(columns=tuple(described))),
+        )
     for line, quirk, name in quirks:
         yield (
             line,
@@ -105,17 +110,17 @@ def _metric(metric: Entry) -> Note:
     formula = metric.text("formula", "calculation", "sql")
     if not definition and not formula:
         raise metric.error(f'the metric "{name}" has neither a "definition" nor a "formula"')
-    tables = metric.texts("table", "tables")
+    tables, synonyms = metric.texts("table", "tables"), tuple(metric.texts("synonyms", "aliases"))
     metric.find("database")
     labelled = {
         "Formula": formula,
         "Table": ", ".join(tables),
         "Filters": all_of(metric.texts("filters", "filter")),
-        "Also called": ", ".join(metric.texts("synonyms", "aliases")),
+        "Also called": ", ".join(synonyms),
     }
     parts = [definition.rstrip("."), *(f"{label}: {value}" for label, value in labelled.items() if value)]
     note = _note("metric", name, ". ".join(filter(None, parts)), [Dependency(table) for table in tables])
-    return _with_options(replace(note, details={"synonyms": metric.texts("synonyms", "aliases")}), metric)
+    return _with_options(replace(note, payload=RulePayload(synonyms=synonyms)), metric)
 
 
 def _rule(rule: Entry) -> Note:

@@ -7,8 +7,8 @@ from datetime import date
 
 from recall.core.errors import RecallError
 from recall.core.findings import Finding
+from recall.core.parts import Analysis
 from recall.core.queries import Result
-from recall.core.requests import Analysis
 from recall.core.words import counted
 from recall.insight.cells import capitalized, spoken_name, spoken_text
 from recall.insight.figures import Figures, Moments, Number, quantiles, total_of

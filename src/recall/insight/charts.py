@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from recall.core.requests import ChartKind
+from recall.core.parts import ChartKind
 from recall.core.words import counted, name_words, terms, word_set
 from recall.insight.analysis import Subject, unsuitable
 from recall.insight.cells import capitalized, exact_text, is_number, spoken_name, spoken_text

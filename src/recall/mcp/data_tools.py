@@ -8,7 +8,6 @@ from typing import Any, get_args
 
 from mcp.server.mcpserver import Context
 
-from recall.agent.writers.stored import held_query
 from recall.app.workspace import Workspace
 from recall.core.answers import Answer
 from recall.core.events import Phase, Status, answer_in
@@ -66,7 +65,7 @@ class DataTools:
         return {"status": "saved", "id": note.id, "question": note.text, "version": note.version, "warnings": warnings}
 
     def _why_untaught(self, question: str) -> str:
-        held = held_query(question, self._workspace.wiring.notes)
+        held = self._workspace.wiring.notes.held_query(question)
         return f"Its query is out of use. {held.status_reason}" if held else "Nobody has taught this question."
 
     async def _answer(self, answer: Answer) -> Reply:

@@ -10,13 +10,13 @@ from pydantic import Field
 
 from recall.agent.answer.artifacts import ResultAnalyzer, unasked_findings
 from recall.agent.answer.without_query import draw_schema
-from recall.agent.intent.parts import merged, read_request
+from recall.agent.intent.parts import read_parts
 from recall.agent.retrieval.values import named_values
 from recall.app.workspace import Workspace
 from recall.core.errors import RecallError
 from recall.core.findings import Finding
+from recall.core.parts import Analysis, ChartKind, merged
 from recall.core.queries import Cancellation, Result
-from recall.core.requests import Analysis, ChartKind
 from recall.insight.analysis import unsuitable
 from recall.insight.summary import summarize, summarize_simply
 from recall.insight.trees import read_rules, rules_diagram
@@ -107,7 +107,7 @@ class InsightTools:
     ) -> Reply:
         """Call before answering. Lists the numbers and names in your draft that the rows do not support, and the charts
         or diagrams that the question asks for and `delivered` lacks."""
-        result, request = self._result(result_id, rows), read_request(question)
+        result, (parts, er_diagram) = self._result(result_id, rows), read_parts(question)
         schema = self._database.schema()
         read = filter(None, map(schema.table, query_facts(result.sql, schema).tables))
         named = named_values(f"- {response}", {table.sql_name: self._database.profile(table) for table in read})
@@ -115,8 +115,8 @@ class InsightTools:
         unsupported = untraced(
             response, question, [result], findings, [v.value for v in named if not v.value.islower()]
         )
-        wishes, made = merged(request.parts, ""), " ".join(delivered or ()).lower().replace("process", "flow")
-        asked = [*wishes.charts, *wishes.diagrams, *(["er"] if request.er_diagram else [])]
+        wanted, made = merged(parts, ""), " ".join(delivered or ()).lower().replace("process", "flow")
+        asked = [*wanted.charts, *wanted.diagrams, *(["er"] if er_diagram else [])]
         missing = [kind for kind in asked if not (made if kind == "auto" else re.search(rf"(?<![a-z]){kind}", made))]
         instead = summarize(question, result) if unsupported else ""
         return {

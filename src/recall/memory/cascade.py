@@ -4,17 +4,9 @@ from collections.abc import Collection
 
 from recall.core.changes import Affected
 from recall.core.errors import RecallError
-from recall.core.notes import (
-    ADVICE_KINDS,
-    BY_CODE,
-    BY_SCHEMA,
-    DERIVED_KINDS,
-    OPEN,
-    PROJECT_KINDS,
-    Note,
-    PastAnswer,
-    sql_key,
-)
+from recall.core.notes import ADVICE_KINDS, BY_CODE, BY_SCHEMA, DERIVED_KINDS, OPEN, PROJECT_KINDS, Note, sql_key
+from recall.core.payloads import QueryPayload
+from recall.core.turns import Turn
 from recall.memory.checks import breach
 from recall.memory.repository import NoteRepository
 from recall.memory.restatements import Restatements
@@ -59,7 +51,7 @@ def hold_dependents(
                 affected.append(Affected.of_note(held, reason))
 
     used = old_ids | {item.id for item in affected}
-    past = (answer for answer in notes.store.answers(source) if used.intersection([*answer.cites, answer.served_from]))
+    past = (answer for answer in notes.store.turns(source) if used.intersection([*answer.cites, answer.served_from]))
     reason = f'It was answered before "{cause.topic}" {what_happened}.'
     return affected + [Affected.of_answer(answer, reason) for answer in past]
 
@@ -95,14 +87,15 @@ def _restating(notes: NoteRepository, old: Note) -> list[Note]:
 def _link(note: Note, old: Note | None, old_ids: set[str], new: Note | None) -> str:
     if old_ids.intersection(note.cites):
         return "cites"
+    query = note.payload_as(QueryPayload)
     is_data_rule = old is not None and old.kind in ADVICE_KINDS and old.kind not in PROJECT_KINDS
     # A query names a rule in its question, or in what it calls its results.
-    if old and is_data_rule and is_named(old, " ".join([note.gist, *note.details.get("aliases", ())])):
+    if old and is_data_rule and is_named(old, " ".join([note.gist, *query.aliases])):
         return "names"
     if not (new and new.check and note.sql):
         return ""
     try:
-        is_broken = bool(breach(new.check, note.sql, dialect_named(note.details.get("dialect", ""))))
+        is_broken = bool(breach(new.check, note.sql, dialect_named(query.dialect)))
     except RecallError:
         is_broken = True
     return "breaks the check of" if is_broken else ""
@@ -119,7 +112,11 @@ def overruled(notes: NoteRepository, candidates: Collection[Note]) -> set[str]:
     } | {query.id for query in shared if len(notes.store.get(query.cites)) < len(set(query.cites))}
 
 
-def is_outdated(notes: NoteRepository, past: PastAnswer) -> bool:
+def is_retired(notes: NoteRepository, past: Turn) -> bool:
+    return is_outdated(notes, past) or any(notes.rejections(part.question, part.sql) for part in past.parts)
+
+
+def is_outdated(notes: NoteRepository, past: Turn) -> bool:
     """Whether an answer rests on something that has been corrected, forgotten or held back since."""
     rested_on = notes.store.get({*past.cites, past.served_from})
     if any(note.status != "active" for note in rested_on if note.kind != "table"):

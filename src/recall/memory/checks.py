@@ -6,8 +6,8 @@ from difflib import get_close_matches
 
 from recall.core.dialect import Dialect
 from recall.core.errors import RecallError
-from recall.core.notes import Dependency, Note
-from recall.core.schema import Schema
+from recall.core.notes import Note
+from recall.core.schema import Dependency, Schema
 from recall.sql.names import did_you_mean
 from recall.sql.rules import condition_columns, conditions_clash, keeps_condition, reads_table, same_table
 

@@ -1,12 +1,19 @@
 """Notes that may contradict a new one. Similarity only proposes: near misses look more alike than contradictions."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from recall.core.notes import ADVICE_KINDS, OPEN, Note, now
+from recall.core.errors import RecallError
+from recall.core.notes import ADVICE_KINDS, OPEN, Note
+from recall.core.ports import Model
+from recall.core.records import now
 from recall.memory.checks import checks_clash
 from recall.memory.repository import NoteRepository
 from recall.memory.subjects import is_named, subject
+from recall.prompts.judging import judging_prompt, read_judgement
+from recall.prompts.replies import whole_text
 
 _MOST_OFFERS = 3
 
@@ -66,3 +73,10 @@ def end_disputes(notes: NoteRepository, retired: Note) -> None:
             if retired.id in note.disputed_by:
                 remaining = tuple(other for other in note.disputed_by if other != retired.id)
                 notes.store.put(replace(note, disputed_by=remaining, changed_at=now()))
+
+
+async def judge_conflicts(model: Model, note: Note, offered: Sequence[Note]) -> list[Note]:
+    """Those that the model finds contradicted. None if it fails, since the new note does not depend on it."""
+    with suppress(RecallError):
+        return read_judgement(whole_text(await model.reply(judging_prompt(note, offered))), offered)
+    return []

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from recall.core.notes import BY_SCHEMA, OPEN, Dependency, Note
+from recall.core.notes import BY_SCHEMA, OPEN, Note
+from recall.core.payloads import LearningPayload, QueryPayload
 from recall.core.ports import Store
-from recall.core.schema import Schema
+from recall.core.schema import Dependency, Schema
 from recall.memory.checks import check_dependencies
 from recall.sql.facts import query_facts
 
@@ -15,10 +16,10 @@ _DOTTED_NAME = re.compile(r"([\w.]+)\.(\w+)")
 
 def tie_to_schema(note: Note, schema: Schema) -> Note:
     """Complete what the note depends on, from its SQL, its check, its scope and the names in its text."""
-    if note.sql:
+    if note.sql and isinstance(note.payload, QueryPayload):
         facts = query_facts(note.sql, schema)
-        details = {**note.details, "dialect": schema.dialect, "aliases": list(facts.aliases)}
-        return replace(note, depends_on=facts.dependencies, details=details)
+        payload = replace(note.payload, dialect=schema.dialect, aliases=facts.aliases)
+        return replace(note, depends_on=facts.dependencies, payload=payload)
     scope = [Dependency(note.scope.removeprefix("table:"))] if note.scope else []
     declared = [*note.depends_on, *check_dependencies(note.check), *scope]
     found: set[Dependency] = set()
@@ -79,7 +80,7 @@ def drift(note: Note, schema: Schema) -> str:
         if column and dependency.type and _base_type(column.type) != _base_type(dependency.type):
             return f"The column {dependency.table}.{column.name} changed from {dependency.type} to {column.type}."
     # A learning that says "there is no x" stops being true when x appears.
-    match note.details.get("absent"):
+    match note.payload_as(LearningPayload).absent:
         case [table_name, ""] if (table := schema.table(table_name)) and table.sql_name == table_name:
             return f"The table {table_name} now exists."
         case [table_name, column_name] if table := schema.table(table_name):

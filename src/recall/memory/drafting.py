@@ -5,8 +5,9 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from recall.core.errors import RecallError
-from recall.core.notes import ADVICE_KINDS, PROJECT_KINDS, Dependency, Kind, Note, topic_key
-from recall.core.schema import Schema
+from recall.core.notes import ADVICE_KINDS, PROJECT_KINDS, Kind, Note, topic_key
+from recall.core.payloads import CodePayload, RulePayload
+from recall.core.schema import Dependency, Schema
 from recall.memory.checks import require_names_exist, require_no_misspelling, valid_check
 from recall.memory.dependencies import tie_to_schema
 
@@ -14,7 +15,6 @@ MAX_TOPIC_LENGTH = 200
 MAX_TEXT_LENGTH = 10_000
 
 _STATED_KINDS: tuple[Kind, ...] = (*ADVICE_KINDS, "quirk", "document", "learning")
-_INHERITED = ("synonyms", "files")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -60,13 +60,14 @@ def corrected_note(
     tables = tuple(
         Dependency(table) for table in sorted(old.tables) if old.kind in ("table", "quirk", "metric", "learning")
     )
+    inherited = old.payload if isinstance(old.payload, RulePayload | CodePayload) else type(old.payload)()
     note = Note(
         kind=old.kind,
         topic=old.topic if topic is None else _topic(topic),
         text="",
         source=old.source,
         depends_on=tables,
-        details={"since": old.since} | {name: old.details[name] for name in _INHERITED if name in old.details},
+        payload=replace(inherited, since=old.since),
     )
     return _filled(note, text, scope or old.scope, check, reason, author, schema)
 

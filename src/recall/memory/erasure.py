@@ -62,15 +62,13 @@ def _erase_traces(notes: NoteRepository, doomed: list[Note]) -> None:
             erased.add(note.id)
         elif any(topic in note.status_reason for topic in topics):
             store.put(replace(note, status_reason="It was built on a note that has been purged."))
-    store.delete_answers(
+    store.delete_turns(
         [
             past.id
-            for past in store.answers(None)
+            for past in store.turns(None)
             if ids.intersection([*past.cites, past.served_from])
             or keys.intersection(map(topic_key, (past.question, past.standalone)))
         ]
     )
-    store.delete_answers(
-        [past.id for past in store.answers(None) if any(said in past.question.lower() for said in quotes)]
-    )
+    store.delete_turns([past.id for past in store.turns(None) if any(said in past.question.lower() for said in quotes)])
     store.erase_quotes({*erased, *quotes})

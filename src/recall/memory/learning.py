@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from recall.core.notes import OPEN, Note
+from recall.core.payloads import LearningPayload
 from recall.core.schema import Schema
 from recall.memory.dependencies import tie_to_schema
 from recall.memory.repository import NoteRepository, digest
@@ -18,7 +19,7 @@ def learning_note(lesson: Lesson, question: str, schema: Schema, source: str) ->
         authority="learned",
         source=source,
         depends_on=lesson.depends_on,
-        details={"absent": list(lesson.absent) if lesson.absent else None, "quotes_values": lesson.quotes_values},
+        payload=LearningPayload(absent=lesson.absent, quotes_values=lesson.quotes_values),
     )
     return tie_to_schema(note, schema)
 

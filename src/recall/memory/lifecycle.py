@@ -1,12 +1,12 @@
 """A note's life. Each change is one transaction, and none overwrites: the old note stays as history."""
 
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Collection
 from dataclasses import replace
 
 from recall.core.changes import Change
 from recall.core.errors import RecallError
-from recall.core.notes import ADVICE_KINDS, BY_RIVAL, BY_UNDO, DERIVED_KINDS, OPEN, Note, now, topic_key
+from recall.core.notes import ADVICE_KINDS, BY_RIVAL, BY_UNDO, DERIVED_KINDS, OPEN, Note, topic_key
+from recall.core.records import now
 from recall.core.schema import Schema
 from recall.memory.cascade import hold_dependents, release_dependents
 from recall.memory.conflicts import contradicted_notes, end_disputes, mark_disputed, offers, similar_notes
@@ -217,15 +217,3 @@ def _taken(note: Note) -> RecallError:
         f'"{note.topic}" already has a note{scope} ({note.id}). Nothing was changed.',
         f'To replace it, correct it: `recall memory correct "{note.topic}" "NEW TEXT"`, or memory.correct().',
     )
-
-
-class _RollbackError(Exception):
-    pass
-
-
-def dry_run_of(notes: NoteRepository, apply: Callable[[], Change]) -> Change:
-    """Make the real change and roll it back, so that a preview cannot differ from what it previews."""
-    with suppress(_RollbackError), notes.store.transaction():
-        change = apply()
-        raise _RollbackError
-    return change

@@ -1,7 +1,8 @@
 """The memory as one database sees it, and how a topic or an id leads to a note."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import get_args
 
@@ -29,6 +30,10 @@ def rivals_of(kind: Kind) -> tuple[Kind, ...]:
     return ADVICE_KINDS if kind in ADVICE_KINDS else (kind,)
 
 
+class _RollbackError(Exception):
+    pass
+
+
 @dataclass(frozen=True)
 class NoteRepository:
     store: Store
@@ -39,6 +44,14 @@ class NoteRepository:
     @property
     def caller(self) -> Caller:
         return self.store.caller
+
+    @contextmanager
+    def transaction(self, *, dry_run: bool) -> Iterator[None]:
+        """A dry run makes the real change and rolls it back, so that a preview cannot differ from what it previews."""
+        with suppress(_RollbackError), self.store.transaction():
+            yield
+            if dry_run:
+                raise _RollbackError
 
     def audience(self, note: Note, *, each_person: bool = False) -> list["NoteRepository"]:
         """The memory as each tenant that sees this note has it, or as each of their people does."""
@@ -72,14 +85,21 @@ class NoteRepository:
     def search(self, text: str, kinds: Collection[Kind], limit: int) -> list[Hit]:
         return search_notes(self.store, self.embedder, self.source, text, kinds, limit)
 
+    def held_query(self, question: str) -> Note | None:
+        """The question's taught query, if it is waiting for review."""
+        held = self.store.notes(self.source, kinds=["query"], statuses=["needs_review"], key=topic_key(question))
+        return next(iter(held), None)
+
     def rejections(self, question: str, sql: str) -> list[Note]:
         """The records of a person having retired this query as the answer to this question."""
         retired = self.store.notes(self.source, kinds=["example"], statuses=["forgotten"], key=topic_key(question))
         return [note for note in retired if note.sql == sql]
 
-    def versions(self, note: Note) -> list[Note]:
+    def versions(self, note: Note, kind: Kind | None = None) -> list[Note]:
         """Every note that has had this one's topic and scope, oldest first."""
-        same_key = self.store.notes(note.source or self.source, kinds=rivals_of(note.kind), statuses=None, key=note.key)
+        same_key = self.store.notes(
+            note.source or self.source, kinds=rivals_of(kind or note.kind), statuses=None, key=note.key
+        )
         return [other for other in same_key if other.scope == note.scope]
 
     def named(self, reference: str, scope: str | None) -> list[Note]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from recall.core.grounding import Grounding
 from recall.core.notes import Note
 from recall.core.schema import Schema
-from recall.prompts.schema import one_line, render_table
-from recall.prompts.sql import render_note, render_tables, render_values
+from recall.prompts.schema import FULL, one_line, render_table
+from recall.prompts.sql import render_note, render_values, schema_lines
 
 # Clients cut a tool's result at about 25,000 tokens.
 _MOST_CHARACTERS = 40_000
@@ -15,7 +15,7 @@ _MOST_CHARACTERS = 40_000
 def schema_brief(schema: Schema, rules: Sequence[Note]) -> str:
     names = [table.sql_name for table in schema.tables]
     shown = set(names)
-    tables = "\n".join(render_table(t, schema, shown, None, "", small=False, send_values=False) for t in schema.tables)
+    tables = "\n".join(render_table(t, schema, shown, None, "", FULL, send_values=False) for t in schema.tables)
     if len(tables) > _MOST_CHARACTERS:
         listed = one_line(", ".join(names), _MOST_CHARACTERS)
         tables = f"-- {len(names):,} tables. Give get_schema a question to see the columns that matter.\n{listed}"
@@ -24,7 +24,7 @@ def schema_brief(schema: Schema, rules: Sequence[Note]) -> str:
 
 
 def question_brief(grounding: Grounding, *, send_values: bool) -> str:
-    lines = [f"-- {grounding.schema.sql_dialect.title}", *render_tables(grounding, False, send_values)]
+    lines = [f"-- {grounding.schema.sql_dialect.title}", *schema_lines(grounding, send_values=send_values)]
     if grounding.notes:
         lines += ["Rules and notes:", *map(render_note, grounding.notes)]
     if grounding.values and send_values:

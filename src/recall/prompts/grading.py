@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from recall.core.answers import Answer
-from recall.core.chat import Prompt, Turn
+from recall.core.chat import Message, Prompt
 from recall.core.queries import Result
 from recall.prompts.schema import one_line
 
@@ -23,11 +23,11 @@ def grading_prompt(answer: Answer, expected: Sequence[str], golden: Sequence[Res
     lines += [f"The reference mentions: {one_line('; '.join(expected), 2000)}"] if expected else []
     lines += [f"Reference rows:\n{_rows(result)}" for result in golden[:1]]
     lines += [f"Answer: {one_line(answer.text, 4000)}", *(f"Its rows:\n{_rows(result)}" for result in answer.results)]
-    return Prompt(_INSTRUCTIONS, (Turn("user", "\n".join(lines)),))
+    return Prompt(_INSTRUCTIONS, (Message("user", "\n".join(lines)),))
 
 
 def insisting(prompt: Prompt) -> Prompt:
-    return Prompt(prompt.system, (Turn("user", f"{prompt.turns[0].text}\nReply with the one word PASS or FAIL."),))
+    return Prompt(prompt.system, (Message("user", f"{prompt.turns[0].text}\nReply with the one word PASS or FAIL."),))
 
 
 def read_grade(text: str) -> tuple[bool, str] | None:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from recall.core.chat import Prompt, Turn
+from recall.core.chat import Message, Prompt
 from recall.core.findings import Finding
 from recall.core.jsonable import jsonable
 from recall.core.queries import Result
@@ -25,7 +25,7 @@ _LONGEST_ROW = 600
 def prose_prompt(question: str, results: Sequence[Result], findings: Sequence[Finding], *, simply: bool) -> Prompt:
     lines = [f"Question: {question}", *(line for result in results for line in _rows(result))]
     lines += ["Findings:", *(f"- {one_line(finding.text, _LONGEST_ROW)}" for finding in findings)] if findings else []
-    return Prompt(_INSTRUCTIONS, (Turn("user", "\n".join([*lines, *([_SIMPLY] if simply else [])])),))
+    return Prompt(_INSTRUCTIONS, (Message("user", "\n".join([*lines, *([_SIMPLY] if simply else [])])),))
 
 
 def _rows(result: Result) -> Iterator[str]:

@@ -2,13 +2,24 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import dataclass
 
 from recall.core.schema import Column, Schema, Table, TableProfile
 from recall.core.words import terms
 
-_MOST_COLUMNS = {True: 30, False: 150}
-_LONGEST_COMMENT = {True: 80, False: 300}
-_MOST_CHOICES = {True: 6, False: 15}
+
+@dataclass(frozen=True)
+class Detail:
+    """How much is said of each table."""
+
+    columns: int = 150
+    comment_length: int = 300
+    choices: int = 15
+    is_terse: bool = False
+    """Whether to leave out kinds of text, masks, and all samples but those of dates."""
+
+
+FULL = Detail()
 
 
 def one_line(text: str, longest: int) -> str:
@@ -27,13 +38,13 @@ def render_table(
     shown: Collection[str],
     profile: TableProfile | None,
     question: str,
+    detail: Detail,
     *,
-    small: bool,
     send_values: bool,
 ) -> str:
     """`shown` names the prompt's other tables, so that keys lead nowhere else."""
-    columns = _columns_that_fit(table, question, _MOST_COLUMNS[small])
-    parts = [_render_column(column, table, profile, small, send_values) for column in columns]
+    columns = _columns_that_fit(table, question, detail.columns)
+    parts = [_render_column(column, table, profile, detail, send_values) for column in columns]
     if len(columns) < len(table.columns):
         parts.append(f"/* and {len(table.columns) - len(columns)} more columns */")
     if len(table.primary_key) > 1:
@@ -43,7 +54,7 @@ def render_table(
             parts.append(
                 f"FOREIGN KEY ({_names(table, key.columns)}) REFERENCES {key.table}({_names(target, key.references)})"
             )
-    comment = f" -- {one_line(table.comment, _LONGEST_COMMENT[small])}" if table.comment else ""
+    comment = f" -- {one_line(table.comment, detail.comment_length)}" if table.comment else ""
     return f"CREATE {'VIEW' if 'view' in table.kind else 'TABLE'} {table.sql_name} ({', '.join(parts)});{comment}"
 
 
@@ -59,21 +70,27 @@ def _columns_that_fit(table: Table, question: str, most: int) -> list[Column]:
     return [column for column in table.columns if column in kept]
 
 
-def _render_column(column: Column, table: Table, profile: TableProfile | None, small: bool, send_values: bool) -> str:
-    # A small model reads about 35 tokens a second, so sizes and precisions are left out.
+def _render_column(
+    column: Column, table: Table, profile: TableProfile | None, detail: Detail, send_values: bool
+) -> str:
+    # Sizes and precisions cost tokens, and change no query.
     declared = re.sub(r"\s*\(.*?\)| without time zone", "", column.type).replace("character varying", "varchar")
-    declared = "text" if small and column.kind == "text" else declared.lower()
+    declared = "text" if detail.is_terse and column.kind == "text" else declared.lower()
     text = f"{column.sql_name} {declared}".strip()
     if table.primary_key == (column.name,):
         text += " PRIMARY KEY"
-    remarks = [one_line(column.comment, _LONGEST_COMMENT[small])] if column.comment else []
+    remarks = [one_line(column.comment, detail.comment_length)] if column.comment else []
     sampled = profile.columns.get(column.name) if profile else None
     if profile and column.name in profile.masked:
-        remarks += [] if small else ["masked"]
+        remarks += [] if detail.is_terse else ["masked"]
     elif send_values:
         choices = column.choices or (sampled.values if sampled and sampled.is_category else ())
-        if 0 < len(choices) <= _MOST_CHOICES[small]:
+        if 0 < len(choices) <= detail.choices:
             remarks.append(", ".join(map(sql_string, sorted(choices))))
-        elif sampled and sampled.values and (not small or column.kind == "time" or "date" in terms(column.name)):
+        elif (
+            sampled
+            and sampled.values
+            and (not detail.is_terse or column.kind == "time" or "date" in terms(column.name))
+        ):
             remarks.append(f"e.g. {sql_string(sampled.values[0])}")
     return f"{text} /* {'; '.join(remarks)} */" if remarks else text

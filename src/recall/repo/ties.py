@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from recall.core.notes import BY_CODE, OPEN, PROJECT_KINDS, Note
+from recall.core.payloads import CodePayload
 from recall.memory.repository import NoteRepository
 
 _PATH = re.compile(r"[\w.-]+(?:/[\w.\[\]-]+)*\.\w+")
@@ -20,7 +21,7 @@ def tie_to_files(note: Note, digest_of: Digests, files: Collection[str] = ()) ->
         return note
     named = dict.fromkeys([*files, *note.files, note.scope or "", *_PATH.findall(f"{note.text} {note.reason}")])
     tied = {path: digest for path in list(named)[:_MOST_FILES] if path and (digest := digest_of(path))}
-    return replace(note, details={**note.details, "files": tied}) if tied or note.files else note
+    return replace(note, payload=CodePayload(note.payload.since, tied))
 
 
 def follow_files(notes: NoteRepository, digest_of: Digests) -> list[Note]:

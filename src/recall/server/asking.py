@@ -10,7 +10,7 @@ from recall.agent.answer.without_query import draw_schema
 from recall.core.answers import Answer
 from recall.core.events import answer_in
 from recall.core.jsonable import jsonable
-from recall.curation.feedback import Feedback
+from recall.core.turns import Feedback
 from recall.server import bodies, replies
 from recall.server.context import Current
 from recall.server.streaming import EventStream, while_connected

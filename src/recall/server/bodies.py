@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from recall.agent.intent.reading import MAX_QUESTION_LENGTH
+from recall.core.intent import MAX_QUESTION_LENGTH
 from recall.memory.drafting import MAX_TEXT_LENGTH, MAX_TOPIC_LENGTH
 from recall.sql.parse import MAX_SQL_LENGTH
 

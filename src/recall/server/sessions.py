@@ -20,8 +20,8 @@ def list_sessions(workspace: Current) -> Any:
 @router.get("/{session_id}/history", response_model=replies.History)
 def history(session_id: SessionId, workspace: Current) -> Any:
     talk = workspace.conversations
-    exchanges = [jsonable(each) | {"retired": talk.is_retired(each)} for each in talk.history(session_id)]
-    return {"session_id": session_id, "history": exchanges}
+    turns = [jsonable(turn) | {"retired": talk.is_retired(turn)} for turn in talk.history(session_id)]
+    return {"session_id": session_id, "history": turns}
 
 
 @router.patch("/{session_id}", status_code=204)

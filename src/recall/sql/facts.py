@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from recall.core.errors import RecallError
-from recall.core.notes import Dependency
-from recall.core.schema import Schema
+from recall.core.schema import Dependency, Schema
 from recall.sql.names import known_table_uses, resolve_column
 from recall.sql.parse import parse
 

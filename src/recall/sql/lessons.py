@@ -7,8 +7,7 @@ from difflib import SequenceMatcher
 from sqlglot import exp
 
 from recall.core.errors import RecallError, UnknownNameError
-from recall.core.notes import Dependency
-from recall.core.schema import Schema, Table
+from recall.core.schema import Dependency, Schema, Table
 from recall.sql.composing import all_of
 from recall.sql.facts import query_facts
 from recall.sql.lexer import Lexeme

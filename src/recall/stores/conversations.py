@@ -1,13 +1,13 @@
-"""A person's answers and conversations, and their tenant's use of tables."""
+"""A person's turns and conversations, and their tenant's use of tables."""
 
 import hashlib
 from collections.abc import Collection, Mapping
 from datetime import datetime
 
-from recall.core.conversations import Exchange, Session
-from recall.core.notes import PastAnswer, topic_key
+from recall.core.notes import topic_key
+from recall.core.turns import Session, Turn
 from recall.stores.engine import indexable
-from recall.stores.records import as_stored, dump, load_answer, load_exchange
+from recall.stores.records import as_stored, dump_turn, load_shown, load_turn
 from recall.stores.view import View
 
 _OWN = "tenant = :tenant AND owner = :person"
@@ -35,12 +35,13 @@ class Conversations(View):
         used = "SELECT subject, count FROM usage WHERE tenant = :tenant AND source = :source AND count > 0"
         return dict(self._execute(f"{used} ORDER BY count DESC", source=indexable(source)))
 
-    def log_answer(self, answer: PastAnswer) -> None:
+    def add_turn(self, turn: Turn) -> None:
+        """What was shown is a row of its own: it holds result rows, and it stays when a repeat replaces the turn."""
+        body, shown = dump_turn(turn)
         row = {
-            "id": answer.id,
-            "source": indexable(answer.source),
-            "session": answer.session,
-            "digest": hashlib.sha256(f"{topic_key(answer.question)} {answer.sql}".encode()).hexdigest(),
+            "source": indexable(turn.source),
+            "session": turn.session,
+            "digest": hashlib.sha256(f"{topic_key(turn.question)} {turn.sql}".encode()).hexdigest(),
         }
         with self.transaction():
             self._execute(f"DELETE FROM answers WHERE {_SESSION} AND digest = :digest", **row)
@@ -48,10 +49,22 @@ class Conversations(View):
                 """INSERT INTO answers (id, tenant, owner, source, session, digest, body)
                    VALUES (:id, :tenant, :person, :source, :session, :digest, :body)""",
                 **row,
-                body=dump(answer),
+                id=turn.id,
+                body=body,
             )
+            if turn.steps:
+                ((conversation,),) = self._execute(
+                    """INSERT INTO sessions (tenant, owner, source, session, title, updated_at)
+                       VALUES (:tenant, :person, :source, :session, :title, :at)
+                       ON CONFLICT (tenant, owner, source, session) DO UPDATE SET updated_at = :at RETURNING seq""",
+                    **row,
+                    title=turn.prompt[:200],
+                    at=turn.asked_at.isoformat(timespec="microseconds"),
+                )
+                adding = "INSERT INTO exchanges (conversation, body) VALUES (:conversation, :body)"
+                self._execute(adding, conversation=conversation, body=shown)
 
-    def answers(self, source: str | None, *, session: str | None = None, limit: int | None = None) -> list[PastAnswer]:
+    def turns(self, source: str | None, *, session: str | None = None, limit: int | None = None) -> list[Turn]:
         in_session = "" if session is None else "AND session = :session"
         rows = self._execute(
             f"""SELECT body FROM answers WHERE {_OWN} AND (source IN ('', :source) OR :source IS NULL) {in_session}
@@ -60,29 +73,15 @@ class Conversations(View):
             session=session,
             limit=limit or _NO_LIMIT,
         )
-        return [load_answer(body) for (body,) in rows]
+        return [load_turn(body) for (body,) in rows]
 
-    def answer(self, answer_id: str) -> PastAnswer | None:
-        rows = self._execute(f"SELECT body FROM answers WHERE id = :id AND {_OWN}", id=answer_id)
-        return load_answer(rows[0][0]) if rows else None
+    def turn(self, turn_id: str) -> Turn | None:
+        rows = self._execute(f"SELECT body FROM answers WHERE id = :id AND {_OWN}", id=turn_id)
+        return load_turn(rows[0][0]) if rows else None
 
-    def delete_answers(self, ids: Collection[str]) -> None:
+    def delete_turns(self, ids: Collection[str]) -> None:
         with self.transaction():
             self._execute(f"DELETE FROM answers WHERE id IN :ids AND {_OWN}", ids=ids)
-
-    def add_exchange(self, source: str, session: str, exchange: Exchange) -> None:
-        with self.transaction():
-            ((conversation,),) = self._execute(
-                """INSERT INTO sessions (tenant, owner, source, session, title, updated_at)
-                   VALUES (:tenant, :person, :source, :session, :title, :at)
-                   ON CONFLICT (tenant, owner, source, session) DO UPDATE SET updated_at = :at RETURNING seq""",
-                source=indexable(source),
-                session=session,
-                title=exchange.prompt[:200],
-                at=exchange.asked_at.isoformat(timespec="microseconds"),
-            )
-            adding = "INSERT INTO exchanges (conversation, body) VALUES (:conversation, :body)"
-            self._execute(adding, conversation=conversation, body=dump(exchange))
 
     def sessions(self, source: str, limit: int) -> list[Session]:
         rows = self._execute(
@@ -93,7 +92,7 @@ class Conversations(View):
         )
         return [Session(name, title, datetime.fromisoformat(at)) for name, title, at in rows]
 
-    def exchanges(self, source: str, session: str, limit: int) -> list[Exchange]:
+    def conversation(self, source: str, session: str, limit: int) -> list[Turn]:
         rows = self._execute(
             f"""SELECT body FROM exchanges WHERE conversation = (SELECT seq FROM sessions WHERE {_SESSION})
                 ORDER BY seq DESC LIMIT :limit""",
@@ -101,7 +100,9 @@ class Conversations(View):
             session=session,
             limit=limit,
         )
-        return [load_exchange(body) for (body,) in reversed(rows)]
+        logging = f"SELECT id, body FROM answers WHERE {_SESSION}"
+        logged = dict(self._execute(logging, source=indexable(source), session=session))
+        return [load_shown(body, logged) for (body,) in reversed(rows)]
 
     def rename_session(self, source: str, session: str, title: str) -> bool:
         with self.transaction():

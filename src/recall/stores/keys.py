@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from recall.core.access import Key
-from recall.core.notes import now
+from recall.core.records import now
 from recall.stores.view import View
 
 _FIELDS = "name, role, tenant, created_at, revoked_at"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 from recall.core.notes import ACTIVE, Kind, Note, NoteStatus
 from recall.core.ports import Embedder
 from recall.stores.engine import EVERY_TENANT, VISIBLE, Owner, Selection, indexable
-from recall.stores.records import dump, load_note
+from recall.stores.records import dump_note, load_note
 from recall.stores.view import Embedded, View
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class Notes(View):
             "status": note.status,
             "has_check": bool(note.check),
             "has_disputed_by": bool(note.disputed_by),
-            "body": dump(note),
+            "body": dump_note(note),
         }
         with self.transaction():
             same = f"id = :id AND tenant = {_HOME} AND owner = :owner"

@@ -1,4 +1,4 @@
-"""Notes and answers as stored JSON. A field that an older release did not write takes its default."""
+"""Notes and turns as stored JSON, in which what only some of them have stands under `details`."""
 
 import json
 from collections.abc import Mapping
@@ -7,39 +7,62 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from recall.core.conversations import Exchange
-from recall.core.notes import Dependency, Note, PastAnswer
+from recall.core.notes import PAYLOADS, Note
+from recall.core.records import restored
+from recall.core.turns import Turn
+
+_SHOWN = ("prompt", "steps", "answer", "error")
+Record = dict[str, Any]
 
 
-def dump(record: Note | PastAnswer | Exchange) -> str:
-    return json.dumps(asdict(record), default=datetime.isoformat, ensure_ascii=False)
+def dump_note(note: Note) -> str:
+    record = asdict(note)
+    details = {name: value for name, value in record.pop("payload").items() if value not in (None, "")}
+    if "answer" in details:
+        details["answer"] = _nested(details["answer"])
+    return _json(record | {"details": details})
 
 
 @lru_cache(maxsize=4096)  # A question reads the same notes several times, and they are frozen.
 def load_note(body: str) -> Note:
-    return Note(**_typed(json.loads(body)))
+    record = json.loads(body)
+    details = record.pop("details")
+    if "answer" in details:
+        details["answer"] = _flat(details["answer"])
+    return restored(Note, record, payload=restored(PAYLOADS[record["kind"]], details))
 
 
-def load_answer(body: str) -> PastAnswer:
-    return PastAnswer(**_typed(json.loads(body)))
+def dump_turn(turn: Turn) -> tuple[str, str]:
+    """What later turns read, and what was shown."""
+    record = asdict(turn)
+    return _json(_nested(record)), _json({name: record[name] for name in (*_SHOWN, "asked_at")})
 
 
-def load_exchange(body: str) -> Exchange:
-    return Exchange(**_typed(json.loads(body)))
+def load_turn(body: str) -> Turn:
+    return restored(Turn, _flat(json.loads(body)))
+
+
+def load_shown(body: str, logged: Mapping[str, str]) -> Turn:
+    """`logged` has the session's turns by id. Only one that ran a query is known by its id."""
+    shown = json.loads(body)
+    turn = logged.get((shown["answer"] or {}).get("id", ""))
+    return restored(Turn, (_flat(json.loads(turn)) if turn else {"id": "", "question": shown["prompt"]}) | shown)
 
 
 def as_stored(text: str) -> str:
     """As it appears inside a stored record."""
-    return json.dumps(text, ensure_ascii=False)[1:-1]
+    return _json(text)[1:-1]
 
 
-def _typed(fields: Mapping[str, Any]) -> dict[str, Any]:
-    typed = dict(fields)
-    for name, value in fields.items():
-        if name.endswith("_at"):
-            typed[name] = datetime.fromisoformat(value)
-        elif name == "depends_on":
-            typed[name] = tuple(Dependency(**dependency) for dependency in value)
-        elif isinstance(value, list):
-            typed[name] = tuple(value)
-    return typed
+def _nested(turn: Record) -> Record:
+    details = turn["proposal"] or {name: turn[name] for name in ("parts", "confidence")}
+    apart = (*_SHOWN, "parts", "confidence", "proposal")
+    return {name: value for name, value in turn.items() if name not in apart} | {"details": details}
+
+
+def _flat(turn: Record) -> Record:
+    return turn | ({"proposal": turn["details"]} if turn["origin"] == "proposal" else turn["details"])
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, default=datetime.isoformat, ensure_ascii=False)

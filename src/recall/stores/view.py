@@ -9,7 +9,8 @@ from datetime import datetime
 from typing import Any
 
 from recall.core.access import AuditEntry, Caller
-from recall.core.notes import Note, now
+from recall.core.notes import Note
+from recall.core.records import now
 from recall.stores.engine import Engine, Owner
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
@@ -10,8 +10,9 @@ from recall.agent.answer.without_query import ER_DIAGRAM, draw_schema
 from recall.agent.runner import Done, Missed, Outcome
 from recall.core.errors import RecallError
 from recall.core.findings import Finding, Verification
+from recall.core.intent import Intent
+from recall.core.parts import Analysis, ChartKind, DiagramKind, Part
 from recall.core.queries import Cancellation, Result
-from recall.core.requests import Analysis, ChartKind, DiagramKind, Part, Request
 from recall.core.words import terms
 from recall.database.guarded import Database
 from recall.database.whole_result import figures_of
@@ -100,17 +101,17 @@ class Artifacts:
         self.verification.reasons.append(reason)
 
 
-def make_artifacts(request: Request, outcomes: Sequence[Outcome], database: Database, stop: Cancellation) -> Artifacts:
+def make_artifacts(intent: Intent, outcomes: Sequence[Outcome], database: Database, stop: Cancellation) -> Artifacts:
     made, analyzer = Artifacts(), ResultAnalyzer(database, stop)
     for outcome in outcomes:
         if isinstance(outcome, Missed):
             made.miss(outcome.task.title, outcome.reason)
         else:
             made.verification.delivered.append(outcome.task.title or "answer")
-    for place, part in enumerate(request.parts):
-        _serve_part(part, _candidates(part, place, outcomes), analyzer, made)
-    if request.er_diagram:
-        diagram, remark = draw_schema(request.er_diagram, database.schema())
+    for place, part in enumerate(intent.parts):
+        _serve_part(still_to_make(part, outcomes), _candidates(part, place, outcomes), analyzer, made)
+    if intent.er_diagram:
+        diagram, remark = draw_schema(intent.er_diagram, database.schema())
         made.diagrams.append(diagram)
         made.remarks.append(remark)
         made.verification.delivered.append(ER_DIAGRAM)
@@ -120,6 +121,13 @@ def make_artifacts(request: Request, outcomes: Sequence[Outcome], database: Data
         further = [] if is_drawn else unasked_findings(done.result, done.grounding.question)
         made.findings += [*asked, *(finding for finding in further if finding not in asked)]
     return made
+
+
+def still_to_make(part: Part, outcomes: Sequence[Outcome]) -> Part:
+    """Code must not look for outliers among the rows of a query that was taught to give the outliers."""
+    own = (each for each in outcomes if isinstance(each, Done) and each.task.part in (None, part))
+    made = {kind for each in own for kind in each.plan.analyses}
+    return replace(part, analyses=tuple(kind for kind in part.analyses if kind not in made))
 
 
 def _serve_part(part: Part, results: Sequence[Result], analyzer: ResultAnalyzer, made: Artifacts) -> None:

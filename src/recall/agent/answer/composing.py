@@ -8,19 +8,24 @@ from typing import Any
 from recall.agent.answer.artifacts import Artifacts, make_artifacts
 from recall.agent.answer.confidence import Confidence, assess
 from recall.agent.deps import Deps
-from recall.agent.intent.reading import Intent
-from recall.agent.notes_used import notes_used
+from recall.agent.retrieval.citations import cited_notes
 from recall.agent.retrieval.values import named_values
-from recall.agent.retrieval.web import Outside
-from recall.agent.runner import Done, Outcome
+from recall.agent.runner import Done, Missed, Outcome
 from recall.agent.trace import Trace
+from recall.agent.writers.order import Writers
 from recall.core.answers import Answer, Origin, confidence_band
 from recall.core.errors import RecallError
 from recall.core.events import ArtifactsReady
+from recall.core.findings import Verification
+from recall.core.intent import Intent
+from recall.core.notes import Note
 from recall.core.queries import AnswerWarning
 from recall.core.threads import cancellable
+from recall.core.turns import Correction
 from recall.insight.summary import summarize, summarize_simply
 from recall.insight.verify import untraced
+from recall.memory.search import current_version
+from recall.memory.subjects import is_named
 from recall.prompts.prose import prose_prompt
 from recall.prompts.replies import holds_sql, whole_text
 
@@ -29,9 +34,14 @@ _LEAST_PROVEN_FIRST: tuple[Origin, ...] = ("model", "cache", "schema", "verified
 
 
 @dataclass(frozen=True)
-class Insight:
+class Conclusion:
+    """How a message was answered."""
+
     answer: Answer
-    assessed: list[tuple[Done, Confidence]]
+    intent: Intent
+    assessed: Sequence[tuple[Done, Confidence]] = ()
+    proposal: Correction | None = None
+    """A correction that waits for a yes."""
 
     def report(self) -> tuple[str, Mapping[str, Any]]:
         answer = self.answer
@@ -43,20 +53,19 @@ class Insight:
         return f"Checked, with {confidence_band(answer.confidence)} confidence", data
 
 
-async def format_insight(
-    intent: Intent, outcomes: Sequence[Outcome], deps: Deps, outside: Outside, trace: Trace
-) -> Insight:
+async def format_insight(intent: Intent, outcomes: Sequence[Outcome], writers: Writers, trace: Trace) -> Conclusion:
+    deps = writers.deps
     done = [outcome for outcome in outcomes if isinstance(outcome, Done)]
-    made = await cancellable(lambda stop: make_artifacts(intent.request, outcomes, deps.database, stop))
+    made = await cancellable(lambda stop: make_artifacts(intent, outcomes, deps.database, stop))
     if made.charts or made.diagrams:
         trace.emit(ArtifactsReady(made.charts, made.diagrams))
     assessed = await asyncio.to_thread(lambda: [(each, assess(each, deps)) for each in done])
-    cited = await asyncio.to_thread(lambda: {note.id: note for each in done for note in notes_used(each, deps)})
-    prose, doubts = await _prose(intent, done, made, deps, outside)
+    cited = await asyncio.to_thread(lambda: {note.id: note for each in done for note in _notes_used(each, deps)})
+    prose, doubts = await _prose(intent, done, made, writers)
     warnings = [
         *dict.fromkeys(warning for each in done for warning in each.result.warnings),
         *doubts,
-        *outside.warnings,
+        *writers.web.warnings,
     ]
     weakest = min(
         (confidence for _, confidence in assessed), key=lambda each: each.score, default=Confidence(1, [], True)
@@ -80,14 +89,43 @@ async def format_insight(
         diagrams=made.diagrams,
         findings=made.findings,
         verification=made.verification,
-        sources=outside.pages,
+        sources=writers.web.pages,
         confidence=weakest.score if made.verification.ok else min(weakest.score, 0.7),
         confidence_reasons=weakest.reasons + ["Part of what was asked for is missing."] * (not made.verification.ok),
         warnings=warnings,
         notes_used=list(cited.values()),
-        usage=outside.usage,
+        usage=writers.meter.usage,
     )
-    return Insight(answer, assessed)
+    return Conclusion(answer, intent, assessed)
+
+
+def unanswered(intent: Intent, missed: Missed, writers: Writers) -> Answer:
+    """Raises the error that it was missed for, if it was an error."""
+    if isinstance(cause := missed.cause, RecallError):
+        raise cause
+    return Answer(
+        question=intent.question,
+        status=cause.status,
+        text=cause.text,
+        model=cause.model,
+        suggestions=list(cause.suggestions),
+        verification=Verification([], ["answer"], [cause.text]),
+        warnings=writers.web.warnings,
+        usage=writers.meter.usage,
+    )
+
+
+def _notes_used(done: Done, deps: Deps) -> list[Note]:
+    plan, grounding = done.plan, done.grounding
+    if plan.origin == "model":
+        return cited_notes(grounding, plan.sql)
+    if plan.match is None:  # Code read no note. It built on the answer before, if on anything.
+        return deps.store.get(grounding.intent.follows.cites) if grounding.intent.follows else []
+    stored = plan.match.note
+    behind = (current_version(deps.store, note) for note in deps.store.get(stored.cites))
+    named = (note for note in grounding.notes if note.kind in ("rule", "metric") and is_named(note, stored.text))
+    used = (*([stored] if plan.origin == "verified" else []), *behind, *named)
+    return list({note.id: note for note in used if note.status == "active"}.values())
 
 
 def _told(done: Done, made: Artifacts, *, simply: bool) -> str:
@@ -102,16 +140,18 @@ def _told(done: Done, made: Artifacts, *, simply: bool) -> str:
 
 
 async def _prose(
-    intent: Intent, done: Sequence[Done], made: Artifacts, deps: Deps, outside: Outside
+    intent: Intent, done: Sequence[Done], made: Artifacts, writers: Writers
 ) -> tuple[str | None, list[AnswerWarning]]:
     """The model's wording, or None where code should write it. A stored query is answered with no model at all."""
     results, simply = [each.result for each in done], intent.route == "explain"
     is_wanted = simply or any(each.plan.origin == "model" for each in done)
-    if not (is_wanted and deps.model and deps.has_large_model and deps.send_rows and any(r.rows for r in results)):
+    if not (
+        is_wanted and (model := writers.deps.capable_model) and writers.deps.send_rows and any(r.rows for r in results)
+    ):
         return None, []
-    question = intent.standalone if intent.history else intent.request.text
+    question = intent.standalone if intent.follows else intent.question
     try:
-        text = whole_text(await outside.ask(deps.model, prose_prompt(question, results, made.findings, simply=simply)))
+        text = whole_text(await writers.meter.ask(model, prose_prompt(question, results, made.findings, simply=simply)))
     except RecallError as error:
         # The rows are in hand, and are worth more than the wording.
         return None, [AnswerWarning("prose_replaced", f"The wording was built from the rows. {error.message}")]

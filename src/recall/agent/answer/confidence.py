@@ -7,11 +7,10 @@ from typing import get_args
 from recall.agent.deps import Deps
 from recall.agent.runner import Done
 from recall.agent.writers.attempts import FailedAttempt, absent_subjects
-from recall.agent.writers.plans import Plan
 from recall.core.errors import LintCode
 from recall.core.grounding import Grounding
 from recall.core.queries import Result
-from recall.core.words import counted, fold
+from recall.core.words import fold
 from recall.prompts.replies import is_write
 from recall.sql.facts import query_facts
 
@@ -31,7 +30,6 @@ class Confidence:
 
 def assess(done: Done, deps: Deps) -> Confidence:
     grounding, plan, result, failures = done.grounding, done.plan, done.result, done.failures
-    base, reasons = _origin(plan, len(failures), small_model=deps.has_small_model)
     doubts = _result_doubts(result)
     if plan.origin == "verified":
         # A person vouched for the query, so finding nothing is an answer.
@@ -40,34 +38,8 @@ def assess(done: Done, deps: Deps) -> Confidence:
         doubts += [(0.25, f'It rests on "{n.topic}", which a newer note disputes.') for n in behind if n.disputed_by]
     elif plan.origin == "model":
         doubts += _query_doubts(grounding, result.sql, failures, deps)
-    score = base - sum(weight for weight, _ in doubts)
-    return Confidence(round(max(score, 0.05), 2), [*reasons, *(reason for _, reason in doubts)], not doubts)
-
-
-def _origin(plan: Plan, repairs: int, *, small_model: bool) -> tuple[float, list[str]]:
-    if plan.basis:
-        return plan.basis[0], [plan.basis[1]]
-    if match := plan.match:
-        changes = [f"New values were put in: {', '.join(match.new_values)}."] if match.new_values else []
-        changes += ["This question is worded differently."] if match.is_reworded else []
-        if plan.origin == "verified":
-            return 0.95 - 0.04 * len(changes), [f'A person verified this query for "{match.note.text}".', *changes]
-        cached = f'It is the query written earlier for "{match.note.text}", run afresh.'
-        return float(match.note.details.get("confidence", 0.5)), [
-            cached,
-            *changes,
-            *match.note.details.get("reasons", ()),
-        ]
-    if small_model:
-        base, origin = 0.5, "A small local model wrote the query, and such a model is often wrong: read the SQL."
-    else:
-        base, origin = 0.75, "A model wrote the query, and no person has verified it."
-    history = (
-        f"It ran after {counted(repairs, 'repair')}." if repairs else "It passed the guard and ran at the first try."
-    )
-    if plan.fixes:
-        return base - 0.08 * (repairs + 1), [origin, f"Code fixed it from the schema: {'; '.join(plan.fixes)}."]
-    return base - 0.08 * repairs, [origin, history]
+    score = plan.confidence - sum(weight for weight, _ in doubts)
+    return Confidence(round(max(score, 0.05), 2), [*plan.reasons, *(reason for _, reason in doubts)], not doubts)
 
 
 def _result_doubts(result: Result) -> list[Doubt]:
@@ -84,7 +56,7 @@ def _query_doubts(grounding: Grounding, sql: str, failures: Sequence[FailedAttem
     facts = query_facts(sql, grounding.schema)
     if not facts.tables:
         doubts.append((0.3, "It reads no table."))
-    is_flow = any("flow" in part.diagrams for part in grounding.request.parts)  # It names states, and filters by none.
+    is_flow = any("flow" in part.diagrams for part in grounding.intent.parts)  # It names states, and filters by none.
     written, asked = fold(" ".join((*facts.strings, *facts.names))), fold(grounding.question)
     for value in dict.fromkeys(value.value for value in grounding.values if value.table in facts.tables):
         if not is_flow and fold(value) in asked and fold(value) not in written:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from recall.agent.deps import Deps
-from recall.agent.intent.reading import Intent
 from recall.core.answers import Answer
 from recall.core.findings import Verification
 from recall.core.grounding import Grounding
+from recall.core.intent import Intent
 from recall.core.notes import Note
 from recall.core.schema import Schema
 from recall.core.words import counted, name_words, terms
@@ -18,14 +18,14 @@ from recall.memory.subjects import is_named
 ER_DIAGRAM = "ER diagram"
 
 
-def answer_without_query(intent: Intent, grounding: Grounding, deps: Deps) -> Answer | None:
-    schema = grounding.schema
+def answer_without_query(grounding: Grounding, deps: Deps) -> Answer | None:
+    intent, schema = grounding.intent, grounding.schema
     if intent.route == "chat":
         return _answer(intent, f"Ask me about your data, in plain language. {describe_schema(schema)}")
     if intent.route != "schema":
         return _tree_of_rules(intent, grounding)
-    if intent.request.er_diagram:
-        diagram, text = draw_schema(intent.request.er_diagram, schema)
+    if intent.er_diagram:
+        diagram, text = draw_schema(intent.er_diagram, schema)
         described = [describe_table(table, schema, []) for table in intent.tables]
         return _answer(intent, "\n".join([*described, text]), diagram, ER_DIAGRAM)
     if len(intent.tables) == 2:
@@ -52,7 +52,7 @@ def draw_schema(words: str, schema: Schema) -> tuple[str, str]:
 
 
 def _tree_of_rules(intent: Intent, grounding: Grounding) -> Answer | None:
-    if not any("tree" in part.diagrams for part in intent.request.parts):
+    if not any("tree" in part.diagrams for part in intent.parts):
         return None
     notes = [note for note in grounding.notes if is_named(note, intent.question) and read_rules(note.text)]
     stated = read_rules(intent.question)

@@ -1,16 +1,9 @@
 """How a message leans on those before it."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
 
-from recall.core.notes import PastAnswer
-from recall.core.requests import Part
-from recall.memory.cascade import is_outdated
-from recall.memory.repository import NoteRepository
 from recall.memory.reuse.tokens import Token, tokenize
 
-_GROUNDED_TURNS = 3
 _FOLLOW_UP = re.compile(
     r"^(?:and|but|only|just|now|also|instead|same|without|except|exclud(?:e|ing)|include"
     r"|(?:what|how) about|no,|i meant)(?!\w)"
@@ -43,19 +36,6 @@ def is_follow_up(message: str) -> bool:
 
 def asks_to_explain(message: str) -> bool:
     return _EXPLAIN.fullmatch(message) is not None
-
-
-def grounded_turns(recent: Sequence[PastAnswer], notes: NoteRepository) -> list[PastAnswer]:
-    """The last that were answered, oldest first. One that a correction has overtaken loses its query."""
-    answered = [past for past in recent if past.sql][:_GROUNDED_TURNS]
-    return [replace(past, sql="") if is_outdated(notes, past) else past for past in reversed(answered)]
-
-
-def parts_of(past: PastAnswer) -> list[Part]:
-    return [
-        Part(part["question"], tuple(part["charts"]), tuple(part["diagrams"]), tuple(part["analyses"]))
-        for part in past.details["parts"]
-    ]
 
 
 def narrowed_to(message: str) -> str:

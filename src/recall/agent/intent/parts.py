@@ -1,11 +1,12 @@
 """Splits a request into its questions, and takes out of each the charts, diagrams and analyses that it asks for."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import cast
 
-from recall.core.requests import Analysis, ChartKind, DiagramKind, Part, Request
+from recall.core.parts import Analysis, ChartKind, DiagramKind, Part, merged
 from recall.core.words import STOP_WORDS, terms, words
 
 
@@ -110,7 +111,9 @@ _NOTHING_NEW = terms(
 )
 
 
-def read_request(text: str) -> Request:
+@lru_cache(maxsize=4096)
+def read_parts(text: str) -> tuple[tuple[Part, ...], str]:
+    """Also gives the words that ask for an ER diagram. A part with no question speaks of the answer before."""
     parts: list[Part] = []
     er_diagram = ""
     for clause in (piece for each in _clauses(text) for piece in _NEXT_PICTURE.split(each)):
@@ -130,23 +133,18 @@ def read_request(text: str) -> Request:
         else:
             parts.append(part)
     is_plain = len(parts) == 1 and not er_diagram and parts[0] == Part(parts[0].question)
-    return Request(text, (replace(parts[0], question=text),) if is_plain else tuple(parts), er_diagram)
+    return (replace(parts[0], question=text),) if is_plain else tuple(parts), er_diagram
+
+
+def cut_analyses(text: str) -> frozenset[Analysis]:
+    """Those whose words are no longer in the text's questions."""
+    return frozenset(kind for part in read_parts(text)[0] for kind in part.analyses if kind in _TAKEN_OUT)
 
 
 def picked_rows(clause: str, part: Part, before: Part) -> str:
     """What "plot them" asks for after "find the outliers". A histogram or a scatter chart shows them among the rest."""
     is_bare = not part.question and {*part.charts} - {"histogram", "scatter"} and _PLURAL.search(clause)
     return next((f"only {_PICKED_ROWS[kind]}" for kind in before.analyses if is_bare and kind in _PICKED_ROWS), "")
-
-
-def merged(parts: Sequence[Part], question: str) -> Part:
-    return Part(
-        question,
-        tuple(kind for part in parts for kind in part.charts),
-        tuple(dict.fromkeys(kind for part in parts for kind in part.diagrams)),
-        tuple(dict.fromkeys(kind for part in parts for kind in part.analyses)),
-        tuple(name for part in parts for name in part.unknown_charts),
-    )
 
 
 def _clauses(text: str) -> Iterator[str]:

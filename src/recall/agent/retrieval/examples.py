@@ -7,8 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 
 from recall.agent.deps import Deps
+from recall.agent.retrieval.budget import Budget
+from recall.agent.retrieval.templates import templates_of
 from recall.agent.retrieval.values import named_values, telling
-from recall.agent.writers.stored import templates_of
 from recall.core.grounding import Grounding
 from recall.core.notes import Note, sql_key
 from recall.core.words import terms, words
@@ -18,8 +19,6 @@ from recall.memory.reuse.templates import Template
 from recall.sql.literals import Literal, rebind
 
 _PLACES, _POOL, _SHORTLIST, _MOST_READ = 3, 60, 40, 5000
-# A small model copies an example whether it fits or not.
-_LEAST_LIKENESS = {True: 0.55, False: 0.3}
 _SAME_SORT_BONUS = 0.15
 _STRING = re.compile(r"'%?([^']+?)%?'")
 
@@ -27,7 +26,7 @@ Holders = Mapping[str, set[tuple[str, str]]]
 """For each value that the question names, in its order, the tables and columns that hold it."""
 
 
-def with_closest_examples(grounding: Grounding, deps: Deps) -> Grounding:
+def with_closest_examples(grounding: Grounding, deps: Deps, budget: Budget) -> Grounding:
     """Questions are compared without their values, or any question about Texas would seem close."""
     holders = _holders(grounding)
     asked = _blanked(grounding.question, holders)
@@ -35,11 +34,11 @@ def with_closest_examples(grounding: Grounding, deps: Deps) -> Grounding:
     barred = overruled(deps.notes, pool) | grounding.stale
     notes = {note.id: note for note in pool if note.id not in barred}
     likeness = dict(zip(notes, _likeness(asked, [_shape(note) for note in notes.values()], deps), strict=True))
-    close = [note for note in notes.values() if likeness[note.id] >= _LEAST_LIKENESS[deps.has_small_model]]
+    close = [note for note in notes.values() if likeness[note.id] >= budget.least_example_likeness]
     ranked = []
     for template in templates_of(sorted(close, key=lambda note: -likeness[note.id])[:_SHORTLIST], deps.database):
         moved = _with_these_values(template, holders, grounding)
-        shown = moved if moved and deps.has_small_model and deps.send_rows else template.note
+        shown = moved if moved and budget.puts_values_in_examples and deps.send_rows else template.note
         ranked.append((likeness[template.note.id] + _SAME_SORT_BONUS * bool(moved), shown))
     # Several wordings of one query teach no more than one does.
     distinct: dict[str, Note] = {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from recall.agent.retrieval.budget import Budget
 from recall.agent.retrieval.search import SearchResult
 from recall.core.notes import Hit, Note
 from recall.core.schema import Schema
@@ -9,9 +10,6 @@ from recall.memory.dependencies import drift
 from recall.memory.subjects import is_named
 from recall.prompts.sql import render_note
 
-# In characters, for a small model and for the others. A small one is slow to read and easily distracted.
-_NOTE_BUDGET = {True: 900, False: 16_000}
-_LEAST_SCORE = {True: 0.4, False: 0.0}
 _AUTHORITY_ORDER = {"stated": 0, "curated": 1, "learned": 2}
 
 
@@ -21,25 +19,20 @@ def current_hits(searches: Sequence[SearchResult], schema: Schema) -> list[Hit]:
     return sorted(hits, key=lambda hit: -hit.score)
 
 
-def choose_examples(hits: Sequence[Hit], *, small: bool) -> list[Note]:
-    return [hit.note for hit in hits if hit.note.kind == "query" and hit.score >= _LEAST_SCORE[small]]
-
-
 def choose_notes(
     text: str,
     hits: Sequence[Hit],
     searches: Sequence[SearchResult],
     schema: Schema,
     tables: Collection[str],
-    *,
-    small: bool,
+    budget: Budget,
 ) -> list[Note]:
     """Definitions that the question names, then fixes for its tables, then other matches, then standing rules."""
     scores = {hit.note.id: hit.score for hit in hits}
     matched = [
         hit.note
         for hit in hits
-        if hit.note.kind != "query" and (hit.score >= _LEAST_SCORE[small] or is_named(hit.note, text))
+        if hit.note.kind != "query" and (hit.score >= budget.least_note_score or is_named(hit.note, text))
     ]
     standing = [note for found in searches for note in found.standing if _applies(note, schema, tables)]
 
@@ -56,7 +49,7 @@ def choose_notes(
         )
 
     candidates = {note.id: note for note in (*matched, *reversed(standing))}.values()
-    chosen, room = [], _NOTE_BUDGET[small]
+    chosen, room = [], budget.note_characters
     for note in sorted(candidates, key=priority):
         is_off_table = note.kind in ("table", "quirk") and note.tables and not note.tables.intersection(tables)
         if not is_off_table and (size := len(render_note(note))) <= room:

@@ -6,6 +6,7 @@ from typing import Any
 
 from recall.agent.deps import Deps
 from recall.core.notes import LEARNING_KINDS, Hit, Kind, Note
+from recall.core.payloads import LearningPayload
 from recall.core.words import counted
 from recall.memory.cascade import overruled
 from recall.memory.subjects import is_named
@@ -61,7 +62,7 @@ def _bears_on_data(convention: Note, text: str) -> bool:
 
 def search_learnings(text: str, deps: Deps) -> SearchResult:
     def may_be_sent(note: Note) -> bool:
-        return deps.send_rows or not note.details.get("quotes_values")
+        return deps.send_rows or not note.payload_as(LearningPayload).quotes_values
 
     hits = deps.notes.search(text, LEARNING_KINDS, _LEARNINGS)
     standing = deps.notes.select(LEARNING_KINDS)

@@ -1,18 +1,13 @@
-"""One request's dealings with the outside world: its model calls, and its one search of the web."""
+"""A request's one search of the web. It waits until a model is about to be asked, since nothing else could use it."""
 
 import asyncio
 import re
-import time
-from collections.abc import Callable
 
-from recall.agent.deps import Deps
-from recall.core.answers import Usage
-from recall.core.chat import Prompt, Reply
 from recall.core.errors import RecallError
 from recall.core.findings import WebPage
 from recall.core.grounding import Grounding
 from recall.core.pii import scrub
-from recall.core.ports import Model, Researcher
+from recall.core.ports import Researcher
 from recall.core.queries import AnswerWarning
 from recall.core.words import STOP_WORDS, words
 
@@ -20,35 +15,23 @@ _MOST_TERMS = 12
 _QUOTED = re.compile(r"""(?<!\w)(?:"[^"]*"|'[^']*'|“[^”]*”)(?!\w)""")
 
 
-class Outside:
-    def __init__(self, spend: Callable[[Usage], None]) -> None:
-        self._spend = spend
-        self.usage = Usage()
+class WebSearch:
+    def __init__(self, researcher: Researcher | None) -> None:
+        self._researcher = researcher
+        self._searching = asyncio.Lock()
         self.pages: list[WebPage] = []
         self.warnings: list[AnswerWarning] = []
-        self._has_searched = False
-        self._searching = asyncio.Lock()
 
-    async def ask(self, model: Model, prompt: Prompt) -> Reply:
-        started = time.perf_counter()
-        reply = await model.reply(prompt)
-        self._spend(usage := reply.usage + Usage(model_seconds=time.perf_counter() - started))
-        self.usage += usage
-        return reply
-
-    async def research(self, grounding: Grounding, deps: Deps) -> list[WebPage]:
-        """Context layer 4. It waits until a model is about to be asked, since nothing else could use it."""
+    async def pages_for(self, grounding: Grounding) -> list[WebPage]:
         async with self._searching:
-            if deps.researcher and not self._has_searched and (terms := search_terms(grounding)):
-                self._has_searched = True
-                await self._search(deps.researcher, terms)
+            if (researcher := self._researcher) and (terms := search_terms(grounding)):
+                self._researcher = None
+                try:
+                    self.pages = await researcher.search(terms)
+                except RecallError as error:
+                    message = f"It was answered without the web. {error.message}"
+                    self.warnings.append(AnswerWarning("research_failed", message))
         return self.pages
-
-    async def _search(self, researcher: Researcher, terms: str) -> None:
-        try:
-            self.pages = await researcher.search(terms)
-        except RecallError as error:
-            self.warnings.append(AnswerWarning("research_failed", f"It was answered without the web. {error.message}"))
 
 
 def search_terms(grounding: Grounding) -> str:

@@ -9,7 +9,7 @@ from recall.core.grounding import Grounding
 from recall.core.schema import Schema, Table
 from recall.core.words import terms
 from recall.prompts.schema import one_line
-from recall.prompts.sql import Feedback
+from recall.prompts.sql import Rejection
 from recall.sql.lessons import suspect_tables
 from recall.sql.lints.base import Lint
 from recall.sql.lints.run import fixed
@@ -58,11 +58,11 @@ class FailedAttempt:
             fixed(sql, lints) if any(found.fix for found in lints) else "",
         )
 
-    def feedback(self, grounding: Grounding, *, send_values: bool) -> Feedback:
+    def rejection(self, grounding: Grounding, *, send_values: bool) -> Rejection:
         error = self.error
         if error.code in get_args(LintCode):
             said = one_line(error.message, 800) if send_values else ""
-            return Feedback(self.sql, " ".join(f"That ran, but misleads ({error.code}). {said} {error.hint}".split()))
+            return Rejection(self.sql, " ".join(f"That ran, but misleads ({error.code}). {said} {error.hint}".split()))
         said = (
             error.message if send_values or error.code in _QUOTE_NO_DATA else "The database rejected a value or a type."
         )
@@ -72,7 +72,7 @@ class FailedAttempt:
             advice = f"Tables: {', '.join(table.sql_name for table in grounding.tables)}."
         else:
             advice = _ADVICE.get(error.code, error.hint if error.code == "refused" else "")
-        return Feedback(self.sql, f"That failed ({error.code}). {one_line(said, 400)} {advice}".strip())
+        return Rejection(self.sql, f"That failed ({error.code}). {one_line(said, 400)} {advice}".strip())
 
 
 def _where_columns_are(name: str, sql: str, grounding: Grounding) -> str:

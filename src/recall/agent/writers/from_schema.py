@@ -6,12 +6,14 @@ from datetime import timedelta
 
 from recall.agent.deps import Deps
 from recall.agent.intent.follow_ups import lone_period, narrowed_to
+from recall.agent.retrieval.templates import fit_to
 from recall.agent.writers.plans import Plan
-from recall.agent.writers.stored import fit_to
 from recall.core.grounding import Grounding
-from recall.core.notes import Note, PastAnswer, topic_key
+from recall.core.notes import Note, topic_key
+from recall.core.parts import questions_of
 from recall.core.queries import Cancellation
 from recall.core.schema import Column, Table
+from recall.core.turns import Turn
 from recall.core.words import name_words, terms, word_set
 from recall.insight.flows import STATE_WORDS, transition_columns
 from recall.memory.reuse.templates import make_template
@@ -22,10 +24,10 @@ _LOG_WORDS = terms("activity audit change event history log step timeline transi
 _NOT_AN_ENTITY = word_set("account org organization tenant")
 
 
-def code_plan(grounding: Grounding, deps: Deps, cancellation: Cancellation) -> Plan | None:
-    diagrams = {kind for part in grounding.request.parts for kind in part.diagrams}
-    if grounding.history:
-        return _narrowed(grounding.history[-1], grounding, deps, cancellation)
+def from_schema(grounding: Grounding, deps: Deps, cancellation: Cancellation) -> Plan | None:
+    diagrams = {kind for part in grounding.intent.parts for kind in part.diagrams}
+    if last := grounding.intent.follows:
+        return _narrowed(last, grounding, deps, cancellation)
     # A period or a value in the question is a filter, which these queries would leave out.
     if not diagrams or any(token.period or token.number for token in tokenize(grounding.question)):
         return None
@@ -34,7 +36,7 @@ def code_plan(grounding: Grounding, deps: Deps, cancellation: Cancellation) -> P
     if not grounding.tables or grounding.values:
         return None
     name = grounding.tables[0].sql_name
-    return Plan(f"SELECT * FROM {name}", "schema", basis=(0.7, f"Code chose every row of {name} to learn from."))
+    return Plan(f"SELECT * FROM {name}", "schema", 0.7, [f"Code chose every row of {name} to learn from."])
 
 
 def _transitions(grounding: Grounding) -> Plan | None:
@@ -51,7 +53,7 @@ def _transitions(grounding: Grounding) -> Plan | None:
     is_about_it = any(merit(table)) or table.sql_name in near
     if not is_about_it or any(not STATE_WORDS & {*name_words(value.column)} for value in grounding.values):
         return None
-    return Plan(sql, "schema", basis=(0.8, f"Code counted the transitions in {table.sql_name}."))
+    return Plan(sql, "schema", 0.8, [f"Code counted the transitions in {table.sql_name}."])
 
 
 def _from_pairs(table: Table) -> str:
@@ -84,23 +86,25 @@ def _entity_merit(key: Column, table: Table) -> tuple[bool, bool]:
     return bool(terms(owner) & terms(table.name)), owner not in _NOT_AN_ENTITY
 
 
-def _narrowed(last: PastAnswer, grounding: Grounding, deps: Deps, cancellation: Cancellation) -> Plan | None:
+def _narrowed(last: Turn, grounding: Grounding, deps: Deps, cancellation: Cancellation) -> Plan | None:
     """For "only 2025" and "what about Germany": the query before, with that value in place or as a further filter."""
-    wanted, schema = narrowed_to(grounding.request.question), grounding.schema
-    if not last.sql or not wanted or len(last.details["parts"]) > 1:
+    wanted, schema = narrowed_to(questions_of(grounding.intent.parts)), grounding.schema
+    if not last.sql or not wanted or len(last.parts) > 1:
         return None
-    basis = min(last.details["confidence"], 0.8) - 0.05, f"Code narrowed the query before to {wanted}."
+    narrowed = Plan("", "schema", min(last.confidence, 0.8) - 0.05, [f"Code narrowed the query before to {wanted}."])
     period = lone_period(wanted)
     template = make_template(Note(kind="query", topic=last.standalone, text=last.standalone, sql=last.sql), schema)
     for slot in (slot for slot in template.slots if slot.kind == ("period" if period else "text")):
         start, end = template.tokens[slot.first].start, template.tokens[slot.stop - 1].end
         question = last.standalone[:start] + wanted + last.standalone[end:]
-        if match := fit_to(question, [template], schema, deps.database, cancellation):
-            return Plan(match.sql, "schema", question=question, basis=basis)
+        if match := fit_to(question, [template], deps.database, cancellation):
+            return replace(narrowed, sql=match.sql, question=question)
     columns = open_columns(last.sql, schema)
     condition = _within(period.period, columns, deps) if period and period.period else _equal_to(wanted, columns, deps)
-    plan = Plan(with_condition(last.sql, condition, schema.sql_dialect), "schema", basis=basis) if condition else None
-    return replace(plan, question=f"{last.standalone.rstrip('?. ')}, only {wanted}") if plan and not period else plan
+    if not condition:
+        return None
+    question = "" if period else f"{last.standalone.rstrip('?. ')}, only {wanted}"
+    return replace(narrowed, sql=with_condition(last.sql, condition, schema.sql_dialect), question=question)
 
 
 def _within(period: Period, columns: list[OpenColumn], deps: Deps) -> str:

@@ -1,12 +1,12 @@
 """What step 5 can come up with."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from recall.core.answers import AnswerStatus, Origin
 from recall.core.notes import Note
-from recall.core.requests import Part
+from recall.core.parts import Analysis, Part
 from recall.memory.reuse.matching import Match
 
 
@@ -14,22 +14,23 @@ from recall.memory.reuse.matching import Match
 class Plan:
     sql: str
     origin: Origin
+    confidence: float
+    reasons: Sequence[str]
+    """For that confidence, before the rows are known."""
     model: str | None = None
     match: Match | None = None
     question: str = ""
     """A follow-up in full, where the plan's writer knows better words for it."""
-    basis: tuple[float, str] | None = None
-    """For a query that code wrote or took from the answer before: its confidence, and why."""
     examples: Sequence[Note] | None = None
     """The taught questions that its writer was shown."""
-    fixes: tuple[str, ...] = ()
-    """The faults that code put right in a model's query."""
+    analyses: Collection[Analysis] = ()
+    """Those that the query makes by itself, since it was taught for them."""
 
     def report(self) -> tuple[str, Mapping[str, Any]]:
         matched = self.match.note.text if self.match else None
         message = f'From the {"cached" if self.origin == "cache" else "taught"} question "{matched}"'
         data = {"sql": self.sql, "origin": self.origin, "model": self.model, "matched": matched}
-        return message if matched else self.basis[1] if self.basis else f"Written by {self.model}", data
+        return message if matched else f"Written by {self.model}" if self.model else self.reasons[0], data
 
 
 @dataclass(frozen=True)
@@ -59,3 +60,6 @@ class Tasks:
     def report(self) -> tuple[str, Mapping[str, Any]]:
         titles = [task.title for task in self.tasks]
         return f"{len(titles)} queries: {'; '.join(titles)}", {"tasks": titles}
+
+
+Written = Plan | Tasks | NoPlan

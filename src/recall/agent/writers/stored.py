@@ -1,49 +1,72 @@
-"""Finds a verified or cached query for a question, so that no model is needed."""
+"""Answers from a verified or a cached query that means the same, so that no model is needed."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
 
 from recall.agent.deps import Deps
-from recall.agent.intent.parts import read_request
+from recall.agent.intent.parts import cut_analyses
 from recall.agent.retrieval.citations import cited_notes
-from recall.core.errors import RecallError
+from recall.agent.retrieval.templates import fit_to, templates_of
+from recall.agent.writers.plans import Plan
 from recall.core.grounding import Grounding
+from recall.core.intent import Intent
 from recall.core.notes import Kind, Note, sql_key, topic_key
+from recall.core.parts import Part, questions_of
+from recall.core.payloads import CachePayload
 from recall.core.queries import Cancellation
-from recall.core.requests import Request
-from recall.core.schema import Schema
 from recall.core.words import terms
-from recall.database.guarded import Database
-from recall.database.stored_values import stored_values
 from recall.memory.cascade import overruled
 from recall.memory.checks import violations
 from recall.memory.dependencies import drift
-from recall.memory.repository import NoteRepository
-from recall.memory.reuse.matching import Match, find_match
-from recall.memory.reuse.templates import Template, make_template
+from recall.memory.reuse.matching import Match, stands_alone
 
-_CANDIDATES, _KEPT_TEMPLATES = 60, 2000
+_CANDIDATES = 60
 
 
-def find_verified(question: str, request: Request, deps: Deps, cancellation: Cancellation) -> Match | None:
-    return _find(_candidates("query", question, deps), (question, request.question), deps, cancellation)
+class VerifiedWriter:
+    """For one request, in which a question may be looked up twice."""
+
+    def __init__(self, deps: Deps) -> None:
+        self._deps = deps
+        self._found: dict[tuple[str, tuple[Part, ...]], Plan | None] = {}
+
+    def __call__(self, grounding: Grounding, deps: Deps, stop: Cancellation) -> Plan | None:
+        return self.find(grounding.intent, stop)
+
+    def find(self, intent: Intent, stop: Cancellation) -> Plan | None:
+        if (asked := (intent.standalone, intent.parts)) not in self._found:
+            self._found[asked] = _verified(intent, self._deps, stop)
+        return self._found[asked]
 
 
-def find_cached(grounding: Grounding, deps: Deps, cancellation: Cancellation) -> Match | None:
-    usable = [note for note in _candidates("example", grounding.question, deps) if _is_fresh(note, grounding, deps)]
-    match = _find(usable, (grounding.question, grounding.request.question), deps, cancellation)
+def _verified(intent: Intent, deps: Deps, stop: Cancellation) -> Plan | None:
+    # The query of "Find outliers in X" does not answer "Show X", and comes first where outliers are asked for.
+    asked = {kind for part in intent.parts for kind in part.analyses}
+    taught = [note for note in _candidates("query", intent.standalone, deps) if cut_analyses(note.text) <= asked]
+    analysing = [note for note in taught if cut_analyses(note.text)]
+    if not (match := _match(analysing, intent, deps, stop) or _match(taught, intent, deps, stop)):
+        return None
+    changes, text = _changes(match), match.note.text
+    reasons = [f'A person verified this query for "{text}".', *changes]
+    return Plan(match.sql, "verified", 0.95 - 0.04 * len(changes), reasons, match=match, analyses=cut_analyses(text))
+
+
+def cached(grounding: Grounding, deps: Deps, stop: Cancellation) -> Plan | None:
+    intent = grounding.intent
+    if intent.follows or grounding.is_personal:
+        return None
+    usable = [note for note in _candidates("example", intent.standalone, deps) if _is_fresh(note, grounding, deps)]
+    if intent.may_follow:  # "How many were sold there?" means something else in each chat.
+        whole = {template.note.id for template in templates_of(usable, deps.database) if stands_alone(template)}
+        usable = [note for note in usable if note.id in whole]
+    match = _match(usable, intent, deps, stop)
     if match is None or violations(grounding.rules, match.sql, grounding.schema.sql_dialect):
         return None
-    rejected = deps.notes.select(["example"], ["forgotten"])
-    return None if any(sql_key(note.sql or "") == sql_key(match.sql) for note in rejected) else match
-
-
-def held_query(question: str, notes: NoteRepository) -> Note | None:
-    """The question's taught query, if it is waiting for review."""
-    held = notes.store.notes(notes.source, kinds=["query"], statuses=["needs_review"], key=topic_key(question))
-    return next(iter(held), None)
+    if any(sql_key(note.sql or "") == sql_key(match.sql) for note in deps.notes.select(["example"], ["forgotten"])):
+        return None
+    kept, earlier = match.note.payload_as(CachePayload), match.note.text
+    reasons = [f'It is the query written earlier for "{earlier}", run afresh.', *_changes(match), *kept.reasons]
+    return Plan(match.sql, "cache", kept.confidence, reasons, match.note.author, match)
 
 
 def _candidates(kind: Kind, question: str, deps: Deps) -> list[Note]:
@@ -55,47 +78,24 @@ def _candidates(kind: Kind, question: str, deps: Deps) -> list[Note]:
     return [note for note in active.values() if note.id not in barred and not drift(note, schema)]
 
 
-def _is_fresh(cached: Note, grounding: Grounding, deps: Deps) -> bool:
+def _is_fresh(note: Note, grounding: Grounding, deps: Deps) -> bool:
     """Whether the model, asked again, would have nothing new to go on."""
-    is_outclassed = cached.details.get("small_model") and deps.model is not None and not deps.model.small
-    is_past_its_day = cached.details.get("good_on", grounding.today.isoformat()) != grounding.today.isoformat()
-    has_newer_advice = any(
-        note.authority != "learned" and note.id not in cached.cites and note.changed_at > cached.created_at
-        for note in cited_notes(grounding, cached.sql or "")
-        if note.kind != "query"
+    kept = note.payload_as(CachePayload)
+    if (kept.small_model and deps.capable_model) or kept.good_on not in ("", grounding.today.isoformat()):
+        return False
+    return not any(
+        other.authority != "learned" and other.id not in note.cites and other.changed_at > note.created_at
+        for other in cited_notes(grounding, note.sql or "")
+        if other.kind != "query"
     )
-    return not (is_outclassed or is_past_its_day or has_newer_advice)
 
 
-def _find(notes: Sequence[Note], wordings: Sequence[str], deps: Deps, cancellation: Cancellation) -> Match | None:
-    templates = templates_of(notes, deps.database)
-    schema = deps.database.schema()
-    matches = (fit_to(wording, templates, schema, deps.database, cancellation) for wording in dict.fromkeys(wordings))
-    match = next(filter(None, matches), None)
+def _match(notes: Sequence[Note], intent: Intent, deps: Deps, stop: Cancellation) -> Match | None:
+    templates, wordings = templates_of(notes, deps.database), (intent.standalone, questions_of(intent.parts))
+    match = next(filter(None, (fit_to(each, templates, deps.database, stop) for each in dict.fromkeys(wordings))), None)
     return match and replace(match, note=next(note for note in notes if note.id == match.note.id))
 
 
-def templates_of(notes: Sequence[Note], database: Database) -> list[Template]:
-    known, templates = database.templates, []
-    if len(known) > _KEPT_TEMPLATES:
-        known.clear()
-    for note in notes:
-        if (said := (note.text, note.sql)) not in known:
-            known[said] = _template(note, database.schema())
-        if template := known.get(said):
-            templates.append(replace(template, note=replace(note, text=template.note.text)))
-    return templates
-
-
-def _template(note: Note, schema: Schema) -> Template | None:
-    """None for imported SQL in another dialect, which `recall check` reports."""
-    with suppress(RecallError):
-        # A question that was taught "as a line chart" is the same question without those words.
-        return make_template(replace(note, text=read_request(note.text).question or note.text), schema)
-    return None
-
-
-def fit_to(
-    question: str, templates: Sequence[Template], schema: Schema, database: Database, cancellation: Cancellation
-) -> Match | None:
-    return find_match(question, templates, schema, cache(partial(stored_values, database, cancellation)))
+def _changes(match: Match) -> list[str]:
+    changes = [f"New values were put in: {', '.join(match.new_values)}."] if match.new_values else []
+    return [*changes, "This question is worded differently."] if match.is_reworded else changes

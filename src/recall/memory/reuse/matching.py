@@ -49,6 +49,13 @@ def find_match(question: str, templates: Sequence[Template], schema: Schema, loo
     return matches[0]
 
 
+def stands_alone(template: Template) -> bool:
+    """Whether each word of its question is a value or a name in its query, so that none can point at another."""
+    said = signature(template.tokens, [(slot.first, slot.stop) for slot in template.slots], template)
+    named = {word.partition("+")[0] for word in said if word[0] not in "@#"} - {"by"}
+    return bool(named) and named <= template.nouns
+
+
 def _fit(question: str, tokens: Sequence[Token], template: Template, schema: Schema, lookup: Lookup) -> Iterator[Match]:
     own_spans = [(slot.first, slot.stop) for slot in template.slots]
     wanted = signature(template.tokens, own_spans, template)

@@ -67,7 +67,7 @@ def signature(tokens: Sequence[Token], spans: Sequence[Span], template: Template
     for pattern, spelling in _SAYINGS:
         text = pattern.sub(spelling, text)
     words = text.split()
-    words = [f"#{word}" if _points_elsewhere(words, place) else word for place, word in enumerate(words)]
+    words = [f"{word}?" if _points_elsewhere(words, place) else word for place, word in enumerate(words)]
     for marker, slot in slots.items():
         words = _settle(words, marker, slot, template)
     words = _without_request(words)

@@ -1,6 +1,7 @@
 """What a request asks for, beyond rows."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -22,6 +23,8 @@ class Part:
     analyses: tuple[Analysis, ...] = ()
     unknown_charts: tuple[str, ...] = ()
     """Kinds that are asked for and cannot be drawn."""
+    sql: str = ""
+    """The query that answered it, once it is part of a turn."""
 
     @property
     def title(self) -> str:
@@ -29,15 +32,15 @@ class Part:
         return text[:1].upper() + text[1:]
 
 
-@dataclass(frozen=True)
-class Request:
-    text: str
-    parts: tuple[Part, ...]
-    """A part's question is empty where it speaks of the answer before: "as a pie chart"."""
-    er_diagram: str = ""
-    """The words that ask for one, which may name its tables."""
+def merged(parts: Sequence[Part], question: str) -> Part:
+    return Part(
+        question,
+        tuple(kind for part in parts for kind in part.charts),
+        tuple(dict.fromkeys(kind for part in parts for kind in part.diagrams)),
+        tuple(dict.fromkeys(kind for part in parts for kind in part.analyses)),
+        tuple(name for part in parts for name in part.unknown_charts),
+    )
 
-    @property
-    def question(self) -> str:
-        """All that it asks of the data."""
-        return "; ".join(part.question for part in self.parts if part.question)
+
+def questions_of(parts: Sequence[Part]) -> str:
+    return "; ".join(part.question for part in parts if part.question)

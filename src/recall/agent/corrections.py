@@ -1,0 +1,72 @@
+"""A correction said in a chat. It is proposed, and changes nothing until the person says yes."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from recall.agent.answer.composing import Conclusion
+from recall.agent.deps import Deps
+from recall.agent.trace import Trace
+from recall.core.answers import Answer
+from recall.core.errors import RecallError
+from recall.core.events import MemoryChanged
+from recall.core.intent import Chat, Intent
+from recall.core.notes import Note
+from recall.core.turns import Correction
+from recall.core.words import counted
+from recall.curation.corrections import apply_correction, corrected_by
+from recall.curation.proposals import propose_correction
+from recall.curation.statements import keeping_the_rest
+
+
+def propose(intent: Intent, said: Correction, session: str, deps: Deps) -> Conclusion:
+    old = corrected_by(said, deps.notes)
+    said = keeping_the_rest(said, old)
+    text = f'Shall I remember this {said.kind}, as "{said.topic}"?\nNew: {said.text}'
+    if _needs_an_editor(said, deps):
+        text = f'Shall I send this to an editor, as a correction of "{(old or said).topic}"?\nNew: {said.text}'
+    elif old:
+        with deps.notes.transaction(dry_run=True):
+            affected = apply_correction(said, deps.notes, deps.database.schema()).affected
+        text = f'Shall I correct "{old.topic}"?\nNow: {old.text}\nNew: {said.text}'
+        if held := sum(item.status == "needs_review" for item in affected):
+            text += f"\n{counted(held, 'query or learning', 'queries and learnings')} built on it will go to review."
+    asking = Answer(question=intent.question, status="clarify", text=text, notes_used=[old] if old else [])
+    if not session:
+        text += "\nThis question has no session to say yes in. Ask it in one, or use `recall memory correct`."
+        return Conclusion(replace(asking, text=text), intent)
+    asking = replace(asking, text=f"{text}\nSay yes to apply it.", suggestions=["Yes", "No"])
+    return Conclusion(asking, intent, proposal=said)
+
+
+async def settle(
+    intent: Intent, said: Correction, deps: Deps, trace: Trace, answer: Callable[[Intent], Awaitable[Conclusion]]
+) -> Conclusion:
+    """After a yes, the last question is answered again."""
+
+    def told(text: str, *notes: Note) -> Conclusion:
+        reply = Answer(question=intent.question, status="answered", text=text, confidence=1, notes_used=[*notes])
+        return Conclusion(reply, intent)
+
+    if intent.route == "refusal":
+        return told("Nothing was changed.")
+    if _needs_an_editor(said, deps):
+        await asyncio.to_thread(propose_correction, said, deps.notes)
+        return told("It is waiting for an editor. Nothing changes until one accepts it.")
+    change = await asyncio.to_thread(apply_correction, said, deps.notes, deps.database.schema())
+    trace.emit(MemoryChanged(changed := [change.note] if change.note else []))
+    done = f"{'Corrected' if change.replaced else 'Remembered'}: {said.text.splitlines()[0]}"
+    if not intent.chat.answered:
+        return told(done, *changed)
+    *before, last = intent.chat.answered
+    chat = Chat(None, tuple(before))
+    try:
+        again = await answer(Intent(question=last.standalone, standalone=last.standalone, parts=last.parts, chat=chat))
+    except RecallError as error:
+        message = f"{done} But the question could not be answered again. {error.message}"
+        raise RecallError(error.code, message, error.hint) from error
+    return replace(again, answer=replace(again.answer, question=intent.question, text=f"{done}\n{again.answer.text}"))
+
+
+def _needs_an_editor(said: Correction, deps: Deps) -> bool:
+    return deps.notes.caller.role == "reader" and said.kind != "preference"

@@ -1,0 +1,105 @@
+"""Who writes the SQL. This is the only place that decides it: each writer in turn gives queries or passes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from recall.agent.deps import Deps
+from recall.agent.retrieval.budget import Budget
+from recall.agent.retrieval.web import WebSearch
+from recall.agent.usage import UsageMeter
+from recall.agent.writers.attempts import FailedAttempt
+from recall.agent.writers.from_schema import from_schema
+from recall.agent.writers.model import ModelWriter
+from recall.agent.writers.plans import NoPlan, Plan, Task, Tasks, Written
+from recall.agent.writers.small_model.writer import SmallModelWriter
+from recall.agent.writers.stored import VerifiedWriter, cached
+from recall.core.answers import Origin
+from recall.core.grounding import Grounding
+from recall.core.queries import Cancellation
+from recall.core.threads import cancellable
+
+CodeWriter = Callable[[Grounding, Deps, Cancellation], Written | None]
+_NEEDS_MODEL = (
+    "No single taught query fits this question, and no model is set. Teach it with `recall teach`, use --model local, "
+    "or set GEMINI_API_KEY, ANTHROPIC_API_KEY, OPENAI_API_KEY or OLLAMA_BASE_URL."
+)
+_SUGGESTIONS = 3
+
+
+@dataclass(frozen=True)
+class Writers:
+    """For one request."""
+
+    deps: Deps
+    by_code: Sequence[CodeWriter]
+    model: ModelWriter | None
+    verified: VerifiedWriter
+    meter: UsageMeter
+    web: WebSearch
+
+    @property
+    def budget(self) -> Budget:
+        return self.model.budget if self.model else Budget()
+
+    async def write(self, grounding: Grounding, failures: Sequence[FailedAttempt]) -> Written:
+        """Only a model can repair a query."""
+        if not failures and (written := await cancellable(partial(_first, self.by_code, grounding, self.deps))):
+            return written
+        assert self.model is not None
+        return await self.model.write(grounding, failures)
+
+
+def choose_writers(deps: Deps, meter: UsageMeter, *, fresh: bool = False) -> Writers:
+    verified, web = VerifiedWriter(deps), WebSearch(deps.researcher)
+    stored: list[CodeWriter] = [verified, cached] if deps.cache and not fresh else [verified]
+    model: ModelWriter | None = None
+    rest: list[CodeWriter]
+    if deps.capable_model:
+        rest, model = [partial(_split_if_stored, stored)], ModelWriter(deps.capable_model, deps, meter, web)
+    elif deps.model:
+        rest, model = [_split, from_schema], SmallModelWriter(deps.model, deps, meter, web)
+    else:
+        rest = [_split, from_schema, _needs_model]
+    return Writers(deps, [_repeated, *stored, *rest], model, verified, meter, web)
+
+
+def _first(writers: Sequence[CodeWriter], grounding: Grounding, deps: Deps, stop: Cancellation) -> Written | None:
+    return next(filter(None, (write(grounding, deps, stop) for write in writers)), None)
+
+
+def _repeated(grounding: Grounding, deps: Deps, stop: Cancellation) -> Plan | Tasks | None:
+    """The queries of the answer before, if that is wanted again and has not been retired."""
+    intent = grounding.intent
+    if not (intent.is_repeat and (last := intent.follows) and last.sql):
+        return None
+    origin: Origin = "verified" if last.origin == "verified" else "schema" if last.origin == "schema" else "cache"
+    plan = Plan(last.sql, origin, last.confidence, ["It is the query of the answer before, run afresh."])
+    pairs = zip(intent.parts, last.parts, strict=True)
+    tasks = [Task(part.title, replace(plan, sql=before.sql), part) for part, before in pairs]
+    return Tasks(tasks) if len(tasks) > 1 else plan
+
+
+def _split(grounding: Grounding, deps: Deps, stop: Cancellation) -> Tasks | None:
+    parts = grounding.intent.parts
+    return Tasks([Task(part.title, None, part) for part in parts]) if len(parts) > 1 else None
+
+
+def _split_if_stored(
+    stored: Sequence[CodeWriter], grounding: Grounding, deps: Deps, stop: Cancellation
+) -> Tasks | None:
+    """A capable model plans better than code can split, unless every part is known already."""
+    alone = (replace(grounding, intent=grounding.intent.only(part)) for part in grounding.intent.parts)
+    tasks = _split(grounding, deps, stop)
+    return tasks if tasks and all(_first(stored, each, deps, stop) for each in alone) else None
+
+
+def _needs_model(grounding: Grounding, deps: Deps, stop: Cancellation) -> NoPlan:
+    closest = tuple(hit.note.text for hit in deps.notes.search(grounding.question, ["query"], _SUGGESTIONS))
+    listed = "".join(f"\n- {text}" for text in closest)
+    text = _NEEDS_MODEL + (listed and f" The closest taught questions:{listed}")
+    if held := deps.notes.held_query(grounding.question):
+        text = f"This question's query is waiting in `recall memory review`, and no model is set. {held.status_reason}"
+    elif not closest and (remark := deps.notes.kept_elsewhere()):
+        text += f" {remark}"
+    return NoPlan("needs_model", text, None, closest)

@@ -1,0 +1,106 @@
+"""Asks a small model, and makes up by code for what it lacks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from recall.agent.retrieval.budget import Budget
+from recall.agent.retrieval.tables import Choice
+from recall.agent.retrieval.values import telling
+from recall.agent.writers.attempts import FailedAttempt
+from recall.agent.writers.model import REPAIR_COST, ModelWriter
+from recall.agent.writers.plans import NoPlan, Plan, Written
+from recall.agent.writers.small_model.prompt import short_prompt
+from recall.core.chat import Prompt
+from recall.core.grounding import Grounding
+from recall.core.queries import Cancellation
+from recall.core.schema import NamedValue, Schema, Table, TableProfile
+from recall.core.threads import cancellable
+from recall.core.words import terms
+from recall.database.probing import DatabaseProbe
+from recall.prompts.sql import Rejection
+from recall.sql.autofix.run import autofix
+from recall.sql.lints.base import Lint
+
+_MOST_TABLES, _MOST_COLUMNS, _WHOLE_SCHEMA_COLUMNS = 6, 24, 60
+# Words that rank things without saying by what.
+_JUDGEMENTS = terms("best worst top good bad better worse important")
+
+
+class SmallBudget(Budget):
+    """It reads about 35 tokens a second, is easily distracted, and copies an example whether it fits or not."""
+
+    note_characters = 900
+    least_note_score = 0.4
+    least_example_likeness = 0.55
+    puts_values_in_examples = True
+
+    def tables(self, choice: Choice, schema: Schema, most: int) -> list[Table]:
+        """What the question needs, and further tables only while the prompt stays short.
+
+        A small schema is shown whole: it is then the same for every question, and the model reads it only once.
+        """
+        if len(schema.tables) <= most and sum(len(table.columns) for table in schema.tables) <= _WHOLE_SCHEMA_COLUMNS:
+            return list({table.sql_name: table for table in (*choice.ranked, *schema.tables)}.values())
+        tables = choice.ranked[: min(choice.needed, _MOST_TABLES)]
+        for table in choice.ranked[len(tables) :]:
+            if sum(len(each.columns) for each in (*tables, table)) > _MOST_COLUMNS:
+                break
+            tables.append(table)
+        return tables[:most]
+
+    def values(self, values: list[NamedValue], profiles: Mapping[str, TableProfile]) -> list[NamedValue]:
+        """Each in one place, since it would use every place that it is told of."""
+        return list({value.value.lower(): value for value in reversed(telling(values, profiles))}.values())[::-1]
+
+
+class SmallModelWriter(ModelWriter):
+    budget = SmallBudget()
+    confidence = 0.5
+    caveat = "A small local model wrote the query, and such a model is often wrong: read the SQL."
+
+    async def write(self, grounding: Grounding, failures: Sequence[FailedAttempt]) -> Written:
+        if refusal := _declined(grounding):
+            return refusal
+        if failures and failures[-1].fixed_sql:
+            return self.plan(failures[-1].fixed_sql, failures)
+        plan = await super().write(grounding, failures)
+        return await cancellable(lambda stop: self._fixed(plan, grounding, stop)) if isinstance(plan, Plan) else plan
+
+    def prompt(self, grounding: Grounding, rejections: Sequence[Rejection]) -> Prompt:
+        return short_prompt(grounding, rejections, send_values=self.deps.send_rows)
+
+    def may_repair(self, failures: Sequence[FailedAttempt]) -> bool:
+        """It is asked again only once, since a third try is seldom better. A rule is worth insisting on."""
+        asked_again = sum(not each.fixed_sql and each.error.code != "rule_violated" for each in failures)
+        return asked_again <= 1 and super().may_repair(failures)
+
+    def can_repair(self, lint: Lint) -> bool:
+        """Told that a value is absent, it would put in any other."""
+        return bool(lint.fix) or lint.code != "unknown_value"
+
+    def _fixed(self, plan: Plan, grounding: Grounding, stop: Cancellation) -> Plan:
+        """Told of a fault, it mostly repeats it, and takes seconds to. Code fixes what it can first."""
+        probe = DatabaseProbe(self.deps.database, stop)
+        fixed = autofix(plan.sql, grounding.question, grounding.schema, grounding.values, probe)
+        reasons = [self.caveat, f"Code fixed it from the schema: {'; '.join(fixed.faults)}."]
+        return (
+            replace(plan, sql=fixed.sql, confidence=plan.confidence - REPAIR_COST, reasons=reasons)
+            if fixed.faults
+            else plan
+        )
+
+
+def _declined(grounding: Grounding) -> NoPlan | None:
+    """It writes a query for anything, so code decides for it when there should be none."""
+    asked = {term for term in terms(grounding.question) if not term.isdigit()}
+    names = ", ".join(table.sql_name for table in grounding.schema.tables[:12])
+    subjects, follows = asked - _JUDGEMENTS, grounding.intent.follows
+    if not subjects and not follows:
+        return NoPlan("clarify", f"What would you like to know about? The tables include {names}.")
+    if not grounding.is_on_topic:
+        return NoPlan("unanswerable", f"Nothing in this database matches the question. Its tables include {names}.")
+    only_names_a_table = any(subjects <= terms(table.name) for table in grounding.tables)
+    is_defined = grounding.examples or follows or any(asked & _JUDGEMENTS & n.terms for n in grounding.notes)
+    if asked & _JUDGEMENTS and only_names_a_table and not is_defined:
+        return NoPlan("clarify", "By which measure should they be ranked? Name a total, a count or a column.")
+    return None

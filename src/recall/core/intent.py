@@ -1,0 +1,92 @@
+"""What a message asks for."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any, Literal
+
+from recall.core.errors import RecallError
+from recall.core.parts import Part
+from recall.core.records import now
+from recall.core.schema import Table
+from recall.core.turns import Correction, Turn
+
+MAX_QUESTION_LENGTH = 2000
+
+Route = Literal["data", "schema", "follow_up", "again", "explain", "correction", "consent", "refusal", "chat"]
+"""`again` and `explain` want the answer before, drawn or worded another way."""
+
+_ROUTE_NAMES: Mapping[Route, str] = {
+    **dict.fromkeys(("follow_up", "again", "explain"), "A follow-up"),
+    **dict.fromkeys(("consent", "refusal"), "A reply to a proposed correction"),
+    "schema": "A schema question",
+    "correction": "A correction",
+    "chat": "A greeting",
+}
+
+
+@dataclass(frozen=True)
+class Chat:
+    """What came before a message."""
+
+    last: Turn | None = None
+    answered: Sequence[Turn] = ()
+    """The last few that ran a query, oldest first. One that has been retired since has lost its SQL."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Intent:
+    question: str
+    """As it was typed."""
+    standalone: str
+    """What is asked of the data, in words that need no earlier question."""
+    parts: tuple[Part, ...]
+    route: Route = "data"
+    chat: Chat = Chat()
+    er_diagram: str = ""
+    """The words that ask for one, which may name its tables."""
+    tables: tuple[Table, ...] = ()
+    """Those that a question about the schema names."""
+    correction: Correction | None = None
+    entities: Sequence[str] = ()
+    asked_at: datetime = field(default_factory=now)
+
+    @property
+    def is_repeat(self) -> bool:
+        return self.route in ("again", "explain")
+
+    @property
+    def follows(self) -> Turn | None:
+        """The answer that it is known to build on."""
+        return self.chat.answered[-1] if self.is_repeat or self.route == "follow_up" else None
+
+    @property
+    def may_follow(self) -> bool:
+        """Whether anything came before it, which its words may lean on unnoticed."""
+        return self.chat != Chat()
+
+    def only(self, part: Part) -> "Intent":
+        return replace(self, question=part.question, standalone=part.question, parts=(part,), route="data")
+
+    def report(self) -> tuple[str, Mapping[str, Any]]:
+        mentions = f", mentioning {', '.join(self.entities[:5])}" if self.entities else ""
+        data = {"route": self.route, "entities": self.entities, "question": self.standalone, "parts": self.parts}
+        several = f"{len(self.parts)} questions" if len(self.parts) > 1 else ""
+        return f"{several or _ROUTE_NAMES.get(self.route, 'A data question')}{mentions}", data
+
+
+def clean_question(question: str) -> str:
+    """Raises `bad_question` for one that is empty or too long."""
+    if len(question) > MAX_QUESTION_LENGTH:
+        message = f"The question has {len(question):,} characters, and the limit is {MAX_QUESTION_LENGTH:,}."
+        raise RecallError("bad_question", message, "Shorten it. Put background in a knowledge folder (`recall init`).")
+    if not any(character.isalnum() for character in question):
+        raise RecallError(
+            "bad_question", "The question is empty.", 'Ask something, such as "How many orders are there?"'
+        )
+    return printable(question)
+
+
+def printable(text: str) -> str:
+    return " ".join("".join(" " if unicodedata.category(each) in ("Cc", "Cs") else each for each in text).split())

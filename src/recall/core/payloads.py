@@ -1,0 +1,60 @@
+"""What only some kinds of note hold. `PAYLOADS`, in `notes.py`, says which kind has which."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from recall.core.turns import Correction, Feedback, Turn
+
+
+@dataclass(frozen=True)
+class Payload:
+    since: str = ""
+    """When the first version of a corrected note was written."""
+
+
+@dataclass(frozen=True)
+class RulePayload(Payload):
+    synonyms: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class CodePayload(Payload):
+    files: Mapping[str, str] = field(default_factory=dict)
+    """The files that it is tied to, each with the content hash that it had then."""
+
+
+@dataclass(frozen=True)
+class TablePayload(Payload):
+    columns: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class QueryPayload(Payload):
+    dialect: str = ""
+    aliases: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class CachePayload(QueryPayload):
+    confidence: float = 0.5
+    reasons: tuple[str, ...] = ()
+    small_model: bool = False
+    good_on: str = ""
+    """The only day on which it holds, if its query fixes a date that its question does not."""
+
+
+@dataclass(frozen=True)
+class LearningPayload(Payload):
+    absent: tuple[str, ...] | None = None
+    """The table and column that it says do not exist."""
+    quotes_values: bool = False
+
+
+@dataclass(frozen=True)
+class FeedbackPayload(Payload):
+    """A reader's verdict on an answer, or their correction of a rule."""
+
+    about: str = ""
+    answer: Turn | None = None
+    feedback: Feedback | None = None
+    correction: Correction | None = None
