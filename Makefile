@@ -65,6 +65,6 @@ web/node_modules: web/package-lock.json
 $(PAGE): web/node_modules $(wildcard web/*.html web/*.ts web/src/* web/src/*/*)
 	cd web && npm run build
 
-$(API_TYPES): $(wildcard src/recall/server/*.py) | .venv/installed-dev web/node_modules
+$(API_TYPES): $(wildcard src/recall/server/*.py src/recall/core/*.py) | .venv/installed-dev web/node_modules
 	$(BIN)/python -c 'import json, recall.server.app as s; print(json.dumps(s.described_app().openapi()))' | \
 		(cd web && npx openapi-typescript --default-non-nullable false --output ../$@)

@@ -37,7 +37,9 @@ def test_allowed_hosts_and_origins_are_served(open_api):
 def test_sizes_are_limited(api):
     large = b"x" * (MAX_BODY_BYTES + 1)
     assert outcome(api.post("/api/v1/ask", content=large)) == (413, "too_large")
-    assert outcome(api.post("/api/v1/ask", content=iter([large]))) == (413, "too_large")
+    for route in ("/api/v1/ask", "/mcp"):
+        chunked = api.post(route, content=iter([large]), headers={"Content-Type": "application/json"})
+        assert outcome(chunked) == (413, "too_large")
     assert outcome(api.post("/api/v1/ask", json={"prompt": "x" * 2001})) == (422, "bad_request")
 
 

@@ -1,26 +1,29 @@
-"""How each thing that a server depends on is doing. No model is called, so it can be asked often."""
+"""How each thing that Recall depends on is doing.
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+A server's checks are asked often and by any key, so they call no model and name no address. Only `recall doctor` is
+`thorough`. It downloads nothing.
+"""
+
+import asyncio
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
 
 from recall.app.wiring import Wiring
+from recall.core.chat import GREETING
 from recall.core.errors import RecallError
 from recall.core.notes import LEARNING_KINDS, Kind
+from recall.core.ports import Model
+from recall.core.words import counted
+from recall.database.guarded import Database
+from recall.memory.repository import NAMED_KINDS
+from recall.models.local import LocalModel
+from recall.models.minilm import MiniLM
 
 State = Literal["healthy", "degraded", "unhealthy"]
-_KNOWLEDGE: tuple[Kind, ...] = (
-    "rule",
-    "metric",
-    "table",
-    "quirk",
-    "document",
-    "query",
-    "convention",
-    "decision",
-    "bug",
-)
+_KNOWLEDGE = [kind for kind in NAMED_KINDS if kind not in LEARNING_KINDS]
+_MOST_SAMPLED = 50
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Check:
     status: State
     detail: str
     count: int | None = None
+    hint: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True)
@@ -36,54 +40,89 @@ class Health:
     checks: dict[str, Check]
 
 
-def check_health(wiring: Wiring) -> Health:
-    probes: dict[str, Callable[[Wiring], Check]] = {
-        "database": _database,
-        "knowledge": partial(_notes, _KNOWLEDGE),
-        "learnings": partial(_notes, LEARNING_KINDS),
-        "model": _model,
-        "embedder": _embedder,
-    }
-    if wiring.configuration.settings.redis_url:
-        probes["redis"] = _redis
+def check_health(wiring: Wiring, *, thorough: bool = False) -> Health:
+    probes: Mapping[str, Callable[[Wiring, bool], Check]]
+    if thorough:
+        probes = {"database": _database, "memory": _memory, "model": _model, "search": _embedder}
+    else:
+        notes = {"knowledge": partial(_notes, _KNOWLEDGE), "learnings": partial(_notes, LEARNING_KINDS)}
+        redis = {"redis": _redis} if wiring.configuration.settings.redis_url else {}
+        probes = {"database": _database, **notes, "model": _model, "embedder": _embedder, **redis}
     checks = {}
     for name, probe in probes.items():
         try:
-            checks[name] = probe(wiring)
+            checks[name] = probe(wiring, thorough)
         except RecallError as error:
-            checks[name] = Check("unhealthy", error.message)
+            checks[name] = Check("unhealthy", error.message, hint=error.hint)
     states = {check.status for check in checks.values()}
     return Health("unhealthy" if "unhealthy" in states else "degraded" if "degraded" in states else "healthy", checks)
 
 
-def _database(wiring: Wiring) -> Check:
-    if wiring.optional_database is None:
-        return Check("healthy", "None is set.")
-    wiring.catch_up()
-    schema = wiring.optional_database.schema()
-    return Check("healthy", schema.sql_dialect.title, len(schema.tables))
+def _database(wiring: Wiring, thorough: bool) -> Check:
+    if (database := wiring.optional_database) is None:
+        return Check("healthy", "None is set. Pass --db, or try --db demo.")
+    if not thorough:
+        wiring.catch_up()
+        return Check("healthy", database.schema().sql_dialect.title, len(database.schema().tables))
+    if unmatched := database.unmatched_patterns():
+        raise RecallError("bad_settings", " ".join(unmatched), "Check its spelling against `recall schema`.")
+    found = (
+        f"{wiring.source}: {database.schema().sql_dialect.title}, {counted(len(database.schema().tables), 'table')}."
+    )
+    return Check("healthy", " ".join([found, *database.whole_schema().warnings, _masks(database)]))
 
 
-def _notes(kinds: Collection[Kind], wiring: Wiring) -> Check:
+def _masks(database: Database) -> str:
+    tables = database.schema().tables
+    masked = [f"{t.sql_name}.{name}" for t in tables[:_MOST_SAMPLED] for name in sorted(database.masked_columns(t))]
+    extent = f" in the first {_MOST_SAMPLED} tables" if len(tables) > _MOST_SAMPLED else ""
+    return f"Masked{extent}: {', '.join(masked) or 'nothing'}." if database.policy.mask else "Masking is off."
+
+
+def _notes(kinds: Collection[Kind], wiring: Wiring, _: bool) -> Check:
     return Check("healthy", "Notes in use", wiring.store.count(wiring.notes.source, kinds))
 
 
-def _model(wiring: Wiring) -> Check:
-    if wiring.model and wiring.model.is_at_hand:
-        return Check("healthy", wiring.model.name)
+def _memory(wiring: Wiring, _: bool) -> Check:
+    with wiring.store.transaction():
+        place = getattr(wiring.store.engine, "address", wiring.configuration.home)
+        return Check("healthy", f"{place}: {counted(wiring.store.count(), 'active note')}.")
+
+
+def _model(wiring: Wiring, thorough: bool) -> Check:
+    model = wiring.model
+    if thorough and isinstance(model, LocalModel):
+        if (path := model.weights.on_disk()) is None:
+            model.weights.check_name()
+        state = f"at {path}" if path else "downloaded at the first question"
+        return Check("healthy", f"{model.name}, {state}. A small model is often wrong; a hosted one does better.")
+    if model and model.is_at_hand:
+        return Check("healthy", asyncio.run(_greet(model)) if thorough else model.name)
     is_meant = wiring.configuration.settings.model == "none"
     return Check("healthy" if is_meant else "degraded", "None is ready, so only taught questions are answered.")
 
 
-def _embedder(wiring: Wiring) -> Check:
-    if wiring.embedder is None:
-        return Check("healthy", "None is set, so search uses keywords.")
-    if wiring.embedder.embed(["health"]) is None:
-        return Check("degraded", "It could not be had, so search uses keywords.")
-    return Check("healthy", wiring.embedder.name)
+async def _greet(model: Model) -> str:
+    try:
+        await model.reply(GREETING)
+    finally:
+        await model.aclose()
+    return f"{model.name} answers."
 
 
-def _redis(wiring: Wiring) -> Check:
+def _embedder(wiring: Wiring, thorough: bool) -> Check:
+    if (embedder := wiring.embedder) is None:
+        return Check("healthy", "By keywords alone.")
+    if thorough and isinstance(embedder, MiniLM) and not embedder.is_downloaded:
+        later = f"once {embedder.name} has been downloaded at the first question"
+        return Check("healthy", f"By keywords, and by meaning {later}.")
+    if embedder.embed(["health"]) is None:
+        hint = "Check its server, its key and the model's name."
+        return Check("degraded", f"{embedder.name} did not answer, so search uses keywords.", hint=hint)
+    return Check("healthy", f"By keywords and by meaning ({embedder.name}).")
+
+
+def _redis(wiring: Wiring, _: bool) -> Check:
     if wiring.replicas and wiring.replicas.is_shared():
         return Check("healthy", "Rate limits and result ids are shared.")
     return Check("degraded", "It cannot be reached, so each replica keeps its own rate limits and result ids.")

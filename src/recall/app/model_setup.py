@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from recall.app.bridge import Bridge
 from recall.app.wiring import Wiring
-from recall.core.chat import Message, Prompt
+from recall.core.chat import GREETING
 from recall.core.errors import RecallError
 from recall.core.ports import Model
 from recall.core.queries import Cancellation
@@ -41,7 +41,7 @@ class ModelSetup:
         environment = {**configuration.environment, f"{provider.upper()}_API_KEY": key}
         model = choose_model(provider, environment, configuration.cache, self)
         assert model is not None
-        self._bridge.call(model.reply(Prompt("Reply with one word.", (Message("user", "Say ok."),))))
+        self._bridge.call(model.reply(GREETING))
         self._wiring.model = model
 
     def use_local(self) -> None:

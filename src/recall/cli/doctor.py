@@ -2,19 +2,22 @@
 
 from argparse import Namespace
 
-from recall.app.doctor import run_checks
+from recall.app.health import check_health
 from recall.cli.opening import open_recall
 from recall.cli.output import show, show_json
 
 
 def doctor(arguments: Namespace) -> int:
     with open_recall(arguments) as recall:
-        checks = run_checks(recall.wiring)
-    is_healthy = all(check.ok for check in checks)
+        health = check_health(recall.wiring, thorough=True)
+    checks = [
+        {"name": name, "ok": check.status == "healthy", "detail": check.detail, "hint": check.hint}
+        for name, check in health.checks.items()
+    ]
     if arguments.json:
-        show_json({"ok": is_healthy, "checks": checks})
+        show_json({"ok": health.status == "healthy", "checks": checks})
     else:
         for check in checks:
-            line = f"{'ok  ' if check.ok else 'FAIL'} {check.name:<9} {check.detail} {check.hint}"
-            show(line.rstrip(), "" if check.ok else "red")
-    return 0 if is_healthy else 1
+            line = "{} {name:<9} {detail} {hint}".format("ok  " if check["ok"] else "FAIL", **check)
+            show(line.rstrip(), "" if check["ok"] else "red")
+    return 0 if health.status == "healthy" else 1

@@ -70,8 +70,7 @@ class Answer:
         """The first result as a DataFrame, which is empty if there is none."""
         return next(iter(self.results), Result("", [], [], [], False, 0)).to_pandas()
 
-    def json_extras(self) -> dict[str, Any]:
-        return {"sql": self.sql, "columns": self.columns, "rows": self.rows}
+    json_extras = ("sql", "columns", "rows")
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,10 @@ class Prompt:
         return [{"role": "system", "content": self.system}, *({"role": t.role, "content": t.text} for t in self.turns)]
 
 
+GREETING = Prompt("Reply with one word.", (Message("user", "Say ok."),))
+"""The cheapest way to see that a model answers."""
+
+
 @dataclass(frozen=True)
 class Reply:
     text: str

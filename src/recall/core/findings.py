@@ -31,8 +31,7 @@ class Verification:
     def ok(self) -> bool:
         return not self.missing
 
-    def json_extras(self) -> dict[str, Any]:
-        return {"asked": self.asked, "ok": self.ok}
+    json_extras = ("asked", "ok")
 
 
 @dataclass(frozen=True)

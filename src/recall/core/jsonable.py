@@ -27,7 +27,7 @@ _COMMON: dict[type, Callable[[Any], Any]] = {
 def jsonable(value: Any) -> Any:
     """Numbers that a double cannot hold become strings, and times become ISO 8601.
 
-    A dataclass gives the fields that its repr shows, and whatever its `json_extras` method adds.
+    A dataclass gives the fields that its repr shows, and the properties that its `json_extras` names.
     """
     if convert := _COMMON.get(type(value)):
         return convert(value)
@@ -51,8 +51,8 @@ def jsonable(value: Any) -> Any:
         case list() | tuple():
             return [jsonable(item) for item in value]
     if dataclasses.is_dataclass(value):
-        shown = {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.repr}
-        return jsonable(shown | getattr(value, "json_extras", dict)())
+        shown = (field.name for field in dataclasses.fields(value) if field.repr)
+        return {name: jsonable(getattr(value, name)) for name in (*shown, *getattr(value, "json_extras", ()))}
     return str(value)
 
 

@@ -83,5 +83,4 @@ class Verdict:
     def ok(self) -> bool:
         return not self.violations and not self.unchecked
 
-    def json_extras(self) -> dict[str, bool]:
-        return {"ok": self.ok}
+    json_extras = ("ok",)

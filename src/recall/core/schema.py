@@ -83,8 +83,7 @@ class Schema:
     def dialect(self) -> str:
         return self.sql_dialect.name
 
-    def json_extras(self) -> dict[str, str]:
-        return {"dialect": self.dialect}
+    json_extras = ("dialect",)
 
     @cached_property
     def _by_spelling(self) -> Mapping[str, Table]:

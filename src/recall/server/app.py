@@ -9,23 +9,25 @@ from typing import Any
 
 from fastapi import FastAPI
 from mcp.server.transport_security import TransportSecuritySettings
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.cors import CORSMiddleware
 
 from recall.app.bridge import WORKERS
 from recall.app.preflight import prepare_to_serve
 from recall.app.workspace import Workspace
 from recall.mcp.server import build_server
-from recall.server import asking, memory, replies, service, sessions
-from recall.server.errors import handle_errors
+from recall.server import asking, memory, service, sessions
+from recall.server.errors import MAX_BODY_BYTES, handle_errors
 from recall.server.gate import ADMITTED, Gate
 from recall.server.page import serve_page
 from recall.server.protection import Protection
+from recall.server.replies import ErrorReply, reply
 from recall.server.request_log import RequestLog
 from recall.telemetry.logs import log_question
 from recall.telemetry.metrics import Metrics
 
 _ERRORS: dict[int | str, dict[str, Any]] = {
-    status: {"model": replies.ErrorReply, "description": "A code, a message and a next step"}
+    status: {"model": reply(ErrorReply), "description": "A code, a message and a next step"}
     for status in ("4XX", "5XX")
 }
 
@@ -56,6 +58,7 @@ def build_app(workspace: Workspace, *, is_exposed: bool = False) -> FastAPI:
     # With keys, a page that reaches the server under another name gains nothing, and probes come by address.
     hosts = [settings.host, *settings.allowed_hosts] if settings.allowed_hosts or not is_exposed else ["*"]
     # The last to be added is the first to see a request.
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
     app.add_middleware(Gate, workspace=workspace, is_exposed=is_exposed)
     app.add_middleware(
         CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"], expose_headers=["*"]

@@ -10,23 +10,27 @@ from recall.agent.answer.without_query import draw_schema
 from recall.core.answers import Answer
 from recall.core.events import answer_in
 from recall.core.jsonable import jsonable
+from recall.core.queries import Result
+from recall.core.schema import Schema
 from recall.core.turns import Feedback
-from recall.server import bodies, replies
+from recall.curation.feedback import Amendment
+from recall.server import bodies
 from recall.server.context import Current
-from recall.server.streaming import EventStream, while_connected
+from recall.server.replies import Diagram, reply
+from recall.server.streaming import event_stream, while_connected
 
 router = APIRouter(tags=["Asking"])
 _EVENTS = {"text/event-stream": {"schema": {"type": "object", "required": ["event", "data"]}}}
 
 
 @router.post("/agent/stream", response_class=Response, responses={200: {"content": _EVENTS}})
-async def stream(body: bodies.Question, workspace: Current) -> EventStream:
+async def stream(body: bodies.Question, workspace: Current) -> Response:
     """Server-sent events: `status`, `plan_ready`, `reflection_retry`, `execution_complete`, `artifacts_ready` and
     `memory_changed`, then `final_response` (the answer) or `error`, then `complete`."""
-    return EventStream(workspace.conversations.stream(body.prompt, body.session_id, fresh=body.fresh))
+    return event_stream(workspace.conversations.stream(body.prompt, body.session_id, fresh=body.fresh))
 
 
-@router.post("/ask", response_model=replies.Answer)
+@router.post("/ask", response_model=reply(Answer))
 async def ask(body: bodies.Question, workspace: Current, request: Request) -> Any:
     async def answer() -> Answer:
         async with aclosing(workspace.conversations.stream(body.prompt, body.session_id, fresh=body.fresh)) as events:
@@ -38,24 +42,24 @@ async def ask(body: bodies.Question, workspace: Current, request: Request) -> An
     return jsonable(await while_connected(request.receive, answer()))
 
 
-@router.post("/query", response_model=replies.Result)
+@router.post("/query", response_model=reply(Result))
 async def query(body: bodies.Query, workspace: Current, request: Request) -> Any:
     """Runs one SELECT through the guard, the limits and the masks."""
     return jsonable(await while_connected(request.receive, workspace.analyst.run(body.sql)))
 
 
-@router.get("/schema", response_model=replies.Schema)
+@router.get("/schema", response_model=reply(Schema))
 def schema(workspace: Current) -> Any:
     return jsonable(workspace.schema())
 
 
-@router.get("/schema/diagram", response_model=replies.Diagram)
+@router.get("/schema/diagram", response_model=reply(Diagram))
 def schema_diagram(workspace: Current, table: Annotated[str, Query(max_length=500)] = "") -> Any:
     """The ER diagram, or that of one table and its neighbours."""
     return dict(zip(("mermaid", "text"), draw_schema(table, workspace.schema()), strict=True))
 
 
-@router.post("/feedback", response_model=replies.Amendment)
+@router.post("/feedback", response_model=reply(Amendment))
 async def feedback(body: bodies.Feedback, workspace: Current) -> Any:
     """`right` teaches the answer's query. `wrong` retires it, and takes a correction in words or in SQL. A reader's
     verdict waits in the review queue, as a note of kind `feedback`."""

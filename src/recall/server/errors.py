@@ -19,6 +19,7 @@ _STATUSES: Mapping[str, int] = {
     "model_rate_limited": 429,
     "timeout": 504,
 }
+MAX_BODY_BYTES = 1_000_000
 _DOCS = "/docs describes every route."
 BUG = "internal_error", "Recall failed in a way that it did not expect.", "Try again. The server's log has the cause."
 
@@ -31,6 +32,10 @@ def problem(status: int, code: str, message: str, hint: str, headers: Mapping[st
         "hint": hint.encode(errors="replace").decode(),
     }
     return JSONResponse({"error": fields}, status, headers)
+
+
+def too_large() -> JSONResponse:
+    return problem(413, "too_large", f"The body is larger than {MAX_BODY_BYTES:,} bytes.", "Send less.")
 
 
 def problem_of(error: RecallError) -> JSONResponse:
@@ -55,6 +60,8 @@ def handle_errors(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def unrouted(_: Request, error: HTTPException) -> JSONResponse:
+        if error.status_code == 413:
+            return too_large()
         code = HTTPStatus(error.status_code).phrase.lower().replace(" ", "_")
         return problem(error.status_code, code, f"{error.detail}.", _DOCS, error.headers)
 

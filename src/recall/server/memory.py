@@ -4,78 +4,81 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
+from recall.core.changes import Change
 from recall.core.jsonable import jsonable
+from recall.core.notes import Note
 from recall.insight.graphs import graph_as_mermaid
-from recall.server import bodies, replies
+from recall.server import bodies
 from recall.server.context import Current
+from recall.server.replies import Cleared, Diagram, Notes, reply
 
 router = APIRouter(tags=["Memory"])
 Words = Annotated[str, Query(max_length=2000)]
 
 
-@router.get("/memory", response_model=replies.Notes)
+@router.get("/memory", response_model=reply(Notes))
 def list_notes(workspace: Current, q: Words = "", limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> Any:
     """Every note in use, or with `q` the best `limit` matches."""
     return jsonable({"notes": workspace.memory.search(q, limit=limit) if q.strip() else workspace.memory.list()})
 
 
-@router.post("/memory", response_model=replies.Change)
+@router.post("/memory", response_model=reply(Change))
 def remember(body: bodies.NewNote, workspace: Current) -> Any:
     return jsonable(workspace.memory.remember(**body.model_dump()))
 
 
-@router.post("/memory/correct", response_model=replies.Change)
+@router.post("/memory/correct", response_model=reply(Change))
 def correct(body: bodies.Correction, workspace: Current) -> Any:
     return jsonable(workspace.memory.correct(**body.model_dump()))
 
 
-@router.post("/memory/forget", response_model=replies.Change)
+@router.post("/memory/forget", response_model=reply(Change))
 def forget(body: bodies.Target, workspace: Current) -> Any:
     return jsonable(workspace.memory.forget(**body.model_dump()))
 
 
-@router.post("/memory/undo", response_model=replies.Change)
+@router.post("/memory/undo", response_model=reply(Change))
 def undo(body: bodies.Target, workspace: Current) -> Any:
     return jsonable(workspace.memory.undo(**body.model_dump()))
 
 
-@router.post("/memory/confirm", response_model=replies.Change)
+@router.post("/memory/confirm", response_model=reply(Change))
 def confirm(body: bodies.Target, workspace: Current) -> Any:
     return jsonable(workspace.memory.confirm(**body.model_dump()))
 
 
-@router.post("/memory/resolve", response_model=replies.Change)
+@router.post("/memory/resolve", response_model=reply(Change))
 def resolve(body: bodies.Resolution, workspace: Current) -> Any:
     return jsonable(workspace.memory.resolve(**body.model_dump()))
 
 
-@router.post("/memory/share", response_model=replies.Change)
+@router.post("/memory/share", response_model=reply(Change))
 def share(body: bodies.Target, workspace: Current) -> Any:
     """Gives a note to every tenant. For an admin with no tenant."""
     return jsonable(workspace.memory.share(**body.model_dump()))
 
 
-@router.post("/memory/teach", response_model=replies.Note)
+@router.post("/memory/teach", response_model=reply(Note))
 def teach(body: bodies.Teaching, workspace: Current) -> Any:
     return jsonable(workspace.teach(body.question, body.sql))
 
 
-@router.get("/memory/history", response_model=replies.Notes)
+@router.get("/memory/history", response_model=reply(Notes))
 def note_history(workspace: Current, topic: Words) -> Any:
     return jsonable({"notes": workspace.memory.history(topic)})
 
 
-@router.get("/memory/review", response_model=replies.Notes)
+@router.get("/memory/review", response_model=reply(Notes))
 def review(workspace: Current) -> Any:
     return jsonable({"notes": workspace.memory.review()})
 
 
-@router.get("/memory/graph", response_model=replies.Diagram)
+@router.get("/memory/graph", response_model=reply(Diagram))
 def graph(workspace: Current, topic: Words = "") -> Any:
     found = workspace.project.graph(topic or None)
     return {"mermaid": graph_as_mermaid(found), "text": "Notes, and what they supersede, dispute and depend on."}
 
 
-@router.post("/cache/clear", response_model=replies.Cleared)
+@router.post("/cache/clear", response_model=reply(Cleared))
 def clear_cache(workspace: Current) -> Any:
     return {"deleted": workspace.memory.clear_cache(), "remaining": len(workspace.memory.list(kind="example"))}

@@ -8,9 +8,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from recall.server.errors import problem
+from recall.server.errors import MAX_BODY_BYTES, problem, too_large
 
-MAX_BODY_BYTES = 1_000_000
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 _HEADERS = {
     # Mermaid sets styles inline. No script may be inline, evaluated or fetched from elsewhere.
@@ -40,19 +39,7 @@ class Protection:
                 headers.setdefault("Cache-Control", "no-store")
             await send(message)
 
-        headers = Headers(scope=scope)
-        refusal = self._refusal(headers, scope["path"])
-        body = None if refusal else await _read_body(headers, receive)
-        if body is None:
-            too_large = problem(413, "too_large", f"The body is larger than {MAX_BODY_BYTES:,} bytes.", "Send less.")
-            await (refusal or too_large)(scope, receive, send_guarded)
-            return
-        waiting: list[Message] = [{"type": "http.request", "body": body}]
-
-        async def receive_again() -> Message:
-            return waiting.pop() if waiting else await receive()
-
-        await self._app(scope, receive_again, send_guarded)
+        await (self._refusal(Headers(scope=scope), scope["path"]) or self._app)(scope, receive, send_guarded)
 
     def _refusal(self, headers: Headers, path: str) -> Response | None:
         host, origin = headers.get("host", "").lower(), headers.get("origin", "").lower()
@@ -67,17 +54,5 @@ class Protection:
             return problem(
                 403, "bad_origin", "Pages of that origin may not call this server.", "Add it to allowed_origins."
             )
-        return None
-
-
-async def _read_body(headers: Headers, receive: Receive) -> bytes | None:
-    """None if it is too large."""
-    if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
-        return None
-    body = bytearray()
-    while len(body) <= MAX_BODY_BYTES:
-        message = await receive()
-        body += message.get("body", b"")
-        if not message.get("more_body") and len(body) <= MAX_BODY_BYTES:
-            return bytes(body)
-    return None
+        # Starlette counts what arrives, but would answer this case in plain text.
+        return too_large() if int(headers.get("content-length", 0)) > MAX_BODY_BYTES else None

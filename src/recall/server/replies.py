@@ -1,272 +1,105 @@
 """What the routes return. These are the OpenAPI types, from which the page's own are generated."""
 
+import operator
+from dataclasses import dataclass, fields, is_dataclass
 from datetime import datetime
-from typing import Any, Literal
+from functools import cache, reduce
+from types import UnionType
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
-from pydantic import BaseModel
+from pydantic import create_model
 
-from recall.app.health import State
-from recall.core.access import Role
-from recall.core.answers import AnswerStatus, Origin
-from recall.core.events import Phase
-from recall.core.notes import Authority, Kind, NoteStatus
+from recall.app.model_setup import Download
+from recall.core.access import AuditEntry, Caller
+from recall.core.answers import Answer
+from recall.core.events import PlanReady, ReflectionRetry, Status
+from recall.core.notes import Note
+from recall.core.schema import Column, Schema, Table
+from recall.core.turns import Session
+
+# What a reply has is promised for good, so it has no more than is needed.
+_LEFT_OUT = {
+    Note: ("supersedes", "superseded_by", "changed_at", "source", "file", "depends_on", "cites"),
+    Schema: ("search_path",),
+    Table: ("namespace",),
+    Column: ("kind",),
+    Caller: ("name",),
+}
 
 
-class Problem(BaseModel):
+@cache
+def reply(hint: Any) -> Any:
+    """The type of a value's JSON, as `jsonable` writes it."""
+    if isinstance(hint, type) and is_dataclass(hint):
+        members: dict[str, Any] = {field.name: field.type for field in fields(hint) if field.repr}
+        members |= {
+            name: get_type_hints(getattr(hint, name).fget)["return"] for name in getattr(hint, "json_extras", ())
+        }
+        shown: Any = {name: reply(own) for name, own in members.items() if name not in _LEFT_OUT.get(hint, ())}
+        return create_model(hint.__name__, **shown)
+    origin, inner = get_origin(hint), get_args(hint)
+    if origin in (list, tuple, dict):
+        return origin[tuple(map(reply, inner))]
+    return reduce(operator.or_, map(reply, inner)) if origin in (UnionType, Union) else hint
+
+
+@dataclass
+class Problem:
     code: str
     message: str
     hint: str
 
 
-class ErrorReply(BaseModel):
+@dataclass
+class ErrorReply:
     error: Problem
 
 
-class Caution(BaseModel):
-    code: str
-    message: str
-
-
-class Result(BaseModel):
-    sql: str
-    title: str
-    columns: list[str]
-    types: list[str]
-    rows: list[list[Any]]
-    truncated: bool
-    cost: float
-    warnings: list[Caution]
-
-
-class Note(BaseModel):
-    id: str
-    kind: Kind
-    topic: str
-    text: str
-    scope: str | None
-    sql: str | None
-    check: dict[str, str] | None
-    reason: str
-    authority: Authority
-    status: NoteStatus
-    status_reason: str
-    version: int
-    disputed_by: list[str]
-    author: str
-    shared: bool
-    owner: str
-    created_at: datetime
-
-
-class Notes(BaseModel):
+@dataclass
+class Notes:
     notes: list[Note]
 
 
-class Finding(BaseModel):
-    kind: str
-    text: str
-    column: str
-    values: dict[str, Any]
-
-
-class Verification(BaseModel):
-    ok: bool
-    asked: list[str]
-    delivered: list[str]
-    missing: list[str]
-    reasons: list[str]
-
-
-class Source(BaseModel):
-    title: str
-    url: str
-
-
-class Usage(BaseModel):
-    model_calls: int
-    prompt_tokens: int
-    completion_tokens: int
-    model_seconds: float
-
-
-class Answer(BaseModel):
-    id: str
-    question: str
-    status: AnswerStatus
-    text: str
-    origin: Origin | None
-    model: str | None
-    matched: str | None
-    suggestions: list[str]
-    sql: str | None
-    columns: list[str]
-    rows: list[list[Any]]
-    results: list[Result]
-    charts: list[dict[str, Any]]
-    diagrams: list[str]
-    findings: list[Finding]
-    verification: Verification
-    sources: list[Source]
-    confidence: float
-    confidence_reasons: list[str]
-    warnings: list[Caution]
-    notes_used: list[Note]
-    usage: Usage
-
-
-class StatusEvent(BaseModel):
-    type: Literal["status"]
-    phase: Phase
-    state: Literal["started", "finished", "failed"]
-    message: str
-    data: dict[str, Any]
-    duration: float | None
-
-
-class PlanEvent(BaseModel):
-    type: Literal["plan_ready"]
-    strategy: Origin
-    sql: str
-    title: str
-
-
-class RetryEvent(BaseModel):
-    type: Literal["reflection_retry"]
-    code: str
-    error: str
-    retry: int
-
-
-class Exchange(BaseModel):
+@dataclass
+class ShownTurn:
     prompt: str
-    steps: list[StatusEvent | PlanEvent | RetryEvent]
+    steps: list[Status | PlanReady | ReflectionRetry]
     answer: Answer | None
     error: Problem | None
     retired: bool
     asked_at: datetime
 
 
-class History(BaseModel):
+@dataclass
+class History:
     session_id: str
-    history: list[Exchange]
+    history: list[ShownTurn]
 
 
-class Session(BaseModel):
-    id: str
-    title: str
-    updated_at: datetime
-
-
-class Sessions(BaseModel):
+@dataclass
+class Sessions:
     sessions: list[Session]
 
 
-class Affected(BaseModel):
-    id: str
-    kind: str
-    topic: str
-    text: str
-    sql: str | None
-    status: str
-    reason: str
-    before: Result | None
-    after: Result | None
-
-
-class Change(BaseModel):
-    note: Note | None
-    replaced: Note | None
-    conflicts: list[Note]
-    affected: list[Affected]
-
-
-class Amendment(BaseModel):
-    change: Change
-    question: str
-    result: Result | None
-
-
-class Column(BaseModel):
-    name: str
-    sql_name: str
-    type: str
-    nullable: bool
-    comment: str
-    choices: list[str]
-
-
-class ForeignKey(BaseModel):
-    columns: list[str]
-    table: str
-    references: list[str]
-    is_inferred: bool
-
-
-class Table(BaseModel):
-    name: str
-    sql_name: str
-    kind: str
-    comment: str
-    columns: list[Column]
-    primary_key: list[str]
-    foreign_keys: list[ForeignKey]
-    notices: list[str]
-
-
-class Schema(BaseModel):
-    dialect: str
-    tables: list[Table]
-
-
-class Diagram(BaseModel):
+@dataclass
+class Diagram:
     mermaid: str
     text: str
 
 
-class Cleared(BaseModel):
+@dataclass
+class Cleared:
     deleted: int
     remaining: int
 
 
-class Check(BaseModel):
-    status: State
-    detail: str
-    count: int | None
-
-
-class Health(BaseModel):
-    status: State
-    checks: dict[str, Check]
-
-
-class Download(BaseModel):
-    label: str
-    done: int
-    total: int
-    error: str
-
-
-class AuditEntry(BaseModel):
-    id: int
-    at: datetime
-    who: str
-    tenant: str
-    action: str
-    subject: str
-    detail: dict[str, Any]
-
-
-class Audit(BaseModel):
+@dataclass
+class Audit:
     entries: list[AuditEntry]
 
 
-class Caller(BaseModel):
-    role: Role
-    tenant: str
-    person: str
-
-
-class Setup(BaseModel):
+@dataclass
+class Setup:
     caller: Caller
     database: str | None
     model: str | None

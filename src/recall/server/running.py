@@ -10,7 +10,7 @@ from types import FrameType
 import uvicorn
 from starlette.types import ASGIApp
 
-_GRACE_SECONDS = 30
+GRACE_SECONDS = 30
 
 
 class _Server(uvicorn.Server):
@@ -31,6 +31,6 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         config = uvicorn.Config(
-            app, log_config=None, log_level="warning", ws="none", timeout_graceful_shutdown=_GRACE_SECONDS
+            app, log_config=None, log_level="warning", ws="none", timeout_graceful_shutdown=GRACE_SECONDS
         )
         _Server(config).run([listener])

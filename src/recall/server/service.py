@@ -5,23 +5,24 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from recall.app.health import check_health
+from recall.app.health import Health, check_health
 from recall.core.errors import RecallError
 from recall.core.jsonable import jsonable
-from recall.server import bodies, replies
+from recall.server import bodies
 from recall.server.context import Current
+from recall.server.replies import Audit, Setup, reply
 
 router = APIRouter(tags=["Service"])
 
 
-@router.get("/health", response_model=replies.Health)
+@router.get("/health", response_model=reply(Health))
 async def liveness() -> Any:
     """Whether the process answers. It depends on nothing, so a database that is down gets nothing restarted."""
     return {"status": "healthy", "checks": {}}
 
 
-@router.get("/api/v1/health", response_model=replies.Health, responses={503: {"model": replies.Health}})
-@router.get("/health/dependencies", response_model=replies.Health, responses={503: {"model": replies.Health}})
+@router.get("/api/v1/health", response_model=reply(Health), responses={503: {"model": reply(Health)}})
+@router.get("/health/dependencies", response_model=reply(Health), responses={503: {"model": reply(Health)}})
 def dependencies(workspace: Current, response: Response) -> Any:
     health = check_health(workspace.wiring)
     response.status_code = 503 if health.status == "unhealthy" else 200
@@ -34,7 +35,7 @@ def metrics(workspace: Current, request: Request) -> Response:
     return Response(request.app.state.metrics.text(), media_type=CONTENT_TYPE_LATEST)
 
 
-@router.get("/api/v1/audit", response_model=replies.Audit)
+@router.get("/api/v1/audit", response_model=reply(Audit))
 def audit(
     workspace: Current,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
@@ -46,7 +47,7 @@ def audit(
     return jsonable({"entries": workspace.wiring.store.audit(limit, before=before, who=who)})
 
 
-@router.get("/api/v1/setup", response_model=replies.Setup)
+@router.get("/api/v1/setup", response_model=reply(Setup))
 def setup(workspace: Current) -> Any:
     wiring = workspace.wiring
     return {
@@ -59,7 +60,7 @@ def setup(workspace: Current) -> Any:
     }
 
 
-@router.post("/api/v1/setup", response_model=replies.Setup)
+@router.post("/api/v1/setup", response_model=reply(Setup))
 def choose_model(body: bodies.ModelChoice, workspace: Current) -> Any:
     """Sets up a model where there is none: with a key, for as long as the server runs, or by the local download."""
     workspace.wiring.caller.require_operator("choose the model")

@@ -5,19 +5,20 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Path
 
 from recall.core.jsonable import jsonable
-from recall.server import bodies, replies
+from recall.server import bodies
 from recall.server.context import Current
+from recall.server.replies import History, Sessions, reply
 
 router = APIRouter(prefix="/sessions", tags=["Conversations"])
 SessionId = Annotated[str, Path(max_length=200, pattern=bodies.NO_CONTROLS)]
 
 
-@router.get("", response_model=replies.Sessions)
+@router.get("", response_model=reply(Sessions))
 def list_sessions(workspace: Current) -> Any:
     return jsonable({"sessions": workspace.conversations.sessions()})
 
 
-@router.get("/{session_id}/history", response_model=replies.History)
+@router.get("/{session_id}/history", response_model=reply(History))
 def history(session_id: SessionId, workspace: Current) -> Any:
     talk = workspace.conversations
     turns = [jsonable(turn) | {"retired": talk.is_retired(turn)} for turn in talk.history(session_id)]
