@@ -42,9 +42,9 @@ _CATALOG: Mapping[str, Mapping[str, str]] = {
     "Kitchen": {"Chef Knife": "64.00", "Cast Iron Pan": "42.50", "Coffee Grinder": "55.00", "Tea Kettle": "29.90"},
     "Outdoors": {"Trail Backpack": "89.00", "Camping Stove": "47.25", "Headlamp": "24.00", "Water Bottle": "16.50"},
     "Stationery": {
-        "Dotted NoteRepository": "12.00",
+        "Dotted Notebook": "12.00",
         "Fountain Pen": "38.00",
-        "ClientState Planner": "18.75",
+        "Desk Planner": "18.75",
         "Sketch Pencils": "9.50",
     },
     "Clothing": {"Rain Jacket": "98.00", "Wool Socks": "14.00", "Canvas Cap": "21.00", "Fleece Hoodie": "56.00"},

@@ -1,11 +1,14 @@
+import hashlib
+
 from recall.cli.main import main
 from recall.demo.install import SAMPLES
 from recall.demo.shop import shop_rows
 from recall.importers.knowledge import read_knowledge
 
 
-def test_shop_is_the_same_every_time():
-    assert shop_rows() == shop_rows()
+def test_shop_is_the_one_that_users_have_cached_under_its_file_name():
+    digest = hashlib.sha256(repr(dict(shop_rows())).encode()).hexdigest()
+    assert (SAMPLES["demo"].file_name, digest[:16]) == ("shop-1.sqlite", "33d06e9f5bd70028")
 
 
 def test_shop_has_what_it_promises(open_recall):
