@@ -4,13 +4,11 @@ import asyncio
 from collections import OrderedDict
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 
 from recall.agent.client_queries import RecentFailures, learn_from
 from recall.agent.previews import ground_question
 from recall.app.observing import audited
 from recall.app.wiring import Wiring
-from recall.core.access import Caller
 from recall.core.errors import RecallError
 from recall.core.notes import Note
 from recall.core.queries import Cancellation, Result
@@ -20,7 +18,6 @@ from recall.database.execution import run_checked
 from recall.prompts.briefs import question_brief, schema_brief
 
 KEPT_RESULTS = 50
-_KEPT_CLIENTS = 200
 
 
 @dataclass
@@ -29,14 +26,6 @@ class ClientState:
 
     failures: RecentFailures = field(default_factory=RecentFailures)
     results: OrderedDict[str, Result] = field(default_factory=OrderedDict)
-
-
-class ClientStates:
-    def __init__(self) -> None:
-        self._of = lru_cache(maxsize=_KEPT_CLIENTS)(lambda tenant, person: ClientState())
-
-    def of(self, caller: Caller) -> ClientState:
-        return self._of(caller.tenant, caller.person)
 
 
 class Analyst:

@@ -24,7 +24,7 @@ from recall.importers.exports import read_export, write_export
 from recall.memory import conflicts, erasure, lifecycle
 from recall.memory.checks import require_names_exist
 from recall.memory.curated import LoadReport
-from recall.memory.drafting import corrected_note, new_note, valid_kind
+from recall.memory.drafting import Typed, corrected_note, new_note, valid_kind
 from recall.memory.repository import NAMED_KINDS, NoteRepository
 from recall.repo.evidence import passages_saying
 from recall.repo.ties import tie_to_files
@@ -54,8 +54,8 @@ class Memory:
         """Store a new note. Never overwrites: a taken topic raises `topic_exists`."""
         if kind != "preference":
             self._require_editor()
-        notes, scope = self._notes(), self._relative(scope)
-        note = new_note(kind, topic, text, scope, check, reason, notes.caller.name, self._wiring.source, self._schema())
+        notes, typed = self._notes(), Typed(self._wiring.caller.name, text, self._relative(scope), check, reason)
+        note = new_note(kind, topic, typed, self._wiring.source, self._schema())
         change = lifecycle.remember(notes, tie_to_files(note, self._wiring.digest_of, self._existing(files)))
         model, undecided = self._wiring.model, [other for other in change.conflicts if not other.disputed_by]
         undecided = [other for other in undecided if conflicts.may_dispute(notes, change.note or note, other)]
@@ -81,8 +81,8 @@ class Memory:
         notes, schema, scope = self._notes(), self._schema(), self._relative(scope)
         with notes.transaction(dry_run=dry_run):
             old = notes.target(supersedes, None) if supersedes else notes.target(topic, scope or None)
-            new_topic = topic if supersedes else None
-            new = corrected_note(old, new_topic, text, scope, check, reason, notes.caller.name, schema)
+            typed = Typed(notes.caller.name, text, scope, check, reason)
+            new = corrected_note(old, topic if supersedes else None, typed, schema)
             change = corrections.correct(notes, old, tie_to_files(new, self._wiring.digest_of))
         model = self._wiring.model
         if dry_run and model and model.is_at_hand and schema:
@@ -198,7 +198,8 @@ class Memory:
 
     def reset(self) -> None:
         """Erase everything of this tenant's, for every database. It does not ask; the command does."""
-        erasure.reset(self._wiring.notes)
+        self._wiring.store.clear()
+        self._wiring.store.scrub_files()
         self._wiring.index.erase(self._wiring.index.digests())
 
     def _require_editor(self) -> None:

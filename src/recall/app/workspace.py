@@ -1,8 +1,9 @@
 """Recall with the further doors that its own commands and servers use. None of this is public."""
 
 from copy import copy
+from functools import lru_cache
 
-from recall.app.analyst import Analyst, ClientStates
+from recall.app.analyst import Analyst, ClientState
 from recall.app.bridge import Bridge
 from recall.app.configuration import Configuration
 from recall.app.conversations import Conversations
@@ -16,13 +17,15 @@ from recall.core.chat import Prompt, Reply
 from recall.core.ports import Model
 from recall.demo.install import SAMPLES
 
+_KEPT_CLIENTS = 200
+
 
 class Workspace(Recall):
     def __init__(self, configuration: Configuration) -> None:
         self._open(wiring := Wiring(configuration), Bridge())
         self.keys = Keys(wiring.store, configuration.environment)
         self.model_setup = ModelSetup(wiring, self._bridge)
-        self._clients = ClientStates()
+        self._clients = lru_cache(maxsize=_KEPT_CLIENTS)(lambda tenant, person: ClientState())
 
     def acting_as(self, caller: Caller) -> "Workspace":
         """For one request. It sees and changes only what the caller may, and is not to be closed."""
@@ -36,7 +39,7 @@ class Workspace(Recall):
 
     @property
     def analyst(self) -> Analyst:
-        return Analyst(self._wiring, self._clients.of(self._wiring.caller))
+        return Analyst(self._wiring, self._clients(self._wiring.caller.tenant, self._wiring.caller.person))
 
     @property
     def conversations(self) -> Conversations:

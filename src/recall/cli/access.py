@@ -1,27 +1,24 @@
 """`recall keys` and `recall audit`."""
 
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing
 from datetime import datetime
 
 from recall.app.configuration import configure
 from recall.app.keys import Keys
 from recall.app.storage import store_of
-from recall.cli.output import show, show_json, show_table, show_warnings
+from recall.cli.output import respond, show, show_json, show_table, show_warnings
 from recall.cli.parser import settings_from
 from recall.core.access import AuditEntry
 from recall.core.jsonable import jsonable
 from recall.stores.store import SqlStore
 
 
-@contextmanager
-def _store(arguments: Namespace) -> Iterator[SqlStore]:
-    with closing(store_of(configure(settings_from(arguments)))) as store:
-        yield store
+def _store(arguments: Namespace) -> AbstractContextManager[SqlStore]:
+    return closing(store_of(configure(settings_from(arguments))))
 
 
-def create(arguments: Namespace) -> int:
+def create(arguments: Namespace) -> None:
     configuration = configure(settings_from(arguments))
     with closing(store_of(configuration)) as store:
         secret, key = Keys(store, {}).create(arguments.name, arguments.role, store.caller.tenant)
@@ -30,10 +27,9 @@ def create(arguments: Namespace) -> int:
     if key.tenant and key.tenant not in listed and any(tenant.db for tenant in listed.values()):
         show_warnings([f"The tenants setting has no {key.tenant}, so this key will read no rows."], stderr=True)
     show("Keep it now: only its hash is stored. The server asks everyone for a key from here on.", "dim", stderr=True)
-    return 0
 
 
-def list_(arguments: Namespace) -> int:
+def list_(arguments: Namespace) -> None:
     with _store(arguments) as store:
         keys = [key for key in store.all_keys() if store.caller.tenant in ("", key.tenant)]
     if arguments.json:
@@ -43,17 +39,15 @@ def list_(arguments: Namespace) -> int:
         show_table(["name", "role", "tenant", "created", "revoked"], rows)
     else:
         show("There are no keys. Make one with `recall keys create NAME --role reader`.")
-    return 0
 
 
-def revoke(arguments: Namespace) -> int:
+def revoke(arguments: Namespace) -> None:
     with _store(arguments) as store:
         key = Keys(store, {}).revoke(arguments.name, store.caller.tenant, erase=arguments.erase)
-    show_json({"revoked": key.name, "tenant": key.tenant}) if arguments.json else show(f"Revoked {key.name}.")
-    return 0
+    respond(arguments, {"revoked": key.name, "tenant": key.tenant}, f"Revoked {key.name}.")
 
 
-def audit(arguments: Namespace) -> int:
+def audit(arguments: Namespace) -> None:
     with _store(arguments) as store:
         entries = store.audit(min(max(arguments.limit, 0), 2**31), who=arguments.who)
     if arguments.json:
@@ -63,7 +57,6 @@ def audit(arguments: Namespace) -> int:
         show_table(["when", "who", "tenant", "action", "what"], rows, unbroken=[0, 3])
     else:
         show("Nothing has been recorded.")
-    return 0
 
 
 def _when(time: datetime | None) -> str:

@@ -40,7 +40,7 @@ def ask_with_progress(recall: Recall, question: str, session: str | None = None,
     raise AssertionError("Every stream holds an answer or an error.")
 
 
-def chat(arguments: Namespace) -> int:
+def chat(arguments: Namespace) -> None:
     session = arguments.session or f"chat-{secrets.token_hex(4)}"
     with suppress(ImportError):
         import readline  # noqa: F401  (gives input() editing and history)
@@ -55,7 +55,6 @@ def chat(arguments: Namespace) -> int:
                 show_error(error, as_json=arguments.json)
             except KeyboardInterrupt:
                 show("Cancelled.", "yellow", stderr=True)
-    return 0
 
 
 def _next_question() -> str | None:

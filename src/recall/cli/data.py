@@ -17,19 +17,18 @@ def sql_argument(text: str) -> str:
     return sys.stdin.read(MAX_SQL_LENGTH + 1) if text == "-" else text
 
 
-def sql(arguments: Namespace) -> int:
+def sql(arguments: Namespace) -> None:
     with open_recall(arguments) as recall:
         result = recall.query(sql_argument(arguments.sql))
     if arguments.json:
         show_json(result)
-        return 0
+        return
     show_result(result)
     show(counted(len(result.rows), "row"), "dim", stderr=True)
     show_warnings((warning.message for warning in result.warnings), stderr=True)
-    return 0
 
 
-def schema(arguments: Namespace) -> int:
+def schema(arguments: Namespace) -> None:
     with open_recall(arguments) as recall:
         live = recall.schema()
     table = live.table(arguments.table) if arguments.table else None
@@ -45,7 +44,6 @@ def schema(arguments: Namespace) -> int:
         rows = ([t.sql_name, t.kind, ", ".join(column.sql_name for column in t.columns)] for t in live.tables)
         show_table(["table", "kind", "columns"], rows)
     show_warnings(dict.fromkeys(text for t in ([table] if table else live.tables) for text in t.notices), stderr=True)
-    return 0
 
 
 def _remarks(column: Column, table: Table) -> str:

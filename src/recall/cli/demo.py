@@ -25,7 +25,8 @@ from recall.demo.shop import shop_rows
 def demo(arguments: Namespace) -> int:
     name = F1 if F1 in (arguments.action, arguments.sample) else DEMO
     if arguments.action == "load":
-        return _load(name, arguments)
+        _load(name, arguments)
+        return 0
     if arguments.action == "memory":
         from recall.cli.demo_memory import play
 
@@ -36,7 +37,10 @@ def demo(arguments: Namespace) -> int:
         if arguments.archive or not (cache / SAMPLES[F1].file_name).exists():
             sample_file(F1, cache, _f1_tables(arguments.archive))
     arguments.db = arguments.db or name
-    return _answer_suggestions(name, arguments) if name == F1 else serve(arguments)
+    if name == F1:
+        return _answer_suggestions(name, arguments)
+    serve(arguments)
+    return 0
 
 
 def _answer_suggestions(name: str, arguments: Namespace) -> int:
@@ -66,7 +70,7 @@ def _f1_tables(given: Path | None) -> Tables:
         return f1.f1_rows(target)
 
 
-def _load(name: str, arguments: Namespace) -> int:
+def _load(name: str, arguments: Namespace) -> None:
     # Only the flag counts: DATABASE_URL may name a database that was never meant to be written to.
     if not isinstance(arguments.db, str) or not is_postgres(arguments.db):
         hint = "Run `recall demo load --db postgresql://user@host/shop`. `--db demo` needs no loading."
@@ -86,7 +90,6 @@ def _load(name: str, arguments: Namespace) -> int:
         show(f"Loaded the {SAMPLES[name].title} and its knowledge: {listed}. {f1.CREDIT * (name == F1)}".strip())
         if name == DEMO:
             _show_logins(logins)
-    return 0
 
 
 def _show_logins(logins: Mapping[str, str]) -> None:

@@ -19,7 +19,7 @@ from recall.importers.text import bad_file, read_text
 _PASSWORD = re.compile(r"://[^/\s]*:[^\s]+@|password=", re.IGNORECASE)
 
 
-def install(arguments: Namespace) -> int:
+def install(arguments: Namespace) -> None:
     root = find_root(Path.cwd()) or Path.cwd()
     launch = None if arguments.remove else Launch(_program(), _flags(arguments))
     # Every file is worked out before any is written, so that a bad one leaves them all as they were.
@@ -29,7 +29,7 @@ def install(arguments: Namespace) -> int:
         _save(root / name, after)
     if arguments.json:
         show_json({"changed": list(changed), "dry_run": arguments.dry_run})
-        return 0
+        return
     for name, (before, after) in changed.items():
         if arguments.dry_run:
             lines = difflib.unified_diff(before.splitlines(), after.splitlines(), name, name, n=1, lineterm="")
@@ -38,7 +38,6 @@ def install(arguments: Namespace) -> int:
             show(f"{'Updated' if before and after else 'Wrote' if after else 'Deleted'} {root / name}")
     done = "Dry run: nothing was changed." if arguments.dry_run else "Restart the agent for it to take effect."
     show(done if changed else f"Recall is {'not' if arguments.remove else 'already'} in {arguments.agent}'s settings.")
-    return 0
 
 
 def _program() -> list[str]:

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from recall.cli.opening import open_recall
-from recall.cli.output import show, show_json, show_warnings
+from recall.cli.output import respond, show, show_json, show_warnings
 from recall.cli.project import load_repository
 from recall.core.paths import user_path
 from recall.core.words import counted
@@ -11,13 +11,13 @@ from recall.importers.draft import draft_knowledge
 from recall.memory.curated import LoadReport
 
 
-def load(arguments: Namespace) -> int:
+def load(arguments: Namespace) -> None:
     if arguments.repo:
-        return load_repository(arguments)
+        load_repository(arguments)
+        return
     with open_recall(arguments) as recall:
         report = recall.load(arguments.folder or "knowledge", shared=arguments.shared)
     show_report(report, as_json=arguments.json)
-    return 0
 
 
 def show_report(report: LoadReport, *, as_json: bool) -> None:
@@ -31,14 +31,11 @@ def show_report(report: LoadReport, *, as_json: bool) -> None:
         show(f"{report.in_review} differ from what a person has said, and wait in `recall memory review`.", "yellow")
 
 
-def init(arguments: Namespace) -> int:
+def init(arguments: Namespace) -> None:
     folder = user_path(arguments.folder)
     with open_recall(arguments) as recall:
         written, kept = draft_knowledge(folder, recall.schema())
-    if arguments.json:
-        show_json({"written": written, "kept": kept})
-        return 0
     left = f", and left {len(kept)} that were already there" if kept else ""
-    show(f"Wrote {counted(len(written), 'file')} in {folder}{left}.")
-    show(f"Fill in the descriptions and the rules, then run `recall load {folder}` with the same --db.")
-    return 0
+    done = f"Wrote {counted(len(written), 'file')} in {folder}{left}."
+    advice = f"Fill in the descriptions and the rules, then run `recall load {folder}` with the same --db."
+    respond(arguments, {"written": written, "kept": kept}, done, advice)

@@ -36,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="replace")
     module, _, function = arguments.run.partition(":")
     try:
-        return int(getattr(importlib.import_module(f"recall.cli.{module}"), function)(arguments))
+        return getattr(importlib.import_module(f"recall.cli.{module}"), function)(arguments) or 0
     except RecallError as error:
         from recall.cli.output import show_error
 

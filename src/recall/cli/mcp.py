@@ -13,7 +13,7 @@ _WATCH_SECONDS = 1
 _CLOSE_SECONDS = 3
 
 
-def serve(arguments: Namespace) -> int:
+def serve(arguments: Namespace) -> None:
     arguments.json = False  # Not even an error may go to standard output.
     workspace = open_recall(arguments)
     workspace.forgo_downloading_a_model()

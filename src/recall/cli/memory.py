@@ -4,7 +4,6 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from recall.app.storage import migrate_memory
 from recall.cli.knowledge import show_report
 from recall.cli.notes import show_change, show_history, show_notes, show_review
 from recall.cli.opening import open_recall
-from recall.cli.output import show, show_json, write_file
+from recall.cli.output import respond, show, show_json, write_file
 from recall.cli.parser import settings_from
 from recall.core.changes import Change
 from recall.core.errors import RecallError
@@ -24,21 +23,26 @@ from recall.insight.graphs import graph_as_html, graph_as_mermaid
 _CHECK_EXAMPLE = """--check '{"table": "orders", "require": "total_amount > 0"}'"""
 
 
-def _command(run: Callable[[Memory, Namespace], None]) -> Callable[[Namespace], int]:
-    @wraps(run)
-    def command(arguments: Namespace) -> int:
+def _command(run: Callable[[Memory, Namespace], None]) -> Callable[[Namespace], None]:
+    def command(arguments: Namespace) -> None:
         with open_recall(arguments) as recall:
             run(recall.memory, arguments)
-        return 0
 
     return command
 
 
 def _changed(verb: str, change: Change, arguments: Namespace) -> None:
-    if arguments.json:
-        show_json(change)
-    else:
-        show_change(verb, change)
+    show_json(change) if arguments.json else show_change(verb, change)
+
+
+def _on_a_topic(verb: str, act: Callable[..., Change]) -> Callable[[Namespace], None]:
+    return _command(lambda memory, given: _changed(verb, act(memory, given.topic, scope=given.scope), given))
+
+
+forget_ = _on_a_topic("Forgot", Memory.forget)
+purge_ = _on_a_topic("Purged", Memory.purge)
+confirm_ = _on_a_topic("Confirmed", Memory.confirm)
+share_ = _on_a_topic("Shared", Memory.share)
 
 
 def _note_options(arguments: Namespace) -> dict[str, Any]:
@@ -59,15 +63,8 @@ def remember_(memory: Memory, arguments: Namespace) -> None:
 def correct_(memory: Memory, arguments: Namespace) -> None:
     options = _note_options(arguments) | {"supersedes": arguments.supersedes, "dry_run": arguments.dry_run}
     change = memory.correct(arguments.topic, arguments.text, **options)
-    verb = (
-        "Nothing changed in" if not change.replaced else "Dry run: would correct" if arguments.dry_run else "Corrected"
-    )
-    _changed(verb, change, arguments)
-
-
-@_command
-def forget_(memory: Memory, arguments: Namespace) -> None:
-    _changed("Forgot", memory.forget(arguments.topic, scope=arguments.scope), arguments)
+    verb = "Dry run: would correct" if arguments.dry_run else "Corrected"
+    _changed(verb if change.replaced else "Nothing changed in", change, arguments)
 
 
 @_command
@@ -77,23 +74,8 @@ def undo_(memory: Memory, arguments: Namespace) -> None:
 
 
 @_command
-def purge_(memory: Memory, arguments: Namespace) -> None:
-    _changed("Purged", memory.purge(arguments.topic, scope=arguments.scope), arguments)
-
-
-@_command
-def confirm_(memory: Memory, arguments: Namespace) -> None:
-    _changed("Confirmed", memory.confirm(arguments.topic, scope=arguments.scope), arguments)
-
-
-@_command
 def resolve_(memory: Memory, arguments: Namespace) -> None:
     _changed("Kept", memory.resolve(arguments.topic, keep=arguments.keep, scope=arguments.scope), arguments)
-
-
-@_command
-def share_(memory: Memory, arguments: Namespace) -> None:
-    _changed("Shared", memory.share(arguments.topic, scope=arguments.scope), arguments)
 
 
 @_command
@@ -113,13 +95,12 @@ def history_(memory: Memory, arguments: Namespace) -> None:
     show_json({"notes": notes}) if arguments.json else show_history(notes)
 
 
-def list_(arguments: Namespace) -> int:
+def list_(arguments: Namespace) -> None:
     with open_recall(arguments) as recall:
         notes = recall.memory.list(kind=arguments.kind)
         show_json({"notes": notes}) if arguments.json else show_notes(notes)
         if remark := recall.wiring.notes.kept_elsewhere():
             show(remark, "dim", stderr=True)
-    return 0
 
 
 @_command
@@ -137,9 +118,7 @@ def review_(memory: Memory, arguments: Namespace) -> None:
 @_command
 def export_(memory: Memory, arguments: Namespace) -> None:
     files = memory.export(arguments.folder)
-    show_json({"files": files}) if arguments.json else show(
-        f"Wrote {counted(len(files), 'file')} in {arguments.folder}."
-    )
+    respond(arguments, {"files": files}, f"Wrote {counted(len(files), 'file')} in {arguments.folder}.")
 
 
 @_command
@@ -150,7 +129,7 @@ def import_(memory: Memory, arguments: Namespace) -> None:
 @_command
 def clear_cache_(memory: Memory, arguments: Namespace) -> None:
     count = memory.clear_cache()
-    show_json({"deleted": count}) if arguments.json else show(f"Dropped {counted(count, 'cached answer')}.")
+    respond(arguments, {"deleted": count}, f"Dropped {counted(count, 'cached answer')}.")
 
 
 @_command
@@ -160,27 +139,20 @@ def reset_(memory: Memory, arguments: Namespace) -> None:
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise RecallError("cancelled", "Nothing was erased.", "Answer y, or pass --yes.")
     memory.reset()
-    show_json({"reset": True}) if arguments.json else show("The memory is empty.")
+    respond(arguments, {"reset": True}, "The memory is empty.")
 
 
-def migrate_(arguments: Namespace) -> int:
+def migrate_(arguments: Namespace) -> None:
     copied = migrate_memory(configure(settings_from(arguments)))
-    if arguments.json:
-        show_json({"copied": copied})
-        return 0
-    counts = (counted(copied[f"{name}s"], name) for name in ("note", "answer", "session", "key"))
-    show(f"Copied {', '.join(counts)} and the audit log. Keep the store setting to use them. The file is as it was.")
-    return 0
+    counts = ", ".join(counted(copied[f"{name}s"], name) for name in ("note", "answer", "session", "key"))
+    done = f"Copied {counts} and the audit log. Keep the store setting to use them. The file is as it was."
+    respond(arguments, {"copied": copied}, done)
 
 
-def graph_(arguments: Namespace) -> int:
+def graph_(arguments: Namespace) -> None:
     with open_recall(arguments) as recall:
         graph = recall.project.graph(arguments.topic)
     mermaid = graph_as_mermaid(graph)
     if arguments.out:
         write_file(Path(arguments.out), graph_as_html(graph) if ".htm" in arguments.out[-5:].lower() else mermaid)
-    if arguments.json:
-        show_json({"mermaid": mermaid, "nodes": graph.nodes, "links": graph.links, "left_out": graph.left_out})
-    else:
-        show(f"Wrote {arguments.out}." if arguments.out else mermaid)
-    return 0
+    respond(arguments, {"mermaid": mermaid} | vars(graph), f"Wrote {arguments.out}." if arguments.out else mermaid)

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import sys
+from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -45,6 +46,11 @@ def show(text: str = "", style: str = "", *, stderr: bool = False) -> None:
 
 def show_json(value: Any) -> None:
     print(json.dumps(jsonable(value)), flush=True)
+
+
+def respond(arguments: Namespace, data: object, *lines: str) -> None:
+    """The data with --json, and otherwise the lines."""
+    show_json(data) if arguments.json else show("\n".join(filter(None, lines)))
 
 
 def show_table(

@@ -232,9 +232,8 @@ def _names(text: str) -> list[str]:
 class _OneOrSeveral(argparse.Action):
     def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None) -> None:
         earlier = getattr(namespace, self.dest)
-        setattr(
-            namespace, self.dest, [*([earlier] if isinstance(earlier, str) else earlier), values] if earlier else values
-        )
+        given = [earlier] if isinstance(earlier, str) else earlier
+        setattr(namespace, self.dest, [*given, values] if given else values)
 
 
 class _BriefUsage(argparse.HelpFormatter):

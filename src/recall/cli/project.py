@@ -17,7 +17,7 @@ from recall.repo.enforcement import MAX_CHANGE_CHARACTERS
 _MOST_LISTED = 20
 
 
-def load_repository(arguments: Namespace) -> int:
+def load_repository(arguments: Namespace) -> None:
     with open_recall(arguments) as recall:
         folder = user_path(arguments.folder).resolve() if arguments.folder else recall.wiring.root
         is_elsewhere = folder.is_dir() and not any(folder.is_relative_to(root) for root in recall.project.roots)
@@ -27,7 +27,7 @@ def load_repository(arguments: Namespace) -> int:
         mismatches = recall.project.mismatches()
     if arguments.json:
         show_json(asdict(ingested) | asdict(mismatches) | {"in_review": in_review})
-        return 0
+        return
     show_warnings(ingested.skipped[:_MOST_LISTED], stderr=True)
     changes = f"{ingested.added:,} added, {ingested.updated:,} updated, {ingested.removed:,} removed"
     show(f"Files: {changes}, {ingested.unchanged:,} unchanged. {counted(ingested.commits, 'fix commit')}.")
@@ -43,7 +43,6 @@ def load_repository(arguments: Namespace) -> int:
         show(finding, "yellow")
     if len(findings) > _MOST_LISTED:
         show(f"… {len(findings) - _MOST_LISTED:,} more. --json lists them all.", "dim")
-    return 0
 
 
 def check_diff(arguments: Namespace) -> int:

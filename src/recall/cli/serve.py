@@ -14,7 +14,7 @@ from recall.cli.output import show, show_json
 from recall.core.errors import RecallError
 
 
-def serve(arguments: Namespace) -> int:
+def serve(arguments: Namespace) -> None:
     from recall.server.app import build_app
     from recall.server.running import run
     from recall.telemetry.logs import log_as_json
@@ -35,7 +35,6 @@ def serve(arguments: Namespace) -> int:
             if arguments.open:
                 threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
             run(app, listener)
-    return 0
 
 
 def _listen(host: str, port: int, *, has_keys: bool, may_move: bool) -> socket.socket:

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from recall.cli.data import sql_argument
 from recall.cli.opening import open_recall
-from recall.cli.output import show, show_json, show_warnings
+from recall.cli.output import respond, show, show_json, show_warnings
 from recall.cli.project import check_diff
 from recall.core.errors import RecallError
 from recall.core.notes import OPEN
@@ -16,25 +16,21 @@ from recall.memory.checks import violations
 from recall.memory.reuse.templates import make_template
 
 
-def teach(arguments: Namespace) -> int:
+def teach(arguments: Namespace) -> None:
     if arguments.sql is None:
-        return _teach_file(arguments)
+        _teach_file(arguments)
+        return
     with open_recall(arguments) as recall:
         note = recall.teach(arguments.question, sql_argument(arguments.sql))
         schema, rules = recall.schema(), recall.memory.list()
     show_warnings(violations(rules, note.sql or "", schema.sql_dialect), stderr=True)
-    if arguments.json:
-        show_json(note)
-        return 0
     template = make_template(note, schema)
     values = [" ".join(token.text for token in template.tokens[slot.first : slot.stop]) for slot in template.slots]
-    show(f'Taught "{note.text}" (v{note.version}).')
-    if values:
-        show(f"It will also answer with other values in place of: {', '.join(values)}.")
-    return 0
+    further = f"It will also answer with other values in place of: {', '.join(values)}." if values else ""
+    respond(arguments, note, f'Taught "{note.text}" (v{note.version}).', further)
 
 
-def _teach_file(arguments: Namespace) -> int:
+def _teach_file(arguments: Namespace) -> None:
     path = user_path(arguments.file or arguments.question or "")
     if not path.suffix or " " in path.suffix or (arguments.file and arguments.question):
         hint = 'Run `recall teach "QUESTION" "SQL"`, or `recall teach FILE`.'
@@ -44,11 +40,7 @@ def _teach_file(arguments: Namespace) -> int:
         encoding = recall.wiring.configuration.settings.encoding
         notes, warnings = teach_file(path, deps.notes, deps.database, encoding)
     show_warnings(warnings, stderr=True)
-    if arguments.json:
-        show_json({"notes": notes})
-    else:
-        show(f"Taught {counted(len(notes), 'question')}.")
-    return 0
+    respond(arguments, {"notes": notes}, f"Taught {counted(len(notes), 'question')}.")
 
 
 def check(arguments: Namespace) -> int:

@@ -1,6 +1,7 @@
 """What a question gets back."""
 
 from dataclasses import dataclass, field
+from operator import add
 from typing import Any, Literal
 
 from recall.core.findings import Finding, Verification, WebPage
@@ -19,12 +20,7 @@ class Usage:
     model_seconds: float = 0
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            self.model_calls + other.model_calls,
-            self.prompt_tokens + other.prompt_tokens,
-            self.completion_tokens + other.completion_tokens,
-            self.model_seconds + other.model_seconds,
-        )
+        return Usage(*map(add, vars(self).values(), vars(other).values()))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from recall.core.queries import Result
 from recall.core.turns import Turn
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Affected:
     """A note that was built on a changed rule, or a past answer (of kind `answer`) that used it."""
 
@@ -24,27 +24,11 @@ class Affected:
 
     @classmethod
     def of_note(cls, note: Note, reason: str) -> "Affected":
-        return cls(
-            id=note.id,
-            kind=note.kind,
-            topic=note.topic,
-            text=note.text,
-            sql=note.sql,
-            status=note.status,
-            reason=reason,
-        )
+        return cls(note.id, note.kind, note.topic, note.text, note.sql, note.status, reason)
 
     @classmethod
     def of_answer(cls, past: Turn, reason: str) -> "Affected":
-        return cls(
-            id=past.id,
-            kind="answer",
-            topic=past.question,
-            text=past.question,
-            sql=past.sql,
-            status="past",
-            reason=reason,
-        )
+        return cls(past.id, "answer", past.question, past.question, past.sql, "past", reason)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from recall.core.words import terms
 from recall.memory import lifecycle
 from recall.memory.cascade import hold_dependents
 from recall.memory.conflicts import speaking_of
-from recall.memory.drafting import corrected_note, new_note
+from recall.memory.drafting import Typed, corrected_note, new_note
 from recall.memory.repository import NoteRepository
 from recall.memory.subjects import is_named
 
@@ -31,9 +31,9 @@ def apply_correction(said: Correction, notes: NoteRepository, schema: Schema) ->
     with notes.store.transaction():
         if old := corrected_by(said, notes):
             check = old.check if said.text == old.text else None
-            new = corrected_note(old, None, said.text, None, check, "", caller.name, schema)
+            new = corrected_note(old, None, Typed(caller.name, said.text, check=check), schema)
             return correct(notes, old, replace(new, owner=caller.person if said.kind == "preference" else ""))
-        note = new_note(said.kind, said.topic, said.text, None, None, "", caller.name, notes.source or "", schema)
+        note = new_note(said.kind, said.topic, Typed(caller.name, said.text), notes.source or "", schema)
         change = lifecycle.remember(notes, note)
         # The rule was never written down, and so the queries that name its subject were written without it.
         return replace(change, affected=hold_dependents(notes, change.note, None, "was corrected"))

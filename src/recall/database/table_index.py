@@ -5,14 +5,10 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
 
-from recall.core.ports import Embedder
+from recall.core.ports import Embedder, Vectors
 from recall.core.schema import Schema, Table
 from recall.core.words import name_words, terms
-
-if TYPE_CHECKING:
-    from recall.core.ports import Vectors
 
 # What one of the question's words is worth to a table, by where the table has it.
 _IN_NAME, _IN_SCHEMA, _IN_COLUMN, _IN_COMMENT = 3.0, 2.0, 1.5, 0.7

@@ -1,8 +1,6 @@
 """Idle connections, kept for the next query."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Generic, Protocol, TypeVar
 
 
@@ -17,12 +15,8 @@ _MAX_CONNECTIONS = 10
 class Pool(Generic[C]):
     def __init__(self) -> None:
         self._idle: list[C] = []
-        self._slots = threading.BoundedSemaphore(_MAX_CONNECTIONS)
-
-    @contextmanager
-    def slot(self) -> Iterator[None]:
-        with self._slots:
-            yield
+        self.slots = threading.BoundedSemaphore(_MAX_CONNECTIONS)
+        """Held for as long as a connection is in use."""
 
     def take(self) -> C | None:
         try:

@@ -78,7 +78,7 @@ def borrowed(
     pool: Pool[Connection], connect: Callable[[], Connection], start: Callable[[Connection], T]
 ) -> Iterator[tuple[Connection, T]]:
     """A connection on which `start` has run, and what that gave. Whatever is left uncommitted is rolled back."""
-    with pool.slot():
+    with pool.slots:
         while True:
             is_new = (connection := pool.take()) is None
             connection = connection or connect()

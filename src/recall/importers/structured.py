@@ -13,18 +13,8 @@ from recall.memory.checks import valid_check
 from recall.sql.composing import all_of
 
 _TOPIC_WORDS = 6
-_NAMING_KEYS = (
-    "name",
-    "metric",
-    "topic",
-    "table",
-    "table_name",
-    "rule",
-    "text",
-    "description",
-    "definition",
-    "formula",
-)
+_NAME_KEYS = ("name", "metric", "topic", "table", "table_name")
+_TEXT_KEYS = ("rule", "text", "description", "definition", "formula")
 
 
 def table_notes(entry: Entry) -> Iterator[tuple[int, Note]]:
@@ -36,7 +26,7 @@ def _named_items(entry: Entry, keys: Sequence[str], name_key: str, text_key: str
     """A list's items. Each may also be written as `name: details`, and the list as a mapping of those."""
     items = []
     for item in entry.items(*keys):
-        if not isinstance(item.value, dict) or any(item.find(key) for key in _NAMING_KEYS):
+        if not isinstance(item.value, dict) or item.find(*_NAME_KEYS, *_TEXT_KEYS):
             items.append(item)
             continue
         for name, body in item.value.items():
@@ -94,7 +84,7 @@ def _join(join: Entry) -> str:
 
 
 def business_notes(entry: Entry) -> Iterator[tuple[int, Note]]:
-    if not any(entry.find(key) for key in ("metrics", "rules", "business_rules", "gotchas", "common_gotchas")):
+    if not entry.find("metrics", "rules", "business_rules", "gotchas", "common_gotchas"):
         raise entry.error('expected "metrics", "rules" or "gotchas"')
     for metric in _named_items(entry, ["metrics"], "name", "definition"):
         yield metric.line, _metric(metric)

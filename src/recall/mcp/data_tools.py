@@ -4,7 +4,7 @@ import asyncio
 import json
 from contextlib import aclosing
 from itertools import accumulate
-from typing import Any, get_args
+from typing import get_args
 
 from mcp.server.mcpserver import Context
 
@@ -13,10 +13,9 @@ from recall.core.answers import Answer
 from recall.core.events import Phase, Status, answer_in
 from recall.core.jsonable import jsonable_rows
 from recall.core.queries import Result
-from recall.mcp.tools import tool
+from recall.mcp.tools import Reply, tool
 from recall.memory.checks import violations
 
-Reply = dict[str, Any]
 # Clients cut a tool's result at about 25,000 tokens, and digits take a token for every two or three.
 _MOST_ROW_CHARACTERS = 40_000
 _PHASES = get_args(Phase)

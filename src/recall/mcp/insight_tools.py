@@ -21,10 +21,9 @@ from recall.insight.analysis import unsuitable
 from recall.insight.summary import summarize, summarize_simply
 from recall.insight.trees import read_rules, rules_diagram
 from recall.insight.verify import untraced
-from recall.mcp.tools import tool
+from recall.mcp.tools import Reply, tool
 from recall.sql.facts import query_facts
 
-Reply = dict[str, Any]
 ResultId = Annotated[str | None, Field(description="From execute_query or ask")]
 Rows = Annotated[list[dict[str, Any]] | None, Field(description="In place of a result_id", max_length=100_000)]
 _DECIMAL = re.compile(r"-?(?:(?:0|[1-9]\d*)\.\d+|\d{16,}|Infinity)|NaN")

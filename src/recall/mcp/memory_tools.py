@@ -2,7 +2,7 @@
 
 import json
 import textwrap
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -12,11 +12,10 @@ from recall.core.changes import Change
 from recall.core.errors import RecallError
 from recall.core.notes import OPEN, Note
 from recall.insight.graphs import graph_as_html, graph_as_mermaid
-from recall.mcp.repository_tool import fallout_of
-from recall.mcp.tools import some, tool
+from recall.mcp.repository_tool import mismatches_in
+from recall.mcp.tools import Reply, some, tool
 from recall.repo.briefing import DEFAULT_BUDGET
 
-Reply = dict[str, Any]
 Scope = Annotated[str | None, Field(description="A path pattern such as tests/**. Omit for the whole project")]
 Check = Annotated[
     dict[str, str] | None,
@@ -184,7 +183,7 @@ class MemoryTools:
             "replaced": change.replaced and _note(change.replaced),
             "may_contradict": [_note(other) for other in change.conflicts],
             "needs_review": some([item.topic for item in change.affected if item.status == "needs_review"]),
-            **(fallout_of(self._project) if note.check or status != "remembered" else {}),
+            **(mismatches_in(self._project) if note.check or status != "remembered" else {}),
             "next": " ".join(filter(None, steps)),
         }
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
@@ -12,9 +12,7 @@ from mcp.types import ListRootsResult
 
 from recall.app.project import Project
 from recall.app.workspace import Workspace
-from recall.mcp.tools import some, tool
-
-Reply = dict[str, Any]
+from recall.mcp.tools import Reply, some, tool
 
 
 def _client_roots(context: Context) -> ListRoots | ListRootsResult:
@@ -50,10 +48,10 @@ class RemoteRepositoryTool:
 def _read(project: Project, path: str, roots: Sequence[Path]) -> Reply:
     ingested, in_review = project.read_repository(path, roots)
     held = [f"{note.topic}: {note.status_reason}" for note in in_review]
-    return asdict(ingested) | {"skipped": some(ingested.skipped), "needs_review": some(held)} | fallout_of(project)
+    return asdict(ingested) | {"skipped": some(ingested.skipped), "needs_review": some(held)} | mismatches_in(project)
 
 
-def fallout_of(project: Project) -> Reply:
+def mismatches_in(project: Project) -> Reply:
     mismatches = project.mismatches()
     return {
         "violations": some([f'{v.path}:{v.line} {v.problem}, against "{v.topic}"' for v in mismatches.violations]),

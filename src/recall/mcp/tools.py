@@ -18,6 +18,7 @@ from recall.core.jsonable import jsonable
 
 F = TypeVar("F", bound=Callable[..., Any])
 _MOST_LISTED = 30
+Reply = dict[str, Any]
 Effect = Literal["reads", "adds", "retires"]
 
 

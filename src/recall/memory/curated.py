@@ -20,12 +20,6 @@ class LoadReport:
     """Entries that differ from what a person has said, and wait for one."""
     warnings: list[str] = field(default_factory=list)
 
-    @classmethod
-    def counting(cls, outcomes: Counter[str]) -> "LoadReport":
-        return cls(
-            outcomes["added"], outcomes["updated"], outcomes["unchanged"], outcomes["removed"], outcomes["in_review"]
-        )
-
 
 def sync_folder(notes: NoteRepository, folder: str, filed: Sequence[Note]) -> LoadReport:
     """In one transaction: store what is new or edited, and retire what the folder no longer has."""
@@ -51,7 +45,7 @@ def sync_folder(notes: NoteRepository, folder: str, filed: Sequence[Note]) -> Lo
     warnings = [
         f'"{note.topic}" replaces the note from {note.file}. `recall memory undo` brings that back.' for note in taken
     ]
-    return replace(LoadReport.counting(outcomes), warnings=warnings)
+    return LoadReport(**outcomes, warnings=warnings)
 
 
 def _overruled(notes: Sequence[Note]) -> set[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from recall.core.errors import RecallError
 from recall.core.notes import ADVICE_KINDS, PROJECT_KINDS, Kind, Note, topic_key
@@ -25,33 +25,25 @@ def valid_kind(kind: str, choices: Collection[Kind]) -> Kind:
     raise RecallError("bad_note", f"{kind!r} is not a kind of note here.", f"Use one of: {', '.join(choices)}.")
 
 
-def new_note(
-    kind: str,
-    topic: str,
-    text: str,
-    scope: str | None,
-    check: object,
-    reason: str,
-    author: str,
-    source: str,
-    schema: Schema | None,
-) -> Note:
+@dataclass(frozen=True)
+class Typed:
+    """What a person gave for a note, not yet checked."""
+
+    author: str
+    text: str
+    scope: str | None = None
+    check: object = None
+    reason: str = ""
+
+
+def new_note(kind: str, topic: str, typed: Typed, source: str, schema: Schema | None) -> Note:
     """Raises `bad_note`, or `unknown_table` or `unknown_column` for a check that names what is not there."""
     valid = valid_kind(kind, _STATED_KINDS)
     note = Note(kind=valid, topic=_topic(topic), text="", source="" if valid in PROJECT_KINDS else source)
-    return _filled(note, text, scope, check, reason, author, schema)
+    return _filled(note, typed, schema)
 
 
-def corrected_note(
-    old: Note,
-    topic: str | None,
-    text: str,
-    scope: str | None,
-    check: object,
-    reason: str,
-    author: str,
-    schema: Schema | None,
-) -> Note:
+def corrected_note(old: Note, topic: str | None, typed: Typed, schema: Schema | None) -> Note:
     """It keeps the old note's kind, database and tables. The old check was part of what was wrong, and is not kept."""
     if old.sql:
         raise RecallError(
@@ -69,21 +61,19 @@ def corrected_note(
         depends_on=tables,
         payload=replace(inherited, since=old.since),
     )
-    return _filled(note, text, scope or old.scope, check, reason, author, schema)
+    return _filled(note, replace(typed, scope=typed.scope or old.scope), schema)
 
 
-def _filled(
-    note: Note, text: str, scope: str | None, check: object, reason: str, author: str, schema: Schema | None
-) -> Note:
-    if not (text := _text("text", text, MAX_TEXT_LENGTH)):
+def _filled(note: Note, typed: Typed, schema: Schema | None) -> Note:
+    if not (text := _text("text", typed.text, MAX_TEXT_LENGTH)):
         raise RecallError("bad_note", "The note has no text.", "Say what should be remembered.")
     note = replace(
         note,
         text=text,
-        scope=_text("scope", scope or "", MAX_TOPIC_LENGTH) or None,
-        check=valid_check(check),
-        reason=_text("reason", reason, MAX_TEXT_LENGTH),
-        author=author,
+        scope=_text("scope", typed.scope or "", MAX_TOPIC_LENGTH) or None,
+        check=valid_check(typed.check),
+        reason=_text("reason", typed.reason, MAX_TEXT_LENGTH),
+        author=typed.author,
     )
     if schema is None or note.kind in PROJECT_KINDS:
         return note

@@ -13,7 +13,7 @@ def purge(notes: NoteRepository, reference: str, scope: str | None) -> Change:
     """An id purges that one version. A topic purges every version, and those that they replaced."""
     store = notes.store
     with store.transaction():
-        named = notes.named(reference, scope) or _cached_under(notes, reference)
+        named = notes.named(reference, scope) or notes.versions(Note(kind="example", topic=reference, text=reference))
         if not named:
             raise notes.no_such_topic(reference)
         doomed = named if named[0].id == reference.strip() else notes.lineage(named, forwards=False)
@@ -33,16 +33,6 @@ def purge(notes: NoteRepository, reference: str, scope: str | None) -> Change:
     return Change(
         None, affected=[replace(item, reason=left[item.id].status_reason) for item in affected if item.id in left]
     )
-
-
-def reset(notes: NoteRepository) -> None:
-    notes.store.clear()
-    notes.store.scrub_files()
-
-
-def _cached_under(notes: NoteRepository, question: str) -> list[Note]:
-    asked = Note(kind="example", topic=question, text=question)
-    return notes.versions(asked)
 
 
 def _erase_traces(notes: NoteRepository, doomed: list[Note]) -> None:

@@ -79,14 +79,15 @@ class Restatements:
         said, old = {*claim(sentence)}, {*claim(retired.text)}
         if not said & old:
             return False
-        is_quoted = said >= old and _key(retired.text) in _key(sentence)
+        is_quoted = said >= old and topic_key(retired.text) in topic_key(sentence)
         if not is_quoted and not _is_close(sentence, retired):
             return False
         # The rule that holds now is worded much like the old one, and so is any file that has caught up with it.
         holding = (note for note in self._current if note.scope in (None, retired.scope) or note.id in self._successors)
         current = [part for note in holding for part in _whole_and_parts(note.text)]
         if is_quoted:
-            return not any(_key(retired.text) in _key(part) and _key(part) in _key(sentence) for part in current)
+            quoting = (key for key in map(topic_key, current) if topic_key(retired.text) in key)
+            return not any(key in topic_key(sentence) for key in quoting)
         return all(_likeness(said, old) > _likeness(said, {*claim(part)}) for part in current)
 
 
@@ -101,11 +102,6 @@ def _is_close(sentence: str, retired: _Retired) -> bool:
     # One that drops part of what was overturned and adds words of its own is saying something else.
     needed = len(retired.overturned) * (1 if len(own) > 1 else 0.5)
     return len(shared) >= max(2, len(old) * 0.6, len(said) * 0.3) and len(retired.overturned & {*said}) >= needed
-
-
-@lru_cache(maxsize=2000)
-def _key(text: str) -> str:
-    return topic_key(text)
 
 
 def without_purged(digests: Collection[str], text: str) -> str:

@@ -5,15 +5,11 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from recall.core.errors import RecallError
-from recall.core.ports import Embedder, Operator
+from recall.core.ports import Embedder, Operator, Vectors
 from recall.models.minilm import MiniLM
 from recall.models.ollama import ollama_url
-
-if TYPE_CHECKING:
-    from recall.core.ports import Vectors
 
 DEFAULT_EMBEDDERS = {"ollama": "nomic-embed-text", "gemini": "gemini-embedding-2"}
 Fetch = Callable[[Sequence[str], bool], list[list[float]]]
@@ -75,7 +71,7 @@ class HostedEmbedder:
             logging.getLogger("recall").warning("%s failed (%s), so search uses keywords for now.", self.name, cause)
             return None
 
-    def _queries(self, texts: Sequence[str]) -> "Vectors":
+    def _queries(self, texts: Sequence[str]) -> Vectors:
         """Kept for a while: a question is searched for in every layer, and compared with the same taught ones."""
         import numpy as np
 
@@ -84,11 +80,11 @@ class HostedEmbedder:
             recent.update(zip(new, self._centred(new, is_query=True), strict=True))
         return np.stack([recent[text] for text in texts])
 
-    def _centred(self, texts: Sequence[str], is_query: bool) -> "Vectors":
+    def _centred(self, texts: Sequence[str], is_query: bool) -> Vectors:
         """These models give any two texts a high cosine. Taking away what all texts share brings that near 0."""
         return _unit(self._units(texts, is_query) - self._centre(is_query))
 
-    def _units(self, texts: Sequence[str], is_query: bool) -> "Vectors":
+    def _units(self, texts: Sequence[str], is_query: bool) -> Vectors:
         import numpy as np
 
         batches = ([text[:_LONGEST_TEXT] for text in texts[at : at + _BATCH]] for at in range(0, len(texts), _BATCH))
@@ -98,7 +94,7 @@ class HostedEmbedder:
         return _unit(vectors)
 
 
-def _unit(vectors: "Vectors") -> "Vectors":
+def _unit(vectors: Vectors) -> Vectors:
     import numpy as np
 
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-3), np.float32)

@@ -8,15 +8,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from recall.core.errors import RecallError
-from recall.core.ports import Operator
+from recall.core.ports import Operator, Vectors
 from recall.models.hub import Hub
 from recall.models.vector_cache import kept_vectors
-
-if TYPE_CHECKING:
-    from recall.core.ports import Vectors
 
 _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _TOKENIZER = "tokenizer.json"
@@ -76,7 +73,7 @@ class MiniLM:
 
 
 @lru_cache(maxsize=4096)
-def _embed(folder: Path, text: str) -> "Vectors":
+def _embed(folder: Path, text: str) -> Vectors:
     import numpy as np
 
     tokenizer, session = _load(folder)

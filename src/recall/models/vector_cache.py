@@ -5,13 +5,11 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from recall.core.ports import Vectors
+from recall.core.ports import Vectors
 
 
-def kept_vectors(path: Path, texts: Sequence[str], embed: Callable[[str], "Vectors"]) -> list["Vectors"]:
+def kept_vectors(path: Path, texts: Sequence[str], embed: Callable[[str], Vectors]) -> list[Vectors]:
     """They are kept by the text's hash. A cache that cannot be used is done without."""
     import numpy as np
 

@@ -1,5 +1,6 @@
 """What several engines' catalogs have in common."""
 
+import hashlib
 import re
 from pathlib import Path
 
@@ -32,6 +33,10 @@ def spelled(name: str, dialect: Dialect) -> str:
     """Quoted only where it has to be."""
     is_plain = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) and name.lower() not in reserved_words(dialect)
     return name if is_plain else dialect.quote_name(name)
+
+
+def fingerprint_of(catalog: object) -> str:
+    return hashlib.sha256(repr(catalog).encode()).hexdigest()
 
 
 def file_version(path: Path) -> tuple[int, ...]:

@@ -1,6 +1,5 @@
 """DuckDB, shut off from every file, URL and extension but those that it was opened on."""
 
-import hashlib
 import json
 import tempfile
 import threading
@@ -12,17 +11,19 @@ from typing import Any, Protocol
 
 import duckdb
 
-from recall.core.dialect import quote_name, quoted
+from recall.core.dialect import quoted
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
 from recall.core.schema import Column, ForeignKey, Schema, Table
-from recall.sources.catalogs import column_kind, enum_labels, file_version, spelled
-from recall.sources.faults import ROW_COST, SAMPLED_CHARACTERS, check_cost, matched_fault, query_fault, timed_out
+from recall.sources.catalogs import column_kind, enum_labels, file_version, fingerprint_of, spelled
+from recall.sources.faults import matched_fault, query_fault, timed_out
+from recall.sources.limits import check_cost, cost_of, sample_sql
 from recall.sql.dialects.duckdb import DIALECT
 
 Connection = duckdb.DuckDBPyConnection
 
 MEMORY_LIMIT = "1GB"
+_PAIRING_STEPS = ("CROSS_PRODUCT", "NESTED_LOOP_JOIN", "BLOCKWISE_NL_JOIN")
 _FAULTS: tuple[tuple[str, ErrorCode], ...] = (
     (r'(?:Referenced column|does not have a column named) "(?P<name>[^"]+)"', "unknown_column"),
     (r"Table with name (?P<name>\S+) does not exist|Referenced table .* not found", "unknown_table"),
@@ -113,33 +114,26 @@ class DuckDBSource:
         if self._known is None or self._known[0] != version:
             with self._opener.connect() as connection:
                 # Rows may have changed too, so the version is part of the fingerprint and the samples are taken again.
-                fingerprint = hashlib.sha256(repr(version).encode()).hexdigest()
+                fingerprint = fingerprint_of(version)
                 self._known = version, _read_schema(connection, self._opener.notices(), fingerprint)
         return self._known[1]
 
     def sample(self, table: Table, columns: Sequence[Column], limits: Limits) -> list[Row]:
-        outputs = ", ".join(f"left({quote_name(column.name)}::text, {SAMPLED_CHARACTERS})" for column in columns)
         with self._limited(limits, Cancellation()) as connection:
-            return connection.execute(
-                f"SELECT {outputs} FROM {table.qualified_name(DIALECT)} LIMIT {limits.rows}"
-            ).fetchall()
+            return connection.execute(sample_sql(table, columns, limits, DIALECT)).fetchall()
 
     def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
         with self._limited(limits, cancellation) as connection:
-            if [statement.type for statement in connection.extract_statements(query.executable)] != [
-                duckdb.StatementType.SELECT
-            ]:
+            statements = connection.extract_statements(query.executable)
+            if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
                 raise query_fault("refused", "it is not one SELECT")
             (plan,) = json.loads(connection.execute(f"EXPLAIN (FORMAT JSON) {query.executable}").fetchall()[0][1])[-1:]
-            visited = _rows(plan)[1]
-            cost = round(ROW_COST * (visited if query.stops_after is None else min(visited, query.stops_after)), 2)
-            check_cost(cost, limits)
+            check_cost(cost := cost_of(_rows(plan)[1], query), limits)
             cancellation.check()
             rows = connection.execute(query.executable).fetchmany(limits.rows + 1)
-            columns, types = ([str(column[place]) for column in connection.description or ()] for place in (0, 1))
-        return Result(
-            query.sql, columns, [name.lower() for name in types], rows[: limits.rows], len(rows) > limits.rows, cost
-        )
+            described = connection.description or ()
+        columns, types = [column[0] for column in described], [str(column[1]).lower() for column in described]
+        return Result(query.sql, columns, types, rows[: limits.rows], len(rows) > limits.rows, cost)
 
     def close(self) -> None:
         self._opener.close()
@@ -175,11 +169,7 @@ def _rows(step: Mapping[str, Any]) -> tuple[float, float]:
     """How many rows a step gives, and how many are visited to that end."""
     children = [_rows(child) for child in step.get("children", ())]
     sizes = [size for size, _ in children] or [1]
-    paired = (
-        sizes[0] * sizes[-1]
-        if step["name"].strip() in ("CROSS_PRODUCT", "NESTED_LOOP_JOIN", "BLOCKWISE_NL_JOIN")
-        else 0
-    )
+    paired = sizes[0] * sizes[-1] if step["name"].strip() in _PAIRING_STEPS else 0
     size = float(step.get("extra_info", {}).get("Estimated Cardinality") or paired or max(sizes))
     return size, max(size, paired) + sum(visited for _, visited in children)
 
@@ -198,16 +188,8 @@ def _read_schema(connection: Connection, notices: Mapping[str, tuple[str, ...]],
     for namespace, table, _, name, declared, nullable, comment in sorted(
         read("table_name, column_index, column_name, data_type, is_nullable, coalesce(comment, '')", "duckdb_columns")
     ):
-        labels = enum_labels(declared)
-        column = Column(
-            name,
-            sql_name("main", name),
-            "ENUM" if labels else declared,
-            column_kind(declared),
-            nullable,
-            comment,
-            labels,
-        )
+        labels, kind = enum_labels(declared), column_kind(declared)
+        column = Column(name, sql_name("main", name), "ENUM" if labels else declared, kind, nullable, comment, labels)
         columns[namespace, table].append(column)
     fields = "table_name, constraint_type, constraint_column_names, referenced_table, referenced_column_names"
     keys = defaultdict(list)
@@ -233,7 +215,5 @@ def _read_schema(connection: Connection, notices: Mapping[str, tuple[str, ...]],
         )
         for namespace, name, comment, definition in sorted([*stored, *views])
     )
-    custom = (
-        frozenset(name.lower() for _, name in read("function_name", "duckdb_functions")) if not notices else frozenset()
-    )
+    custom = frozenset(name.lower() for _, name in ([] if notices else read("function_name", "duckdb_functions")))
     return Schema(DIALECT, tables, ("main",), fingerprint, custom_functions=custom)

@@ -6,10 +6,6 @@ from collections.abc import Iterable
 from recall.core.errors import ErrorCode, RecallError, UnknownNameError
 from recall.core.queries import Limits
 
-SAMPLED_CHARACTERS = 300
-# PostgreSQL's price for handling one row, so that one max_cost setting suits every engine.
-ROW_COST = 0.01
-
 _HINTS: dict[ErrorCode, str] = {
     "unknown_column": "`recall schema TABLE` lists a table's columns.",
     "unknown_table": "Check the table names and aliases. `recall schema` lists the tables.",
@@ -44,12 +40,3 @@ def timed_out(limits: Limits) -> RecallError:
         f"The query was stopped after {limits.seconds:g} s.",
         "Filter or aggregate so that it reads less, or raise the timeout setting.",
     )
-
-
-def check_cost(cost: float, limits: Limits) -> None:
-    if cost > limits.cost:
-        raise RecallError(
-            "too_expensive",
-            f"The query was not run: its estimated cost is {cost:,.0f}, and the limit is {limits.cost:,.0f}.",
-            "Give every join a condition, add a filter or a LIMIT, or raise the max_cost setting.",
-        )

@@ -1,6 +1,5 @@
 """A MySQL or MariaDB database. Every statement runs in a read-only transaction that is rolled back."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -14,7 +13,9 @@ from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
 from recall.core.schema import Column, Schema, Table
 from recall.drivers.pool import Pool
-from recall.sources.faults import ROW_COST, SAMPLED_CHARACTERS, check_cost, matched_fault, query_fault, timed_out
+from recall.sources.catalogs import fingerprint_of
+from recall.sources.faults import matched_fault, query_fault, timed_out
+from recall.sources.limits import CATALOG_LIMITS, check_cost, cost_of, sample_sql
 from recall.sources.mysql_catalog import read_catalog, to_schema
 from recall.sources.urls import ServerUrl
 from recall.sql.dialects.mysql import DIALECT
@@ -22,7 +23,6 @@ from recall.sql.dialects.mysql import DIALECT
 Connection = pymysql.connections.Connection
 
 _OPTIONS = ("charset", "ssl_ca", "ssl_cert", "ssl_key", "unix_socket")
-_CATALOG_LIMITS = Limits(rows=0, seconds=60, cost=0)
 # The other modes change how quotes, backslashes or names are read, and the guard must read them as the server does.
 _HARMLESS_MODES = ("ONLY_FULL_GROUP_BY", "PIPES_AS_CONCAT", "NO_UNSIGNED_SUBTRACTION")
 _TYPE_NAMES = {
@@ -62,17 +62,16 @@ class MySQLSource:
         self._schema: Schema | None = None
 
     def schema(self) -> Schema:
-        with self._transaction(_CATALOG_LIMITS, Cancellation()) as connection:
+        with self._transaction(CATALOG_LIMITS, Cancellation()) as connection:
             catalog = read_catalog(connection, next(iter(self.url.path), ""))
-            fingerprint = hashlib.sha256(repr(catalog).encode()).hexdigest()
+            fingerprint = fingerprint_of(catalog)
             if self._schema is None or self._schema.fingerprint != fingerprint:
                 self._schema = to_schema(catalog, fingerprint)
             return self._schema
 
     def sample(self, table: Table, columns: Sequence[Column], limits: Limits) -> list[Row]:
-        outputs = ", ".join(f"left({DIALECT.quote_name(column.name)}, {SAMPLED_CHARACTERS})" for column in columns)
         with self._transaction(limits, Cancellation()) as connection, connection.cursor() as cursor:
-            cursor.execute(f"SELECT {outputs} FROM {table.qualified_name(DIALECT)} LIMIT {limits.rows}")
+            cursor.execute(sample_sql(table, columns, limits, DIALECT))
             return list(cursor.fetchall())
 
     def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
@@ -87,17 +86,15 @@ class MySQLSource:
             with suppress(pymysql.OperationalError):
                 cursor.close()
             cancellation.check()
-        types = [_TYPE_NAMES.get(column[1], "text") for column in described]
-        return Result(
-            query.sql, [column[0] for column in described], types, rows[: limits.rows], len(rows) > limits.rows, cost
-        )
+        columns, types = [each[0] for each in described], [_TYPE_NAMES.get(each[1], "text") for each in described]
+        return Result(query.sql, columns, types, rows[: limits.rows], len(rows) > limits.rows, cost)
 
     def close(self) -> None:
         self._pool.close()
 
     @contextmanager
     def _transaction(self, limits: Limits, cancellation: Cancellation) -> Iterator[Connection]:
-        with self._pool.slot():
+        with self._pool.slots:
             connection = self._begin(limits)
             try:
                 with cancellation.calling(lambda: self._interrupt(connection)):
@@ -117,10 +114,9 @@ class MySQLSource:
             try:
                 connection = connection or self._connect()
                 limit = f"max_execution_time = {max(1, round(limits.seconds * 1000))}"
+                limit = f"max_statement_time = {limits.seconds:f}" if _is_mariadb(connection) else limit
                 with connection.cursor() as cursor:
-                    cursor.execute(
-                        f"SET {f'max_statement_time = {limits.seconds:f}' if _is_mariadb(connection) else limit}"
-                    )
+                    cursor.execute(f"SET {limit}")
                     cursor.execute("START TRANSACTION READ ONLY")
             except (pymysql.Error, OSError, RuntimeError) as error:
                 # An idle connection may have outlived its server, so only a new one's failure counts.
@@ -182,4 +178,4 @@ def _cost(connection: Connection, query: CheckedQuery) -> float:
         before, is_keyed = loops[step["id"]], "Using where" in remarks and "join buffer" in remarks
         visited += before + rows if is_keyed and "hash join" in remarks else before * rows
         loops[step["id"]] = max(before, rows) if is_keyed else before * rows
-    return round(ROW_COST * (visited if query.stops_after is None else min(visited, query.stops_after)), 2)
+    return cost_of(visited, query)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pymysql
@@ -49,8 +50,7 @@ def read_catalog(connection: pymysql.connections.Connection, database: str) -> C
 
 
 def to_schema(catalog: Catalog, fingerprint: str) -> Schema:
-    def spell(name: str) -> str:
-        return spelled(name, DIALECT)
+    spell = partial(spelled, dialect=DIALECT)
 
     def sql_name(namespace: str, name: str) -> str:
         return spell(name) if namespace == catalog.database else f"{spell(namespace)}.{spell(name)}"

@@ -8,19 +8,17 @@ from typing import Any
 import psycopg
 from psycopg.sql import Literal
 
-from recall.core.dialect import quote_name
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
 from recall.core.schema import Column, Schema, Table
 from recall.drivers.pool import Pool
 from recall.drivers.postgres import Connection, PostgresAddress, borrowed
-from recall.sources.faults import SAMPLED_CHARACTERS, check_cost, query_fault, timed_out
+from recall.sources.faults import query_fault, timed_out
+from recall.sources.limits import CATALOG_LIMITS, check_cost, sample_sql
 from recall.sources.postgres_catalog import read_fingerprint, read_schema
 from recall.sources.postgres_isolation import TENANT_SETTING, Tenancy, isolated
 from recall.sources.postgres_values import exact_rows, load_values_exactly
 from recall.sql.dialects.postgres import DIALECT
-
-_CATALOG_LIMITS = Limits(rows=0, seconds=60, cost=0)
 
 _BEGIN = """BEGIN READ ONLY; SET LOCAL statement_timeout = {milliseconds};
     SET LOCAL extra_float_digits = 3; SET LOCAL cursor_tuple_fraction = 1; SET LOCAL jit = off"""
@@ -64,7 +62,7 @@ class PostgresSource:
             moment = rows.fetchone()
         if self._seen and self._seen[0] == moment:
             return self._seen[1]
-        with self._transaction(_CATALOG_LIMITS, Cancellation()) as connection:
+        with self._transaction(CATALOG_LIMITS, Cancellation()) as connection:
             fingerprint, schema = read_fingerprint(connection), self._seen[1] if self._seen else None
             if schema is None or schema.fingerprint != fingerprint:
                 schema = read_schema(connection, fingerprint)
@@ -73,11 +71,8 @@ class PostgresSource:
         return schema
 
     def sample(self, table: Table, columns: Sequence[Column], limits: Limits) -> list[Row]:
-        outputs = ", ".join(f"left({quote_name(column.name)}::text, {SAMPLED_CHARACTERS})" for column in columns)
         with self._transaction(limits, Cancellation()) as connection:
-            return connection.execute(
-                f"SELECT {outputs} FROM {table.qualified_name(DIALECT)} LIMIT {limits.rows}"
-            ).fetchall()
+            return connection.execute(sample_sql(table, columns, limits, DIALECT)).fetchall()
 
     def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
         # Asking for binary rows uses the protocol that refuses a second statement.

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from recall.core.dialect import quote_name
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
 from recall.core.schema import Column, Schema, Table
 from recall.drivers.pool import Pool
-from recall.sources.catalogs import file_version
-from recall.sources.faults import SAMPLED_CHARACTERS, check_cost, matched_fault, timed_out
+from recall.sources.catalogs import file_version, fingerprint_of
+from recall.sources.faults import matched_fault, timed_out
+from recall.sources.limits import check_cost, sample_sql
 from recall.sources.sqlite_catalog import read_schema
 from recall.sources.sqlite_cost import estimate_cost
 from recall.sql.dialects.sqlite import DIALECT
@@ -46,18 +46,15 @@ class SQLiteSource:
             version = file_version(self._path), connection.execute("PRAGMA schema_version").fetchall()
             if self._schema is None or version != self._version:
                 definitions = connection.execute("SELECT sql FROM sqlite_master ORDER BY name").fetchall()
-                fingerprint = hashlib.sha256(repr(definitions).encode()).hexdigest()
+                fingerprint = fingerprint_of(definitions)
                 if self._schema is None or self._schema.fingerprint != fingerprint:
                     self._schema = read_schema(connection, fingerprint)
                 self._version = version
             return self._schema
 
     def sample(self, table: Table, columns: Sequence[Column], limits: Limits) -> list[Row]:
-        outputs = ", ".join(f"substr(CAST({quote_name(c.name)} AS TEXT), 1, {SAMPLED_CHARACTERS})" for c in columns)
         with self._connect() as connection, _limited(connection, limits, Cancellation()):
-            return connection.execute(
-                f"SELECT {outputs} FROM {table.qualified_name(DIALECT)} LIMIT {limits.rows}"
-            ).fetchall()
+            return connection.execute(sample_sql(table, columns, limits, DIALECT)).fetchall()
 
     def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
         with self._connect() as connection, _limited(connection, limits, cancellation):

@@ -95,10 +95,7 @@ def _ignores_case(connection: sqlite3.Connection, table: str, column: str) -> bo
 def _sql_name(name: str) -> str:
     """Python does not expose SQLite's keywords, so ask the engine whether the bare name works."""
     if re.fullmatch(r"[A-Za-z_]\w*", name):
-        with closing(sqlite3.connect(":memory:")) as probe:
-            try:
-                if probe.execute(f"SELECT {name} FROM (SELECT 'bare' AS {quote_name(name)})").fetchone() == ("bare",):
-                    return name
-            except sqlite3.OperationalError:
-                pass
+        with closing(sqlite3.connect(":memory:")) as probe, suppress(sqlite3.OperationalError):
+            if probe.execute(f"SELECT {name} FROM (SELECT 'bare' AS {quote_name(name)})").fetchone() == ("bare",):
+                return name
     return quote_name(name)

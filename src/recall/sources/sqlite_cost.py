@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from recall.core.dialect import quote_name
 from recall.core.queries import CheckedQuery
-from recall.sources.faults import ROW_COST
+from recall.sources.limits import cost_of
 
 _COUNTED_ROWS = 100_000
 _SMALLEST_ROW_BYTES = 8
@@ -40,8 +40,7 @@ def estimate_cost(connection: sqlite3.Connection, query: CheckedQuery, file_byte
                 total += visited(step) * (loops if detail.startswith("CORRELATED") else 1)
         return total
 
-    rows = visited(0)
-    return round(ROW_COST * (rows if query.stops_after is None else min(rows, query.stops_after)), 2)
+    return cost_of(visited(0), query)
 
 
 def _size(connection: sqlite3.Connection, table: str, file_bytes: int) -> float:

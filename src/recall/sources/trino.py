@@ -1,13 +1,14 @@
 """A Trino cluster. Every query runs there whole, and only its first rows are fetched."""
 
-import hashlib
 import json
 import math
+import re
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import trino
@@ -17,24 +18,16 @@ from recall.core.dialect import quote_name, quoted
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
 from recall.core.schema import Column, Schema, Table
-from recall.sources.catalogs import column_kind, spelled
-from recall.sources.faults import ROW_COST, SAMPLED_CHARACTERS, check_cost, matched_fault, query_fault, timed_out
+from recall.sources.catalogs import column_kind, fingerprint_of, spelled
+from recall.sources.faults import matched_fault, query_fault, timed_out
+from recall.sources.limits import CATALOG_LIMITS, check_cost, cost_of, sample_sql
 from recall.sources.urls import ServerUrl
 from recall.sql.dialects.trino import DIALECT
 
-_CATALOG_LIMITS = Limits(rows=0, seconds=60, cost=0)
 _SYSTEM_CATALOGS = ("system", "jmx")
 # A catalog that takes longer than this to list is kept for so many times as long as it took.
 _SLOW_SECONDS, _KEPT_FOR = 3, 30
-_WRITING_STEPS = (
-    "TableWriter",
-    "TableCommit",
-    "TableDelete",
-    "TableUpdate",
-    "MergeWriter",
-    "Statistics",
-    "TableExecute",
-)
+_WRITING_STEP = re.compile("Table(?:Writer|Commit|Delete|Update|Execute)|MergeWriter|Statistics")
 _NAMING_FAULTS: tuple[tuple[str, ErrorCode], ...] = (
     ("Column '(?P<name>[^']+)' cannot be resolved", "unknown_column"),
     (r"Table '(?:[^']*\.)?(?P<name>[^'.]+)' does not exist", "unknown_table"),
@@ -63,12 +56,12 @@ class TrinoSource:
         start = time.monotonic()
         if self._schema and start < self._good_until:
             return self._schema
-        with self._cursor(_CATALOG_LIMITS, Cancellation()) as cursor:
+        with self._cursor(CATALOG_LIMITS, Cancellation()) as cursor:
             catalogs = [name for (name,) in cursor.execute("SHOW CATALOGS").fetchall() if name not in _SYSTEM_CATALOGS]
             if self.url.path and self.url.path[0] not in catalogs:
                 raise self.url.unreachable(f"it has no catalog {self.url.path[0]}, only {', '.join(catalogs)}")
             listed = [row for catalog in catalogs for row in self._list(cursor, catalog)]
-        fingerprint = hashlib.sha256(repr(listed).encode()).hexdigest()
+        fingerprint = fingerprint_of(listed)
         if self._schema is None or self._schema.fingerprint != fingerprint:
             self._schema = _to_schema(listed, ".".join(self.url.path), fingerprint)
         taken = time.monotonic() - start
@@ -76,11 +69,8 @@ class TrinoSource:
         return self._schema
 
     def sample(self, table: Table, columns: Sequence[Column], limits: Limits) -> list[Row]:
-        outputs = ", ".join(
-            f"substr(try_cast({quote_name(c.name)} AS varchar), 1, {SAMPLED_CHARACTERS})" for c in columns
-        )
         with self._cursor(limits, Cancellation()) as cursor:
-            cursor.execute(f"SELECT {outputs} FROM {table.qualified_name(DIALECT)} LIMIT {limits.rows}")
+            cursor.execute(sample_sql(table, columns, limits, DIALECT, "try_cast"))
             return list(map(tuple, cursor.fetchall()))
 
     def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
@@ -88,9 +78,7 @@ class TrinoSource:
             steps = _read_only_steps(cursor.execute(f"EXPLAIN (FORMAT JSON) {query.executable}").fetchall()[0][0])
             # An estimate that Trino does not have is "NaN". The known ones are then a lower bound.
             sizes = [float(estimate["outputRowCount"]) for step in steps for estimate in step.get("estimates", ())[:1]]
-            visited = sum(size for size in sizes if math.isfinite(size))
-            cost = round(ROW_COST * (visited if query.stops_after is None else min(visited, query.stops_after)), 2)
-            check_cost(cost, limits)
+            check_cost(cost := cost_of(sum(size for size in sizes if math.isfinite(size)), query), limits)
             cancellation.check()
             rows = list(map(tuple, cursor.execute(query.executable).fetchmany(limits.rows + 1)))
             cancellation.check()  # A cancelled query may end as if it had no more rows.
@@ -177,15 +165,13 @@ def _read_only_steps(plan: str) -> list[dict[str, Any]]:
         steps = list(json.loads(plan).values())
         for step in steps:
             steps += step["children"]
-    if not steps or any(step["name"].startswith(_WRITING_STEPS) for step in steps):
+    if not steps or any(_WRITING_STEP.match(step["name"]) for step in steps):
         raise query_fault("refused", "its plan does more than read")
     return steps
 
 
 def _to_schema(listed: Sequence[Any], home: str, fingerprint: str) -> Schema:
-    def spell(name: str) -> str:
-        return spelled(name, DIALECT)
-
+    spell = partial(spelled, dialect=DIALECT)
     columns: dict[tuple[str, str, str], list[Column]] = defaultdict(list)
     for namespace, table, _, name, declared, nullable, comment, definition in listed:
         column = Column(name, spell(name), declared, column_kind(declared), nullable != "NO", comment)

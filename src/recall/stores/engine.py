@@ -4,12 +4,10 @@ import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from recall.core.errors import RecallError
-
-if TYPE_CHECKING:
-    from recall.core.ports import Vectors
+from recall.core.ports import Vectors
 
 EVERY_TENANT = "*"
 """Stands in the tenant column of a shared note. No tenant can have this name."""
@@ -64,11 +62,11 @@ class Engine(Protocol):
 
     def match_words(self, words: Sequence[str], selection: Selection, limit: int) -> list[str]: ...
 
-    def pack(self, vector: "Vectors") -> object:
+    def pack(self, vector: Vectors) -> object:
         """As the vectors table takes it."""
 
     def nearest(
-        self, space: str, vector: "Vectors", selection: Selection, limit: int, embedded: Mapping[Owner, int]
+        self, space: str, vector: Vectors, selection: Selection, limit: int, embedded: Mapping[Owner, int]
     ) -> Mapping[str, float]:
         """`embedded` has, for each of the selection's owners, the seq up to which all their notes have vectors."""
 

@@ -1,16 +1,13 @@
 """The notes that a caller may see, and their search."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, get_args
 
 from recall.core.notes import ACTIVE, Kind, Note, NoteStatus
-from recall.core.ports import Embedder
+from recall.core.ports import Embedder, Vectors
 from recall.stores.engine import EVERY_TENANT, VISIBLE, Owner, Selection, indexable
 from recall.stores.records import dump_note, load_note
 from recall.stores.view import Embedded, View
-
-if TYPE_CHECKING:
-    from recall.core.ports import Vectors
 
 _BATCH = 100
 _WAIT_FOR_VECTORS_SECONDS = 2
@@ -159,7 +156,7 @@ class Notes(View):
                 done.lock.release()
         return done.last_seq
 
-    def _keep_vectors(self, space: str, seqs: Sequence[int], vectors: "Vectors") -> None:
+    def _keep_vectors(self, space: str, seqs: Sequence[int], vectors: Vectors) -> None:
         adding = "INSERT INTO vectors SELECT :space, seq, :vector FROM notes WHERE seq = :seq ON CONFLICT DO NOTHING"
         with self.transaction():
             for seq, vector in zip(seqs, vectors, strict=True):

@@ -6,19 +6,17 @@ import threading
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import psycopg
 
 from recall.core.errors import RecallError
+from recall.core.ports import Vectors
 from recall.core.schema import STORE_SCHEMA
 from recall.drivers.pool import Pool
 from recall.drivers.postgres import Connection, PostgresAddress, borrowed
 from recall.stores.engine import Owner, Selection, indexable, pending
 from recall.stores.migrations import POSTGRES
-
-if TYPE_CHECKING:
-    from recall.core.ports import Vectors
 
 # A replica that freezes inside a transaction must not hold the others up for long.
 _SESSION = """SET lock_timeout = '30s'; SET idle_in_transaction_session_timeout = '25s'; SET jit = off;
@@ -85,11 +83,11 @@ class PostgresEngine:
         )
         return [note_id for (note_id,) in rows]
 
-    def pack(self, vector: "Vectors") -> str:
+    def pack(self, vector: Vectors) -> str:
         return json.dumps(vector.tolist())
 
     def nearest(
-        self, space: str, vector: "Vectors", selection: Selection, limit: int, embedded: Mapping[Owner, int]
+        self, space: str, vector: Vectors, selection: Selection, limit: int, embedded: Mapping[Owner, int]
     ) -> Mapping[str, float]:
         """Exact. An approximate index would be searched before the tenant's filter, and so miss notes."""
         rows = self.execute(

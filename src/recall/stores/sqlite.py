@@ -4,12 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from recall.core.ports import Vectors
 from recall.stores.engine import Owner, Selection
 from recall.stores.migrations import SQLITE
 from recall.stores.sqlite_file import SQLiteFile, any_word
 
 if TYPE_CHECKING:
-    from recall.core.ports import Vectors
     from recall.stores.vectors import VectorIndex
 
 
@@ -41,11 +41,11 @@ class SQLiteEngine(SQLiteFile):
         )
         return [note_id for (note_id,) in rows]
 
-    def pack(self, vector: "Vectors") -> bytes:
+    def pack(self, vector: Vectors) -> bytes:
         return vector.tobytes()
 
     def nearest(
-        self, space: str, vector: "Vectors", selection: Selection, limit: int, embedded: Mapping[Owner, int]
+        self, space: str, vector: Vectors, selection: Selection, limit: int, embedded: Mapping[Owner, int]
     ) -> Mapping[str, float]:
         with self.lock:
             indexes = [self._index(space, owner, last) for owner, last in embedded.items()]

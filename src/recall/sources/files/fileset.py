@@ -16,6 +16,7 @@ import duckdb
 
 from recall.core.dialect import quote_name, quoted
 from recall.core.errors import RecallError
+from recall.core.words import word_set
 from recall.sources.catalogs import file_version
 from recall.sources.duckdb import Connection, connect, first_line, shut_off
 from recall.sources.files.conversion import Converted, convert
@@ -27,21 +28,7 @@ from recall.sources.files.parquet import data_set_of, is_parquet, parquet_query
 _FORMAT = 4
 _KEPT_SECONDS = 30 * 86_400
 # Formats that hold tables, and so would be missed, but cannot join other files.
-_UNREAD = (
-    ".duckdb",
-    ".ddb",
-    ".sqlite",
-    ".sqlite3",
-    ".db",
-    ".zip",
-    ".bz2",
-    ".xz",
-    ".zst",
-    ".feather",
-    ".arrow",
-    ".avro",
-    ".orc",
-)
+_UNREAD = word_set(".duckdb .ddb .sqlite .sqlite3 .db .zip .bz2 .xz .zst .feather .arrow .avro .orc")
 
 
 @dataclass(frozen=True)

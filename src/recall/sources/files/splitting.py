@@ -77,13 +77,13 @@ def split_rows(lines: Iterator[str], delimiter: str, path: Path, notices: list[s
             return
         except csv.Error:
             # A stray quote may have swallowed the lines after its own.
-            if (mended := _mended(taken[0], delimiter)) is not None:
+            if (repaired := _repaired(taken[0], delimiter)) is not None:
                 put_back.extendleft(reversed(taken[1:]))
                 del taken[1:]
-            elif (mended := _mended("".join(taken), delimiter)) is None:
+            elif (repaired := _repaired("".join(taken), delimiter)) is None:
                 problem = f"a quote that opens on line {number} is never closed"
                 raise bad_data(path, problem, 'Close it, or double it as "".') from None
-        row, is_guess = mended
+        row, is_guess = repaired
         if is_guess and not has_guessed:
             has_guessed = True
             notices.append(f"Quotes inside a value are not doubled, first on line {number}. They were kept as text.")
@@ -92,7 +92,7 @@ def split_rows(lines: Iterator[str], delimiter: str, path: Path, notices: list[s
         taken.clear()
 
 
-def _mended(record: str, delimiter: str) -> tuple[list[str], bool] | None:
+def _repaired(record: str, delimiter: str) -> tuple[list[str], bool] | None:
     """The cells of a record that is not strict CSV, and whether any is a guess. None if a quote stays open."""
     mark = re.escape(delimiter)
     cell = re.compile(
