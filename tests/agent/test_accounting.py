@@ -43,6 +43,10 @@ def recall(open_recall):
         "What is the total revenue of that?",
         "How many orders could be delivered?",
         "How many orders are being delivered?",
+        "Plot revenue by category without Electronics in the chart",
+        "Plot monthly revenue without 2025 in the chart",
+        "What is the anomalous revenue in 2026?",
+        "What is the total revenue? Show it for Germany only, with the schema diagram",
     ],
 )
 def test_words_that_ask_for_other_rows_are_not_set_aside(question, recall):
@@ -61,6 +65,9 @@ def test_words_that_ask_for_other_rows_are_not_set_aside(question, recall):
         ("I want a line chart of monthly revenue", "line chart"),
         ("How many orders are there in each status in a pie chart?", "pie chart"),
         ("Monthly revenue as a bar chart, not as a pie chart", "bar chart"),
+        ("Show monthly revenue but don't draw a chart", "answer"),
+        ("Show monthly revenue and draw the ER diagram of orders", "ER diagram"),
+        ("Show monthly revenue. Show how the tables are connected", "ER diagram"),
         ("Could you tell me how many orders there are?", "answer"),
         ("Show the number of orders that are delivered", "answer"),
     ],
@@ -120,3 +127,32 @@ def test_a_query_taught_for_an_analysis_answers_only_that_and_is_not_analysed_ag
     for message in ("Are there outliers in order totals?", "explain that"):
         answer = recall.ask(message, session="s")
         assert (len(answer.rows), "outliers" in [finding.kind for finding in answer.findings]) == (5, False)
+
+
+def test_a_verb_is_not_taken_for_the_stored_value_that_it_looks_like(recall):
+    assert recall.ask("How many orders have we placed?").rows == [(1500,)]
+    assert "'cancelled'" in recall.ask("How many orders have we cancelled?").sql
+
+
+@pytest.mark.parametrize(
+    ("message", "origin"),
+    [
+        ("plot the number of rows", None),
+        ("plot the change", None),
+        ("change it to a bar chart", "verified"),
+        ("plot the same numbers", "verified"),
+    ],
+)
+def test_the_answer_before_is_drawn_only_if_no_other_figure_is_named(message, origin, recall):
+    recall.ask("Show monthly revenue", session="s")
+    assert recall.ask(message, session="s").origin == origin
+
+
+@pytest.mark.parametrize("is_taught", [False, True])
+@pytest.mark.parametrize("shaped", ["Find outliers in product prices", "Show product prices as a histogram"])
+def test_a_stored_query_needs_the_words_that_shaped_it(shaped, is_taught, open_recall):
+    some, every = "SELECT price FROM products WHERE price > 20", "SELECT price FROM products"
+    recall = open_recall("demo", ScriptedModel(*([every] if is_taught else [some, every])))
+    recall.teach(shaped, some) if is_taught else recall.ask(shaped)
+    assert recall.ask(shaped).origin == ("verified" if is_taught else "cache")
+    assert recall.ask("Show product prices").sql == every

@@ -56,7 +56,20 @@ def test_inside_a_chat_the_cache_answers_only_a_question_that_it_can_account_for
     assert chat(recall, "c", "How many tenants are there?").origin == "cache"
 
 
-@pytest.mark.parametrize("sql", [orders("Germany"), "SELECT count(*) FROM orders WHERE id < ({})"])
+def test_a_follow_up_that_is_in_the_cache_already_is_not_served(open_recall):
+    recall = open_recall("demo", ScriptedModel(orders("Germany"), orders("Japan")))
+    recall.ask(THERE)
+    assert (len(recall.memory.list(kind="example")), recall.ask(THERE).sql) == (1, orders("Japan"))
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        orders("Germany"),
+        "SELECT count(*) FROM orders WHERE id < ({})",
+        "SELECT count(*) FROM orders WHERE customer_id IN (17, 23)",
+    ],
+)
 def test_nor_is_it_approved_under_its_bare_words(sql, open_recall):
     first = "SELECT count(*) AS customers FROM customers WHERE country = 'Germany'"
     recall = open_recall("demo", ScriptedModel(sql.format(first)))
@@ -107,3 +120,30 @@ def test_a_yes_is_not_taken_for_the_question_that_it_answers_again(sqlite_shop, 
     recall = open_recall(sqlite_shop, ScriptedModel("SELECT sum(total_amount) FROM orders"))
     assert chat(recall, "s", "What is the revenue?", OBJECTION, "yes").question == "yes"
     assert recall._wiring.store.turns(None)[0].question == "What is the revenue?"
+
+
+@pytest.mark.parametrize("aside", [[], ["thanks"]])
+@pytest.mark.parametrize("unanswered", ["How many products cost more than 50?", "Orders of hidden.ada@example.com?"])
+def test_a_follow_up_does_not_reach_past_a_question_that_got_no_answer(unanswered, aside, open_recall):
+    answer = chat(open_recall("demo"), "s", "What is the total revenue?", unanswered, *aside, "only 2025")
+    assert (answer.status, answer.rows) == ("needs_model", [])
+
+
+@pytest.mark.parametrize("between", ["only Narnia", "thanks", "What tables are there?"])
+def test_it_does_reach_past_an_aside_and_past_another_follow_up(between, open_recall):
+    answer = chat(open_recall("demo"), "s", "What is the total revenue?", between, "only 2025")
+    assert (answer.origin, "2025" in answer.sql) == ("verified", True)
+
+
+@pytest.mark.parametrize("again", ["explain that", "as a bar chart"])
+def test_a_verdict_on_a_repeat_retires_the_query_behind_it(again, open_recall):
+    chat(recall := open_recall("demo"), "s", "How many customers are from France?", again)
+    assert recall.memory.wrong(session="s").note.kind == "query"
+    assert recall.ask("How many customers are from France?").status == "needs_model"
+
+
+@pytest.mark.parametrize("follow_up", ["what about France?", "and what about French buyers?"])
+def test_a_follow_up_is_not_worded_as_the_question_before(follow_up, open_recall):
+    recall = open_recall("demo", ScriptedModel(customers("France"), small=True))
+    answer = chat(recall, "s", "How many customers are from Germany?", follow_up)
+    assert (answer.rows, "Germany" in answer.text) == ([(18,)], False)

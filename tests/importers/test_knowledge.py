@@ -268,3 +268,9 @@ def test_file_in_two_encodings_is_refused(open_recall):
 def test_unknown_encoding_is_refused(name, open_recall):
     with fails_with("bad_settings", "encoding"):
         open_recall(encoding=name)
+
+
+@pytest.mark.parametrize("text", ["BODØ", "AÏT", "ÆØÅ", "¼ kg", "è", "µg/m³", "NUÑEZ", "Århus"])
+def test_a_few_western_accents_are_read_as_such(text, open_recall):
+    (recall := open_recall()).load(rule_in("cp1252", text))
+    assert [note.text for note in recall.memory.list()] == [text]

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { readEvents } from "./api/client";
-import type { ShownTurn } from "./api/types";
+import type { Exchange } from "./api/types";
 import { transcript } from "./chat/transcript";
 import { advance, newTurn } from "./chat/turn";
 import { asCsv } from "./ui/files";
@@ -48,7 +48,7 @@ test("a CSV has no live formula", () => {
 test("a transcript has no image, link or HTML from the data", () => {
   const result = { sql: "SELECT '```'", columns: ["a|b"], rows: [["![x](http://example.com/x)\n<img>"]] };
   const text = transcript("T", [
-    { prompt: "Q", answer: { text: "[a](b)", warnings: [], diagrams: [], results: [result] } } as unknown as ShownTurn,
+    { prompt: "Q", answer: { text: "[a](b)", warnings: [], diagrams: [], results: [result] } } as unknown as Exchange,
   ]);
   expect(text).toContain("| \\!\\[x\\](http://example.com/x) \\<img\\> |");
   expect(text).toContain("````sql");

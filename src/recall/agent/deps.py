@@ -24,8 +24,3 @@ class Deps:
     @property
     def notes(self) -> NoteRepository:
         return NoteRepository(self.store, self.embedder, self.source)
-
-    @property
-    def capable_model(self) -> Model | None:
-        """One that can plan queries and write prose."""
-        return None if self.model is None or self.model.small else self.model

@@ -3,6 +3,7 @@
 from recall.agent.answer.composing import Conclusion
 from recall.agent.answer.confidence import Confidence
 from recall.agent.deps import Deps
+from recall.agent.intent.parts import shaping_words
 from recall.agent.runner import Done
 from recall.core.answers import Answer
 from recall.core.notes import Note
@@ -58,7 +59,8 @@ def _cache_entry(done: Done, confidence: Confidence, answer: Answer, deps: Deps)
         payload=CachePayload(
             confidence=confidence.score,
             reasons=tuple(confidence.reasons),
-            small_model=deps.capable_model is None,
+            small_model=done.plan.by_small_model,
+            shaped_for=tuple(sorted(shaping_words(grounding.intent.parts))),
             good_on=grounding.today.isoformat() if has_unasked_date(grounding.question, sql, grounding.schema) else "",
         ),
     )

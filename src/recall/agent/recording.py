@@ -62,9 +62,8 @@ class TurnRecorder:
 
     def _keep_failure(self, cause: BaseException) -> None:
         error = cause if isinstance(cause, RecallError) else _STOPPED
-        self.deps.store.add_turn(
-            self._turn(self.message, error=jsonable(Failure(error.code, error.message, error.hint)))
-        )
+        turn = self._turn(self.message, error=jsonable(Failure(error.code, error.message, error.hint)))
+        self.deps.store.add_turn(replace(turn, origin="unanswered"))
 
     def _keep(self, conclusion: Conclusion) -> tuple[Answer, list[Note]]:
         """The run's one write."""
@@ -78,6 +77,8 @@ class TurnRecorder:
         elif conclusion.assessed and not self._holds_personal_data(conclusion):
             turn = _with_queries(turn, conclusion)
             answer = replace(answer, id=turn.id)
+        elif intent.route == "data" and answer.origin != "schema":
+            turn = replace(turn, origin="unanswered")
         with self.deps.store.transaction():
             self.deps.store.add_turn(replace(turn, answer=jsonable(_shortened(answer)) if turn.steps else None))
             return answer, learn(conclusion, self.deps) if turn.sql else []
@@ -100,6 +101,7 @@ class TurnRecorder:
 def _with_queries(turn: Turn, conclusion: Conclusion) -> Turn:
     answer, intent, done = conclusion.answer, conclusion.intent, [each for each, _ in conclusion.assessed]
     plan, schema = done[0].plan, done[0].grounding.schema
+    repeated = intent.follows.served_from if intent.follows and intent.follows.sql == plan.sql else ""
     standalone = plan.question or intent.standalone
     whole = merged(intent.parts, standalone)
     parts = (still_to_make(each.task.part or (Part(each.task.title) if done[1:] else whole), [each]) for each in done)
@@ -113,7 +115,7 @@ def _with_queries(turn: Turn, conclusion: Conclusion) -> Turn:
         origin=answer.origin or "",
         follow_up=intent.follows is not None,
         cites=tuple(note.id for note in answer.notes_used),
-        served_from=plan.match.note.id if plan.match else "",
+        served_from=plan.match.note.id if plan.match else repeated,
         dialect=schema.dialect,
         depends_on=query_facts(plan.sql, schema).dependencies,
         parts=tuple(

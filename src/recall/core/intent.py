@@ -33,6 +33,8 @@ class Chat:
     last: Turn | None = None
     answered: Sequence[Turn] = ()
     """The last few that ran a query, oldest first. One that has been retired since has lost its SQL."""
+    unanswered: Turn | None = None
+    """The latest question, if it got no answer. A follow-up is then about that, and not about an answer before it."""
 
 
 @dataclass(frozen=True, kw_only=True)

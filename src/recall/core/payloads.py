@@ -39,6 +39,8 @@ class CachePayload(QueryPayload):
     confidence: float = 0.5
     reasons: tuple[str, ...] = ()
     small_model: bool = False
+    shaped_for: tuple[str, ...] = ()
+    """The analyses and pictures that its query was written for. It answers only a request that has them too."""
     good_on: str = ""
     """The only day on which it holds, if its query fixes a date that its question does not."""
 

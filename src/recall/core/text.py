@@ -24,9 +24,9 @@ def detect_encoding(raw: bytes, code_page: str | None) -> str:
 
     telling = raw if is_wide else b"".join(line for line in raw.splitlines(keepends=True) if not line.isascii())
     guesses = chardet.detect_all(telling, True, include_encodings=(*_UNICODE, *_CODE_PAGES), compat_names=False)
-    scores = {
-        guess["encoding"]: guess["confidence"] + _CLEAR_LEAD * (guess["encoding"] == _COMMONEST) for guess in guesses
-    }
+    scores = {guess["encoding"]: guess["confidence"] for guess in guesses}
+    if "\ufffd" not in telling.decode(_COMMONEST, "replace"):
+        scores[_COMMONEST] = scores.get(_COMMONEST, 0) + _CLEAR_LEAD
     best = max(scores, key=scores.__getitem__) or _COMMONEST
     # UTF-8 with a stray byte in it is broken, and reading it as a code page would garble the rest.
     return "utf-8" if best == _COMMONEST and (is_wide or starts_as_utf8) else best

@@ -37,7 +37,7 @@ class Turn:
     sql: str = ""
     """Of its first part. Empty if no query answered it."""
     origin: str = ""
-    """The answer's; or `clarify` or `proposal`, where the next message may be a reply."""
+    """The answer's; or `clarify` or `proposal`, where the next message may be a reply; or `unanswered`."""
     source: str = ""
     session: str = ""
     standalone: str = ""

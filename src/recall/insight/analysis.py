@@ -85,10 +85,10 @@ def _trend(subject: Subject) -> list[Finding]:
     times, measure = subject.shape.of("time"), subject.measure
     if len(times) > 1 and all(len(str(subject.result.rows[0][time])) <= 4 for time in times[:2]):
         raise unsuitable("The period is spread over several columns.", "Ask for one, such as the month as YYYY-MM.")
-    series = by_period(subject.result, subject.figures, times[0], measure) if times else None
-    if series is None or len(series.points) < 2:
+    points = by_period(subject.result, subject.figures, times[0], measure) if times else []
+    if len(points) < 2:
         raise unsuitable("A trend needs a date or a period, with at least two values.")
-    points, name = series.points, subject.name(measure)
+    name = subject.name(measure)
     (start, first), (before, previous), (end, last) = points[0], points[-2], points[-1]
     peak_period, peak = max(points, key=lambda point: point[1])
     slope = statistics.linear_regression(range(len(points)), [float(value) for _, value in points]).slope
@@ -127,7 +127,7 @@ def _contributors(subject: Subject) -> list[Finding]:
     label, measure = subject.label, subject.measure
     if label is None or (measure is not None and not is_additive(subject.result.columns[measure])):
         raise unsuitable("Shares need a label, and an amount that can be added up.")
-    points = sorted(by_label(subject.result, subject.figures, label, measure).points, key=lambda point: -point[1])
+    points = sorted(by_label(subject.result, subject.figures, label, measure), key=lambda point: -point[1])
     total = total_of([value for _, value in points])
     if len(points) < 2 or total <= 0 or points[-1][1] < 0:
         raise unsuitable("Shares need two labels or more, and no negative amounts.")

@@ -198,7 +198,7 @@ def _points(subject: Subject, *, over_time: bool = False) -> tuple[list[str], li
         return _field_names(["row", result.columns[measure or 0]]), [p for p in numbered if is_number(p[1])], False
     names = _field_names([result.columns[label], "rows" if measure is None else result.columns[measure]])
     is_timed = shape.roles[label] == "time"
-    points = (by_period if is_timed else by_label)(result, subject.figures, label, measure).points
+    points = (by_period if is_timed else by_label)(result, subject.figures, label, measure)
     return names, [(_label(key), value) for key, value in points], is_timed
 
 

@@ -1,7 +1,6 @@
 """A measure by label, or by period."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 from recall.core.queries import Result
@@ -11,12 +10,7 @@ from recall.insight.shape import is_additive, month_number
 
 _FEWEST_MONTHS = 4
 
-
-@dataclass(frozen=True)
-class Series:
-    points: list[tuple[Any, Number]]
-    is_gathered: bool
-    """Whether several rows went into one point."""
+Series = list[tuple[Any, Number]]
 
 
 def by_label(result: Result, figures: Figures, label: int, measure: int | None) -> Series:
@@ -44,5 +38,4 @@ def _dated(groups: list[Group]) -> list[Group]:
 
 def _series(result: Result, groups: list[Group], measure: int | None) -> Series:
     is_summed = measure is None or is_additive(result.columns[measure])
-    points = [(g.key, g.total if is_summed or g.count == 1 else g.total / g.count) for g in groups]
-    return Series(points, any(group.count > 1 for group in groups))
+    return [(g.key, g.total if is_summed or g.count == 1 else g.total / g.count) for g in groups]

@@ -11,7 +11,7 @@ from recall.insight.shape import shape_of
 
 _MOST_LISTED, _MOST_TIED = 5, 3
 _HOW_MANY = re.compile(
-    r"how many ((?:(?!\b(?:do|does|did|have|has|that|which|who)\b)[^,?])+?) (are|were) ([^,?]+?)[?.\s]*", re.I
+    r"how many ((?:(?!\b(?:do|does|did|have|has|that|which|who)\b)[^,?(])+?) (are|were) ([^,?(]+?)[?.\s]*", re.I
 )
 
 

@@ -12,9 +12,12 @@ from pydantic import create_model
 from recall.app.model_setup import Download
 from recall.core.access import AuditEntry, Caller
 from recall.core.answers import Answer
+from recall.core.errors import ErrorCode
 from recall.core.events import PlanReady, ReflectionRetry, Status
+from recall.core.findings import FindingKind
 from recall.core.notes import Note
-from recall.core.schema import Column, Schema, Table
+from recall.core.queries import WarningCode
+from recall.core.schema import Column, Schema, Table, TableKind
 from recall.core.turns import Session
 
 # What a reply has is promised for good, so it has no more than is needed.
@@ -26,6 +29,16 @@ _LEFT_OUT = {
     Caller: ("name",),
 }
 
+_PUBLISHED_AS = {
+    "AnswerWarning": "Caution",
+    "WebPage": "Source",
+    "Status": "StatusEvent",
+    "PlanReady": "PlanEvent",
+    "ReflectionRetry": "RetryEvent",
+}
+# A later release may add to these, so a client must take any text.
+_OPEN_LISTS = (ErrorCode, WarningCode, FindingKind, TableKind)
+
 
 @cache
 def reply(hint: Any) -> Any:
@@ -36,7 +49,9 @@ def reply(hint: Any) -> Any:
             name: get_type_hints(getattr(hint, name).fget)["return"] for name in getattr(hint, "json_extras", ())
         }
         shown: Any = {name: reply(own) for name, own in members.items() if name not in _LEFT_OUT.get(hint, ())}
-        return create_model(hint.__name__, **shown)
+        return create_model(_PUBLISHED_AS.get(hint.__name__, hint.__name__), **shown)
+    if hint in _OPEN_LISTS:
+        return str
     origin, inner = get_origin(hint), get_args(hint)
     if origin in (list, tuple, dict):
         return origin[tuple(map(reply, inner))]
@@ -61,7 +76,7 @@ class Notes:
 
 
 @dataclass
-class ShownTurn:
+class Exchange:
     prompt: str
     steps: list[Status | PlanReady | ReflectionRetry]
     answer: Answer | None
@@ -73,7 +88,7 @@ class ShownTurn:
 @dataclass
 class History:
     session_id: str
-    history: list[ShownTurn]
+    history: list[Exchange]
 
 
 @dataclass

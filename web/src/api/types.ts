@@ -3,15 +3,15 @@ import type { components } from "./openapi";
 export type Schemas = components["schemas"];
 export type Answer = Schemas["Answer"];
 export type Change = Schemas["Change"];
-export type ShownTurn = Schemas["ShownTurn"];
+export type Exchange = Schemas["Exchange"];
 export type Note = Schemas["Note"];
 export type Problem = Schemas["Problem"];
 export type Result = Schemas["Result"];
 export type Session = Schemas["Session"];
 export type Setup = Schemas["Setup"];
 export type Table = Schemas["Table"];
-export type Step = ShownTurn["steps"][number];
-export type StatusEvent = Schemas["Status"];
+export type Step = Exchange["steps"][number];
+export type StatusEvent = Schemas["StatusEvent"];
 export type ChartSpec = Answer["charts"][number];
 export type Rows = Pick<Result, "sql" | "title" | "columns" | "rows" | "truncated">;
 

@@ -1,4 +1,4 @@
-import type { ShownTurn, Result } from "../api/types";
+import type { Exchange, Result } from "../api/types";
 import { cellText } from "../ui/files";
 
 /** So that a value cannot become a link, an image or HTML wherever the file is opened. */
@@ -20,7 +20,7 @@ function table({ columns, rows, truncated }: Result) {
   ].join("\n");
 }
 
-export function transcript(title: string, history: ShownTurn[]): string {
+export function transcript(title: string, history: Exchange[]): string {
   const sections = history.flatMap(({ prompt, answer, error }) => [
     `## ${literal(prompt).replace(/\s+/g, " ")}`,
     literal(answer?.text ?? error?.message ?? ""),

@@ -1,4 +1,4 @@
-import type { Answer, ChartSpec, ShownTurn, Problem, Rows, Step, StreamEvent } from "../api/types";
+import type { Answer, ChartSpec, Exchange, Problem, Rows, Step, StreamEvent } from "../api/types";
 
 /** A message, and as much of its answer as has come. */
 export type Turn = {
@@ -43,7 +43,7 @@ const answered = (turn: Turn, answer: Answer): Turn => ({
   diagrams: answer.diagrams,
 });
 
-export function fromHistory({ prompt, steps, answer, error, retired }: ShownTurn): Turn {
+export function fromHistory({ prompt, steps, answer, error, retired }: Exchange): Turn {
   if (error?.code === "cancelled") return { ...newTurn(prompt), state: "stopped", isNew: false, steps };
   const turn: Turn = { ...newTurn(prompt), state: "done", isNew: false, steps, error, retired };
   return answer ? answered(turn, answer) : turn;

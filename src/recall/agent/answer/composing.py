@@ -130,7 +130,7 @@ def _notes_used(done: Done, deps: Deps) -> list[Note]:
 
 def _told(done: Done, made: Artifacts, *, simply: bool) -> str:
     """The answer to one query in words, written by code."""
-    result, question = done.result, done.grounding.question
+    result, question = done.result, done.plan.question or done.grounding.question
     asked = made.told.get(result.title, [])
     own = asked or [finding for finding in made.findings if finding.column in result.columns]
     trend = [finding for finding in own if finding.kind == "trend"] if len(result.columns) == 2 else []
@@ -145,13 +145,13 @@ async def _prose(
     """The model's wording, or None where code should write it. A stored query is answered with no model at all."""
     results, simply = [each.result for each in done], intent.route == "explain"
     is_wanted = simply or any(each.plan.origin == "model" for each in done)
-    if not (
-        is_wanted and (model := writers.deps.capable_model) and writers.deps.send_rows and any(r.rows for r in results)
-    ):
+    writer, may_see_rows = writers.model, writers.deps.send_rows and any(result.rows for result in results)
+    if not (is_wanted and writer and writer.writes_prose and may_see_rows):
         return None, []
     question = intent.standalone if intent.follows else intent.question
     try:
-        text = whole_text(await writers.meter.ask(model, prose_prompt(question, results, made.findings, simply=simply)))
+        prompt = prose_prompt(question, results, made.findings, simply=simply)
+        text = whole_text(await writers.meter.ask(writer.model, prompt))
     except RecallError as error:
         # The rows are in hand, and are worth more than the wording.
         return None, [AnswerWarning("prose_replaced", f"The wording was built from the rows. {error.message}")]

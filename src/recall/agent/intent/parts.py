@@ -1,7 +1,7 @@
 """Splits a request into its questions, and takes out of each the charts, diagrams and analyses that it asks for."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import cast
@@ -49,7 +49,10 @@ _UNKNOWN_CHART = _pattern(
     rf"{_LEAD}\b(heat ?map|tree ?map|box ?plot"
     rf"|(?:bubble|funnel|gantt|radar|sankey|violin|waterfall) (?:chart|plot|diagram)){_TRAIL}"
 )
-_UNWANTED = _pattern(r",? (?:but |and )?(?:don't|do not|no|without|not as)(?: \w+){0,3} (?:chart|graph|plot)s?\b")
+_UNWANTED = _pattern(
+    rf",? (?:but |and )?(?:don't|do not|no|without|not as)(?: (?:{_DRAW}|show|me|need|want|an?|any|the|{_KIND}))*"
+    r" (?:chart|graph|plot)s?\b"
+)
 _PICTURE = r"(?:chart|graph|plot|diagram|histogram|erd)\b"
 # "... as a line chart and orders by status as a pie chart" has no verb to split at.
 _NEXT_PICTURE = _pattern(
@@ -65,7 +68,7 @@ _CHART_VERB = _pattern(
 _DIAGRAMS: Mapping[DiagramKind, re.Pattern[str]] = {
     "er": _pattern(
         r"\b(?:er|e-r|entity[ -]relationship|schema|database|relationships?) diagram\b|\berd\b"
-        r"|^(?:draw|show(?: me)?) how (?:the |my |our )?tables (?:are )?(?:related?|connect|link)"
+        r"|^(?:draw|show(?: me)?) how (?:the |my |our )?tables (?:are )?(?:relate|connect|link)\w*"
         r"|\bdiagram of (?:the |my |our )?(?:schema|database|tables)\b"
         r"|^(?:draw|visuali[sz]e) (?:the )?(?:schema|database)\W*$"
     ),
@@ -87,7 +90,7 @@ _ANALYSES: Mapping[Analysis, re.Pattern[str]] = {
         r"\bcontribut(?:(?:es?|ed|ing) (?:the )?most|ions? (?:to|by|of))\b|\b(?:top|main|biggest) contributors\b"
     ),
     "outliers": _pattern(
-        r"(?:\bare there )?(?:\b(?:any|the|for|and) )?\b(?:outliers?|anomal(?:ies|ous))\b(?: (?:in|of|among)\b)?"
+        r"(?:\bare there )?(?:\b(?:any|the|for|and) )?\b(?:outliers?|anomalies)\b(?: (?:in|of|among)\b)?"
         r"|\b(?:by|using|with) (?:the )?(?:iqr|interquartile range)(?: method| rule)?\b"
     ),
     "quality": _pattern(
@@ -105,10 +108,9 @@ _VERB = _pattern(
     rf"^(?:(?:please|can you|could you|now|and|also) )*(?:(?:{_DRAW}|find|identify|detect|flag|spot|check)\b(?: me)?)?"
 )
 _ASKS = _pattern(r"(?:show|list|give|display|tell|count|compare|what|which|who|how)\b")
-_NOTHING_NEW = terms(
-    "above again also change switch answer data display instead now number one ones result row same turn "
-    "value put too just only"
-)
+_POINTING = terms("above again also instead just now only same too")
+_REDRAWS = _pattern(r"^(?:(?:please|can you|could you|now) )*(?:change|display|put|switch|turn)\b")
+_THE_ANSWER = terms("answer data number one ones result row value")
 
 
 @lru_cache(maxsize=4096)
@@ -136,9 +138,15 @@ def read_parts(text: str) -> tuple[tuple[Part, ...], str]:
     return (replace(parts[0], question=text),) if is_plain else tuple(parts), er_diagram
 
 
-def cut_analyses(text: str) -> frozenset[Analysis]:
-    """Those whose words are no longer in the text's questions."""
-    return frozenset(kind for part in read_parts(text)[0] for kind in part.analyses if kind in _TAKEN_OUT)
+def beside_the_diagram(clause: str) -> frozenset[str]:
+    """What else a clause that asks for an ER diagram says."""
+    return terms(_OPENING_WORDS.sub("", _DIAGRAMS["er"].sub("", clause))) - _POINTING
+
+
+def shaping_words(parts: Iterable[Part]) -> frozenset[str]:
+    """What is wanted of the rows, is no longer in the questions, and yet may have shaped a query for them."""
+    wanted = (kind for part in parts for kind in (*part.analyses, *part.charts, *part.diagrams))
+    return frozenset(kind for kind in wanted if kind in (*_TAKEN_OUT, "histogram", "flow", "tree"))
 
 
 def picked_rows(clause: str, part: Part, before: Part) -> str:
@@ -181,7 +189,7 @@ def _read_part(clause: str) -> Part:
         return Part(clause.strip(), analyses=tuple(analyses))
     rest = _VERB.sub("", " ".join(rest.split())).strip(" ,.:?")
     question = rest if _ASKS.match(rest) else f"Show {rest}"
-    return replace(pictures, question=question if terms(rest) - _NOTHING_NEW else "", analyses=tuple(analyses))
+    return replace(pictures, question="" if _says_nothing_new(rest) else question, analyses=tuple(analyses))
 
 
 def _read_pictures(clause: str) -> Part:
@@ -202,9 +210,15 @@ def _read_pictures(clause: str) -> Part:
     return Part(_CHART.sub(" ", rest), charts, diagrams, (), unknown) if charts or diagrams else Part(clause)
 
 
+def _says_nothing_new(text: str) -> bool:
+    """As "change the data" does. "The change" and "the number of rows" are other figures."""
+    said = terms(_REDRAWS.sub("", text)) - _POINTING
+    return len(said) < 2 and said <= _THE_ANSWER
+
+
 def _opens_its_clause(found: re.Match[str]) -> bool:
     before = _OPENING_WORDS.sub("", found.string[: found.start()].rpartition(",")[2])
-    return not terms(before) - _NOTHING_NEW and "how" not in words(before)
+    return _says_nothing_new(before.strip()) and "how" not in words(before)
 
 
 def _is_asked_for(analysis: re.Match[str], clause: str) -> bool:

@@ -20,7 +20,8 @@ async def parse_query(message: str, session: str, deps: Deps, *, fresh: bool = F
             recent = list(dropwhile(lambda turn: turn.follow_up and turn.question == message, recent))
         answered = reversed([turn for turn in recent if turn.sql][:_ANSWERED_TURNS])
         current = (replace(turn, sql="") if is_retired(deps.notes, turn) else turn for turn in answered)
-        return Chat(next(iter(recent), None), tuple(current))
+        asked = next((turn for turn in recent if turn.sql or turn.origin == "unanswered"), None)
+        return Chat(next(iter(recent), None), tuple(current), asked if asked and not asked.sql else None)
 
     return await deps.reader.read(message, await asyncio.to_thread(chat_so_far), deps.database.schema())
 

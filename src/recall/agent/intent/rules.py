@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from recall.agent.intent.follow_ups import asks_to_explain, is_follow_up, standalone_question
-from recall.agent.intent.parts import picked_rows, read_parts
+from recall.agent.intent.parts import beside_the_diagram, picked_rows, read_parts
 from recall.core.intent import MAX_QUESTION_LENGTH, Chat, Intent, clean_question
 from recall.core.parts import merged, questions_of
 from recall.core.schema import Schema, Table
@@ -47,6 +47,8 @@ _ENTITY = re.compile(
 class RulesReader:
     async def read(self, message: str, chat: Chat, schema: Schema) -> Intent:
         (parts, er_diagram), last = read_parts(message), chat.last
+        if parts and beside_the_diagram(er_diagram) - terms(" ".join(table.name for table in schema.tables)):
+            parts = (*parts[:-1], replace(parts[-1], question=f"{parts[-1].question} {er_diagram}"))
         intent = Intent(
             question=message,
             standalone=questions_of(parts) or message,
@@ -65,8 +67,14 @@ class RulesReader:
             return replace(intent, route="schema", tables=tables or ())
         if last and last.origin == "clarify" and not _NEW_QUESTION.match(message):
             return await self.read(clean_question(f"{last.question} ({message})"), replace(chat, last=None), schema)
-        leans_back = is_follow_up(message) or asks_to_explain(message) or not questions_of(parts)
-        return _following(intent, chat.answered[-1]) if chat.answered and leans_back else intent
+        if _leans_back(message) and (asked := chat.unanswered) and not _leans_back(asked.question):
+            whole = standalone_question(asked.question, message)[-MAX_QUESTION_LENGTH:]
+            return await self.read(whole, replace(chat, last=None, unanswered=None), schema)
+        return _following(intent, chat.answered[-1]) if chat.answered and _leans_back(message) else intent
+
+
+def _leans_back(message: str) -> bool:
+    return is_follow_up(message) or asks_to_explain(message) or not questions_of(read_parts(message)[0])
 
 
 def _is_yes(message: str) -> bool:

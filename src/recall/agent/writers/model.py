@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from recall.agent.deps import Deps
@@ -21,8 +22,8 @@ from recall.core.words import counted, words
 from recall.prompts.replies import read_draft
 from recall.prompts.schema import one_line
 from recall.prompts.sql import Rejection, sql_prompt
-from recall.sql.facts import query_facts
 from recall.sql.lints.base import Lint
+from recall.sql.literals import outline
 
 REPAIR_COST = 0.08
 _UNEXPLAINED = {
@@ -40,6 +41,7 @@ class ModelWriter:
     web: WebSearch
 
     budget = Budget()
+    writes_prose = True
     confidence = 0.75
     caveat = "A model wrote the query, and no person has verified it."
 
@@ -88,9 +90,17 @@ class ModelWriter:
 
 
 def _borrowing(sql: str, grounding: Grounding) -> str:
-    """The question in full, if its query holds an earlier one, or a value that only an earlier question names."""
-    unasked = {*words(" ".join(query_facts(sql, grounding.schema).strings))} - {*words(grounding.question)}
-    for past in reversed(() if grounding.intent.follows else grounding.intent.chat.answered):
-        if unasked & {*words(past.standalone)} or (past.sql and f"( {sql_key(past.sql)} )" in sql_key(sql)):
-            return standalone_question(past.standalone, grounding.question)
+    """The question in full, if its query holds an earlier one, or picks rows by a value that it was not given."""
+    if grounding.intent.follows:
+        return ""
+    given = " ".join([grounding.question, *(note.text for note in grounding.notes)])
+    with suppress(RecallError):  # The guard will say what is wrong with it.
+        filters = (each for each in outline(sql, grounding.schema).literals if each.role != "setting")
+        unasked = [each for each in filters if not {*words(each.value)} <= {*words(given)}]
+        has_an_id = any(each.role == "equal" and not each.is_string for each in unasked)
+        values = {word for each in unasked if each.role != "limit" for word in words(each.value)}
+        for past in reversed(grounding.intent.chat.answered):
+            is_inside = past.sql and f"( {sql_key(past.sql)} )" in sql_key(sql)
+            if has_an_id or is_inside or values & {*words(past.standalone)}:
+                return standalone_question(past.standalone, grounding.question)
     return ""

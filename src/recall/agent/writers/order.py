@@ -52,11 +52,12 @@ class Writers:
 
 def choose_writers(deps: Deps, meter: UsageMeter, *, fresh: bool = False) -> Writers:
     verified, web = VerifiedWriter(deps), WebSearch(deps.researcher)
-    stored: list[CodeWriter] = [verified, cached] if deps.cache and not fresh else [verified]
+    is_small = deps.model is None or deps.model.small
+    stored: list[CodeWriter] = [verified, *[partial(cached, small_will_do=is_small)] * (deps.cache and not fresh)]
     model: ModelWriter | None = None
     rest: list[CodeWriter]
-    if deps.capable_model:
-        rest, model = [partial(_split_if_stored, stored)], ModelWriter(deps.capable_model, deps, meter, web)
+    if deps.model and not is_small:
+        rest, model = [partial(_split_if_stored, stored)], ModelWriter(deps.model, deps, meter, web)
     elif deps.model:
         rest, model = [_split, from_schema], SmallModelWriter(deps.model, deps, meter, web)
     else:

@@ -6,7 +6,7 @@ from typing import Any
 
 from recall.core.answers import AnswerStatus, Origin
 from recall.core.notes import Note
-from recall.core.parts import Analysis, Part
+from recall.core.parts import Part
 from recall.memory.reuse.matching import Match
 
 
@@ -18,12 +18,13 @@ class Plan:
     reasons: Sequence[str]
     """For that confidence, before the rows are known."""
     model: str | None = None
+    by_small_model: bool = False
     match: Match | None = None
     question: str = ""
     """A follow-up in full, where the plan's writer knows better words for it."""
     examples: Sequence[Note] | None = None
     """The taught questions that its writer was shown."""
-    analyses: Collection[Analysis] = ()
+    analyses: Collection[str] = ()
     """Those that the query makes by itself, since it was taught for them."""
 
     def report(self) -> tuple[str, Mapping[str, Any]]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from recall.agent.deps import Deps
-from recall.agent.intent.parts import cut_analyses
+from recall.agent.intent.parts import read_parts, shaping_words
 from recall.agent.retrieval.citations import cited_notes
 from recall.agent.retrieval.templates import fit_to, templates_of
 from recall.agent.writers.plans import Plan
@@ -18,7 +18,7 @@ from recall.core.words import terms
 from recall.memory.cascade import overruled
 from recall.memory.checks import violations
 from recall.memory.dependencies import drift
-from recall.memory.reuse.matching import Match, stands_alone
+from recall.memory.reuse.matching import Match, points_back, stands_alone
 
 _CANDIDATES = 60
 
@@ -41,24 +41,27 @@ class VerifiedWriter:
 
 def _verified(intent: Intent, deps: Deps, stop: Cancellation) -> Plan | None:
     # The query of "Find outliers in X" does not answer "Show X", and comes first where outliers are asked for.
-    asked = {kind for part in intent.parts for kind in part.analyses}
-    taught = [note for note in _candidates("query", intent.standalone, deps) if cut_analyses(note.text) <= asked]
-    analysing = [note for note in taught if cut_analyses(note.text)]
-    if not (match := _match(analysing, intent, deps, stop) or _match(taught, intent, deps, stop)):
+    asked, candidates = shaping_words(intent.parts), _candidates("query", intent.standalone, deps)
+    shaped = {note.id: shaping_words(read_parts(note.text)[0]) for note in candidates}
+    taught = [note for note in candidates if shaped[note.id] <= asked]
+    for_this = [note for note in taught if shaped[note.id]]
+    if not (match := _match(for_this, intent, deps, stop) or _match(taught, intent, deps, stop)):
         return None
-    changes, text = _changes(match), match.note.text
-    reasons = [f'A person verified this query for "{text}".', *changes]
-    return Plan(match.sql, "verified", 0.95 - 0.04 * len(changes), reasons, match=match, analyses=cut_analyses(text))
+    changes = _changes(match)
+    reasons = [f'A person verified this query for "{match.note.text}".', *changes]
+    return Plan(match.sql, "verified", 0.95 - 0.04 * len(changes), reasons, match=match, analyses=shaped[match.note.id])
 
 
-def cached(grounding: Grounding, deps: Deps, stop: Cancellation) -> Plan | None:
+def cached(grounding: Grounding, deps: Deps, stop: Cancellation, *, small_will_do: bool) -> Plan | None:
     intent = grounding.intent
     if intent.follows or grounding.is_personal:
         return None
-    usable = [note for note in _candidates("example", intent.standalone, deps) if _is_fresh(note, grounding, deps)]
-    if intent.may_follow:  # "How many were sold there?" means something else in each chat.
-        whole = {template.note.id for template in templates_of(usable, deps.database) if stands_alone(template)}
-        usable = [note for note in usable if note.id in whole]
+    asked, candidates = shaping_words(intent.parts), _candidates("example", intent.standalone, deps)
+    usable = [note for note in candidates if _is_fresh(note, grounding, asked, small_will_do)]
+    # "How many were sold there?" means something else in each chat.
+    templates = templates_of(usable, deps.database)
+    whole = {each.note.id for each in templates if (stands_alone(each) if intent.may_follow else not points_back(each))}
+    usable = [note for note in usable if note.id in whole]
     match = _match(usable, intent, deps, stop)
     if match is None or violations(grounding.rules, match.sql, grounding.schema.sql_dialect):
         return None
@@ -66,7 +69,7 @@ def cached(grounding: Grounding, deps: Deps, stop: Cancellation) -> Plan | None:
         return None
     kept, earlier = match.note.payload_as(CachePayload), match.note.text
     reasons = [f'It is the query written earlier for "{earlier}", run afresh.', *_changes(match), *kept.reasons]
-    return Plan(match.sql, "cache", kept.confidence, reasons, match.note.author, match)
+    return Plan(match.sql, "cache", kept.confidence, reasons, match.note.author, match=match)
 
 
 def _candidates(kind: Kind, question: str, deps: Deps) -> list[Note]:
@@ -78,10 +81,11 @@ def _candidates(kind: Kind, question: str, deps: Deps) -> list[Note]:
     return [note for note in active.values() if note.id not in barred and not drift(note, schema)]
 
 
-def _is_fresh(note: Note, grounding: Grounding, deps: Deps) -> bool:
+def _is_fresh(note: Note, grounding: Grounding, asked: frozenset[str], small_will_do: bool) -> bool:
     """Whether the model, asked again, would have nothing new to go on."""
     kept = note.payload_as(CachePayload)
-    if (kept.small_model and deps.capable_model) or kept.good_on not in ("", grounding.today.isoformat()):
+    is_dated = kept.good_on not in ("", grounding.today.isoformat())
+    if is_dated or (kept.small_model and not small_will_do) or not asked.issuperset(kept.shaped_for):
         return False
     return not any(
         other.authority != "learned" and other.id not in note.cites and other.changed_at > note.created_at

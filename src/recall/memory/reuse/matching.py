@@ -51,14 +51,18 @@ def find_match(question: str, templates: Sequence[Template], schema: Schema, loo
 
 def stands_alone(template: Template) -> bool:
     """Whether each word of its question is a value or a name in its query, so that none can point at another."""
-    said = signature(template.tokens, [(slot.first, slot.stop) for slot in template.slots], template)
+    said = signature(template.tokens, template.spans, template)
     named = {word.partition("+")[0] for word in said if word[0] not in "@#"} - {"by"}
     return bool(named) and named <= template.nouns
 
 
+def points_back(template: Template) -> bool:
+    """Whether its question is known to lean on another, as "placed there" does."""
+    return any(word.endswith("?") for word in signature(template.tokens, template.spans, template))
+
+
 def _fit(question: str, tokens: Sequence[Token], template: Template, schema: Schema, lookup: Lookup) -> Iterator[Match]:
-    own_spans = [(slot.first, slot.stop) for slot in template.slots]
-    wanted = signature(template.tokens, own_spans, template)
+    wanted = signature(template.tokens, template.spans, template)
     if (all(word[0] in "@#" for word in wanted) and not template.slots) or tenses_clash(tokens, template.tokens):
         return
     options = [_spans(slot, tokens, template) for slot in template.slots]
@@ -82,7 +86,7 @@ def _fit(question: str, tokens: Sequence[Token], template: Template, schema: Sch
         if sql := _bound(template, changed, schema):
             typed = (question[tokens[first].start : tokens[stop - 1].end] for first, stop in spans)
             new_values = tuple(text for slot, text in zip(template.slots, typed, strict=True) if slot in changed)
-            is_reworded = _outside(tokens, spans) != _outside(template.tokens, own_spans)
+            is_reworded = _outside(tokens, spans) != _outside(template.tokens, template.spans)
             yield Match(template.note, sql, new_values, is_reworded)
 
 
@@ -113,7 +117,7 @@ def _spans(slot: Slot, tokens: Sequence[Token], template: Template) -> list[Span
         fits = (lambda token: token.period) if slot.kind == "period" else (lambda token: token.number is not None)
         return [(index, index + 1) for index, token in enumerate(tokens) if fits(token)]
     # A value has at least one word that the stored question does not use around its own values.
-    known = {stem(word) for word in _outside(template.tokens, [(each.first, each.stop) for each in template.slots])}
+    known = {stem(word) for word in _outside(template.tokens, template.spans)}
     is_new = [
         (stem(token.word) not in known and token.word not in STOP_WORDS)
         or (token.text[0].isupper() and token.start > 0)

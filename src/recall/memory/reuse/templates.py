@@ -60,6 +60,11 @@ class Template:
     slots: tuple[Slot, ...]
     outline: Outline
 
+    @property
+    def spans(self) -> list[tuple[int, int]]:
+        """The tokens that fill each slot."""
+        return [(slot.first, slot.stop) for slot in self.slots]
+
     @cached_property
     def nouns(self) -> frozenset[str]:
         """Stems of the names that the query uses."""

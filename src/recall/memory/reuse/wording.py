@@ -24,6 +24,7 @@ _REQUESTS = word_set(
 )
 _VERB_MARKERS = word_set("did do does had has have")
 _BEING = word_set("are been is was were")
+_BEFORE_A_DEED = _BEING | {"we", "we've"}
 _PAST = word_set("been did had was were")
 _LOOSE_PREPOSITIONS = word_set("during for in")
 _DIRECTIONS = word_set("arrival departure dest destination from origin receiver sender source src target to")
@@ -75,7 +76,7 @@ def signature(tokens: Sequence[Token], spans: Sequence[Span], template: Template
     # "What is X the capital of" ends on a preposition that matters.
     dangling = words[-1:] if words and words[-1] in ("of", "for", "with", "on") else []
     # A ticket that "is open" is not one that "was opened".
-    words = [f"{w}+" if before in _BEING and w.endswith("ed") else w for before, w in pairwise(["", *words])]
+    words = [f"{w}+" if before in _BEFORE_A_DEED and w.endswith("ed") else w for before, w in pairwise(["", *words])]
     kept = [word for word in words if word not in _FILLERS] + dangling
     # "Average orders per day" is one number, and "by day" is many. The average of a column is the same either way.
     averaged = [stem(word) for before, word in pairwise(kept) if before == "average"]

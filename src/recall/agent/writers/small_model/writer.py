@@ -55,6 +55,7 @@ class SmallBudget(Budget):
 
 class SmallModelWriter(ModelWriter):
     budget = SmallBudget()
+    writes_prose = False
     confidence = 0.5
     caveat = "A small local model wrote the query, and such a model is often wrong: read the SQL."
 
@@ -68,6 +69,9 @@ class SmallModelWriter(ModelWriter):
 
     def prompt(self, grounding: Grounding, rejections: Sequence[Rejection]) -> Prompt:
         return short_prompt(grounding, rejections, send_values=self.deps.send_rows)
+
+    def plan(self, sql: str, failures: Sequence[FailedAttempt]) -> Plan:
+        return replace(super().plan(sql, failures), by_small_model=True)
 
     def may_repair(self, failures: Sequence[FailedAttempt]) -> bool:
         """It is asked again only once, since a third try is seldom better. A rule is worth insisting on."""
