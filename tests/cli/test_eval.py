@@ -30,8 +30,8 @@ def verdicts(run):
 
 
 def test_the_shops_golden_queries_give_what_is_expected(cli, use_model):
-    cases, warnings = read_golden(SAMPLES["demo"].golden)
-    assert (warnings, read_golden(SAMPLES["f1"].golden)[1]) == ([], [])
+    cases, warnings = read_golden(SAMPLES["demo"].folder / "golden.yaml")
+    assert (warnings, read_golden(SAMPLES["f1"].folder / "golden.yaml")[1]) == ([], [])
     for flags in ([], ["-r"]):
         use_model(
             ScriptedModel(

@@ -14,13 +14,16 @@ import yaml
 
 from recall.cli.main import main
 from recall.demo.f1 import archive
-from recall.demo.f1.install import GOLDEN_FILE, KNOWLEDGE_FOLDER, SCHEMA, SUGGESTIONS, f1_rows
+from recall.demo.f1.install import SUGGESTIONS, f1_rows
+from recall.demo.install import SAMPLES
 from tests.support.cases import public_data
 from tests.support.errors import fails_with
 from tests.support.loopback import Response
 
 TABLES = ["race_wins", "race_results", "fastest_laps", "drivers_championship", "constructors_championship"]
-GOLDEN = yaml.safe_load(GOLDEN_FILE.read_text())
+FOLDER = SAMPLES["f1"].folder
+KNOWLEDGE_FOLDER, SCHEMA = FOLDER / "knowledge", (FOLDER / "schema.sql").read_text()
+GOLDEN = yaml.safe_load((FOLDER / "golden.yaml").read_text())
 TAUGHT = [
     line.removeprefix("-- question: ")
     for line in (KNOWLEDGE_FOLDER / "queries" / "f1.sql").read_text().splitlines()

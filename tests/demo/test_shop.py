@@ -39,5 +39,7 @@ def test_shop_loads_into_an_empty_postgres_only_and_answers_the_same(postgres, o
 
     loaded, embedded = open_recall(postgres), open_recall("demo")
     assert "revenue" in [note.topic for note in loaded.context("Revenue by city").notes]
-    for sql in [filed.note.sql for filed in read_knowledge(SAMPLES["demo"].knowledge).notes if filed.note.sql]:
+    for sql in [
+        filed.note.sql for filed in read_knowledge(SAMPLES["demo"].folder / "knowledge").notes if filed.note.sql
+    ]:
         assert [float(row[-1]) for row in loaded.query(sql).rows] == [row[-1] for row in embedded.query(sql).rows]

@@ -38,9 +38,8 @@ class TurnRecorder:
 
     async def record(self, run: Callable[[Trace], Awaitable[Conclusion]], trace: Trace) -> Answer:
         def emit(event: Event) -> None:
-            is_step = isinstance(event, PlanReady | ReflectionRetry) or (
-                isinstance(event, Status) and event.state != "started"
-            )
+            has_ended = isinstance(event, Status) and event.state != "started"
+            is_step = has_ended or isinstance(event, PlanReady | ReflectionRetry)
             if is_step and self.session and self.keeps_what_was_shown:
                 self._steps.append(jsonable(event))
             trace.emit(event)

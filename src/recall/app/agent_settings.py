@@ -30,9 +30,8 @@ class Launch:
 
     @property
     def hook(self) -> str:
-        return shlex.join(
-            [*self.program, "hook", *(["--home", self.flags["--home"]] if "--home" in self.flags else [])]
-        )
+        home = ["--home", self.flags["--home"]] if "--home" in self.flags else []
+        return shlex.join([*self.program, "hook", *home])
 
 
 Merge = Callable[[str, Launch | None], str]
@@ -62,10 +61,8 @@ def _keeping_flags(launch: Launch, existing: Mapping[str, Any]) -> dict[str, Any
 
 def _is_ours(server: Mapping[str, Any]) -> bool:
     command = " ".join(map(str, [server.get("command"), *(_at(server, ["args"], list) or ())]))
-    return (
-        re.search(r"(?:^|[\s/\\])recall(?:\.exe)? mcp(?: |$)", command) is not None
-        and "@" not in command.split(" mcp")[0]
-    )
+    starts_recall = re.search(r"(?:^|[\s/\\])recall(?:\.exe)? mcp(?: |$)", command) is not None
+    return starts_recall and "@" not in command.split(" mcp")[0]
 
 
 def _merge_claude_hooks(text: str, launch: Launch | None) -> str:

@@ -108,10 +108,8 @@ def _read_toml(path: Path) -> dict[str, Any]:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = "Write each setting as name = value, with text in straight quotes and a Windows path in 'single quotes'."
         raise RecallError("bad_settings", f"{path} is not valid TOML: {error}.", hint) from None
-    values = {
-        (name := key.strip().lower().replace("-", "_")): _checked(name, value, str(path))
-        for key, value in table.items()
-    }
+    named = {key.strip().lower().replace("-", "_"): value for key, value in table.items()}
+    values = {name: _checked(name, value, str(path)) for name, value in named.items()}
 
     # A path in the file means the same from every folder of the project.
     def placed(text: str) -> str:

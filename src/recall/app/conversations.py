@@ -30,9 +30,8 @@ class Conversations:
 
     def stream(self, prompt: str, session: str | None, *, fresh: bool = False) -> AsyncGenerator[Event, None]:
         """`astream`, with what is shown stored before the answer is given."""
-        return self._bridge.aiterate(
-            events_of(partial(self._answer, prompt, session, fresh, keeps_what_was_shown=True))
-        )
+        run = partial(self._answer, prompt, session, fresh, keeps_what_was_shown=True)
+        return self._bridge.aiterate(events_of(run))
 
     def sessions(self) -> list[Session]:
         return self._wiring.store.sessions(self._wiring.source, _MOST_SESSIONS)
@@ -58,9 +57,8 @@ class Conversations:
             return teaching.last_answer(self._wiring.notes, session or "")
         past = self._wiring.store.turn(answer_id)
         if past is None or past.source != self._wiring.source:
-            raise RecallError(
-                "no_answer", "There is no such answer.", "Ask the question again, and use that answer's id."
-            )
+            hint = "Ask the question again, and use that answer's id."
+            raise RecallError("no_answer", "There is no such answer.", hint)
         return past
 
     async def judge(self, past: Turn, feedback: Feedback, *, dry_run: bool) -> Amendment:

@@ -73,9 +73,8 @@ class Databases:
             mask_columns=settings.mask_columns,
             unmask_columns=settings.unmask_columns,
         )
-        return Attached(
-            Database(location.source, policy, limits_of(settings)), db, settings.source_name or location.name
-        )
+        database = Database(location.source, policy, limits_of(settings))
+        return Attached(database, db, settings.source_name or location.name)
 
 
 def is_withheld(name: str, settings: Settings) -> bool:

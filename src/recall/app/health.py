@@ -66,9 +66,8 @@ def _database(wiring: Wiring, thorough: bool) -> Check:
         return Check("healthy", database.schema().sql_dialect.title, len(database.schema().tables))
     if unmatched := database.unmatched_patterns():
         raise RecallError("bad_settings", " ".join(unmatched), "Check its spelling against `recall schema`.")
-    found = (
-        f"{wiring.source}: {database.schema().sql_dialect.title}, {counted(len(database.schema().tables), 'table')}."
-    )
+    schema = database.schema()
+    found = f"{wiring.source}: {schema.sql_dialect.title}, {counted(len(schema.tables), 'table')}."
     return Check("healthy", " ".join([found, *database.whole_schema().warnings, _masks(database)]))
 
 

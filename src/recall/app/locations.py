@@ -78,9 +78,8 @@ def _data_files(paths: Sequence[Path], configuration: Configuration) -> Location
     from recall.sources.files.fileset import FileSet
 
     if other := next((path for path in paths if path.is_file() and path.suffix.lower() not in SUFFIXES), None):
-        raise RecallError(
-            "bad_database", f"{other.name} cannot be opened together with other files.", "Name it by itself."
-        )
+        hint = "Name it by itself."
+        raise RecallError("bad_database", f"{other.name} cannot be opened together with other files.", hint)
     settings = configuration.settings
     options = FileOptions(settings.date_order, settings.decimal_mark, settings.header_row, settings.encoding)
     name = " + ".join(sorted(portable_path(path, configuration) for path in paths))

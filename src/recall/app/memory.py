@@ -109,9 +109,8 @@ class Memory:
         notes = self._notes()
         texts = [note.text for note in notes.history(topic, scope or None)]
         change = erasure.purge(notes, topic, scope or None)
-        self._wiring.index.erase(
-            {found[0].path for text in texts for found in passages_saying(text, self._wiring.index)}
-        )
+        index = self._wiring.index
+        index.erase({passage.path for text in texts for passage, _ in passages_saying(text, index)})
         return change
 
     def history(self, topic: str, *, scope: str | None = None) -> builtins.list[Note]:

@@ -120,13 +120,11 @@ class Project:
     def check(self, *, diff: str = "", path: str = "", content: str | None = None, command: str = "") -> Verdict:
         """`content` is the whole of a file, or lines for it. Each line counts as new."""
         if not (diff or content is not None or command.strip()):
-            raise RecallError(
-                "bad_change", "There is nothing to check.", "Give a diff, a path with content, or a command."
-            )
+            hint = "Give a diff, a path with content, or a command."
+            raise RecallError("bad_change", "There is nothing to check.", hint)
         if content is not None and not path:
-            raise RecallError(
-                "bad_change", "The content has no path.", "Give the file's path, which decides the rules."
-            )
+            hint = "Give the file's path, which decides the rules."
+            raise RecallError("bad_change", "The content has no path.", hint)
         edits = read_diff(diff)
         edits += [edit_between(path_in(self._wiring.root, path), "", content)] if content is not None else []
         return check_change(binding_notes(self._wiring.notes), edits, command, root=self._wiring.root.as_posix())

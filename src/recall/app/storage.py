@@ -26,9 +26,8 @@ def migrate_memory(configuration: Configuration) -> dict[str, int]:
     from recall.stores.moving import copy_memory
 
     if not configuration.settings.store:
-        raise RecallError(
-            "bad_settings", "No store is set to move to.", "Pass --store postgresql://user@host/database."
-        )
+        hint = "Pass --store postgresql://user@host/database."
+        raise RecallError("bad_settings", "No store is set to move to.", hint)
     if not (file := configuration.home / MEMORY_FILE).exists():
         raise RecallError("bad_file", f"There is no memory at {file}.", "Name the folder that holds it with --home.")
     with closing(SQLiteEngine(file)) as old, closing(_postgres(configuration)) as new:

@@ -126,7 +126,7 @@ class Wiring:
     def load_sample_knowledge(self, name: str, *, shared: bool = False) -> LoadReport:
         # Checked under the default settings, so that a tighter limit or allow-list cannot fail it.
         database, sample = Database(self.database.source, Policy(), limits_of(Settings())), SAMPLES[name]
-        return load_knowledge(sample.knowledge, f"({sample.title})", self.notes, database, shared=shared)
+        return load_knowledge(sample.folder / "knowledge", f"({sample.title})", self.notes, database, shared=shared)
 
     def catch_up(self, *, thoroughly: bool = False) -> None:
         """Bring the memory in line with the database as it is now. Notes in use are only reread after a change."""

@@ -10,14 +10,12 @@ from recall.cli.output import show, show_json
 def doctor(arguments: Namespace) -> int:
     with open_recall(arguments) as recall:
         health = check_health(recall.wiring, thorough=True)
-    checks = [
-        {"name": name, "ok": check.status == "healthy", "detail": check.detail, "hint": check.hint}
-        for name, check in health.checks.items()
-    ]
+    passed = {name: check.status == "healthy" for name, check in health.checks.items()}
     if arguments.json:
-        show_json({"ok": health.status == "healthy", "checks": checks})
+        listed = [{"name": n, "ok": passed[n], "detail": c.detail, "hint": c.hint} for n, c in health.checks.items()]
+        show_json({"ok": all(passed.values()), "checks": listed})
     else:
-        for check in checks:
-            line = "{} {name:<9} {detail} {hint}".format("ok  " if check["ok"] else "FAIL", **check)
-            show(line.rstrip(), "" if check["ok"] else "red")
+        for name, check in health.checks.items():
+            line = f"{'ok  ' if passed[name] else 'FAIL'} {name:<9} {check.detail} {check.hint}"
+            show(line.rstrip(), "" if passed[name] else "red")
     return 0 if health.status == "healthy" else 1

@@ -45,10 +45,8 @@ def evaluate(arguments: Namespace) -> int:
         show_warnings([f"The baseline graded {counted(regraded, 'question')} by another method."], stderr=True)
     has_regressed = bool(run.comparison and run.comparison.regressions)
     if has_regressed and arguments.out and arguments.out.resolve() == arguments.baseline.resolve():
-        show(
-            f"{arguments.out} was left as it is, or the next run would pass. Drop --baseline to accept this one.",
-            stderr=True,
-        )
+        advice = "Drop --baseline to accept this one."
+        show(f"{arguments.out} was left as it is, or the next run would pass. {advice}", stderr=True)
     elif arguments.out:
         write_file(arguments.out, json.dumps(jsonable(run), indent=2) + "\n")
     if arguments.junit:
@@ -60,7 +58,7 @@ def evaluate(arguments: Namespace) -> int:
 
 def _golden_file(arguments: Namespace, configuration: Configuration) -> Path:
     sample = SAMPLES.get(str(configuration.settings.db))
-    usual = sample.golden if sample else (configuration.root or configuration.here) / "golden.yaml"
+    usual = (sample.folder if sample else configuration.root or configuration.here) / "golden.yaml"
     if not (arguments.file or usual.exists()):
         hint = "Name a file of questions with known answers (docs/evals.md), or try `recall eval --db demo`."
         raise RecallError("bad_file", f"There is no {usual}.", hint)
@@ -87,16 +85,13 @@ def _cases(file: Path, wanted: Sequence[str], encoding: str | None) -> Sequence[
 
 
 def _grader(name: str | None, wiring: Wiring) -> Model:
-    configuration = wiring.configuration
-    model = (
-        choose_model(name, configuration.environment, configuration.cache, wiring.operator) if name else wiring.model
-    )
+    environment, cache = wiring.configuration.environment, wiring.configuration.cache
+    model = choose_model(name, environment, cache, wiring.operator) if name else wiring.model
     if model is None:
         raise RecallError("bad_settings", "Grading by a model needs one.", "Name it with --grader, or use -r.")
-    if not configuration.settings.send_rows:
-        raise RecallError(
-            "bad_settings", "A grader must see rows, and send_rows is off.", "Use -r, which needs no model."
-        )
+    if not wiring.configuration.settings.send_rows:
+        hint = "Use -r, which needs no model."
+        raise RecallError("bad_settings", "A grader must see rows, and send_rows is off.", hint)
     if model.small:
         wiring.operator.warn("A small model is a poor grader. Use -r, or name a stronger one with --grader.")
     return model

@@ -7,7 +7,7 @@ from recall.cli.output import show, show_table
 from recall.core.changes import Affected, Change
 from recall.core.notes import Note
 from recall.core.queries import Result
-from recall.core.words import counted
+from recall.core.words import clipped, counted
 from recall.insight.cells import exact_text
 
 _COMPARED_ROWS = 8
@@ -26,7 +26,7 @@ def _body(note: Note) -> str:
 def show_notes(notes: Sequence[Note]) -> None:
     def row(note: Note) -> list[str]:
         body = ("(disputed) " if note.disputed_by else "") + ("(shared) " if note.shared else "") + _body(note)
-        short = body if len(body) <= _LONGEST_LISTED else body[: _LONGEST_LISTED - 1] + "…"
+        short = clipped(body, _LONGEST_LISTED)
         return [note.id, note.kind, note.topic + (f" [{note.scope}]" if note.scope else ""), short]
 
     if notes:

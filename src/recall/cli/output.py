@@ -61,12 +61,8 @@ def show_table(
 ) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, header in enumerate(headers):
-        table.add_column(
-            Text(harmless(header)),
-            justify="right" if index in right_aligned else "left",
-            overflow="fold",
-            no_wrap=index in unbroken,
-        )
+        justify: Any = "right" if index in right_aligned else "left"
+        table.add_column(Text(harmless(header)), justify=justify, overflow="fold", no_wrap=index in unbroken)
     for row in rows:
         table.add_row(*(Text(harmless(cell)) for cell in row))
     console().print(table)

@@ -158,11 +158,8 @@ def _add_memory_commands(memory: _Parser) -> None:
             command.add_argument("--scope", help="where the note holds, such as a table or a path pattern")
         if "text" in positionals:
             command.add_argument("--reason", default="", help="why")
-            command.add_argument(
-                "--check",
-                metavar="JSON",
-                help='a test, such as {"table": T, "require": SQL} or {"forbid_import": MODULE}',
-            )
+            example = '{"table": T, "require": SQL} or {"forbid_import": MODULE}'
+            command.add_argument("--check", metavar="JSON", help=f"a test, such as {example}")
         return command
 
     remember = add("remember", "store a new note", "topic", "text")
@@ -192,9 +189,8 @@ def _add_memory_commands(memory: _Parser) -> None:
     add("export", "write the memory as sorted YAML files", "folder")
     add("import", "merge an export into the memory", "folder")
     add("clear-cache", "drop the model's cached SQL")
-    add("reset", "erase the whole memory, after asking").add_argument(
-        "--yes", "-y", action="store_true", help="do not ask"
-    )
+    reset = add("reset", "erase the whole memory, after asking")
+    reset.add_argument("--yes", "-y", action="store_true", help="do not ask")
 
 
 def add_command(

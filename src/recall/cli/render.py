@@ -9,6 +9,7 @@ from recall.cli.output import console, harmless, show, show_table, show_warnings
 from recall.core.answers import Answer, confidence_band
 from recall.core.events import Event, MemoryChanged, Phase, ReflectionRetry, Status
 from recall.core.queries import Result
+from recall.core.words import clipped
 from recall.insight.cells import exact_text, is_number
 
 _PHASES = get_args(Phase)
@@ -23,7 +24,7 @@ def show_progress(event: Event) -> None:
         case Status(state="finished"):
             line = f"{_step(event.phase)} {event.duration:5.2f}s  {' '.join(event.message.split())}"
             width = console(stderr=True).width
-            show(line if len(line) <= width else line[: width - 1] + "…", "dim", stderr=True)
+            show(clipped(line, width), "dim", stderr=True)
         case ReflectionRetry():
             show(f"    Repair {event.retry}: {event.error}", "yellow", stderr=True)
         case MemoryChanged():

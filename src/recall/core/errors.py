@@ -6,64 +6,22 @@ LintCode = Literal["fan_out", "unknown_value", "text_order", "null_not_in", "int
 
 ErrorCode = Literal[
     # Input
-    "bad_question",
-    "bad_settings",
-    "bad_file",
-    "bad_note",
-    "bad_change",
-    "outside_project",
+    "bad_question", "bad_settings", "bad_file", "bad_note", "bad_change", "outside_project",
     # Database
-    "no_database",
-    "bad_database",
-    "connection_failed",
-    "not_empty",
+    "no_database", "bad_database", "connection_failed", "not_empty",
     # Query
-    "refused",
-    "too_expensive",
-    "timeout",
-    "cancelled",
-    "unknown_table",
-    "unknown_column",
-    "ambiguous_column",
-    "unknown_function",
-    "type_mismatch",
-    "syntax_error",
-    "permission_denied",
-    "query_failed",
-    "rule_violated",
-    LintCode,
+    "refused", "too_expensive", "timeout", "cancelled", "unknown_table", "unknown_column", "ambiguous_column",
+    "unknown_function", "type_mismatch", "syntax_error", "permission_denied", "query_failed", "rule_violated", LintCode,
     # Insight
-    "unsuitable_rows",
-    "missing_package",
-    "research_failed",
+    "unsuitable_rows", "missing_package", "research_failed",
     # Model
-    "model_auth",
-    "model_not_found",
-    "model_rate_limited",
-    "model_unavailable",
-    "model_blocked",
-    "model_empty",
-    "model_cut_off",
-    "model_context",
-    "download_declined",
-    "download_failed",
+    "model_auth", "model_not_found", "model_rate_limited", "model_unavailable", "model_blocked", "model_empty",
+    "model_cut_off", "model_context", "download_declined", "download_failed",
     # Server
-    "cannot_listen",
-    "unauthorized",
-    "forbidden",
-    "rate_limited",
-    "busy",
-    "bad_key",
-    "not_isolated",
+    "cannot_listen", "unauthorized", "forbidden", "rate_limited", "busy", "bad_key", "not_isolated",
     # Memory
-    "topic_exists",
-    "no_such_topic",
-    "ambiguous_topic",
-    "no_answer",
-    "no_such_session",
-    "store_failed",
-    "store_too_new",
-]
+    "topic_exists", "no_such_topic", "ambiguous_topic", "no_answer", "no_such_session", "store_failed", "store_too_new",
+]  # fmt: skip
 
 
 class RecallError(Exception):

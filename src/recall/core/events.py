@@ -10,14 +10,9 @@ from recall.core.notes import Note
 from recall.core.queries import Row
 
 Phase = Literal[
-    "parse_query",
-    "search_knowledge",
-    "search_learnings",
-    "introspect_schema",
-    "generate_sql",
-    "execute_query",
+    "parse_query", "search_knowledge", "search_learnings", "introspect_schema", "generate_sql", "execute_query",
     "format_insight",
-]
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -91,17 +86,8 @@ class Complete:
     type: Literal["complete"] = "complete"
 
 
-Event = (
-    Status
-    | PlanReady
-    | ExecutionComplete
-    | ReflectionRetry
-    | ArtifactsReady
-    | MemoryChanged
-    | FinalResponse
-    | Failure
-    | Complete
-)
+_Progress = Status | PlanReady | ExecutionComplete | ReflectionRetry | ArtifactsReady | MemoryChanged
+Event = _Progress | FinalResponse | Failure | Complete
 
 
 def answer_in(event: Event) -> Answer | None:

@@ -84,9 +84,8 @@ def clean_question(question: str) -> str:
         message = f"The question has {len(question):,} characters, and the limit is {MAX_QUESTION_LENGTH:,}."
         raise RecallError("bad_question", message, "Shorten it. Put background in a knowledge folder (`recall init`).")
     if not any(character.isalnum() for character in question):
-        raise RecallError(
-            "bad_question", "The question is empty.", 'Ask something, such as "How many orders are there?"'
-        )
+        hint = 'Ask something, such as "How many orders are there?"'
+        raise RecallError("bad_question", "The question is empty.", hint)
     return printable(question)
 
 

@@ -10,16 +10,8 @@ from recall.core.errors import LintCode, RecallError
 from recall.core.schema import Table
 
 Row = tuple[Any, ...]
-WarningCode = Literal[
-    "truncated",
-    "masked",
-    "file_notice",
-    "rule_violated",
-    LintCode,
-    "prose_replaced",
-    "research_failed",
-    "memory_not_saved",
-]
+_AboutRows = Literal["truncated", "masked", "file_notice", "rule_violated", LintCode]
+WarningCode = Literal[_AboutRows, "prose_replaced", "research_failed", "memory_not_saved"]
 
 
 @dataclass(frozen=True)

@@ -55,5 +55,9 @@ def terms(text: str) -> frozenset[str]:
     return frozenset(stem(word) for word in {*words(text), *name_words(text)} if word not in STOP_WORDS)
 
 
+def clipped(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

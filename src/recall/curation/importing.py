@@ -20,12 +20,9 @@ def import_notes(exported: Sequence[Note], notes: NoteRepository, database: Data
         exported = [replace(note, source=note.source and notes.source) for note in exported]
 
     known = {note.id: note.sql for note in notes.store.get([note.id for note in exported])}
-    unproven = [
-        n for n in exported if n.sql and n.status == "active" and n.source == notes.source and known.get(n.id) != n.sql
-    ]
-    broken = (
-        {checked.note.id: checked for checked in recheck(unproven, [], database) if checked.problem} if database else {}
-    )
+    own = (note for note in exported if note.status == "active" and note.source == notes.source)
+    unproven = [note for note in own if note.sql and known.get(note.id) != note.sql]
+    broken = {each.note.id: each for each in recheck(unproven, [], database) if each.problem} if database else {}
     warnings += [f'"{checked.note.topic}" went to review. {checked.problem}' for checked in broken.values()]
     exported = [
         note.moved_to("needs_review", broken[note.id].problem, by=BY_FILE) if note.id in broken else note

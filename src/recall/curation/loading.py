@@ -64,9 +64,8 @@ def teach_file(
     warnings: list[str] = []
     found = without_repeats(read_file("queries", path, encoding, warnings))
     if not found:
-        raise bad_file(
-            path, None, "it holds no questions", "Give a .sql, .json or .yaml file of questions with their SQL."
-        )
+        hint = "Give a .sql, .json or .yaml file of questions with their SQL."
+        raise bad_file(path, None, "it holds no questions", hint)
     proven = []
     for filed in found:
         with _blamed_on(filed):

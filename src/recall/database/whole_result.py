@@ -47,10 +47,8 @@ class DatabaseFigures:
 
     def ranked(self, column: int, ranks: Sequence[int]) -> list[Number]:
         name = self._names[column]
-        placed = (
-            f"SELECT {name}, row_number() OVER (ORDER BY {name}) - 1 AS place FROM whole_result WHERE {name} "
-            "IS NOT NULL"
-        )
+        numbered = f"{name}, row_number() OVER (ORDER BY {name}) - 1 AS place"
+        placed = f"SELECT {numbered} FROM whole_result WHERE {name} IS NOT NULL"
         wanted = f"SELECT place, {name} FROM ({placed}) AS placed WHERE place IN ({', '.join(map(str, ranks))})"
         found = {row[0]: row[1] for row in self._rows(wanted)}
         if not found.keys() >= set(ranks):

@@ -27,9 +27,8 @@ class Sample:
     title: str
     file_name: str
     """Raise its number when the schema or the rows change, so that users' cached copies are made again."""
-    schema: str
-    knowledge: Path
-    golden: Path
+    folder: Path
+    """It has schema.sql, golden.yaml and knowledge/."""
     suggestions: tuple[str, ...]
 
 
@@ -37,9 +36,7 @@ SAMPLES = {
     "demo": Sample(
         "sample shop",
         "shop-1.sqlite",
-        Path(__file__).with_name("schema.sql").read_text(),
-        Path(__file__).with_name("knowledge"),
-        Path(__file__).with_name("golden.yaml"),
+        Path(__file__).parent,
         (
             "Show monthly revenue as a line chart",
             "Which 5 customers spent the most?",
@@ -47,7 +44,7 @@ SAMPLES = {
             "Map the journey of an order as a flowchart",
         ),
     ),
-    "f1": Sample("Formula 1 sample", "f1-1.sqlite", f1.SCHEMA, f1.KNOWLEDGE_FOLDER, f1.GOLDEN_FILE, f1.SUGGESTIONS),
+    "f1": Sample("Formula 1 sample", "f1-1.sqlite", Path(f1.__file__).parent, f1.SUGGESTIONS),
 }
 _ANY_TABLE = f"""SELECT c.oid::regclass::text FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
     WHERE c.relkind IN ('r', 'p', 'm', 'f') AND n.nspname !~ '^pg_'
@@ -65,7 +62,7 @@ def sample_file(name: str, cache: Path, tables: Tables | None = None) -> Path:
     try:
         cache.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cache) as staging:
-            _write_sqlite(Path(staging, path.name), sample.schema, tables or shop_rows())
+            _write_sqlite(Path(staging, path.name), (sample.folder / "schema.sql").read_text(), tables or shop_rows())
             Path(staging, path.name).replace(path)
     except (OSError, sqlite3.Error) as error:
         message = f"The {sample.title} could not be written to {cache}: {error}."
@@ -92,7 +89,7 @@ def load_into_postgres(address: "PostgresAddress", name: str, tables: Tables) ->
             if existing := cursor.execute(_ANY_TABLE).fetchone():
                 message = f"{address} is not empty: it has the table {existing[0]}. Nothing was changed."
                 raise RecallError("not_empty", message, "Create a new database (`createdb shop`) and load into that.")
-            cursor.execute(SAMPLES[name].schema)
+            cursor.execute((SAMPLES[name].folder / "schema.sql").read_text())
             for table, rows in tables.items():
                 with cursor.copy(f"COPY {table} FROM STDIN") as copy:
                     for row in rows:

@@ -62,12 +62,8 @@ def shop_rows() -> Mapping[str, list[Row]]:
     rows: dict[str, list[Row]] = defaultdict(list)
     rows["tenants"] = list(enumerate(_TENANTS, 1))
     rows["categories"] = list(enumerate(_CATALOG, 1))
-    goods = [
-        (category, name, price) for category, names in enumerate(_CATALOG.values(), 1) for name, price in names.items()
-    ]
-    rows["products"] = [
-        (number, category, name, Decimal(price)) for number, (category, name, price) in enumerate(goods, 1)
-    ]
+    goods = [(n, name, Decimal(price)) for n, names in enumerate(_CATALOG.values(), 1) for name, price in names.items()]
+    rows["products"] = [(number, *good) for number, good in enumerate(goods, 1)]
     rows["customers"] = list(_customers(chance))
     rows["orders"] = []
 

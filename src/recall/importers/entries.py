@@ -145,9 +145,8 @@ def _json_error(path: Path, text: str, error: json.JSONDecodeError, lines_before
     line = lines_before + error.lineno
     before, after = text[: error.pos].rstrip(), text[error.pos :].lstrip(", \n\t")
     if after[:1] in ("]", "}") and (before.endswith(",") or text[error.pos] == ","):
-        return bad_file(
-            path, lines_before + before.count("\n") + 1, "a comma follows the last item", "Remove it: JSON allows none."
-        )
+        hint = "Remove it: JSON allows none."
+        return bad_file(path, lines_before + before.count("\n") + 1, "a comma follows the last item", hint)
     if after.startswith(("//", "/*", "#")):
         return bad_file(path, line, "it has a comment", "JSON allows none: remove it, or use YAML.")
     if after[:1] in ("'", "\u201c", "\u2018"):

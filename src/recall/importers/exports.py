@@ -50,9 +50,8 @@ def write_export(folder: Path, notes: Sequence[Note]) -> list[Path]:
         folder.mkdir(parents=True, exist_ok=True)
         earlier = {path for path in folder.glob("*.yaml") if _HEADER.strip().encode() in path.read_bytes()[:100]}
         if foreign := next((path for path in files if path.exists() and path not in earlier), None):
-            raise bad_file(
-                foreign, None, "it is not from an export, and would be overwritten", "Choose another folder."
-            )
+            hint = "Choose another folder."
+            raise bad_file(foreign, None, "it is not from an export, and would be overwritten", hint)
         for path, text in files.items():
             (partial := path.with_suffix(".partial")).write_text(text, encoding="utf-8")
             partial.replace(path)

@@ -55,15 +55,11 @@ def _one_table(entry: Entry) -> Iterator[tuple[int, Note]]:
     lines += [f"Join: {_join(join)}" for join in entry.items("joins", "common_joins")]
 
     if text := "\n".join(filter(None, lines)):
-        yield (
-            entry.line,
-            replace(_note("table", table, text, [Dependency(table)]), payload=TablePayload(columns=tuple(described))),
-        )
+        payload = TablePayload(columns=tuple(described))
+        yield entry.line, replace(_note("table", table, text, [Dependency(table)]), payload=payload)
     for line, quirk, name in quirks:
-        yield (
-            line,
-            _note("quirk", f"{table}: {_topic_from(quirk)}", quirk, [Dependency(table), Dependency(table, name)]),
-        )
+        depends_on = [Dependency(table), Dependency(table, name)]
+        yield line, _note("quirk", f"{table}: {_topic_from(quirk)}", quirk, depends_on)
 
 
 def _columns(table: Entry) -> Iterator[tuple[str, Entry]]:

@@ -23,9 +23,8 @@ def read_text(path: Path, code_page: str | None = None, warnings: list[str] | No
     except OSError as error:
         raise bad_file(path, None, error.strerror or str(error), "Check the path and its permissions.") from error
     if len(raw) > MAX_FILE_BYTES:
-        raise bad_file(
-            path, None, f"it is larger than {MAX_FILE_BYTES // 1_000_000} MB", "Split it into several files."
-        )
+        hint = "Split it into several files."
+        raise bad_file(path, None, f"it is larger than {MAX_FILE_BYTES // 1_000_000} MB", hint)
     return decode_text(raw, path, code_page, warnings)
 
 

@@ -160,15 +160,8 @@ def _outliers(subject: Subject) -> list[Finding]:
         + ("" if label is None else f" ({subject.name(label)} {spoken_text(row[label], 'id')})")
         for row in rows[:_MOST_NAMED]
     )
-    values = {
-        "count": count,
-        "of": moments.count,
-        "q1": first,
-        "q3": third,
-        "iqr": third - first,
-        "low": low,
-        "high": high,
-    }
+    bounds = {"q1": first, "q3": third, "iqr": third - first, "low": low, "high": high}
+    values = {"count": count, "of": moments.count, **bounds}
     farthest = f" The farthest: {', '.join(named)}." if rows else ""
     return [Finding("outliers", text + farthest, columns[column], values | {"rows": rows})]
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from recall.core.jsonable import jsonable
-from recall.core.words import name_words, word_set
+from recall.core.words import clipped, name_words, word_set
 
 _LABEL_WORDS = word_set("code id key no number season sku year yr zip postcode")
 _AGGREGATES = {"count": "count", "sum": "total", "total": "total", "avg": "average", "min": "lowest", "max": "highest"}
@@ -37,8 +37,7 @@ def spoken_text(cell: Any, column: str = "") -> str:
     if cell is None:
         return "empty (NULL)"
     if not is_number(cell) or is_label(column):
-        text = " ".join(exact_text(cell).split())
-        return text if len(text) <= 80 else text[:79] + "…"
+        return clipped(" ".join(exact_text(cell).split()), 80)
     if cell == int(cell):
         return f"{int(cell):,}" if abs(cell) >= 10_000 or not isinstance(cell, int) else str(int(cell))
     return f"{cell:,.2f}" if abs(cell) >= 1 else f"{float(cell):.3g}"

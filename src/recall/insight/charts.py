@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from recall.core.parts import ChartKind
-from recall.core.words import counted, name_words, terms, word_set
+from recall.core.words import clipped, counted, name_words, terms, word_set
 from recall.insight.analysis import Subject, unsuitable
 from recall.insight.cells import capitalized, exact_text, is_number, spoken_name, spoken_text
 from recall.insight.figures import RowFigures, quantiles, total_of
@@ -79,9 +79,8 @@ def _bar(subject: Subject) -> Chart:
 def _line(subject: Subject) -> Chart:
     rows: Sequence[Sequence[Any]]
     names, rows = _split_by_series(subject) or _points(subject, over_time=True)[:2]
-    is_daily = len({row[0] for row in rows}) > _MOST_BARS and all(
-        re.fullmatch(r"\d{4}-\d\d-\d\d", row[0]) for row in rows
-    )
+    labels = {row[0] for row in rows}
+    is_daily = len(labels) > _MOST_BARS and all(re.fullmatch(r"\d{4}-\d\d-\d\d", label) for label in labels)
     encoding = {"x": _text_axis(names[0]), "y": _number_axis(names[1])}
     if is_daily:
         encoding["x"] = {"field": names[0], "type": "temporal", "title": _title(names[0]), "scale": {"type": "utc"}}
@@ -121,11 +120,8 @@ def _slices(names: Sequence[str], rows: Sequence[Sequence[Any]], remark: str = "
 def _scatter(subject: Subject) -> Chart:
     shape, rows = subject.shape, subject.result.rows
     measures = shape.of("measure")
-    columns = (
-        measures[:2]
-        if len(measures) > 1
-        else [*(shape.of("time") or shape.of("category", "identifier"))[:1], *measures]
-    )
+    across = (shape.of("time") or shape.of("category", "identifier"))[:1]
+    columns = measures[:2] if len(measures) > 1 else [*across, *measures]
     if len(columns) < 2:
         raise unsuitable("A scatter chart needs two columns, one of them an amount.")
     labels = [column for column in shape.of("category") if column not in columns][:1]
@@ -210,11 +206,8 @@ def _split_by_series(subject: Subject) -> tuple[list[str], list[tuple[str, Any, 
         return None
     first, *others = labels
     distinct = len({row[first] for row in rows})
-    rows = (
-        sorted((r for r in rows if r[first] is not None), key=lambda r: r[first])
-        if shape.roles[first] == "time"
-        else rows
-    )
+    if shape.roles[first] == "time":
+        rows = sorted((row for row in rows if row[first] is not None), key=lambda row: row[first])
     if len(others) == 1 and distinct < len({(row[first], row[others[0]]) for row in rows}) == len(rows):
         if len({row[others[0]] for row in rows}) > len(PALETTE):
             return None
@@ -261,7 +254,7 @@ def _title(name: str) -> str:
 
 def _label(cell: Any) -> str:
     text = "(empty)" if cell in (None, "") else " ".join(exact_text(cell).split()).removesuffix(" 00:00:00")
-    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+    return clipped(text, _LONGEST_LABEL)
 
 
 def _text_axis(name: str) -> Chart:

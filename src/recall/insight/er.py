@@ -65,9 +65,8 @@ def focus(schema: Schema, named: Sequence[Table]) -> list[Table]:
 
 
 def er_diagram(schema: Schema, tables: Sequence[Table]) -> str:
-    names = dict(
-        zip((t.sql_name for t in tables), _identifiers([t.sql_name.replace('"', "") for t in tables]), strict=True)
-    )
+    written = [table.sql_name for table in tables]
+    names = dict(zip(written, _identifiers([name.replace('"', "") for name in written]), strict=True))
     lines = ["erDiagram"]
     for table in tables:
         name, title = names[table.sql_name], table.sql_name.replace('"', "")

@@ -30,9 +30,8 @@ def as_csv(result: Result) -> bytes:
 
     def cell(value: Any) -> str:
         text = "" if value is None else exact_text(value)
-        return (
-            f"'{text}" if _FORMULA.match(text) and not is_number(value) and not _PLAIN_NUMBER.fullmatch(text) else text
-        )
+        would_run = _FORMULA.match(text) and not is_number(value) and not _PLAIN_NUMBER.fullmatch(text)
+        return f"'{text}" if would_run else text
 
     out = io.StringIO()
     csv.writer(out).writerows([cell(value) for value in row] for row in (result.columns, *result.rows))

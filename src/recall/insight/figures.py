@@ -114,7 +114,5 @@ def quantiles(figures: Figures, column: int, count: int, shares: Sequence[float]
     places = [share * (count - 1) for share in shares]
     ranks = sorted({round_off(place) for place in places for round_off in (math.floor, math.ceil)})
     values = dict(zip(ranks, map(float, figures.ranked(column, ranks)), strict=True))
-    return [
-        values[math.floor(place)] + (values[math.ceil(place)] - values[math.floor(place)]) * (place % 1)
-        for place in places
-    ]
+    ends = ((values[math.floor(place)], values[math.ceil(place)], place % 1) for place in places)
+    return [low + (high - low) * share for low, high, share in ends]

@@ -39,9 +39,8 @@ def transition_columns(names: Sequence[str]) -> tuple[int, int] | None:
 def flow_diagram(result: Result) -> tuple[str, Finding]:
     """Raises `unsuitable_rows`."""
     if result.truncated:
-        raise unsuitable(
-            "The rows were cut off, so their probabilities would be wrong.", "Count the transitions in SQL."
-        )
+        hint = "Count the transitions in SQL."
+        raise unsuitable("The rows were cut off, so their probabilities would be wrong.", hint)
     transitions, are_counts = _transitions(result, shape_of(result)) if result.rows else ({}, True)
     moving = {before for before, after in transitions if after is not None}
     # Those that stopped where others went on count too, or every funnel would show 100%.
@@ -84,9 +83,8 @@ def _transitions(result: Result, shape: Shape) -> tuple[Transitions, bool]:
         weight = min(numbers, key=lambda c: not is_additive(result.columns[c])) if numbers and is_counted else None
         for row in result.rows:
             amount = 1 if weight is None else row[weight]
-            found[row[pair[0]], row[pair[1]]] += (
-                (amount if isinstance(amount, int) else float(amount)) if is_number(amount) else 0
-            )
+            amount = (amount if isinstance(amount, int) else float(amount)) if is_number(amount) else 0
+            found[row[pair[0]], row[pair[1]]] += amount
         return found, weight is None or is_additive(result.columns[weight])
     return _from_events(result, shape), True
 

@@ -6,7 +6,7 @@ from html import escape
 from statistics import fmean
 
 from recall.core.graph import Graph, Link, Node
-from recall.core.words import counted
+from recall.core.words import clipped, counted
 from recall.insight.mermaid import label
 
 _ARROWS = {"supersedes": "==>", "conflicts": "<-.->", "depends on": "-->"}
@@ -27,7 +27,7 @@ def graph_as_mermaid(graph: Graph) -> str:
     names = {node.id: f"n{number}" for number, node in enumerate(graph.nodes)}
     lines = ["flowchart LR"]
     for node in graph.nodes:
-        text = label(f"{_cut(node.title, 60)} ({_caption(node)})", 100)
+        text = label(f"{clipped(node.title, 60)} ({_caption(node)})", 100)
         lines.append(f"  {names[node.id]}[{text}]:::{node.status}" if node.status else f"  {names[node.id]}[({text})]")
     lines += [f"  {names[link.source]} {_ARROWS[link.kind]}|{link.kind}| {names[link.target]}" for link in graph.links]
     if graph.left_out or not graph.nodes:
@@ -72,10 +72,6 @@ def _caption(node: Node) -> str:
     return ", ".join(filter(None, [node.kind, node.status.replace("_", " ")]))
 
 
-def _cut(text: str, longest: int) -> str:
-    return text if len(text) <= longest else text[: longest - 1] + "…"
-
-
 def _places(graph: Graph) -> dict[str, tuple[int, int]]:
     """Links point right. Each connected group has rows of its own, and a node sits level with what points at it."""
     depth = {node.id: 0 for node in graph.nodes}
@@ -116,7 +112,7 @@ def _box(node: Node, x: int, y: int) -> str:
     return (
         f'<a href="#{escape(node.id)}" class="{escape(node.status)}"><title>{escape(node.text or node.title)}</title>'
         f'<rect x="{x}" y="{y}" width="{_WIDTH}" height="{_HEIGHT}" rx="8"/>'
-        f'<text x="{x + 10}" y="{y + 20}">{escape(_cut(node.title, 31))}</text>'
+        f'<text x="{x + 10}" y="{y + 20}">{escape(clipped(node.title, 31))}</text>'
         f'<text x="{x + 10}" y="{y + 37}" class="small">{escape(_caption(node))}</text></a>\n'
     )
 

@@ -31,9 +31,8 @@ def by_period(result: Result, figures: Figures, time: int, measure: int | None) 
 
 
 def _dated(groups: list[Group]) -> list[Group]:
-    return sorted(
-        (group for group in groups if group.key is not None), key=lambda group: month_number(group.key) or group.key
-    )
+    dated = (group for group in groups if group.key is not None)
+    return sorted(dated, key=lambda group: month_number(group.key) or group.key)
 
 
 def _series(result: Result, groups: list[Group], measure: int | None) -> Series:

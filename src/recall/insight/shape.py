@@ -57,18 +57,10 @@ def with_one_period(result: Result) -> Result:
     if result.truncated or len(parts) != 2 or len(times) != 2:
         return result
     year, within = sorted(parts, key=lambda place: -int(result.rows[0][place]))
-    mark = (
-        "Q"
-        if "quarter" in name_words(result.columns[within])
-        else "W"
-        if "week" in name_words(result.columns[within])
-        else ""
-    )
+    unit = name_words(result.columns[within])
+    mark, digits = ("Q", 1) if "quarter" in unit else ("W", 2) if "week" in unit else ("", 2)
     rest = [place for place in range(len(result.columns)) if place not in parts]
-    rows = [
-        (f"{row[year]}-{mark}{int(row[within]):0{1 if mark == 'Q' else 2}}", *(row[p] for p in rest))
-        for row in result.rows
-    ]
+    rows = [(f"{row[year]}-{mark}{int(row[within]):0{digits}}", *(row[p] for p in rest)) for row in result.rows]
     return replace(result, columns=["period", *(result.columns[place] for place in rest)], rows=rows)
 
 
@@ -95,9 +87,8 @@ def _role(name: str, values: list[Any]) -> Role:
         return "time"
     if all(isinstance(value, str) and _ISO_PERIOD.fullmatch(value) for value in values):
         return "time" if any(len(value) > 4 for value in values) or _are_years(values) else "category"
-    if _PERIOD_WORDS.intersection(parts[-1:]) and all(
-        month_number(v) or re.fullmatch(r"\d\d?", str(v)) for v in values
-    ):
+    names_a_period = _PERIOD_WORDS.intersection(parts[-1:])
+    if names_a_period and all(month_number(value) or re.fullmatch(r"\d\d?", str(value)) for value in values):
         return "time" if isinstance(values[0], str) or not _AMOUNT_WORDS.intersection(parts) else "measure"
     if not any(map(is_number, values)) or any(isinstance(value, str | bool) for value in values):
         return "category"
@@ -105,14 +96,11 @@ def _role(name: str, values: list[Any]) -> Role:
     is_amount = bool(_AMOUNT_WORDS.intersection(parts[:-1]) or _AMOUNT_WORDS.intersection(parts[-1:]) - {"number"})
     if is_whole and not is_amount:
         is_run_of_years = len(set(values)) > 1 and max(values) - min(values) < 2 * len(set(values))
-        if _PERIOD_WORDS.intersection(parts[-1:]) or (
-            _are_years(values) and (is_run_of_years or _PERIOD_WORDS & {*parts})
-        ):
+        if names_a_period or (_are_years(values) and (is_run_of_years or _PERIOD_WORDS & {*parts})):
             return "time"
     is_name = is_label(name) or parts[:1] == ["id"] or parts[-1:] in (["rank"], ["position"])
-    return (
-        "identifier" if is_name or (is_whole and re.fullmatch(r"\w{3,}(?<!pa|vo|al|gr)id", name.lower())) else "measure"
-    )
+    ends_in_id = is_whole and re.fullmatch(r"\w{3,}(?<!pa|vo|al|gr)id", name.lower())
+    return "identifier" if is_name or ends_in_id else "measure"
 
 
 def _are_years(values: list[Any]) -> bool:

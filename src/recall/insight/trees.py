@@ -88,11 +88,8 @@ def _outcome_column(result: Result, question: str, named: str) -> int:
         name = result.columns[column]
         is_flag = {kind.strip("'").lower() for kind in kinds[column]} in ({"0", "1"}, {"true", "false"}, {"yes", "no"})
         is_few = len(kinds[column]) * 2 <= len(result.rows) and roles[column] == "category"
-        return (
-            bool(terms(name) & predicted) and (is_few or is_flag),
-            bool(_OUTCOME_WORDS & {*name_words(name)}),
-            is_flag,
-        )
+        is_named = bool(terms(name) & predicted) and (is_few or is_flag)
+        return is_named, bool(_OUTCOME_WORDS & {*name_words(name)}), is_flag
 
     best = max(reversed(fit), key=merit, default=None)
     if best is None or not any(merit(best)):
@@ -116,17 +113,15 @@ class _Learner:
         lines = ["flowchart TD", *self._grow(self._rows, next(self._numbers), [])]
         name, right = self._result.columns[self._target], sum(leaf["right"] for leaf in self._leaves)
         if len(self._leaves) == 1:
-            raise unsuitable(
-                f"No other column tells anything about {name}, so no tree was drawn.", "Add other columns."
-            )
+            hint = "Add other columns."
+            raise unsuitable(f"No other column tells anything about {name}, so no tree was drawn.", hint)
         text = (
             f"The tree was learned from {counted(len(self._rows), 'row')}, "
             f"and gives the right {spoken_name(name) or name} "
             f"for {right:,} of them. It describes these rows, and is no stated rule."
         )
-        return "\n".join(lines), Finding(
-            "tree", text, name, {"count": len(self._rows), "right": right, "leaves": self._leaves}
-        )
+        values = {"count": len(self._rows), "right": right, "leaves": self._leaves}
+        return "\n".join(lines), Finding("tree", text, name, values)
 
     def _grow(self, rows: list[Row], node: int, path: list[str]) -> Iterator[str]:
         split = self._best_split(rows) if len(path) < _DEPTH else None
@@ -136,10 +131,8 @@ class _Learner:
             yield f"  n{node}([{label(f'{spoken_text(outcome)[:40]} ({right:,} of {len(rows):,})')}])"
             return
         name = spoken_name(self._result.columns[split.column]) or self._result.columns[split.column]
-        test = (
-            f"{name} {'≤' if split.is_threshold else 'is'} "
-            f"{'empty' if split.value is None else exact_text(split.value)}"
-        )
+        value = "empty" if split.value is None else exact_text(split.value)
+        test = f"{name} {'≤' if split.is_threshold else 'is'} {value}"
         has_gaps = split.is_threshold and any(row[split.column] is None for row in rows)
         yield f"  n{node}{{{label(test + '?')}}}"
         for answer, side in zip(("yes", "no or empty" if has_gaps else "no"), self._sides(rows, split), strict=True):

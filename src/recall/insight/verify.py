@@ -62,11 +62,8 @@ def untraced(
         texts += [result.sql, result.title, *result.columns]
         texts += [exact_text(cell) for row in result.rows for cell in row if not is_number(cell)]
     said = terms(" ".join(texts)) | _NO_NAMES
-    return numbers + [
-        name
-        for name in dict.fromkeys((*_NAME.findall(prose), *stored))
-        if not {t for t in terms(name) if not t.isdigit()} <= said
-    ]
+    names = dict.fromkeys((*_NAME.findall(prose), *stored))
+    return numbers + [name for name in names if not {term for term in terms(name) if not term.isdigit()} <= said]
 
 
 def _in_digits(text: str) -> str:
@@ -83,10 +80,8 @@ def _known_numbers(question: str, results: Sequence[Result], findings: Sequence[
         for row in result.rows:
             yield from (Decimal(str(cell)) for cell in row if is_number(cell))
             texts += [_in_digits(exact_text(cell)) for cell in row if not is_number(cell)]
-    for text in texts:
-        yield from (
-            Decimal(digits.replace(",", "")) for digits in re.findall(r"(?:(?<![\w)])-)?\d+(?:,\d{3})*(?:\.\d+)?", text)
-        )
+    found = re.findall(r"(?:(?<![\w)])-)?\d+(?:,\d{3})*(?:\.\d+)?", "\n".join(texts))
+    yield from (Decimal(digits.replace(",", "")) for digits in found)
 
 
 def _traces(match: re.Match[str], known: set[Decimal], rows: int) -> bool:

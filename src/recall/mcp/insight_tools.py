@@ -111,19 +111,13 @@ class InsightTools:
         read = filter(None, map(schema.table, query_facts(result.sql, schema).tables))
         named = named_values(f"- {response}", {table.sql_name: self._database.profile(table) for table in read})
         findings = self._every_finding(result, question, get_args(Analysis))
-        unsupported = untraced(
-            response, question, [result], findings, [v.value for v in named if not v.value.islower()]
-        )
+        stored = [each.value for each in named if not each.value.islower()]
+        unsupported = untraced(response, question, [result], findings, stored)
         wanted, made = merged(parts, ""), " ".join(delivered or ()).lower().replace("process", "flow")
         asked = [*wanted.charts, *wanted.diagrams, *(["er"] if er_diagram else [])]
         missing = [kind for kind in asked if not (made if kind == "auto" else re.search(rf"(?<![a-z]){kind}", made))]
         instead = summarize(question, result) if unsupported else ""
-        return {
-            "ok": not unsupported and not missing,
-            "untraced": unsupported,
-            "missing": missing,
-            "say_instead": instead,
-        }
+        return {"ok": not (unsupported or missing), "untraced": unsupported, "missing": missing, "say_instead": instead}
 
     def _every_finding(self, result: Result, question: str, analyses: Sequence[Analysis]) -> list[Finding]:
         findings = []

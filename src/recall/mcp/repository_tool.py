@@ -28,9 +28,8 @@ class RepositoryTool:
     def remember_repo(self, roots: Annotated[ListRootsResult, Resolve(_client_roots)], path: str = ".") -> Reply:
         """Call once for a project, and after large changes. Indexes its agent instructions, docs, manifests, code
         outline and fix commits, and reports what is at odds with the conventions."""
-        return _read(
-            self._project, path, [Path(url2pathname(urlparse(str(root.uri)).path)).resolve() for root in roots.roots]
-        )
+        folders = [Path(url2pathname(urlparse(str(root.uri)).path)).resolve() for root in roots.roots]
+        return _read(self._project, path, folders)
 
 
 class RemoteRepositoryTool:

@@ -22,10 +22,7 @@ _INSTRUCTIONS = (
 def build_server(workspace: Workspace, *, of_request: Callable[[], Workspace] | None = None) -> MCPServer:
     """Over HTTP, `of_request` gives the workspace as the caller's key sees it."""
     server = MCPServer("recall", instructions=_INSTRUCTIONS, version=version("recall-agent"), log_level="WARNING")
-    toolsets: list[Callable[[Workspace], object]] = [
-        MemoryTools,
-        RemoteRepositoryTool if of_request else RepositoryTool,
-    ]
+    toolsets: list[type] = [MemoryTools, RemoteRepositoryTool if of_request else RepositoryTool]
     if workspace.wiring.optional_database or workspace.wiring.configuration.settings.tenants:
         toolsets += [DataTools, InsightTools]
     for toolset in toolsets:

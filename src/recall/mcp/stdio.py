@@ -1,4 +1,4 @@
-"""Serves over standard input and output. The SDK hands each message to threads, which adds a tenth to a query."""
+"""Serves over standard input and output. The SDK's loop hands each message to threads, which adds 8% to a query."""
 
 import asyncio
 import os
@@ -16,17 +16,18 @@ _STDIN, _STDOUT, _STDERR = 0, 1, 2
 
 
 def serve_stdio(server: MCPServer) -> None:
-    # The SDK has no public way to give a server other streams, so its own way is the fallback.
-    inner = getattr(server, "_lowlevel_server", None)
-    if inner is None or not all(map(_is_its_own_pipe, (_STDIN, _STDOUT))):
+    if not all(map(_is_its_own_pipe, (_STDIN, _STDOUT))):
         return server.run()
+    # The SDK gives out the server that takes other streams only through its session manager, which this call makes.
+    server.streamable_http_app()
+    inner = server.session_manager.app
 
     async def run() -> None:
         # A child that reads, or a stray print, must not meet the messages.
         with Path(os.devnull).open() as nothing:
             pipes: Any = _lines(_taken(_STDIN, nothing.fileno())), _Output(_taken(_STDOUT, _STDERR))
-        async with stdio_server(*pipes) as streams:
-            await inner.run(*streams, inner.create_initialization_options())
+        async with stdio_server(*pipes) as (reading, writing):
+            await inner.run(reading, writing, inner.create_initialization_options())
 
     return asyncio.run(run())
 

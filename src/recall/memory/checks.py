@@ -66,9 +66,8 @@ def require_no_misspelling(check: Check | None, schema: Schema) -> None:
     if (name := (check or {}).get("forbid_table")) and not schema.table(name):
         for close in get_close_matches(name.lower(), [table.name.lower() for table in schema.tables], 1, 0.85):
             if re.sub(r"\D", "", close) == re.sub(r"\D", "", name):
-                raise RecallError(
-                    "unknown_table", f"The check's table {name} does not exist.", f"Did you mean {close}?"
-                )
+                hint = f"Did you mean {close}?"
+                raise RecallError("unknown_table", f"The check's table {name} does not exist.", hint)
 
 
 def breach(check: Check | None, sql: str, dialect: Dialect) -> str:

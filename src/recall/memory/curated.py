@@ -36,11 +36,8 @@ def sync_folder(notes: NoteRepository, folder: str, filed: Sequence[Note]) -> Lo
             if is_from_here and note.source == (notes.source or "") and (note.kind, note.key, note.scope) not in kept:
                 forget(notes, note, "It was removed from its file.", by=BY_FILE, spare=fresh)
                 outcomes["removed"] += 1
-        others = [
-            note.id
-            for note in before
-            if note.status == "active" and note.file and not note.file.startswith(f"{folder}/")
-        ]
+        elsewhere = (note for note in before if note.file and not note.file.startswith(f"{folder}/"))
+        others = [note.id for note in elsewhere if note.status == "active"]
         taken = [note for note in notes.store.get(others) if note.superseded_by in fresh]
     warnings = [
         f'"{note.topic}" replaces the note from {note.file}. `recall memory undo` brings that back.' for note in taken
@@ -76,11 +73,8 @@ def _sync_note(notes: NoteRepository, note: Note, overruled: set[str] | frozense
 
     leader = next((other for other in current if other.held_by != BY_RIVAL), None)
     # Two folders that define one topic must not take it from each other at every load.
-    if (
-        leader
-        and leader.file != note.file
-        and any((old.file, old.content) == (note.file, note.content) for old in versions)
-    ):
+    was_loaded_before = any((old.file, old.content) == (note.file, note.content) for old in versions)
+    if leader and leader.file != note.file and was_loaded_before:
         return "unchanged"
     latest = leader or next((other for other in reversed(versions) if other.held_by != BY_RIVAL), None)
     successors = notes.store.get([latest.superseded_by]) if latest and latest.superseded_by else []

@@ -46,9 +46,8 @@ def new_note(kind: str, topic: str, typed: Typed, source: str, schema: Schema | 
 def corrected_note(old: Note, topic: str | None, typed: Typed, schema: Schema | None) -> Note:
     """It keeps the old note's kind, database and tables. The old check was part of what was wrong, and is not kept."""
     if old.sql:
-        raise RecallError(
-            "bad_note", f'"{old.topic}" is a question with a query.', "Replace its query with `recall teach`."
-        )
+        hint = "Replace its query with `recall teach`."
+        raise RecallError("bad_note", f'"{old.topic}" is a question with a query.', hint)
     tables = tuple(
         Dependency(table) for table in sorted(old.tables) if old.kind in ("table", "quirk", "metric", "learning")
     )

@@ -30,9 +30,8 @@ def purge(notes: NoteRepository, reference: str, scope: str | None) -> Change:
         store.bar([digest(note) for note in doomed])
     store.scrub_files()
     left = {note.id: note for note in store.get([item.id for item in affected])}
-    return Change(
-        None, affected=[replace(item, reason=left[item.id].status_reason) for item in affected if item.id in left]
-    )
+    held = [replace(item, reason=left[item.id].status_reason) for item in affected if item.id in left]
+    return Change(None, affected=held)
 
 
 def _erase_traces(notes: NoteRepository, doomed: list[Note]) -> None:

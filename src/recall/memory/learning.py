@@ -28,9 +28,7 @@ def keep_learned(notes: NoteRepository, note: Note) -> Note | None:
     """Store a learning or a cached answer. Returns it if it is new."""
     with notes.store.transaction():
         versions = notes.versions(note)
-        is_rejected = any(
-            other.status in ("forgotten", "superseded") and other.content == note.content for other in versions
-        )
+        is_rejected = any(other.status not in OPEN and other.content == note.content for other in versions)
         current = [other for other in versions if other.status in OPEN]
         # The first lesson on a topic stands. A cached answer gives way to a later one, which saw newer notes.
         stands = any(

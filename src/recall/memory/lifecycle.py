@@ -39,9 +39,8 @@ def _corrected_to(notes: NoteRepository, note: Note) -> Note | None:
     retired = notes.select(["convention"], ["superseded"]) if note.kind == "convention" else []
     same = (old for old in retired if (topic_key(old.text), old.scope) == (topic_key(note.text), note.scope))
     heads = (current_version(notes.store, old) for old in same)
-    return next(
-        (head for head in heads if head.status == "active" and topic_key(head.text) != topic_key(note.text)), None
-    )
+    in_use = (head for head in heads if head.status == "active")
+    return next((head for head in in_use if topic_key(head.text) != topic_key(note.text)), None)
 
 
 def add(notes: NoteRepository, note: Note) -> Note:
@@ -63,14 +62,10 @@ def supersede(notes: NoteRepository, old: Note, new: Note, *, spare: Collection[
             raise _taken(rivals[0])
         successor = twin or new
         # A rival that waited in review was weighed against the old note, and goes with it.
-        waiting = [
-            other for other in notes.versions(old) if other.status == "needs_review" and other.id != successor.id
-        ]
+        waiting = [each for each in notes.versions(old) if each.status == "needs_review" and each.id != successor.id]
         for retired in {note.id: note for note in (*notes.changeable(waiting), old)}.values():
             notes.store.put(retired.moved_to("superseded", successor=successor.id))
-        successor = replace(
-            successor.moved_to("active"), supersedes=successor.supersedes if twin and twin.supersedes else old.id
-        )
+        successor = replace(successor.moved_to("active"), supersedes=(twin and twin.supersedes) or old.id)
         if notes.store.get([successor.id]):
             notes.store.put(successor := replace(successor, disputed_by=()))
         else:
@@ -133,9 +128,7 @@ def undo(notes: NoteRepository, reference: str, scope: str | None) -> Change:
     """Take back the last remember, correction or forget on a topic."""
     with notes.store.transaction():
         heads = {(head := current_version(notes.store, note)).id: head for note in notes.named(reference, scope)}
-        steps = [
-            note for note in heads.values() if note.status != "superseded" and note.held_by not in (BY_UNDO, BY_RIVAL)
-        ]
+        steps = [n for n in heads.values() if n.status != "superseded" and n.held_by not in (BY_UNDO, BY_RIVAL)]
         if not steps:
             raise notes.no_such_topic(reference)
         last = max(steps, key=lambda note: note.changed_at)

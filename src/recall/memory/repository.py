@@ -97,9 +97,8 @@ class NoteRepository:
 
     def versions(self, note: Note, kind: Kind | None = None) -> list[Note]:
         """Every note that has had this one's topic and scope, oldest first."""
-        same_key = self.store.notes(
-            note.source or self.source, kinds=rivals_of(kind or note.kind), statuses=None, key=note.key
-        )
+        kinds = rivals_of(kind or note.kind)
+        same_key = self.store.notes(note.source or self.source, kinds=kinds, statuses=None, key=note.key)
         return [other for other in same_key if other.scope == note.scope]
 
     def named(self, reference: str, scope: str | None) -> list[Note]:
@@ -125,9 +124,8 @@ class NoteRepository:
             listed = "; ".join(
                 f"{note.id} ({note.kind}, {note.scope or note.source or 'no scope'})" for note in candidates
             )
-            raise RecallError(
-                "ambiguous_topic", f'"{reference}" names several notes: {listed}.', "Give a scope, or an id."
-            )
+            hint = "Give a scope, or an id."
+            raise RecallError("ambiguous_topic", f'"{reference}" names several notes: {listed}.', hint)
         if not candidates:
             raise self.no_such_topic(reference, named)
         return candidates[0]

@@ -65,9 +65,8 @@ class Restatements:
         for start, end in sentences(text) if self._retired else ():
             sentence = text[start:end]
             readings = [sentence, *([f"{sentence}; {heading}"] if heading and len(claim(sentence)) <= 3 else [])]
-            if retired := next(
-                (each for each in self._retired for said in readings if self._repeats(said, each)), None
-            ):
+            repeated = (each for each in self._retired for said in readings if self._repeats(said, each))
+            if retired := next(repeated, None):
                 yield Restatement(start, end, retired.topic)
 
     def without(self, text: str, heading: str = "") -> str:

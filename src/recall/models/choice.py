@@ -32,11 +32,8 @@ def choose_model(setting: str | None, environment: Mapping[str, str], cache: Pat
 
         return LocalModel(Weights(name, cache, environment, operator), cache)
     if provider not in DEFAULT_MODELS:
-        raise RecallError(
-            "bad_settings",
-            f"The model {setting!r} names no known provider.",
-            "Use gemini:NAME, anthropic:NAME, openai:NAME, ollama:NAME, local, local:FILE_OR_HUB_REPO or none.",
-        )
+        hint = "Use gemini:NAME, anthropic:NAME, openai:NAME, ollama:NAME, local, local:FILE_OR_HUB_REPO or none."
+        raise RecallError("bad_settings", f"The model {setting!r} names no known provider.", hint)
     name = name or environment.get(f"{provider.upper()}_MODEL") or DEFAULT_MODELS[provider]
     if provider == "ollama":
         from recall.models.ollama import OllamaModel, ollama_url

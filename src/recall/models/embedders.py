@@ -106,9 +106,8 @@ def _ollama(model: str, environment: Mapping[str, str]) -> Fetch:
 
         task = ("search_query: " if is_query else "search_document: ") if "nomic" in model else ""
         body = {"model": model, "input": [task + text for text in texts]}
-        reply = httpx2.post(
-            f"{ollama_url(environment)}/api/embed", json=body, timeout=httpx2.Timeout(_SECONDS, connect=3)
-        )
+        timeout = httpx2.Timeout(_SECONDS, connect=3)
+        reply = httpx2.post(f"{ollama_url(environment)}/api/embed", json=body, timeout=timeout)
         return list(reply.raise_for_status().json()["embeddings"])
 
     return fetch

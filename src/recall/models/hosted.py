@@ -79,9 +79,8 @@ class HostedModel:
         from pydantic_ai.models.openai import OpenAIChatModel
         from pydantic_ai.providers.openai import OpenAIProvider
 
-        return OpenAIChatModel(
-            self._model_name, provider=OpenAIProvider(openai_client=AsyncOpenAI(max_retries=0, **client))
-        )
+        openai = OpenAIProvider(openai_client=AsyncOpenAI(max_retries=0, **client))
+        return OpenAIChatModel(self._model_name, provider=openai)
 
     async def _request(self, model: "Model", prompt: Prompt) -> Reply:
         from pydantic_ai import exceptions, messages
@@ -139,9 +138,8 @@ class HostedModel:
         if status == 404:
             hint = f"Name one that it serves, as --model {self._provider}:NAME, and check {_BASE_URLS[self._provider]}."
             return RecallError("model_not_found", f"The provider does not know {self.name}: {said}.", hint)
-        is_lost = isinstance(error, exceptions.ModelConnectionError) and not isinstance(
-            error, exceptions.ModelTimeoutError
-        )
+        is_late = isinstance(error, exceptions.ModelTimeoutError)
+        is_lost = isinstance(error, exceptions.ModelConnectionError) and not is_late
         fault = BusyError if status >= 500 or is_lost else RecallError
         hint = f"Check the network and {_BASE_URLS[self._provider]}, try again, or choose another --model."
         return fault("model_unavailable", f"{self.name} did not answer: {said}.", hint)

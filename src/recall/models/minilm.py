@@ -46,9 +46,8 @@ class MiniLM:
                 return None
         # One text at a time: the quantized model's vectors shift with the rest of a batch.
         embed = partial(_embed, self._folder)
-        return np.stack(
-            kept_vectors(self._folder / "vectors.sqlite", texts, embed) if lasting else [embed(t) for t in texts]
-        )
+        vectors = kept_vectors(self._folder / "vectors.sqlite", texts, embed) if lasting else list(map(embed, texts))
+        return np.stack(vectors)
 
     def _download(self) -> bool:
         mark = self._failure_mark

@@ -98,9 +98,7 @@ class Weights:
     def _choose_files(self, repository: str) -> Sequence[str]:
         names = self._hub.files(repository)
         whole = [name for name in names if name.endswith(".gguf") and not re.search(r"-of-\d+|mmproj", name)]
-        preferred = [
-            name for quantization in _PREFERRED_QUANTIZATIONS for name in whole if quantization in name.lower()
-        ]
+        preferred = [name for kind in _PREFERRED_QUANTIZATIONS for name in whole if kind in name.lower()]
         if whole:
             return (preferred or whole)[:1]
         if set(_CONVERTIBLE_FILES) <= set(names) and "smollm2" in repository.lower():

@@ -33,6 +33,5 @@ def _rows(result: Result) -> Iterator[str]:
     extent = f"The query returned {'more than ' if result.truncated else ''}{counted(len(result.rows), 'row')}"
     yield f"Query: {result.sql}"
     yield f"{extent}. The first {len(rows)}:" if len(rows) < len(result.rows) or result.truncated else f"{extent}:"
-    yield from (
-        one_line(json.dumps(jsonable(row), ensure_ascii=False), _LONGEST_ROW) for row in [result.columns, *rows]
-    )
+    for row in (result.columns, *rows):
+        yield one_line(json.dumps(jsonable(row), ensure_ascii=False), _LONGEST_ROW)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from recall.core.schema import Column, Schema, Table, TableProfile
-from recall.core.words import terms
+from recall.core.words import clipped, terms
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,7 @@ FULL = Detail()
 
 def one_line(text: str, longest: int) -> str:
     """Text from a database or a file, unable to pass for a part of the prompt's own structure."""
-    flat = " ".join(text.split()).replace("```", "'''").replace("*/", "* /")
-    return flat if len(flat) <= longest else flat[: longest - 1] + "…"
+    return clipped(" ".join(text.split()).replace("```", "'''").replace("*/", "* /"), longest)
 
 
 def sql_string(value: str) -> str:
@@ -51,9 +50,8 @@ def render_table(
         parts.append(f"PRIMARY KEY ({_names(table, table.primary_key)})")
     for key in table.foreign_keys:
         if key.table in shown and (target := schema.table(key.table)):
-            parts.append(
-                f"FOREIGN KEY ({_names(table, key.columns)}) REFERENCES {key.table}({_names(target, key.references)})"
-            )
+            own, theirs = _names(table, key.columns), _names(target, key.references)
+            parts.append(f"FOREIGN KEY ({own}) REFERENCES {key.table}({theirs})")
     comment = f" -- {one_line(table.comment, detail.comment_length)}" if table.comment else ""
     return f"CREATE {'VIEW' if 'view' in table.kind else 'TABLE'} {table.sql_name} ({', '.join(parts)});{comment}"
 

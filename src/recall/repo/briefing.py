@@ -68,17 +68,13 @@ def prompt_brief(notes: NoteRepository, prompt: str, budget: int) -> Briefing:
     in_force = {note.id for note in standing_notes(notes)}
     conventions = [note for note in matching_notes(notes, prompt, STANDING_KINDS) if note.id in in_force]
     kept = _fitting([*conventions, *matching_notes(notes, prompt, _MATCHED_KINDS)], budget * _CHARACTERS_A_TOKEN)
-    return Briefing(
-        [note for note in kept if note in conventions], 0, [note for note in kept if note not in conventions]
-    )
+    return Briefing([n for n in kept if n in conventions], matches=[n for n in kept if n not in conventions])
 
 
 def matching_notes(notes: NoteRepository, query: str, kinds: Collection[Kind]) -> list[Note]:
     found = [hit.note for hit in notes.search(query, kinds, _PLACES) if hit.score >= _LEAST_SCORE]
     wanted = terms(query)
-    waiting = [
-        note for note in notes.select(kinds, ["needs_review"]) if note.held_by == BY_CODE and wanted & note.terms
-    ]
+    waiting = [n for n in notes.select(kinds, ["needs_review"]) if n.held_by == BY_CODE and wanted & n.terms]
     return [*found, *sorted(waiting, key=lambda note: -len(wanted & note.terms))[:_PLACES]]
 
 

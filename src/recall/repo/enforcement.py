@@ -54,9 +54,8 @@ def check_change(
         for line, problem in dict(_problems_in(edit, note, patterns)).items()
     ]
     for note in _binding_commands(notes, folder) if command else ():
-        if problem := _forbidden_command(command, note) or next(
-            (p for _, p in patterns.find(note, unquoted(command))), ""
-        ):
+        matched = (problem for _, problem in patterns.find(note, unquoted(command)))
+        if problem := _forbidden_command(command, note) or next(matched, ""):
             violations.append(Violation(note.topic, note.text, problem))
     checks = sum(any(name in (note.check or ()) for name in _CODE_CHECKS) for note in notes)
     return Verdict(sorted(violations, key=lambda found: (found.path, found.line)), patterns.unfinished, checks)
@@ -89,9 +88,7 @@ def _problems_in(edit: Edit, note: Note, patterns: "_Patterns") -> Iterator[tupl
         found = [(each.line, f"imports {forbidden}") for each in imports if is_within(each.module, forbidden)]
     elif "forbid_command" in check and language in ("shell", "yaml"):
         lines = (_YAML_LINE.sub(r"\2", line, 1) if language == "yaml" else line for line in edit.text.split("\n"))
-        found = [
-            (number, problem) for number, line in enumerate(lines, 1) if (problem := _forbidden_command(line, note))
-        ]
+        found = [(n, problem) for n, line in enumerate(lines, 1) if (problem := _forbidden_command(line, note))]
     elif "forbid_pattern" in check and (note.scope or not edit.path.lower().endswith(_PROSE)):
         found = list(patterns.find(note, edit.text, {line - offset for line in edit.added}))
     return ((line + offset, problem) for line, problem in found if line + offset in edit.added)

@@ -63,9 +63,7 @@ def schema_diagram(workspace: Current, table: Annotated[str, Query(max_length=50
 async def feedback(body: bodies.Feedback, workspace: Current) -> Any:
     """`right` teaches the answer's query. `wrong` retires it, and takes a correction in words or in SQL. A reader's
     verdict waits in the review queue, as a note of kind `feedback`."""
-    talk, said = (
-        workspace.conversations,
-        Feedback(body.verdict == "right", body.sql, body.correction, body.topic, body.adds),
-    )
+    talk = workspace.conversations
+    said = Feedback(body.verdict == "right", body.sql, body.correction, body.topic, body.adds)
     past = await asyncio.to_thread(talk.answer, body.answer_id, body.session_id)
     return jsonable(await talk.judge(past, said, dry_run=body.dry_run))

@@ -26,11 +26,8 @@ BUG = "internal_error", "Recall failed in a way that it did not expect.", "Try a
 
 def problem(status: int, code: str, message: str, hint: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
     # A message may quote input that is not valid Unicode.
-    fields = {
-        "code": code,
-        "message": message.encode(errors="replace").decode(),
-        "hint": hint.encode(errors="replace").decode(),
-    }
+    message, hint = (text.encode(errors="replace").decode() for text in (message, hint))
+    fields = {"code": code, "message": message, "hint": hint}
     return JSONResponse({"error": fields}, status, headers)
 
 
@@ -41,9 +38,8 @@ def too_large() -> JSONResponse:
 def problem_of(error: RecallError) -> JSONResponse:
     is_the_models = error.code.startswith(("model_", "download_"))
     status = _STATUSES.get(error.code, 502 if is_the_models else 400)
-    return problem(
-        status, error.code, error.message, error.hint, {"Retry-After": "5"} if status in (429, 503) else None
-    )
+    headers = {"Retry-After": "5"} if status in (429, 503) else None
+    return problem(status, error.code, error.message, error.hint, headers)
 
 
 def handle_errors(app: FastAPI) -> None:

@@ -61,9 +61,8 @@ class Gate:
         except RecallError as error:
             # Whoever this is has shown no key yet, and is not told where the store is.
             wiring.operator.say(str(error))
-            return problem_of(
-                RecallError(error.code, "The memory could not be used.", "The server's log has the cause.")
-            )
+            told = RecallError(error.code, "The memory could not be used.", "The server's log has the cause.")
+            return problem_of(told)
         address = (scope.get("client") or [""])[0]
         who = f"key/{caller.tenant}/{caller.person}" if caller and caller.person else f"address/{address}"
         assert wiring.replicas is not None

@@ -51,8 +51,7 @@ class Protection:
         if path != "/health" and not any(fnmatchcase(name, pattern) for pattern in self._hosts):
             return problem(421, "bad_host", "This server does not go by that name.", "Add it to allowed_hosts.")
         if origin and origins_host != host and origin not in self._origins:
-            return problem(
-                403, "bad_origin", "Pages of that origin may not call this server.", "Add it to allowed_origins."
-            )
+            hint = "Add it to allowed_origins."
+            return problem(403, "bad_origin", "Pages of that origin may not call this server.", hint)
         # Starlette counts what arrives, but would answer this case in plain text.
         return too_large() if int(headers.get("content-length", 0)) > MAX_BODY_BYTES else None

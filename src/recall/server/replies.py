@@ -45,9 +45,8 @@ def reply(hint: Any) -> Any:
     """The type of a value's JSON, as `jsonable` writes it."""
     if isinstance(hint, type) and is_dataclass(hint):
         members: dict[str, Any] = {field.name: field.type for field in fields(hint) if field.repr}
-        members |= {
-            name: get_type_hints(getattr(hint, name).fget)["return"] for name in getattr(hint, "json_extras", ())
-        }
+        for name in getattr(hint, "json_extras", ()):
+            members[name] = get_type_hints(getattr(hint, name).fget)["return"]
         shown: Any = {name: reply(own) for name, own in members.items() if name not in _LEFT_OUT.get(hint, ())}
         return create_model(_PUBLISHED_AS.get(hint.__name__, hint.__name__), **shown)
     if hint in _OPEN_LISTS:

@@ -51,9 +51,8 @@ class Opener(Protocol):
 def connect(spill: Path, database: str = ":memory:") -> Connection:
     """What does not fit within the memory limit goes to the folder `spill`."""
     settings: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-    connection = duckdb.connect(
-        database, config=settings | {"memory_limit": MEMORY_LIMIT, "temp_directory": str(spill)}
-    )
+    settings |= {"memory_limit": MEMORY_LIMIT, "temp_directory": str(spill)}
+    connection = duckdb.connect(database, config=settings)
     connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")
     return connection
 
@@ -177,9 +176,8 @@ def _rows(step: Mapping[str, Any]) -> tuple[float, float]:
 def _read_schema(connection: Connection, notices: Mapping[str, tuple[str, ...]], fingerprint: str) -> Schema:
     def read(fields: str, function: str, condition: str = "NOT internal") -> list[Any]:
         chosen = f"database_name = current_database() AND {condition}"
-        return connection.execute(
-            f"SELECT schema_name, {fields} FROM system.main.{function}() WHERE {chosen}"
-        ).fetchall()
+        listing = f"SELECT schema_name, {fields} FROM system.main.{function}() WHERE {chosen}"
+        return connection.execute(listing).fetchall()
 
     def sql_name(namespace: str, name: str) -> str:
         return ".".join(spelled(part, DIALECT) for part in [namespace] * (namespace != "main") + [name])

@@ -35,8 +35,5 @@ def matched_fault(message: str, patterns: Iterable[tuple[str, ErrorCode]]) -> Re
 
 
 def timed_out(limits: Limits) -> RecallError:
-    return RecallError(
-        "timeout",
-        f"The query was stopped after {limits.seconds:g} s.",
-        "Filter or aggregate so that it reads less, or raise the timeout setting.",
-    )
+    hint = "Filter or aggregate so that it reads less, or raise the timeout setting."
+    return RecallError("timeout", f"The query was stopped after {limits.seconds:g} s.", hint)

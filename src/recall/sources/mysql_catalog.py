@@ -35,10 +35,8 @@ def read_catalog(connection: pymysql.connections.Connection, database: str) -> C
             return tuple(cursor.fetchall())
 
     columns = "table_name, column_name, column_type, is_nullable, column_comment, collation_name"
-    keys = (
-        "table_name, constraint_name, column_name, referenced_table_schema, referenced_table_name, "
-        "referenced_column_name"
-    )
+    target = "referenced_table_schema, referenced_table_name, referenced_column_name"
+    keys = f"table_name, constraint_name, column_name, {target}"
     return Catalog(
         database,
         read("table_name, table_type, table_comment", "tables", "2"),

@@ -90,9 +90,8 @@ def read_schema(connection: psycopg.Connection[Any], fingerprint: str) -> Schema
     sql_names = {entry[0]: entry[3] for entry in entries}
 
     columns: dict[int, list[Column]] = defaultdict(list)
-    for oid, name, sql_name, declared, category, is_integer, nullable, comment, labels in connection.execute(
-        _COLUMNS, [list(sql_names)]
-    ):
+    described = connection.execute(_COLUMNS, [list(sql_names)])
+    for oid, name, sql_name, declared, category, is_integer, nullable, comment, labels in described:
         kind = "integer" if is_integer else _COLUMN_KINDS.get(category, "other")
         columns[oid].append(
             Column(name, sql_name, declared, kind, nullable, comment, tuple(labels), declared.endswith("citext"))

@@ -37,9 +37,8 @@ def read_schema(connection: sqlite3.Connection, fingerprint: str) -> Schema:
 
 
 def _read_table(connection: sqlite3.Connection, name: str, is_view: bool, sql: str) -> Table:
-    rows = connection.execute(
-        'SELECT name, type, "notnull", pk FROM pragma_table_xinfo(?) WHERE hidden <> 1', (name,)
-    ).fetchall()
+    listing = 'SELECT name, type, "notnull", pk FROM pragma_table_xinfo(?) WHERE hidden <> 1'
+    rows = connection.execute(listing, (name,)).fetchall()
     # SQLite has no COMMENT ON; people write a remark after the column instead.
     remarks = {} if is_view else dict(_REMARK.findall(sql))
     columns = tuple(
@@ -49,9 +48,7 @@ def _read_table(connection: sqlite3.Connection, name: str, is_view: bool, sql: s
         for column, declared, required, key in rows
     )
     if is_view or "nocase" in sql.lower():
-        columns = tuple(
-            replace(column, ignores_case=_ignores_case(connection, name, column.name)) for column in columns
-        )
+        columns = tuple(replace(each, ignores_case=_ignores_case(connection, name, each.name)) for each in columns)
     definition = _VIEW_QUERY.search(sql) if is_view else None
     return Table(
         namespace="main",

@@ -91,9 +91,8 @@ class TrinoSource:
     def _list(self, cursor: Any, catalog: str) -> list[Any]:
         """One catalog that is down must not hide the others."""
         try:
-            views = (
-                f"SELECT table_schema, table_name, view_definition FROM {quote_name(catalog)}.information_schema.views"
-            )
+            listing = f"{quote_name(catalog)}.information_schema.views"
+            views = f"SELECT table_schema, table_name, view_definition FROM {listing}"
             definitions = {(f"{catalog}.{row[0]}", row[1]): row[2] for row in cursor.execute(views).fetchall()}
             columns = sorted(
                 cursor.execute(
@@ -147,9 +146,8 @@ class TrinoSource:
 
     def _translate(self, error: Exception, limits: Limits) -> RecallError:
         if not isinstance(error, TrinoQueryError):
-            return self.url.unreachable(
-                "the login was rejected" if "401" in str(error) else "it did not answer as Trino"
-            )
+            reason = "the login was rejected" if "401" in str(error) else "it did not answer as Trino"
+            return self.url.unreachable(reason)
         if error.error_name == "EXCEEDED_TIME_LIMIT":
             return timed_out(limits)
         if error.error_name == "SERVER_STARTING_UP":

@@ -49,11 +49,8 @@ def _check_bracketed_calls(
         before = lexemes[index - 1].text if index else ""
         if before == ".":
             namespace = _name(lexemes[index - 2], schema)
-            if not (
-                name in extra
-                or f"{namespace}.{name}" in allowed
-                or (namespace == schema.sql_dialect.builtin_namespace and name in allowed)
-            ):
+            is_built_in = namespace == schema.sql_dialect.builtin_namespace and name in allowed
+            if not (is_built_in or name in extra or f"{namespace}.{name}" in allowed):
                 raise _not_allowed(f"{namespace}.{name}")
             continue
         is_syntax = lexeme.keyword in _SYNTAX and name not in schema.custom_functions
@@ -112,8 +109,5 @@ def _has_column(source: exp.Expr, name: str, uses: Sequence[TableUse], schema: S
             return _has_column(cte, name, uses, schema)
         return any(use.node is source and column_of(use.table, name, dialect) for use in uses)
     outputs = source.this.selects if isinstance(source.this, exp.Query) else []
-    return any(
-        folded(output.args.get("alias") or output.this, dialect) == name
-        for output in outputs
-        if isinstance(output, exp.Alias | exp.Column)
-    )
+    named = (output for output in outputs if isinstance(output, exp.Alias | exp.Column))
+    return any(folded(output.args.get("alias") or output.this, dialect) == name for output in named)

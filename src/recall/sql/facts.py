@@ -30,11 +30,8 @@ def query_facts(sql: str, schema: Schema) -> QueryFacts:
     except RecallError:
         return QueryFacts()
     uses = known_table_uses(statement, schema)
-    resolved = {
-        id(node): found
-        for node in statement.find_all(exp.Column)
-        if (found := resolve_column(node, uses, schema.sql_dialect))
-    }
+    columns = ((node, resolve_column(node, uses, schema.sql_dialect)) for node in statement.find_all(exp.Column))
+    resolved = {id(node): found for node, found in columns if found}
     dependencies = {Dependency(use.table.sql_name) for use in uses}
     dependencies |= {Dependency(use.table.sql_name, column.name, column.type) for use, column in resolved.values()}
     joins = set()

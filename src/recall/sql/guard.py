@@ -51,15 +51,10 @@ class Policy:
         return _matching_columns(table, self.unmask_columns)
 
     def unmatched(self, schema: Schema) -> list[str]:
-        idle = [
-            ("mask_columns", p) for p in self.mask_columns if not any(_matching_columns(t, [p]) for t in schema.tables)
-        ]
-        idle += [
-            ("deny_tables", p) for p in self.deny_tables if all(map(Policy(deny_tables=[p]).allows, schema.tables))
-        ]
-        return [
-            f"{pattern!r}, in the {setting} setting, matches nothing in this database." for setting, pattern in idle
-        ]
+        masks = [p for p in self.mask_columns if not any(_matching_columns(table, [p]) for table in schema.tables)]
+        denials = [p for p in self.deny_tables if all(map(Policy(deny_tables=[p]).allows, schema.tables))]
+        idle = [*(("mask_columns", each) for each in masks), *(("deny_tables", each) for each in denials)]
+        return [f"{pattern!r}, in the {name} setting, matches nothing in this database." for name, pattern in idle]
 
 
 def check_query(sql: str, schema: Schema, policy: Policy, masked: Callable[[Table], Collection[str]]) -> CheckedQuery:

@@ -53,10 +53,8 @@ def suspect_tables(name: str, sql: str, schema: Schema) -> list[Table]:
 
 
 def _missing_table(name: str, failed: Statement, working: Statement, schema: Schema) -> Lesson | None:
-    if not any(
-        node.name == name.rpartition(".")[2] and not find_cte(node, schema.sql_dialect)
-        for node in failed.tree.find_all(exp.Table)
-    ):
+    named = (node for node in failed.tree.find_all(exp.Table) if node.name == name.rpartition(".")[2])
+    if all(find_cte(node, schema.sql_dialect) for node in named):
         return None  # An alias that was never declared.
     before = query_facts(failed.text, schema).tables
     added = [table for table in query_facts(working.text, schema).tables if table not in before]
@@ -68,11 +66,8 @@ def _missing_table(name: str, failed: Statement, working: Statement, schema: Sch
 
 def _missing_column(name: str, failed: Statement, working: Statement, schema: Schema) -> Lesson | None:
     missing = name.rpartition(".")[2]
-    suspects = [
-        table
-        for table in suspect_tables(name, failed.text, schema)
-        if all(c.sql_name != missing for c in table.columns)
-    ]
+    suspects = suspect_tables(name, failed.text, schema)
+    suspects = [table for table in suspects if all(column.sql_name != missing for column in table.columns)]
     if not suspects:
         return None
     if missing in query_facts(working.text, schema).strings:
@@ -122,9 +117,8 @@ def _heir(name: str, failed: Statement, working: Statement) -> exp.Expr | None:
 def _replacement(name: str, failed: Sequence[Lexeme], working: Sequence[Lexeme]) -> Sequence[Lexeme]:
     """What stands in the working query where the name stood in the failed one."""
     before, after = ([lexeme.text.lower() for lexeme in lexemes] for lexemes in (failed, working))
-    changes = [
-        change for change in SequenceMatcher(None, before, after, autojunk=False).get_opcodes() if change[0] != "equal"
-    ]
+    steps = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+    changes = [step for step in steps if step[0] != "equal"]
     spans = []
     for place in (index for index, lexeme in enumerate(failed) if lexeme.name.lower() == name.lower()):
         # Changes on both sides of the name wrap it, as when `year` becomes `extract(year FROM day)`.

@@ -113,10 +113,8 @@ def _column(node: exp.Expr | None, uses: Sequence[TableUse], schema: Schema) -> 
 
 def rebind(sql: str, schema: Schema, values: Mapping[Literal, str], aliases: Mapping[str, str]) -> str:
     """The query with these literals replaced and these aliases renamed."""
-    edits = [
-        Edit(old.start, old.end, schema.sql_dialect.quoted(new) if old.is_string else new)
-        for old, new in values.items()
-    ]
+    quoted = schema.sql_dialect.quoted
+    edits = [Edit(old.start, old.end, quoted(new) if old.is_string else new) for old, new in values.items()]
     return splice(sql, [*edits, *_renames(sql, schema, aliases)])
 
 
@@ -125,8 +123,5 @@ def _renames(sql: str, schema: Schema, aliases: Mapping[str, str]) -> Iterator[E
     for lexeme in parse(sql, schema.sql_dialect).lexemes:
         if lexeme.kind in ("word", "quoted") and (new := wanted.get(lexeme.name.lower())):
             is_plain = re.fullmatch(r"[a-z]\w*_\w+", new, re.ASCII)  # No keyword that matters has an underscore.
-            yield Edit(
-                lexeme.start,
-                lexeme.end,
-                new if is_plain and lexeme.kind == "word" else schema.sql_dialect.quote_name(new),
-            )
+            written = new if is_plain and lexeme.kind == "word" else schema.sql_dialect.quote_name(new)
+            yield Edit(lexeme.start, lexeme.end, written)

@@ -35,10 +35,8 @@ def implies(known: Sequence[exp.Expr], required: exp.Expr) -> bool:
     worlds = list(islice(_worlds([required], known), _MOST_WORLDS + 1))
     if len(worlds) > _MOST_WORLDS:
         return all(any(part == condition for condition in known) for part in conjuncts(required))
-    return not any(
-        False in _truths(required, world) and all(True in _truths(condition, world) for condition in known)
-        for world in worlds
-    )
+    failing = (world for world in worlds if False in _truths(required, world))
+    return not any(all(True in _truths(condition, world) for condition in known) for world in failing)
 
 
 def exclude_each_other(one: exp.Expr, other: exp.Expr) -> bool:
@@ -149,9 +147,8 @@ def _predicate(test: exp.Expr, world: Mapping[str, Any]) -> bool | None:
     if compare := _COMPARISONS.get(type(test)):
         is_all = isinstance(right, exp.All) or (isinstance(right, exp.Anonymous) and right.name.lower() == "all")
         if (is_all or isinstance(right, exp.Any)) and (array := right.find(exp.Array)):
-            return (_all if is_all else _any)(
-                [_compare(compare, left, _value(item, world)) for item in array.expressions]
-            )
+            truths = [_compare(compare, left, _value(item, world)) for item in array.expressions]
+            return (_all if is_all else _any)(truths)
         return _compare(compare, left, _value(right, world))
     other = _value(right, world)
     if isinstance(test, exp.Is | exp.NullSafeEQ | exp.NullSafeNEQ):

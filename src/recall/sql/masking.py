@@ -34,9 +34,8 @@ def reaches(statement: Statement, use: TableUse, columns: Collection[str]) -> bo
         return False
     dialect = statement.dialect
     # Engines fold accented names by rules of their own.
-    if dialect.reads_unnamed_columns or not all(
-        each.text.isascii() for each in statement.lexemes if each.kind != "string"
-    ):
+    texts = (each.text for each in statement.lexemes if each.kind != "string")
+    if dialect.reads_unnamed_columns or not all(map(str.isascii, texts)):
         return True
     names = {fold_name(name, dialect).lower() for name in columns}
     if any(fold_name(lexeme.name, dialect).lower() in names for lexeme in statement.lexemes):
@@ -62,9 +61,8 @@ def _star_covers(star: exp.Star, use: TableUse, dialect: Dialect) -> bool:
 def _may_be_whole_row(column: exp.Column, use: TableUse, dialect: Dialect) -> bool:
     name = folded(column.this, dialect)
     # `c.to_json` passes the row to a function.
-    is_attribute_call = folded(column.args.get("table"), dialect) == use.alias and not column_of(
-        use.table, name, dialect
-    )
+    is_of_this_table = folded(column.args.get("table"), dialect) == use.alias
+    is_attribute_call = is_of_this_table and not column_of(use.table, name, dialect)
     return dialect.rows_are_values and (name == use.alias or is_attribute_call)
 
 
@@ -126,9 +124,8 @@ def _widen_group_by(statement: Statement, use: TableUse) -> Iterator[Edit]:
         part for entry in group.expressions for part in (entry.expressions if isinstance(entry, exp.Tuple) else [entry])
     )
     keys = [_grouped_expression(entry.unnest(), select) for entry in entries]
-    if not set(use.table.primary_key) <= {
-        name for key in keys if isinstance(key, exp.Column) for name in own_columns(key)
-    }:
+    grouped = {name for key in keys if isinstance(key, exp.Column) for name in own_columns(key)}
+    if not grouped.issuperset(use.table.primary_key):
         return
     has_star = any(_star_covers(star, use, statement.dialect) for star in select.find_all(exp.Star))
     needed = {column.name for column in use.table.columns} if has_star else own_columns(select)

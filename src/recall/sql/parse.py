@@ -105,9 +105,8 @@ def _read_tree(text: str, lexemes: Sequence[Lexeme], dialect: Dialect) -> exp.Ex
     try:
         tokens = reader.tokenize(text)
         token_ends = {token.end + 1 for token in tokens}
-        if any(token.comments for token in tokens) or not all(
-            lexeme.end in token_ends for lexeme in lexemes if lexeme.kind in ("string", "quoted")
-        ):
+        texts = (lexeme for lexeme in lexemes if lexeme.kind in ("string", "quoted"))
+        if any(token.comments for token in tokens) or not all(text.end in token_ends for text in texts):
             raise refusal("its quoting can be read in two ways", "Use plain 'strings' and \"names\".")
         (tree,) = reader.parser().parse(tokens, text)
     except ParseError as error:

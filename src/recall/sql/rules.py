@@ -49,11 +49,8 @@ def keeps_condition(sql: str, dialect: Dialect, table: str, condition: str) -> b
 def _readings(statement: Statement, table: str) -> Iterator[exp.Table]:
     for node in statement.find_all(exp.Table):
         written = ".".join(part.name for part in node.parts)
-        if (
-            isinstance(node.this, exp.Identifier)
-            and same_table(written, table)
-            and not find_cte(node, statement.dialect)
-        ):
+        is_named = isinstance(node.this, exp.Identifier) and same_table(written, table)
+        if is_named and not find_cte(node, statement.dialect):
             yield node
 
 
@@ -63,10 +60,8 @@ def _condition(text: str) -> exp.Expr:
         tree = parse(f"SELECT 1 WHERE {text}", postgres.DIALECT).tree
     except RecallError:
         tree = parse(f"SELECT 1 WHERE {text}", sqlite.DIALECT).tree
-    if not isinstance(tree, exp.Select) or {key for key, value in tree.args.items() if value} != {
-        "expressions",
-        "where",
-    }:
+    clauses = {key for key, value in tree.args.items() if value}
+    if not isinstance(tree, exp.Select) or clauses != {"expressions", "where"}:
         raise RecallError("refused", "It is more than a condition.", "Give only what would follow WHERE.")
     where = tree.args["where"].this
     return _renamed(where, "", {column.name.lower(): column.name.lower() for column in where.find_all(exp.Column)})
@@ -148,11 +143,8 @@ def _guard(total: exp.Expr) -> exp.Expr | None:
 
 
 def _passed_columns(select: exp.Select, alias: str, columns: Columns) -> Columns:
-    if (
-        select.args.get("limit")
-        or select.find(exp.Window)
-        or (select.find(exp.AggFunc) and not select.args.get("group"))
-    ):
+    is_one_total = select.find(exp.AggFunc) and not select.args.get("group")
+    if select.args.get("limit") or select.find(exp.Window) or is_one_total:
         return {}
     passed: dict[str, str] = {}
     for output in select.selects:

@@ -23,9 +23,8 @@ def shortened(sql: str, schema: Schema) -> str:
         for node in (node for node in nodes if node.alias and not node.alias_column_names):
             table, own = draft.table(node), [column for column, home in homes if home is node]
             # A subquery that looks out at it, or a second use of the table, needs the alias.
-            is_needed = (
-                any(c.parent_select is not select for c in own) or sum(draft.table(n) is table for n in nodes) > 1
-            )
+            is_repeated = sum(draft.table(other) is table for other in nodes) > 1
+            is_needed = is_repeated or any(column.parent_select is not select for column in own)
             if table and not is_needed:
                 right = exp.to_table(table.sql_name, dialect=schema.dialect)
                 outputs = {output.alias.lower() for output in select.expressions}

@@ -16,9 +16,8 @@ def copy_memory(old: Engine, new: Engine) -> dict[str, int]:
     # The old one's writers wait too, so that the copy is of one moment.
     with old.transaction(), new.transaction():
         # A server that has merely started has written a sample's notes, in its own name.
-        if new.execute(
-            "SELECT 1 FROM audit WHERE who <> :itself UNION ALL SELECT 1 FROM answers LIMIT 1", itself=ITSELF
-        ):
+        used = "SELECT 1 FROM audit WHERE who <> :itself UNION ALL SELECT 1 FROM answers LIMIT 1"
+        if new.execute(used, itself=ITSELF):
             hint = "Migrate into a new database. `recall memory export` and `import` merge one tenant's notes."
             raise RecallError("not_empty", "The PostgreSQL store already holds a memory. Nothing was changed.", hint)
         for table in _TABLES:

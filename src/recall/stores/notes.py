@@ -85,12 +85,8 @@ class Notes(View):
         selection = self._selection(source, kinds)
         filters = ((statuses, "status IN :statuses"), (key, "key = :key"), (having, f"has_{having}"))
         where = " AND ".join([selection.where, *(condition for value, condition in filters if value is not None)])
-        rows = self.engine.execute(
-            f"SELECT body FROM notes WHERE {where} ORDER BY seq",
-            **vars(selection),
-            statuses=statuses,
-            key=key and indexable(key),
-        )
+        selecting = f"SELECT body FROM notes WHERE {where} ORDER BY seq"
+        rows = self.engine.execute(selecting, **vars(selection), statuses=statuses, key=key and indexable(key))
         return [load_note(body) for (body,) in rows]
 
     def count(self, source: str | None = None, kinds: Collection[Kind] | None = None) -> int:

@@ -61,10 +61,8 @@ class SQLiteRepositoryIndex:
     def imports_starting(self, prefix: str) -> list[tuple[str, Import]]:
         if not self._file.path.exists():
             return []
-        rows = self._file.execute(
-            "SELECT path, module, line FROM imports WHERE module BETWEEN :prefix AND :prefix || '~'",
-            prefix=prefix.lower(),
-        )
+        starting = "SELECT path, module, line FROM imports WHERE module BETWEEN :prefix AND :prefix || '~'"
+        rows = self._file.execute(starting, prefix=prefix.lower())
         return [(path, Import(module, line)) for path, module, line in rows]
 
     def erase(self, paths: Collection[str]) -> None:
@@ -84,16 +82,10 @@ class SQLiteRepositoryIndex:
         execute = self._file.execute
         execute("INSERT INTO files VALUES (:path, :digest)", path=file.path, digest=file.digest)
         for passage in file.passages:
-            ((seq,),) = execute(
-                "INSERT INTO passages VALUES (NULL, :kind, :path, :line, :heading, :text) RETURNING seq",
-                **vars(passage),
-            )
-            execute(
-                "INSERT INTO passage_words (rowid, kind, terms) VALUES (:seq, :kind, :terms)",
-                seq=seq,
-                kind=passage.kind,
-                terms=" ".join(passage.terms),
-            )
+            adding = "INSERT INTO passages VALUES (NULL, :kind, :path, :line, :heading, :text) RETURNING seq"
+            ((seq,),) = execute(adding, **vars(passage))
+            indexing = "INSERT INTO passage_words (rowid, kind, terms) VALUES (:seq, :kind, :terms)"
+            execute(indexing, seq=seq, kind=passage.kind, terms=" ".join(passage.terms))
         for found in file.imports:
             module = found.module.removeprefix("node:").lower()
             execute(

@@ -22,9 +22,8 @@ class Spans:
     def __init__(self, environment: Mapping[str, str]) -> None:
         # The SDK reads the process's variables, but not those in .env.
         def option(name: str) -> str:
-            return environment.get(f"OTEL_EXPORTER_OTLP_TRACES_{name}") or environment.get(
-                f"OTEL_EXPORTER_OTLP_{name}", ""
-            )
+            general = environment.get(f"OTEL_EXPORTER_OTLP_{name}", "")
+            return environment.get(f"OTEL_EXPORTER_OTLP_TRACES_{name}") or general
 
         url = environment.get("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") or f"{option('ENDPOINT').rstrip('/')}/v1/traces"
         headers = dict(parse_env_headers(option("HEADERS"), liberal=True))

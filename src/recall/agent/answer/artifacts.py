@@ -75,14 +75,10 @@ def unasked_findings(result: Result, question: str) -> list[Finding]:
         return []
     subject = ResultAnalyzer(None, Cancellation()).subject(result, question)
     found = [] if subject.measure is None else analyse(subject, "summary")
-    with suppress(RecallError):
-        found += (
-            []
-            if not found or not subject.shape.of("time", "category")
-            else analyse(
-                subject, "trend" if subject.shape.of("time") and not subject.shape.of("category") else "contributors"
-            )
-        )
+    has_time, has_labels = subject.shape.of("time"), subject.shape.of("category")
+    if found and (has_time or has_labels):
+        with suppress(RecallError):
+            found += analyse(subject, "contributors" if has_labels else "trend")
     return found
 
 
@@ -147,13 +143,10 @@ def _serve_part(part: Part, results: Sequence[Result], analyzer: ResultAnalyzer,
 
     for chart in part.charts:
         if drawn := first(chart, partial(analyzer.chart, chart, part.question)):
-            left_out = (
-                measures_left_out(analyzer.subject(drawn[0], part.question), drawn[1]) if chart != "scatter" else []
-            )
-            made.charts += [
-                drawn[1],
-                *(analyzer.chart(chart, name, drawn[0]) for name in left_out[:2] if chart != "pie"),
-            ]
+            made.charts.append(drawn[1])
+            if chart not in ("scatter", "pie"):
+                left_out = measures_left_out(analyzer.subject(drawn[0], part.question), drawn[1])
+                made.charts += [analyzer.chart(chart, name, drawn[0]) for name in left_out[:2]]
     for name in part.unknown_charts:
         made.miss(name, "Recall draws bar, line, pie and scatter charts, and histograms.")
     for diagram in part.diagrams:

@@ -45,12 +45,9 @@ class Conclusion:
 
     def report(self) -> tuple[str, Mapping[str, Any]]:
         answer = self.answer
-        data = {
-            "confidence": answer.confidence,
-            "reasons": answer.confidence_reasons,
-            "verification": answer.verification,
-        }
-        return f"Checked, with {confidence_band(answer.confidence)} confidence", data
+        data = {"confidence": answer.confidence, "reasons": answer.confidence_reasons}
+        band = confidence_band(answer.confidence)
+        return f"Checked, with {band} confidence", data | {"verification": answer.verification}
 
 
 async def format_insight(intent: Intent, outcomes: Sequence[Outcome], writers: Writers, trace: Trace) -> Conclusion:
@@ -62,14 +59,9 @@ async def format_insight(intent: Intent, outcomes: Sequence[Outcome], writers: W
     assessed = await asyncio.to_thread(lambda: [(each, assess(each, deps)) for each in done])
     cited = await asyncio.to_thread(lambda: {note.id: note for each in done for note in _notes_used(each, deps)})
     prose, doubts = await _prose(intent, done, made, writers)
-    warnings = [
-        *dict.fromkeys(warning for each in done for warning in each.result.warnings),
-        *doubts,
-        *writers.web.warnings,
-    ]
-    weakest = min(
-        (confidence for _, confidence in assessed), key=lambda each: each.score, default=Confidence(1, [], True)
-    )
+    of_rows = dict.fromkeys(warning for each in done for warning in each.result.warnings)
+    warnings = [*of_rows, *doubts, *writers.web.warnings]
+    weakest = min((each for _, each in assessed), key=lambda each: each.score, default=Confidence(1, [], True))
     gaps = zip(made.verification.missing, made.verification.reasons, strict=True)
     lines = [
         *([prose] if prose else (_told(each, made, simply=intent.route == "explain") for each in done)),

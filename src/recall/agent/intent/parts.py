@@ -21,6 +21,7 @@ _BREAK = _pattern(
     rf"(?:[?;]|(?<=[a-z\d)]{{2}})\.|,(?= (?:and|then|also|{_DRAW}|{_SHOW})\b)|(?= (?:and|then) ))"
     rf" (?:(?:and|then|also|next|finally|please),? |\(?\d[.)] )*(?={_OPENING})"
 )
+_NOUN = re.compile(r"(?:count|list|chart|graph|map|make|flag|plot|check)\b(?! (?:the|all|each|every|it|them|an?|me)\b)")
 _QUOTED = re.compile(r"""(?<!\w)(?:"[^"]*"|'[^']*'|“[^”]*”)(?!\w)""")
 _REFERS_BACK = _pattern(
     r"\b(?:it|its|they|them|their|those|these|that one|this one|he|she|his|her|the same|each one"
@@ -126,9 +127,8 @@ def read_parts(text: str) -> tuple[tuple[Part, ...], str]:
         if parts and (picked := picked_rows(clause, part, parts[-1])):
             parts.append(replace(part, question=f"{parts[-1].question}, {picked}"))
             continue
-        is_dependent = (_REFERS_BACK.search(part.question) or _DETAILS.match(part.question)) and part == Part(
-            part.question
-        )
+        leans_back = _REFERS_BACK.search(part.question) or _DETAILS.match(part.question)
+        is_dependent = leans_back and part == Part(part.question)
         # What sets the scene holds for every clause after it, so they stay one question.
         if parts and (is_dependent or _SETS_THE_SCENE.match(text) or not (part.question and parts[-1].question)):
             parts[-1] = merged([parts[-1], part], ", and ".join(filter(None, [parts[-1].question, part.question])))
@@ -160,14 +160,9 @@ def _clauses(text: str) -> Iterator[str]:
     start = 0
     for found in _BREAK.finditer(unquoted):
         # "The name and count of ..." and "find and list ..." are one clause.
-        is_noun = re.match(
-            r"(?:count|list|chart|graph|map|make|flag|plot|check)\b(?! (?:the|all|each|every|it|them|an?|me)\b)",
-            text[found.end() :],
-        )
-        is_relative = re.match(r"(who|which)\b", text[found.end() :]) and re.search(
-            r"\w (who|whose|whom|which|that) ", text[start + 8 : found.start()]
-        )
-        if not is_noun and not is_relative and len(text[start : found.start()].split()) > 1:
+        before, after = text[start : found.start()], text[found.end() :]
+        is_relative = re.match(r"(who|which)\b", after) and re.search(r"\w (who|whose|whom|which|that) ", before[8:])
+        if not _NOUN.match(after) and not is_relative and len(before.split()) > 1:
             yield text[start : found.start() + (found[0][0] == "?")]
             start = found.end()
     yield text[start:]

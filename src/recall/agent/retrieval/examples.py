@@ -87,11 +87,8 @@ def _likeness(asked: str, shapes: Sequence[str], deps: Deps) -> list[float]:
 
 def _with_these_values(template: Template, holders: Holders, grounding: Grounding) -> Note | None:
     """The example as if it had been taught with the question's values. None unless it takes values of their sort."""
-    slots, text, literals = (
-        [slot for slot in template.slots if slot.kind == "text"],
-        template.note.text,
-        dict[Literal, str](),
-    )
+    slots = [slot for slot in template.slots if slot.kind == "text"]
+    text, literals = template.note.text, dict[Literal, str]()
     if len(slots) != len(holders):
         return None
     for slot, (value, places) in reversed(list(zip(slots, holders.items(), strict=True))):

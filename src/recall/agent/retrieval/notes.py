@@ -29,24 +29,16 @@ def choose_notes(
 ) -> list[Note]:
     """Definitions that the question names, then fixes for its tables, then other matches, then standing rules."""
     scores = {hit.note.id: hit.score for hit in hits}
-    matched = [
-        hit.note
-        for hit in hits
-        if hit.note.kind != "query" and (hit.score >= budget.least_note_score or is_named(hit.note, text))
-    ]
+    close = (hit.note for hit in hits if hit.score >= budget.least_note_score or is_named(hit.note, text))
+    matched = [note for note in close if note.kind != "query"]
     standing = [note for found in searches for note in found.standing if _applies(note, schema, tables)]
 
     def priority(note: Note) -> tuple[object, ...]:
         is_definition = note.kind in ("rule", "metric") and is_named(note, text)
         is_fix = note.kind in ("learning", "quirk") and bool(note.tables.intersection(tables))
         is_background = note.kind in ("table", "document")
-        return (
-            not (is_definition or note.check),
-            not is_fix,
-            is_background,
-            -scores.get(note.id, 0),
-            _AUTHORITY_ORDER[note.authority],
-        )
+        rank = -scores.get(note.id, 0), _AUTHORITY_ORDER[note.authority]
+        return not (is_definition or note.check), not is_fix, is_background, rank
 
     candidates = {note.id: note for note in (*matched, *reversed(standing))}.values()
     chosen, room = [], budget.note_characters
@@ -61,9 +53,6 @@ def choose_notes(
 def _applies(note: Note, schema: Schema, tables: Collection[str]) -> bool:
     if drift(note, schema):
         return False
-    about = {
-        found.sql_name
-        for name in (*note.tables, (note.scope or "").removeprefix("table:"))
-        if (found := schema.table(name))
-    }
+    names = (*note.tables, (note.scope or "").removeprefix("table:"))
+    about = {table.sql_name for table in map(schema.table, names) if table}
     return bool(about.intersection(tables)) if about else note.kind != "table"

@@ -37,20 +37,13 @@ class SearchResult:
 
 
 def search_knowledge(text: str, deps: Deps) -> SearchResult:
-    hits = [
-        hit
-        for kinds, places in _PLACES.items()
-        for hit in deps.notes.search(text, kinds, places)
-        if hit.score >= _LEAST_SCORE
-    ]
-    standing = [
-        note for note in deps.notes.select(("rule", "metric", "quirk", "table")) if note.kind != "metric" or note.check
-    ]
+    found = (hit for kinds, places in _PLACES.items() for hit in deps.notes.search(text, kinds, places))
+    hits = sorted((hit for hit in found if hit.score >= _LEAST_SCORE), key=lambda hit: -hit.score)
+    written = deps.notes.select(("rule", "metric", "quirk", "table"))
+    standing = [note for note in written if note.kind != "metric" or note.check]
     standing += [note for note in deps.notes.select(["convention"]) if _bears_on_data(note, text)]
     barred = overruled(deps.notes, [hit.note for hit in hits])
-    return SearchResult(
-        sorted((hit for hit in hits if hit.note.id not in barred), key=lambda hit: -hit.score), standing
-    )
+    return SearchResult([hit for hit in hits if hit.note.id not in barred], standing)
 
 
 def _bears_on_data(convention: Note, text: str) -> bool:
@@ -64,9 +57,6 @@ def search_learnings(text: str, deps: Deps) -> SearchResult:
     def may_be_sent(note: Note) -> bool:
         return deps.send_rows or not note.payload_as(LearningPayload).quotes_values
 
-    hits = deps.notes.search(text, LEARNING_KINDS, _LEARNINGS)
-    standing = deps.notes.select(LEARNING_KINDS)
-    return SearchResult(
-        [hit for hit in hits if hit.score >= _LEAST_SCORE and may_be_sent(hit.note)],
-        [note for note in standing if may_be_sent(note)],
-    )
+    hits = [hit for hit in deps.notes.search(text, LEARNING_KINDS, _LEARNINGS) if hit.score >= _LEAST_SCORE]
+    standing = [note for note in deps.notes.select(LEARNING_KINDS) if may_be_sent(note)]
+    return SearchResult([hit for hit in hits if may_be_sent(hit.note)], standing)

@@ -13,11 +13,8 @@ _RELATED_COSINE = 0.4
 def named_values(question: str, profiles: Mapping[str, TableProfile]) -> list[NamedValue]:
     found = list(_matches(question, phrases(question), profiles))
     # "New York" is named; the "York" inside it is not.
-    return [
-        value
-        for phrase, value in found
-        if not any(f" {phrase} " in f" {other} " != f" {phrase} " for other, _ in found)
-    ]
+    inside = {phrase for phrase, _ in found for other, _ in found if phrase != other and f" {phrase} " in f" {other} "}
+    return [value for phrase, value in found if phrase not in inside]
 
 
 def telling(values: Sequence[NamedValue], profiles: Mapping[str, TableProfile]) -> list[NamedValue]:

@@ -48,24 +48,17 @@ class FailedAttempt:
 
     @classmethod
     def misleading(cls, sql: str, lints: Sequence[Lint]) -> "FailedAttempt":
-        said = [
-            " ".join(dict.fromkeys(texts))
-            for texts in zip(*((found.message, found.advice) for found in lints), strict=True)
-        ]
-        return cls(
-            sql,
-            RecallError(lints[0].code, said[0], said[1]),
-            fixed(sql, lints) if any(found.fix for found in lints) else "",
-        )
+        message = " ".join(dict.fromkeys(lint.message for lint in lints))
+        error = RecallError(lints[0].code, message, " ".join(dict.fromkeys(lint.advice for lint in lints)))
+        return cls(sql, error, fixed(sql, lints) if any(lint.fix for lint in lints) else "")
 
     def rejection(self, grounding: Grounding, *, send_values: bool) -> Rejection:
         error = self.error
         if error.code in get_args(LintCode):
             said = one_line(error.message, 800) if send_values else ""
             return Rejection(self.sql, " ".join(f"That ran, but misleads ({error.code}). {said} {error.hint}".split()))
-        said = (
-            error.message if send_values or error.code in _QUOTE_NO_DATA else "The database rejected a value or a type."
-        )
+        may_be_sent = send_values or error.code in _QUOTE_NO_DATA
+        said = error.message if may_be_sent else "The database rejected a value or a type."
         if isinstance(error, UnknownNameError) and error.code == "unknown_column":
             advice = _where_columns_are(error.name, self.sql, grounding)
         elif error.code == "unknown_table":
@@ -80,11 +73,7 @@ def _where_columns_are(name: str, sql: str, grounding: Grounding) -> str:
     suspects = suspect_tables(name, sql, grounding.schema)
     owners = [table for table in dict.fromkeys((*grounding.tables, *grounding.schema.tables)) if table.column(missing)]
     lines = [_columns(table) for table in suspects[:3]]
-    lines += [
-        f"{table.sql_name} has the column {column.sql_name}."
-        for table in owners[:3]
-        if (column := table.column(missing))
-    ]
+    lines += [f"{each.sql_name} has the column {own.sql_name}." for each in owners[:3] if (own := each.column(missing))]
     return " ".join(lines)
 
 
@@ -96,7 +85,5 @@ def absent_subjects(attempts: Sequence[FailedAttempt], question: str, schema: Sc
     """For each try that reached for one: a name that the question asks about and that the database has nowhere."""
     stored = terms(" ".join(name for table in schema.tables for name in (table.name, *(c.name for c in table.columns))))
     absent = terms(question) - stored
-    names = [
-        attempt.error.name.rpartition(".")[2] for attempt in attempts if isinstance(attempt.error, UnknownNameError)
-    ]
+    names = [each.error.name.rpartition(".")[2] for each in attempts if isinstance(each.error, UnknownNameError)]
     return [name for name in names if terms(name) & absent]

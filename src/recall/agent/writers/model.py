@@ -52,13 +52,11 @@ class ModelWriter:
         reply = await self.meter.ask(self.model, self.prompt(grounding, rejections))
         draft = read_draft(reply, expects_several=len(grounding.intent.parts) > 1)
         if draft.kind != "sql":
-            return NoPlan(
-                draft.kind, one_line(draft.text, _LONGEST_REASON) or _UNEXPLAINED[draft.kind], self.model.name
-            )
+            reason = one_line(draft.text, _LONGEST_REASON) or _UNEXPLAINED[draft.kind]
+            return NoPlan(draft.kind, reason, self.model.name)
         # Asked to repair one query of its plan, a model may send the whole plan again.
-        plan = replace(
-            self.plan(dict(draft.blocks).get(grounding.task, draft.text), failures), examples=grounding.examples
-        )
+        own = dict(draft.blocks).get(grounding.task, draft.text)
+        plan = replace(self.plan(own, failures), examples=grounding.examples)
         if draft.blocks and not grounding.task:
             return Tasks([Task(title, replace(plan, sql=sql)) for title, sql in draft.blocks])
         question = (draft.question or _borrowing(plan.sql, grounding)) if grounding.intent.chat.answered else ""
@@ -84,9 +82,8 @@ class ModelWriter:
         last = failures[-1].error
         hint = "Reword the question with the names that `recall schema` shows, or choose a stronger --model."
         message = f"{self.model.name} wrote no query that works in {len(failures)} tries. {last.message}"
-        return RecallError(
-            last.code, message, last.hint if last.code in ("refused", "too_expensive", "timeout") else hint
-        )
+        hint = last.hint if last.code in ("refused", "too_expensive", "timeout") else hint
+        return RecallError(last.code, message, hint)
 
 
 def _borrowing(sql: str, grounding: Grounding) -> str:

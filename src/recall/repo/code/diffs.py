@@ -29,11 +29,8 @@ def read_diff(diff: str) -> list[Edit]:
     """One edit for each hunk of a unified diff. Raises `bad_change` for other text, which would pass unread."""
     lines = _COLOUR.sub("", diff).lstrip("\ufeff").replace("\r\n", "\n").split("\n")
     edits = list(_hunks(lines))
-    if (
-        diff.strip()
-        and not edits
-        and not any(line.startswith(("diff --git ", "Binary files ", "+++ ")) for line in lines)
-    ):
+    has_a_header = any(line.startswith(("diff --git ", "Binary files ", "+++ ")) for line in lines)
+    if diff.strip() and not edits and not has_a_header:
         hint = "Give the output of `git diff`, with its +++ and @@ lines, or give a path and its new content."
         raise RecallError("bad_change", "The text is not a unified diff.", hint)
     return edits

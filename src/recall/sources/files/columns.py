@@ -128,12 +128,8 @@ def _guessed_mark(column: _Column, chosen: str, clues: _Clues) -> list[str]:
     """1.250 as a little over one needs no remark, unless it is money or the dates are written the German way."""
     example = column.found["decimal_mark"]
     is_money = any(unit not in ("", "%") for unit in column.found["currencies"])
-    if (
-        chosen == "."
-        and "." in example
-        and not is_money
-        and (clues.shown["decimal_mark"] or not clues.has_dotted_dates)
-    ):
+    is_german = clues.has_dotted_dates and not clues.shown["decimal_mark"]
+    if chosen == "." and "." in example and not is_money and not is_german:
         return []
     mark, role = "point" if "." in example else "comma", "decimals" if chosen in example else "thousands"
     return [f"In {column.name}, the {mark} of {example} was read as marking {role}. If it does not, set decimal_mark."]

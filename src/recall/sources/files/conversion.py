@@ -40,13 +40,10 @@ def convert(connection: Connection, path: Path, options: FileOptions, scratch: P
     suffix = path.suffix.lower()
     try:
         if suffix not in DELIMITED:
-            grids = (
-                sheets(path, options, scratch)
-                if suffix in WORKBOOKS
-                else json_grids(connection, path, options, scratch)
-            )
+            is_workbook = suffix in WORKBOOKS
+            grids = sheets(path, options, scratch) if is_workbook else json_grids(connection, path, options, scratch)
             return [
-                _table(connection, grid, f"t{number}", name, options, may_have_totals=suffix in WORKBOOKS)
+                _table(connection, grid, f"t{number}", name, options, may_have_totals=is_workbook)
                 for number, (name, grid) in enumerate(grids)
             ]
         if path.stat().st_size > LARGE_BYTES and (grid := delimited_as_it_is(path, options)):

@@ -142,9 +142,7 @@ class FileSet:
         except OSError as error:
             hint = f"Check that it can be read, and that {self._cache} can be written."
             raise bad_data(file, error.strerror or str(error), hint) from error
-        return [
-            Converted(**table | {"stored_as": f"FROM {alias}.{table['stored_as']}"}) for table in json.loads(contents)
-        ]
+        return [Converted(**each | {"stored_as": f"FROM {alias}.{each['stored_as']}"}) for each in json.loads(contents)]
 
     def _converted(self, file: Path, options: FileOptions) -> Path:
         own = f"{_digest(file, options)}-"
@@ -162,9 +160,8 @@ class FileSet:
             draft.replace(target)
         for other in self._cache.glob("*.duckdb"):
             with suppress(OSError):
-                if other != target and (
-                    other.name.startswith(own) or time.time() - other.stat().st_mtime > _KEPT_SECONDS
-                ):
+                is_outdated = other.name.startswith(own) or time.time() - other.stat().st_mtime > _KEPT_SECONDS
+                if is_outdated and other != target:
                     other.unlink()
         return target
 

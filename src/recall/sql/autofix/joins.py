@@ -30,12 +30,8 @@ def path_to(goals: Collection[Table], starts: Collection[Table], draft: Draft) -
             merits = [len(asked & terms(_spelled(path))) for path in arrived]
             return arrived[merits.index(max(merits))] if merits.count(max(merits)) == 1 else ()
         seen = {table.sql_name for table in (*starts, *(step.end for path in paths for step in path))}
-        paths = [
-            (*path, step)
-            for path in paths
-            for step in _steps_from(path[-1].end, draft)
-            if step.end.sql_name not in seen
-        ]
+        onward = ((*path, step) for path in paths for step in _steps_from(path[-1].end, draft))
+        paths = [path for path in onward if path[-1].end.sql_name not in seen]
     return ()
 
 
@@ -77,12 +73,8 @@ def wrong_joins(select: exp.Select, draft: Draft) -> None:
     if not (wrong or is_repeated) or not is_plain or len({table.sql_name for table in sources.values()}) < len(sources):
         return
     nodes, before = read_by(select), [join.copy() for join in joins]
-    filters = [
-        part
-        for join in joins
-        for part in _parts(join)
-        if not (_is_wrong(part, select, draft) or (is_repeated and _is_link(part, select)))
-    ]
+    parts = (part for join in joins for part in _parts(join) if not _is_wrong(part, select, draft))
+    filters = [part for part in parts if not (is_repeated and _is_link(part, select))]
     select.set("joins", None)
     for join in joins:
         if join.this.alias_or_name.lower() in draft.sources(select):

@@ -28,9 +28,8 @@ def autofix(sql: str, question: str, schema: Schema, values: Sequence[NamedValue
     """A query with nothing to fix keeps its text. A fixed one is a new query, and meets the guard like any other."""
     closed = balanced(sql, schema.dialect)
     try:
-        draft = Draft(
-            parse(closed, schema.sql_dialect).tree.copy(), schema, question, ["its brackets"] * (closed != sql)
-        )
+        tree = parse(closed, schema.sql_dialect).tree.copy()
+        draft = Draft(tree, schema, question, ["its brackets"] * (closed != sql))
     except RecallError:
         return Fixed(sql)
     try:

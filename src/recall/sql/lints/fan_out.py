@@ -22,11 +22,8 @@ def fan_out(query: Linted) -> Iterator[Lint]:
         found = [query.column(node) for node in summed]
         # quantity * price is summed once for each row of the finer of its two tables.
         owners = list(dict.fromkeys(each[0] for each in found if each))
-        repeaters = (
-            [_repeater(owner, select, query, is_sum=isinstance(total, exp.Sum)) for owner in owners]
-            if all(found)
-            else []
-        )
+        is_sum = isinstance(total, exp.Sum)
+        repeaters = [_repeater(owner, select, query, is_sum=is_sum) for owner in owners] if all(found) else []
         if repeaters and all(repeaters) and (repeater := repeaters[0]):
             table, other = owners[0].table.sql_name, repeater
             advice = f"Sum a column of {other}, or aggregate {other} in a subquery before the join, or use EXISTS."
@@ -47,9 +44,8 @@ def _through_subquery(
         output.alias_or_name.lower(): output for output in inner.selects if not output.find(exp.AggFunc, exp.Window)
     }
     passed = [outputs.get(column.name.lower()) for column in summed]
-    return (
-        (inner, [c for output in passed if output for c in output.find_all(exp.Column)]) if all(passed) else (None, [])
-    )
+    columns = [column for output in passed if output for column in output.find_all(exp.Column)]
+    return (inner, columns) if all(passed) else (None, [])
 
 
 def _only_chooses(column: exp.Column, total: exp.Expr) -> bool:
@@ -70,9 +66,8 @@ def _repeater(start: TableUse, select: exp.Select, query: Linted, *, is_sum: boo
         for other in [second for first, second in links if first is use and second not in reached]:
             keys = {name for first in reached for name in links.get((first, other), ())}
             # A track's length counts once in each playlist. An order's total must not count once for each product.
-            is_link = {c.name for c in other.table.columns} <= {
-                name for key in other.table.foreign_keys for name in key.columns
-            }
+            referring = {name for key in other.table.foreign_keys for name in key.columns}
+            is_link = {column.name for column in other.table.columns} <= referring
             if is_link and any(names for each, names in grouped.items() if each not in reached):
                 return ""
             if _repeats(other, keys, keys | pinned[other] | (set() if is_sum else grouped[other]), query):

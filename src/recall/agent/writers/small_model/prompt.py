@@ -45,10 +45,8 @@ def short_prompt(grounding: Grounding, rejections: Sequence[Rejection], *, send_
     intent, schema = grounding.intent, grounding.schema
     examples = [replace(note, sql=shortened(note.sql or "", schema)) for note in grounding.examples]
     grounding = replace(grounding, examples=examples)
-    with_values, with_date = (
-        send_values and not _examples_show_values(grounding),
-        _RELATIVE_TIME.search(intent.standalone),
-    )
+    with_values = send_values and not _examples_show_values(grounding)
+    with_date = _RELATIVE_TIME.search(intent.standalone)
     lines = background(grounding, with_values=with_values, with_date=bool(with_date), page_length=300)
     # It is misled by all but the turn that it is to build on.
     earlier = [intent.follows] if intent.follows else []

@@ -87,11 +87,9 @@ class SmallModelWriter(ModelWriter):
         probe = DatabaseProbe(self.deps.database, stop)
         fixed = autofix(plan.sql, grounding.question, grounding.schema, grounding.values, probe)
         reasons = [self.caveat, f"Code fixed it from the schema: {'; '.join(fixed.faults)}."]
-        return (
-            replace(plan, sql=fixed.sql, confidence=plan.confidence - REPAIR_COST, reasons=reasons)
-            if fixed.faults
-            else plan
-        )
+        if not fixed.faults:
+            return plan
+        return replace(plan, sql=fixed.sql, confidence=plan.confidence - REPAIR_COST, reasons=reasons)
 
 
 def _declined(grounding: Grounding) -> NoPlan | None:
