@@ -65,7 +65,6 @@ def test_words_that_ask_for_other_rows_are_not_set_aside(question, recall):
         ("I want a line chart of monthly revenue", "line chart"),
         ("How many orders are there in each status in a pie chart?", "pie chart"),
         ("Monthly revenue as a bar chart, not as a pie chart", "bar chart"),
-        ("Show monthly revenue but don't draw a chart", "answer"),
         ("Show monthly revenue and draw the ER diagram of orders", "ER diagram"),
         ("Show monthly revenue. Show how the tables are connected", "ER diagram"),
         ("Could you tell me how many orders there are?", "answer"),

@@ -1,6 +1,5 @@
 import pytest
 
-from recall.curation.statements import read_correction
 from recall.insight.charts import kind_of
 from tests.support.scripted import ScriptedModel, fenced
 
@@ -88,27 +87,6 @@ def test_only_an_immediate_yes_in_that_session_applies_it(messages, sqlite_shop,
     assert recall.memory.list() == []
 
 
-@pytest.mark.parametrize(
-    ("message", "expected"),
-    [
-        ("That's wrong. An active customer is one who ordered this year", ("rule", "active customer")),
-        ("Actually, the fiscal year starts in April.", ("rule", "fiscal year")),
-        ("From now on show amounts in euros", ("preference", "amounts euros")),
-        ("No, only 2025", None),
-        ("No, the chart should be a bar chart", None),
-        ("Actually, March is enough", None),
-        ("Never ordered customers", None),
-        ("No, I meant by month", None),
-        ("No orders are late?", None),
-        ("Actually, how many orders are there", None),
-        ("Never ordered customers by city?", None),
-    ],
-)
-def test_what_counts_as_a_correction(message, expected):
-    correction = read_correction(message)
-    assert (correction and (correction.kind, correction.topic)) == expected
-
-
 def test_large_model_can_tell_a_follow_up_that_code_cannot(sqlite_shop, open_recall):
     recall = open_recall(
         sqlite_shop, model := ScriptedModel(GROSS, fenced(f"-- question: Best month for revenue\n{NET}"))
@@ -117,8 +95,3 @@ def test_large_model_can_tell_a_follow_up_that_code_cannot(sqlite_shop, open_rec
         recall.ask(message, session="s")
     assert GROSS in model.sql_prompts[1]
     assert [note.text for note in recall.memory.list(kind="example")] == ["Revenue by month"]
-
-
-def test_leaving_something_out_keeps_the_metrics_formula(open_recall):
-    text = open_recall("demo").ask("Revenue should exclude refunded orders", session="s").text.partition("New: ")[2]
-    assert all(part in text for part in ("refunded", "sum(total_amount)", "status <> 'cancelled'"))

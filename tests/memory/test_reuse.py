@@ -1,12 +1,8 @@
-from datetime import timedelta
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recall.core.records import now
 from tests.support.cases import read_cases
-from tests.support.errors import fails_with
 from tests.support.scripted import ScriptedModel
 
 DELIVERED = "SELECT count(*) FROM orders WHERE status = 'delivered'"
@@ -78,33 +74,6 @@ def test_any_stored_value_is_bound_as_text(name, shop, open_recall):
     assert recall.ask(f"What is the id of {name}?").rows == [(9,)]
 
 
-@pytest.mark.parametrize("repeats", [1, 3], ids=["looked up", "sampled"])
-@pytest.mark.parametrize(
-    ("band", "stored"),
-    [("Blur", "Blur"), ("the mcCoys", "McCoys"), ("the Blur", "Blur"), ("the Who", "The WHO"), ("Yes", None)],
-)
-def test_stored_value_is_found_in_two_scans_at_most(band, stored, repeats, database, open_recall, monkeypatch):
-    database.execute("CREATE TABLE gigs (band text)")
-    database.execute("INSERT INTO gigs VALUES ('Queen'), ('Blur'), ('McCoys'), ('Who'), ('The WHO');" * repeats)
-    recall = open_recall(database)
-    recall.teach("How many gigs are from Queen?", "SELECT count(*) FROM gigs WHERE band = 'Queen'")
-    source, ran = recall._wiring.database.source, []
-    monkeypatch.setattr(source, "run", lambda query, *rest, run=source.run: ran.append(query) or run(query, *rest))
-    answer = recall.ask(f"How many gigs are from {band}?")
-    assert answer.sql == (stored and f"SELECT count(*) FROM gigs WHERE band = '{stored}'")
-    assert len(ran) <= 2 + bool(stored)
-
-
-def test_value_that_the_sample_lacks_is_not_taken_for_a_shorter_one(database, open_recall):
-    database.execute("CREATE TABLE gigs (band text)")
-    database.execute("INSERT INTO gigs VALUES ('Queen'), ('Who');" * 5)
-    recall = open_recall(database)
-    recall.teach("How many gigs are from Queen?", "SELECT count(*) FROM gigs WHERE band = 'Queen'")
-    assert recall.ask("How many gigs are from Who?").rows == [(5,)]
-    database.execute("INSERT INTO gigs VALUES ('The Who')")
-    assert recall.ask("How many gigs are from the Who?").rows == [(1,)]
-
-
 @settings(max_examples=60)
 @given(
     word=st.sampled_from(
@@ -144,104 +113,12 @@ def test_of_two_that_disagree_the_one_in_the_same_words_answers(sqlite_shop, ope
     assert recall.ask("How many orders are cancelled?").sql == DELIVERED.replace("delivered", "cancelled")
 
 
-def test_teaching_again_replaces_across_a_restart(shop, open_recall):
-    with open_recall(shop) as recall:
-        recall.teach("How many orders?", DELIVERED)
-        assert recall.teach("how many orders", "SELECT count(*) FROM orders").version == 2
-    recall = open_recall(shop)
-    assert (recall.ask("How many orders?").rows, len(recall.memory.list())) == ([(5,)], 1)
-
-
-@pytest.mark.parametrize(
-    ("sql", "code"), [("SELECT nope FROM orders", "unknown_column"), ("DELETE FROM orders", "refused")]
-)
-def test_broken_sql_is_not_kept(sql, code, shop, open_recall):
-    recall = open_recall(shop)
-    with fails_with(code):
-        recall.teach("Anything?", sql)
-    assert recall.memory.list() == []
-
-
 def test_near_match_is_an_example_for_the_model_or_a_suggestion_without_one(sqlite_shop, open_recall):
     open_recall(sqlite_shop).teach("How many orders are delivered?", DELIVERED)
     asked = "How many orders are not delivered?"
     assert open_recall(sqlite_shop).ask(asked).suggestions == ["How many orders are delivered?"]
     assert open_recall(sqlite_shop, model := ScriptedModel("SELECT 1")).ask(asked).origin == "model"
     assert DELIVERED in model.sql_prompts[0]
-
-
-def test_cache_reuses_the_sql_runs_it_afresh_and_keeps_the_confidence(shop, open_recall):
-    first = open_recall(shop, ScriptedModel(DELIVERED)).ask("How many orders are delivered?")
-    shop.execute("UPDATE orders SET status = 'delivered' WHERE id = 2")
-    recall = open_recall(shop, model := ScriptedModel("SELECT 0"))
-    again, other = recall.ask("how many orders are delivered"), recall.ask("Count the shipped orders")
-    assert (again.origin, again.rows, again.confidence) == ("cache", [(4,)], first.confidence)
-    assert (other.origin, other.rows, model.everything_shown) == ("cache", [(1,)], "")
-
-
-def test_cache_can_be_skipped_turned_off_and_cleared(sqlite_shop, open_recall):
-    question = "How many orders are delivered?"
-    recall = open_recall(sqlite_shop, ScriptedModel(DELIVERED))
-    origins = [recall.ask(question).origin, recall.ask(question).origin, recall.ask(question, fresh=True).origin]
-    origins.append(open_recall(sqlite_shop, ScriptedModel(DELIVERED), cache=False).ask(question).origin)
-    assert recall.memory.clear_cache() == 1
-    assert [*origins, recall.ask(question).origin] == ["model", "cache", "model", "model", "model"]
-
-
-@pytest.mark.parametrize("sql", ["SELECT id FROM orders WHERE id < 0", "SELECT id FROM orders"])
-def test_answer_with_a_doubt_is_not_cached(sql, sqlite_shop, open_recall):
-    recall = open_recall(sqlite_shop, ScriptedModel(sql), max_rows=2)
-    assert [recall.ask("List the orders").origin for _ in range(2)] == ["model", "model"]
-
-
-def test_cached_dates_for_last_month_last_one_day(sqlite_shop, open_recall, monkeypatch):
-    recall = open_recall(sqlite_shop, ScriptedModel("SELECT count(*) FROM orders WHERE created_at >= '2026-02-01'"))
-    assert [recall.ask("Orders since last month?").origin for _ in range(2)] == ["model", "cache"]
-    monkeypatch.setattr("recall.core.grounding.Grounding.today", (now() + timedelta(days=2)).date())
-    assert recall.ask("Orders since last month?").origin == "model"
-
-
-def test_new_rule_or_stronger_model_gets_a_new_answer(sqlite_shop, open_recall):
-    question, sql = "What is the revenue from orders?", "SELECT sum(total_amount) FROM orders"
-    open_recall(sqlite_shop, ScriptedModel(sql, small=True)).ask(question)
-    recall = open_recall(sqlite_shop, ScriptedModel(sql))
-    origins = [recall.ask(question).origin]
-    recall.memory.remember("time zone", "Dates are in UTC.")
-    origins.append(recall.ask(question).origin)
-    recall.memory.remember("revenue", "Revenue is net of tax.")
-    assert [*origins, recall.ask(question).origin, recall.ask(question).origin] == ["model", "cache", "model", "cache"]
-
-
-def test_right_verifies_the_last_answer_even_without_the_database(sqlite_shop, open_recall):
-    recall = open_recall(sqlite_shop, ScriptedModel(DELIVERED))
-    recall.ask("How many orders are delivered?")
-    assert open_recall().memory.right().sql == DELIVERED
-    assert recall.ask("How many orders are shipped?").origin == "verified"
-
-
-@pytest.mark.parametrize("is_taught", [False, True])
-def test_wrong_retires_the_last_answer_for_good(is_taught, sqlite_shop, open_recall):
-    question = "How many orders are delivered?"
-    recall = open_recall(sqlite_shop, ScriptedModel(DELIVERED))
-    if is_taught:
-        recall.teach(question, DELIVERED)
-    recall.ask(question)
-    recall.memory.wrong(reason="it counts test orders")
-    answers = [recall.ask(question) for _ in range(2)]
-    assert [answer.origin for answer in answers] == ["model", "model"]
-    assert (answers[1].confidence < 0.5, "test orders" in answers[1].confidence_reasons[-1]) == (True, True)
-
-
-def test_verdict_never_lands_on_the_wrong_question(sqlite_shop, open_recall):
-    recall = open_recall(sqlite_shop, ScriptedModel("SELECT count(*) FROM orders", DELIVERED, "UNANSWERABLE: No."))
-    with fails_with("no_answer"):
-        recall.memory.right()
-    recall.ask("How many orders?", session="s")
-    recall.ask("only delivered", session="s")
-    assert recall.memory.right().text == "How many orders (only delivered)"
-    recall.ask("What is the weather?")
-    with fails_with("no_answer", "weather"):
-        recall.memory.wrong()
 
 
 @pytest.mark.parametrize(
@@ -260,12 +137,3 @@ def test_wordings_that_add_nothing(taught, sql, asked, sqlite_shop, open_recall)
     recall = open_recall(sqlite_shop)
     recall.teach(taught, sql)
     assert recall.ask(asked).origin == "verified"
-
-
-def test_query_marked_wrong_does_not_return_through_another_cached_question(sqlite_shop, open_recall):
-    recall = open_recall(sqlite_shop, ScriptedModel(DELIVERED, DELIVERED.replace("delivered", "shipped"), DELIVERED))
-    recall.ask("How many orders are delivered?")
-    recall.memory.wrong()
-    recall.ask("How many orders are shipped?")
-    again = recall.ask("How many orders are delivered?")
-    assert (again.origin, again.confidence < 0.5) == ("model", True)

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recall.core.notes import Note, topic_key
+from recall.core.payloads import RulePayload
 from recall.core.schema import Dependency
 from recall.memory.search import search_notes
 from tests.support.errors import fails_with
@@ -13,7 +14,9 @@ def rule(topic, text="Text.", **fields):
 
 
 def test_note_comes_back_whole(store):
-    note = rule("Größe", "東京", depends_on=(Dependency("a", "b", "int"),), cites=("x",), details={"n": [1]})
+    note = rule(
+        "Größe", "東京", depends_on=(Dependency("a", "b", "int"),), cites=("x",), payload=RulePayload("", ("Maß",))
+    )
     store.put(note)
     store.close()
     assert store.notes(None) == [note]

@@ -20,12 +20,12 @@ _DOING: Mapping[Phase, str] = {
 }
 
 
-class Outcome(Protocol):
+class Reportable(Protocol):
     def report(self) -> tuple[str, Mapping[str, Any]]:
         """A line for people, and the data behind it."""
 
 
-T = TypeVar("T", bound=Outcome)
+T = TypeVar("T", bound=Reportable)
 
 
 class Trace:

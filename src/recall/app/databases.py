@@ -92,15 +92,11 @@ class _Withheld:
     def __init__(self, tenant: str) -> None:
         self._tenant = tenant
 
-    def schema(self) -> NoReturn:
+    def schema(self, *_: object, **__: object) -> NoReturn:
         message = f"The tenant {self._tenant} has no login of its own, and the main one is not held to its rows."
         raise RecallError("not_isolated", message, f'Add [tenants.{self._tenant}] with db = "URL" to recall.toml.')
 
-    def sample(self, *_: object, **__: object) -> NoReturn:
-        self.schema()
-
-    def run(self, *_: object, **__: object) -> NoReturn:
-        self.schema()
+    sample = run = schema
 
     def close(self) -> None:
         pass

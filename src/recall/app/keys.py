@@ -44,9 +44,6 @@ class Keys:
             self._store.scrub_files()
         return meant[0]
 
-    def all(self) -> list[Key]:
-        return self._store.all_keys()
-
     def are_needed(self) -> bool:
         """Revoking the last key does not open the server."""
         return ADMIN_VARIABLE in self._given or self._store.has_had_keys()

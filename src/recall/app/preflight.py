@@ -17,7 +17,7 @@ def prepare_to_serve(workspace: Workspace) -> None:
     wiring.replicas = ReplicaState(settings.redis_url)
     if 0 < len(environment.get(ADMIN_VARIABLE, "").strip()) < _SHORTEST_KEY:
         wiring.operator.warn(f"{ADMIN_VARIABLE} is short enough to guess. Make one with `openssl rand -hex 32`.")
-    tenants = {*(settings.tenants or ()), *(key.tenant for key in workspace.keys.all() if not key.revoked_at)} - {""}
+    tenants = {*(settings.tenants or ()), *(key.tenant for key in wiring.store.all_keys() if not key.revoked_at)} - {""}
     with_logins = {name for name, tenant in (settings.tenants or {}).items() if tenant.db}
     withheld = {name for name in tenants if is_withheld(name, settings)}
     # Those who share the main login stand or fall together.

@@ -77,12 +77,9 @@ class Project:
             )
         if supersedes and not notes.quoting(supersedes):
             for passage, said in passages_saying(supersedes, self._wiring.index):
-                if self._target(topic, scope, may_move=False):
-                    change = self._memory.correct(topic, text, scope=scope, check=check, reason=reason)
-                else:
-                    change = self._memory.remember(
-                        topic, text, kind="convention", scope=scope, check=check, reason=reason
-                    )
+                is_taken = self._target(topic, scope, may_move=False)
+                keep = self._memory.correct if is_taken else partial(self._memory.remember, kind="convention")
+                change = keep(topic, text, scope=scope, check=check, reason=reason)
                 return lifecycle.overrule_file(notes, change, passage.path, said)
         wanted = f"{supersedes or ''} {topic} {text}"[:_LONGEST_QUERY]
         named = [note for note in notes.named(supersedes or topic, None) if note.status in OPEN]

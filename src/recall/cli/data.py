@@ -47,13 +47,10 @@ def schema(arguments: Namespace) -> None:
 
 
 def _remarks(column: Column, table: Table) -> str:
+    keys = [key for key in table.foreign_keys if column.name in key.columns]
     remarks = [
         "primary key" if column.name in table.primary_key else "" if column.nullable else "not null",
-        *(
-            f"{'seems to refer' if key.is_inferred else 'refers'} to {key.table}"
-            for key in table.foreign_keys
-            if column.name in key.columns
-        ),
+        *(f"{'seems to refer' if key.is_inferred else 'refers'} to {key.table}" for key in keys),
         f"one of {', '.join(column.choices)}" if column.choices else "",
         column.comment,
     ]

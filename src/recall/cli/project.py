@@ -31,14 +31,9 @@ def load_repository(arguments: Namespace) -> None:
     show_warnings(ingested.skipped[:_MOST_LISTED], stderr=True)
     changes = f"{ingested.added:,} added, {ingested.updated:,} updated, {ingested.removed:,} removed"
     show(f"Files: {changes}, {ingested.unchanged:,} unchanged. {counted(ingested.commits, 'fix commit')}.")
-    findings = [
-        *(
-            f'{place.path}:{place.line} is out of date on "{place.topic}", and is withheld.'
-            for place in mismatches.out_of_date
-        ),
-        *(f'"{note.topic}" went to review: {note.status_reason}' for note in in_review),
-        *map(str, mismatches.violations),
-    ]
+    findings = [f'{o.path}:{o.line} is out of date on "{o.topic}", and is withheld.' for o in mismatches.out_of_date]
+    findings += [f'"{note.topic}" went to review: {note.status_reason}' for note in in_review]
+    findings += map(str, mismatches.violations)
     for finding in findings[:_MOST_LISTED]:
         show(finding, "yellow")
     if len(findings) > _MOST_LISTED:

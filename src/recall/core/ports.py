@@ -12,7 +12,7 @@ from recall.core.notes import ACTIVE, Kind, Note, NoteStatus
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
 from recall.core.repository import EvidenceKind, Import, IndexedFile, Passage
 from recall.core.schema import Column, Schema, Table
-from recall.core.turns import Session, Turn
+from recall.core.turns import Turn
 
 if TYPE_CHECKING:
     import numpy as np
@@ -116,9 +116,6 @@ class Store(Protocol):
 
     def delete_turns(self, ids: Collection[str]) -> None: ...
 
-    def clear(self) -> None:
-        """Delete everything of the tenant's, but its keys and the bare audit log."""
-
     def scrub_files(self) -> None:
         """Leave no trace of deleted text on disk. Call it outside a transaction."""
 
@@ -157,24 +154,8 @@ class Store(Protocol):
     def turns(self, source: str | None, *, session: str | None = None, limit: int | None = None) -> list[Turn]:
         """Newest first, without what was shown."""
 
-    def turn(self, turn_id: str) -> Turn | None: ...
-
-    def sessions(self, source: str, limit: int) -> list[Session]:
-        """The latest first."""
-
-    def conversation(self, source: str, session: str, limit: int) -> list[Turn]:
-        """The last turns as they were shown, oldest first."""
-
-    def rename_session(self, source: str, session: str, title: str) -> bool:
-        """False if there is no such session."""
-
-    def delete_session(self, source: str, session: str) -> bool:
-        """With its turns. False if there is no such session."""
-
     def erase_quotes(self, texts: Collection[str]) -> None:
         """Erase the shown turns, the titles and the audit log's details that hold any of these texts."""
-
-    def close(self) -> None: ...
 
 
 class RepositoryIndex(Protocol):
@@ -191,8 +172,3 @@ class RepositoryIndex(Protocol):
 
     def imports_starting(self, prefix: str) -> list[tuple[str, Import]]:
         """Each with the path of the file that has it."""
-
-    def erase(self, paths: Collection[str]) -> None:
-        """Drop these files, and leave no trace of their text on disk."""
-
-    def close(self) -> None: ...

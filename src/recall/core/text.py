@@ -26,7 +26,8 @@ def detect_encoding(raw: bytes, code_page: str | None) -> str:
     guesses = chardet.detect_all(telling, True, include_encodings=(*_UNICODE, *_CODE_PAGES), compat_names=False)
     scores = {guess["encoding"]: guess["confidence"] for guess in guesses}
     if "\ufffd" not in telling.decode(_COMMONEST, "replace"):
-        scores[_COMMONEST] = scores.get(_COMMONEST, 0) + _CLEAR_LEAD
+        is_one_letter = not is_wide and sum(byte > 127 for byte in set(telling)) == 1  # A lone è is a Russian word.
+        scores[_COMMONEST] = scores.get(_COMMONEST, 0) + (1 if is_one_letter else _CLEAR_LEAD)
     best = max(scores, key=scores.__getitem__) or _COMMONEST
     # UTF-8 with a stray byte in it is broken, and reading it as a code page would garble the rest.
     return "utf-8" if best == _COMMONEST and (is_wide or starts_as_utf8) else best

@@ -15,20 +15,14 @@ from recall.memory.repository import NoteRepository
 
 
 def propose_feedback(
-    past: Turn,
-    feedback: Feedback,
-    notes: NoteRepository,
-    database: Database,
-    cancellation: Cancellation,
-    *,
-    dry_run: bool,
+    past: Turn, feedback: Feedback, notes: NoteRepository, database: Database, stop: Cancellation, *, dry_run: bool
 ) -> Amendment:
     result = None
     if feedback.is_right or feedback.sql:
         teaching.require_one_query(past)
     if feedback.sql:
-        proven = teaching.proven_query(past.standalone, feedback.sql, database, cancellation)
-        result = database.run(proven.sql or "", cancellation)
+        proven = teaching.proven_query(past.standalone, feedback.sql, database, stop)
+        result = database.run(proven.sql or "", stop)
     if feedback.is_right:
         said = "this query is right."
     elif feedback.sql:

@@ -16,7 +16,6 @@ class Pool(Generic[C]):
     def __init__(self) -> None:
         self._idle: list[C] = []
         self.slots = threading.BoundedSemaphore(_MAX_CONNECTIONS)
-        """Held for as long as a connection is in use."""
 
     def take(self) -> C | None:
         try:

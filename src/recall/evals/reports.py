@@ -72,27 +72,16 @@ def report(results: Sequence[Graded], model: str | None, database: str, baseline
         names = filter(None, dict.fromkeys(map(label, results)))
         return {name: Score.of([each for each in results if label(each) == name]) for name in names}
 
-    return Report(
-        model,
-        database,
-        now(),
-        Score.of(results),
-        by(lambda each: each.category),
-        by(lambda each: None if each.confidence is None else confidence_band(each.confidence)),
-        by(lambda each: each.origin),
-        None if baseline is None else _compared(results, baseline),
-        results,
-    )
+    by_confidence = by(lambda each: None if each.confidence is None else confidence_band(each.confidence))
+    scores = Score.of(results), by(lambda each: each.category), by_confidence, by(lambda each: each.origin)
+    return Report(model, database, now(), *scores, None if baseline is None else _compared(results, baseline), results)
 
 
 def _compared(results: Sequence[Graded], baseline: Baseline) -> Comparison:
     pairs = [(baseline[key].passed, each) for each in results if (key := topic_key(each.question)) in baseline]
-    return Comparison(
-        len(pairs),
-        sum(before for before, _ in pairs),
-        [each.question for before, each in pairs if before and not each.passed],
-        [each.question for before, each in pairs if each.passed and not before],
-    )
+    regressions = [each.question for before, each in pairs if before and not each.passed]
+    fixes = [each.question for before, each in pairs if each.passed and not before]
+    return Comparison(len(pairs), sum(before for before, _ in pairs), regressions, fixes)
 
 
 def graded_otherwise(results: Sequence[Graded], baseline: Baseline) -> int:

@@ -63,14 +63,12 @@ class DataTools:
         warnings = [{"code": "rule_violated", "message": message} for message in broken]
         return {"status": "saved", "id": note.id, "question": note.text, "version": note.version, "warnings": warnings}
 
-    def _why_untaught(self, question: str) -> str:
-        held = self._workspace.wiring.notes.held_query(question)
-        return f"Its query is out of use. {held.status_reason}" if held else "Nobody has taught this question."
-
     async def _answer(self, answer: Answer) -> Reply:
         text = answer.text
         if answer.status == "needs_model":
-            text = f"{await asyncio.to_thread(self._why_untaught, answer.question)} {_YOUR_TURN}"
+            held = await asyncio.to_thread(self._workspace.wiring.notes.held_query, answer.question)
+            why = f"Its query is out of use. {held.status_reason}" if held else "Nobody has taught this question."
+            text = f"{why} {_YOUR_TURN}"
         results = [{"sql": result.sql} | await self._result(result) for result in answer.results]
         return {
             **(results[0] if results else {}),

@@ -127,13 +127,8 @@ class MemoryTools:
         """Call to learn how and why a rule changed. Only the active version is to be followed."""
         if not (versions := self._memory.history(topic)):
             raise RecallError("no_such_topic", f'"{topic[:200]}" has no history.', "recall_context shows the topics.")
-        return {
-            "versions": [
-                _note(note)
-                | {"text": note.text, "reason": note.reason, "by": note.author, "at": note.created_at.date()}
-                for note in versions[-_MOST_VERSIONS:]
-            ]
-        }
+        told = ({"text": n.text, "reason": n.reason, "by": n.author, "at": n.created_at.date()} for n in versions)
+        return {"versions": [_note(note) | facts for note, facts in zip(versions, told, strict=True)][-_MOST_VERSIONS:]}
 
     @tool("reads")
     def check_change(
@@ -166,15 +161,12 @@ class MemoryTools:
         note, old = change.note, change.replaced
         assert note is not None
         is_disputing = any(note.id in other.disputed_by for other in change.conflicts)
+        may_replace, has_lost_its_check = change.conflicts and not is_disputing, old and old.check and not note.check
         steps = [
             "It disputes a note listed here, and leads until resolve_conflict settles it." if is_disputing else "",
-            "If it replaces one of these, call correct_convention with that id as `supersedes`."
-            if change.conflicts and not is_disputing
-            else "",
+            "If it replaces one of these, call correct_convention with that id as `supersedes`." if may_replace else "",
             note.status_reason if note.status == "needs_review" else "",
-            f"The old check, {json.dumps(old.check)}, went with the old rule."
-            if old and old.check and not note.check
-            else "",
+            f"The old check, {json.dumps(old.check)}, went with the old rule." if old and has_lost_its_check else "",
             _NO_CHECK if note.kind == "convention" and note.status == "active" and not note.check else "",
         ]
         return {

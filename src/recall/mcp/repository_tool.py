@@ -52,9 +52,6 @@ def _read(project: Project, path: str, roots: Sequence[Path]) -> Reply:
 
 def mismatches_in(project: Project) -> Reply:
     mismatches = project.mismatches()
-    return {
-        "violations": some([f'{v.path}:{v.line} {v.problem}, against "{v.topic}"' for v in mismatches.violations]),
-        "out_of_date": some(
-            [f'{o.path}:{o.line} repeats a retired rule on "{o.topic}"' for o in mismatches.out_of_date]
-        ),
-    }
+    violations = [f'{v.path}:{v.line} {v.problem}, against "{v.topic}"' for v in mismatches.violations]
+    outdated = [f'{o.path}:{o.line} repeats a retired rule on "{o.topic}"' for o in mismatches.out_of_date]
+    return {"violations": some(violations), "out_of_date": some(outdated)}

@@ -107,9 +107,9 @@ def overruled(notes: NoteRepository, candidates: Collection[Note]) -> set[str]:
         return set()
     rules = [rule for rule in notes.select(("rule", "metric")) if not rule.shared]
     rejected = {cited for verdict in notes.select(["example"], ["forgotten"]) for cited in verdict.cites}
-    return {
-        query.id for query in shared if query.id in rejected or any(_link(query, rule, set(), rule) for rule in rules)
-    } | {query.id for query in shared if len(notes.store.get(query.cites)) < len(set(query.cites))}
+    against = (query for query in shared if any(_link(query, rule, set(), rule) for rule in rules))
+    hidden = (query for query in shared if len(notes.store.get(query.cites)) < len(set(query.cites)))
+    return {query.id for query in (*against, *hidden)} | rejected.intersection(query.id for query in shared)
 
 
 def is_retired(notes: NoteRepository, past: Turn) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from recall.core.changes import Change
 from recall.core.notes import OPEN, Note, topic_key
+from recall.core.turns import Turn
 from recall.memory.cascade import hold_dependents
 from recall.memory.conflicts import end_disputes
 from recall.memory.repository import NoteRepository, digest
@@ -51,13 +52,11 @@ def _erase_traces(notes: NoteRepository, doomed: list[Note]) -> None:
             erased.add(note.id)
         elif any(topic in note.status_reason for topic in topics):
             store.put(replace(note, status_reason="It was built on a note that has been purged."))
-    store.delete_turns(
-        [
-            past.id
-            for past in store.turns(None)
-            if ids.intersection([*past.cites, past.served_from])
-            or keys.intersection(map(topic_key, (past.question, past.standalone)))
-        ]
-    )
-    store.delete_turns([past.id for past in store.turns(None) if any(said in past.question.lower() for said in quotes)])
+
+    def quotes_it(past: Turn) -> bool:
+        is_about_it = keys.intersection(map(topic_key, (past.question, past.standalone)))
+        is_built_on_it = ids.intersection([*past.cites, past.served_from])
+        return bool(is_about_it or is_built_on_it) or any(said in past.question.lower() for said in quotes)
+
+    store.delete_turns([past.id for past in store.turns(None) if quotes_it(past)])
     store.erase_quotes({*erased, *quotes})

@@ -25,11 +25,6 @@ def text_digest(text: str) -> str:
     return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()
 
 
-def rivals_of(kind: Kind) -> tuple[Kind, ...]:
-    """The kinds with which this one shares its topics."""
-    return ADVICE_KINDS if kind in ADVICE_KINDS else (kind,)
-
-
 class _RollbackError(Exception):
     pass
 
@@ -97,7 +92,7 @@ class NoteRepository:
 
     def versions(self, note: Note, kind: Kind | None = None) -> list[Note]:
         """Every note that has had this one's topic and scope, oldest first."""
-        kinds = rivals_of(kind or note.kind)
+        kinds = ADVICE_KINDS if (kind := kind or note.kind) in ADVICE_KINDS else (kind,)
         same_key = self.store.notes(note.source or self.source, kinds=kinds, statuses=None, key=note.key)
         return [other for other in same_key if other.scope == note.scope]
 

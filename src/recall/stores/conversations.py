@@ -19,7 +19,7 @@ def _holds(column: str) -> str:
     return f"replace(lower({column}), lower(:text), '') <> lower({column})"
 
 
-class Conversations(View):
+class StoredConversations(View):
     def count_usage(self, source: str, counts: Mapping[str, int]) -> None:
         with self.transaction():
             for subject, count in counts.items():

@@ -9,27 +9,17 @@ from recall.stores.view import View
 _FIELDS = "name, role, tenant, created_at, revoked_at"
 
 
-class Keys(View):
+class StoredKeys(View):
     def add_key(self, key: Key, digest: str) -> None:
         with self.transaction():
-            self.engine.execute(
-                f"INSERT INTO keys (digest, {_FIELDS}) VALUES (:digest, :name, :role, :tenant, :at, NULL)",
-                digest=digest,
-                name=key.name,
-                role=key.role,
-                tenant=key.tenant,
-                at=key.created_at.isoformat(),
-            )
+            adding = f"INSERT INTO keys (digest, {_FIELDS}) VALUES (:digest, :name, :role, :tenant, :at, NULL)"
+            self.engine.execute(adding, **vars(key), digest=digest, at=key.created_at.isoformat())
             self.record("key_created", key.name, {"role": key.role, "tenant": key.tenant})
 
     def revoke_key(self, key: Key) -> None:
         with self.transaction():
-            self.engine.execute(
-                "UPDATE keys SET revoked_at = :at WHERE name = :name AND tenant = :tenant AND revoked_at IS NULL",
-                name=key.name,
-                tenant=key.tenant,
-                at=now().isoformat(),
-            )
+            revoking = "UPDATE keys SET revoked_at = :at WHERE name = :name AND tenant = :tenant AND revoked_at IS NULL"
+            self.engine.execute(revoking, name=key.name, tenant=key.tenant, at=now().isoformat())
             self.record("key_revoked", key.name, {"tenant": key.tenant})
 
     def all_keys(self) -> list[Key]:
@@ -42,9 +32,6 @@ class Keys(View):
         return bool(self.engine.execute("SELECT 1 FROM keys LIMIT 1"))
 
     def _keys(self, choice: str, **parameters: str) -> list[Key]:
-        return [
-            Key(name, role, tenant, datetime.fromisoformat(created), revoked and datetime.fromisoformat(revoked))
-            for name, role, tenant, created, revoked in self.engine.execute(
-                f"SELECT {_FIELDS} FROM keys {choice}", **parameters
-            )
-        ]
+        rows = self.engine.execute(f"SELECT {_FIELDS} FROM keys {choice}", **parameters)
+        read = datetime.fromisoformat
+        return [Key(name, role, tenant, read(made), ended and read(ended)) for name, role, tenant, made, ended in rows]

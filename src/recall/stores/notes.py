@@ -15,7 +15,7 @@ _OWN = f"tenant IN (:tenant, '{EVERY_TENANT}') AND owner IN ('', :person)"
 _HOME = f"CASE WHEN :shared THEN '{EVERY_TENANT}' ELSE :tenant END"
 
 
-class Notes(View):
+class StoredNotes(View):
     def put(self, note: Note) -> None:
         self.caller.require_right_to(note)
         row = {

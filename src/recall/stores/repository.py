@@ -66,6 +66,7 @@ class SQLiteRepositoryIndex:
         return [(path, Import(module, line)) for path, module, line in rows]
 
     def erase(self, paths: Collection[str]) -> None:
+        """Leaves no trace of their text on disk."""
         if self._file.path.exists():
             self.update([], paths)
             self._file.scrub()

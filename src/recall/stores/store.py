@@ -1,15 +1,15 @@
 """The store, on either engine. Each caller has a view of their own, whose SQL cannot reach another's rows."""
 
 from recall.core.access import Caller
-from recall.stores.conversations import Conversations
+from recall.stores.conversations import StoredConversations
 from recall.stores.engine import EVERY_TENANT
-from recall.stores.keys import Keys
-from recall.stores.notes import Notes
+from recall.stores.keys import StoredKeys
+from recall.stores.notes import StoredNotes
 
 _ABOUT_KEYS = ("key_created", "key_revoked")
 
 
-class SqlStore(Notes, Conversations, Keys):
+class SqlStore(StoredNotes, StoredConversations, StoredKeys):
     def seen_by(self, caller: Caller) -> "SqlStore":
         return SqlStore(self.backing, caller)
 
@@ -19,6 +19,7 @@ class SqlStore(Notes, Conversations, Keys):
         return [(tenant, person) for tenant, person in rows if tenant != EVERY_TENANT]
 
     def clear(self) -> None:
+        """Everything of the tenant's, but its keys and the bare audit log."""
         self.caller.require("admin", "erase the memory")
         with self.transaction():
             for table in ("notes", "barred", "usage", "answers", "sessions"):

@@ -175,8 +175,8 @@ def _read_part(clause: str) -> Part:
     for kind, pattern in _ANALYSES.items():
         if not (found := pattern.search(rest)):
             continue
-        # "Plot the outliers" is not a chart of all the rows.
-        is_drawn = kind in _PICKED_ROWS and pictures.charts
+        # "Plot the outliers" is not a chart of all the rows, unless a trend or shares of those are wanted too.
+        is_drawn = kind in _PICKED_ROWS and pictures.charts and {*analyses} <= {*_TAKEN_OUT}
         if kind not in _TAKEN_OUT or (_is_asked_for(found, clause) and not is_drawn):
             rest = pattern.sub(" ", rest) if kind in _TAKEN_OUT else rest
             analyses.append(kind)

@@ -120,15 +120,9 @@ def _within(period: Period, columns: list[OpenColumn], deps: Deps) -> str:
 
 
 def _equal_to(wanted: str, columns: list[OpenColumn], deps: Deps) -> str:
-    holders = [
-        (each, value)
-        for each in columns
-        if (sampled := deps.database.profile(each.table).columns.get(each.column.name))
-        for value in sampled.values
-        if topic_key(value) == topic_key(wanted)
-    ]
-    return (
-        f"{holders[0][0].reference} = {deps.database.schema().sql_dialect.quoted(holders[0][1])}"
-        if len(holders) == 1 and not holders[0][0].is_filtered
-        else ""
-    )
+    sampled = ((each, deps.database.profile(each.table).columns.get(each.column.name)) for each in columns)
+    values = ((each, value) for each, profile in sampled if profile for value in profile.values)
+    holders = [(each, value) for each, value in values if topic_key(value) == topic_key(wanted)]
+    if len(holders) != 1 or holders[0][0].is_filtered:
+        return ""
+    return f"{holders[0][0].reference} = {deps.database.schema().sql_dialect.quoted(holders[0][1])}"
