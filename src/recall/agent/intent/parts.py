@@ -171,7 +171,7 @@ def _clauses(text: str) -> Iterator[str]:
 def _read_part(clause: str) -> Part:
     """Words are taken out only where they say what to make of the rows. Where they say which rows, they stay."""
     pictures = _read_pictures(clause)
-    rest, analyses = pictures.question, []
+    rest, analyses = pictures.question, list[Analysis]()
     for kind, pattern in _ANALYSES.items():
         if not (found := pattern.search(rest)):
             continue
