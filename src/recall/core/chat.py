@@ -1,7 +1,8 @@
 """One exchange with a chat model."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from recall.core.answers import Usage
 
@@ -9,9 +10,29 @@ Finish = Literal["stop", "length", "blocked"]
 
 
 @dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+    """As a JSON Schema."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: Mapping[str, Any]
+    """Empty if what the model sent was not a JSON object."""
+
+
+@dataclass(frozen=True)
 class Message:
-    role: Literal["user", "assistant"]
+    role: Literal["user", "assistant", "tool"]
     text: str
+    calls: tuple[ToolCall, ...] = ()
+    """Those that the assistant made, or the one whose result this is."""
+    original: object = field(default=None, repr=False, compare=False)
+    """The assistant's reply as its provider sent it. Providers need their thinking and signatures back whole."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +45,10 @@ class Prompt:
     """Ask for something other than the likeliest reply, which has already failed."""
     lasting: tuple[Message, ...] = ()
     """How the turns begin for every question on this database. It holds no question and no note."""
+    tools: tuple[Tool, ...] = ()
+    """Offered, and never forced. A server that has no tools is asked without them."""
+    must_answer: bool = False
+    """The tools stay declared, since earlier turns use them, and may not be called again."""
 
     def as_messages(self) -> list[dict[str, str]]:
         return [{"role": "system", "content": self.system}, *({"role": t.role, "content": t.text} for t in self.turns)]
@@ -38,3 +63,8 @@ class Reply:
     text: str
     finish: Finish
     usage: Usage
+    calls: tuple[ToolCall, ...] = ()
+    original: object = field(default=None, repr=False, compare=False)
+
+    def as_message(self) -> Message:
+        return Message("assistant", self.text, self.calls, self.original)
