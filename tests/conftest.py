@@ -32,6 +32,8 @@ def isolated(request, monkeypatch, tmp_path, tmp_path_factory):
     monkeypatch.chdir(tmp_path)
     if request.node.get_closest_marker("real_model"):
         monkeypatch.setenv("RECALL_CACHE_DIR", _USER_CACHE)
+        # Half the default's download, and faster.
+        monkeypatch.setenv("RECALL_MODEL", "local:HuggingFaceTB/SmolLM2-1.7B-Instruct")
     else:
         monkeypatch.setenv("RECALL_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
         monkeypatch.setenv("RECALL_EMBEDDER", "none")

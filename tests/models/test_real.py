@@ -7,11 +7,10 @@ import sys
 
 import pytest
 
-from recall.models.weights import FALLBACK_REPOSITORY
 from tests.support.cases import public_data
 
 pytestmark = pytest.mark.real_model
-MODEL = f"local:{FALLBACK_REPOSITORY}"
+MODEL = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 
 def test_main_job_on_chinook():

@@ -10,12 +10,12 @@ from safetensors.numpy import save
 
 from recall.core.queries import Cancellation
 from recall.models.minilm import MiniLM
-from recall.models.weights import DEFAULT_FILE, DEFAULT_REPOSITORY, FALLBACK_REPOSITORY, Weights
+from recall.models.weights import DEFAULT_REPOSITORY, Weights
 from tests.support.errors import fails_with
 from tests.support.loopback import Response
 
 MODEL = b"GGUF" + bytes(3_000_000)
-DEFAULT = {f"{DEFAULT_REPOSITORY}/{DEFAULT_FILE}": MODEL}
+SMOLLM2, QWEN = "HuggingFaceTB/SmolLM2-1.7B-Instruct", "Qwen/Qwen3-4B-GGUF"
 _CONFIG = {
     **dict.fromkeys(["num_hidden_layers", "bos_token_id", "eos_token_id", "rope_theta"], 1),
     **dict.fromkeys(["hidden_size", "intermediate_size", "max_position_embeddings"], 32),
@@ -23,15 +23,27 @@ _CONFIG = {
     "num_key_value_heads": 2,
     "rms_norm_eps": 1e-5,
 }
-_TENSORS = {
+_TOKENIZER = {
+    "model": {"vocab": {"a": 0, "b": 1}, "merges": ["a b"]},
+    "added_tokens": [
+        {"id": 3, "content": "<think>", "special": False},
+        {"id": 2, "content": "<|end|>", "special": True},
+    ],
+}
+_DESCRIPTIONS = {
+    "config.json": json.dumps(_CONFIG).encode(),
+    "tokenizer.json": json.dumps(_TOKENIZER).encode(),
+    "tokenizer_config.json": b'{"chat_template": "the publisher\'s"}',
+}
+_FIRST = {"model.embed_tokens.weight": np.ones((80_000, 32), np.float32)}
+_SECOND = {
     "model.layers.0.self_attn.q_proj.weight": np.eye(32, dtype=np.float32),
     "model.norm.weight": np.ones(32, np.float32),
 }
-FALLBACK = {
-    f"{FALLBACK_REPOSITORY}/config.json": json.dumps(_CONFIG).encode(),
-    f"{FALLBACK_REPOSITORY}/tokenizer.json": b'{"model": {"vocab": {"a": 0, "b": 1}, "merges": ["a b"]}, "added_tokens": []}',
-    f"{FALLBACK_REPOSITORY}/tokenizer_config.json": b'{"chat_template": "x"}',
-    f"{FALLBACK_REPOSITORY}/model.safetensors": save(_TENSORS),
+_SHARDS = {"model-00001-of-00002.safetensors": save(_FIRST), "model-00002-of-00002.safetensors": save(_SECOND)}
+DEFAULT = {f"{DEFAULT_REPOSITORY}/{name}": body for name, body in (_DESCRIPTIONS | _SHARDS).items()}
+UNSHARDED = {
+    f"{SMOLLM2}/{name}": body for name, body in (_DESCRIPTIONS | {"model.safetensors": save(_FIRST | _SECOND)}).items()
 }
 
 
@@ -76,47 +88,78 @@ def weights(server, cache, person, wanted=""):
 
 
 def test_default_is_announced_agreed_downloaded_and_kept(hub, tmp_path):
-    server, person = hub(DEFAULT), Person()
-    assert weights(server, tmp_path, person).fetch(Cancellation()).read_bytes() == MODEL
-    assert all(part in " ".join(person.heard) for part in ("3 MB", "GEMINI_API_KEY", "often wrong", "now?"))
-    assert person.progress_seen[-1] == ("Downloading", len(MODEL), len(MODEL))
+    server, person = hub(DEFAULT | {f"{DEFAULT_REPOSITORY}/README.md": MODEL}), Person()
+    weights(server, tmp_path, person).fetch(Cancellation())
+    said = ("download of 10 MB", "13 MB of free disk", "3 MB is kept", "GEMINI_API_KEY", "often wrong", "10 MB now?")
+    assert all(part in " ".join(person.heard) for part in said)
+    size = sum(map(len, DEFAULT.values()))
+    assert ("Downloading", size, size) in person.progress_seen
+    assert person.progress_seen[-1] == ("Converting", 3, 3)
+    assert not list(tmp_path.rglob("*.safetensors"))
 
     server.requests.clear()
     again = weights(server, tmp_path, person)
     again.fetch(Cancellation())
-    assert (again.label, server.requests) == ("Qwen3-4B-GGUF", [])
+    assert (again.label, server.requests) == ("SmolLM3-3B", [])
 
 
 def test_nothing_is_downloaded_after_a_no(hub, tmp_path):
     server = hub(DEFAULT)
     with fails_with("download_declined"):
         weights(server, tmp_path, Person(agrees=False)).fetch(Cancellation())
-    assert {request.method for request in server.requests} == {"HEAD"}
+    assert {request.method for request in server.requests if "/resolve/" in request.path} == {"HEAD"}
 
 
-def test_refused_default_is_said_once_and_the_fallback_is_converted_once(hub, tmp_path):
-    server, first, second = hub(FALLBACK), Person(), Person()
-    path = weights(server, tmp_path, first).fetch(Cancellation())
-    assert sum("hub refused" in message for message in first.heard) == 1
-    assert {tensor.name for tensor in gguf.GGUFReader(path).tensors} == {"blk.0.attn_q.weight", "output_norm.weight"}
-    assert weights(server, tmp_path, second).fetch(Cancellation()) == path
-    assert (second.heard, second.progress_seen) == ([], [])
-    assert not list(tmp_path.rglob("*.safetensors"))
+@pytest.mark.parametrize(
+    ("files", "wanted", "architecture", "quantization", "template"),
+    [(DEFAULT, "", "smollm3", "Q4_0", "/no_think"), (UNSHARDED, SMOLLM2, "llama", "Q8_0", "the publisher's")],
+    ids=["SmolLM3", "SmolLM2"],
+)
+def test_each_family_is_converted_in_its_own_way(files, wanted, architecture, quantization, template, hub, tmp_path):
+    model = gguf.GGUFReader(weights(hub(files), tmp_path, Person(), wanted).fetch(Cancellation()))
+    kinds = {tensor.name: tensor.tensor_type.name for tensor in model.tensors}
+    assert kinds == {"token_embd.weight": "Q8_0", "blk.0.attn_q.weight": quantization, "output_norm.weight": "F32"}
+    assert model.fields["general.architecture"].contents() == architecture
+    assert template in model.fields["tokenizer.chat_template"].contents()
+    assert model.fields["tokenizer.ggml.tokens"].contents() == ["a", "b", "<|end|>", "<think>"]
+    assert model.fields["tokenizer.ggml.token_type"].contents()[2:] == [
+        gguf.TokenType.CONTROL,
+        gguf.TokenType.USER_DEFINED,
+    ]
+
+
+def test_earlier_default_on_disk_stays_in_use_until_the_default_is_there(hub, tmp_path):
+    server = hub({})
+    (tmp_path / "models").mkdir()
+    for repository in (SMOLLM2, QWEN, DEFAULT_REPOSITORY):
+        file = tmp_path / "models" / f"{repository.replace('/', '--')}.gguf"
+        file.write_bytes(b"GGUF")
+        assert weights(server, tmp_path, Person()).fetch(Cancellation()) == file
+    assert server.requests == []
+
+
+def test_model_of_another_family_is_not_downloaded(hub, tmp_path):
+    server = hub({name.replace(SMOLLM2, "me/other"): body for name, body in UNSHARDED.items()})
+    with fails_with("model_not_found", "no single-file GGUF"):
+        weights(server, tmp_path, Person(), "me/other").fetch(Cancellation())
 
 
 @pytest.mark.parametrize("stage", ["Downloading", "Converting"])
 def test_interruption_leaves_nothing_broken(stage, hub, tmp_path):
-    server = hub(FALLBACK)
+    server = hub(DEFAULT)
     interrupted = weights(server, tmp_path, Person(interrupts_at=stage))
     with pytest.raises(KeyboardInterrupt):
         interrupted.fetch(Cancellation())
     assert interrupted.on_disk() is None
-    assert len(gguf.GGUFReader(weights(server, tmp_path, Person()).fetch(Cancellation())).tensors) == 2
+    assert len(gguf.GGUFReader(weights(server, tmp_path, Person()).fetch(Cancellation())).tensors) == 3
 
 
-def test_download_that_is_not_a_model_is_not_kept(hub, tmp_path):
-    found = weights(hub(dict.fromkeys(DEFAULT, b"<html>Sign in</html>")), tmp_path, Person())
-    with fails_with("download_failed", "not a model"):
+@pytest.mark.parametrize(
+    ("names", "wanted", "said"), [(DEFAULT, "", "could not be converted"), (["me/sql/m.gguf"], "me/sql", "not a model")]
+)
+def test_download_that_is_not_a_model_is_not_kept(names, wanted, said, hub, tmp_path):
+    found = weights(hub(dict.fromkeys(names, b"<html>Sign in</html>")), tmp_path, Person(), wanted)
+    with fails_with("download_failed", said):
         found.fetch(Cancellation())
     assert found.on_disk() is None
 

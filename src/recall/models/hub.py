@@ -12,10 +12,6 @@ from recall.core.errors import RecallError
 _ANSWER_SECONDS = 10
 
 
-class HubRefusedError(RecallError):
-    """The hub answered, and will not give this file."""
-
-
 class Hub:
     def __init__(self, environment: Mapping[str, str]) -> None:
         self._endpoint = environment.get("HF_ENDPOINT") or None
@@ -78,7 +74,7 @@ def _translated(repository: str) -> Iterator[None]:
         status = getattr(getattr(error, "response", None), "status_code", None)
         if status in (401, 403, 404, 451):
             hint = "Check its name. A gated model needs HF_TOKEN."
-            raise HubRefusedError("model_not_found", f"The hub refused {repository} (HTTP {status}).", hint) from error
+            raise RecallError("model_not_found", f"The hub refused {repository} (HTTP {status}).", hint) from error
         reason = str(error).strip().partition("\n")[0].rstrip(".")[:200]
         hint = "Check the network and the free disk space, and try again; or use --model local:FILE.gguf."
         raise RecallError("download_failed", f"{repository} could not be downloaded: {reason}.", hint) from error

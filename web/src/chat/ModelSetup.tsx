@@ -55,8 +55,8 @@ export function ModelSetup({ download, onChanged }: { download: Setup["download"
         </form>
         <div className="flex flex-col gap-2">
           <p className="flex-1 text-quiet">
-            <span className="font-medium text-ink">Or stay on this machine.</span> A small model of 2.5 to 3.4 GB is
-            downloaded once. It needs no key, and is often wrong.
+            <span className="font-medium text-ink">Or stay on this machine.</span> A small model is downloaded once (6.2
+            GB, of which 1.9 GB is kept). It needs no key, and is often wrong.
           </p>
           {download && !download.error ? (
             <label className="flex flex-col gap-1">
