@@ -3,129 +3,24 @@
 import pytest
 
 from recall.models.choice import DEFAULT_MODELS
+from tests.models.providers import KEY, Anthropic, Compatible, Gemini, Ollama, each_of
 from tests.support.databases import free_port
 from tests.support.errors import fails_with
 from tests.support.loopback import Response
 from tests.support.scripted import fenced
 
-KEY = "test-key-123"
 QUESTION = "How many orders are there?"
 SQL = fenced("SELECT count(*) FROM orders")
 
-
-class Gemini:
-    name, url_variable, key_variable = "gemini", "GOOGLE_GEMINI_BASE_URL", "GEMINI_API_KEY"
-    bad_key = Response(
-        {
-            "error": {
-                "code": 400,
-                "status": "INVALID_ARGUMENT",
-                "message": "API key not valid.",
-                "details": [{"reason": "API_KEY_INVALID"}],
-            }
-        },
-        400,
-    )
-    blocked = Response({"promptFeedback": {"blockReason": "SAFETY"}})
-
-    def says(self, text, cut=False):
-        candidate = {
-            "content": {"role": "model", "parts": [{"text": text}] if text else []},
-            "finishReason": "MAX_TOKENS" if cut else "STOP",
-        }
-        return Response(
-            {"candidates": [candidate], "usageMetadata": {"promptTokenCount": 70, "candidatesTokenCount": 5}}
-        )
-
-    def limited(self, seconds, quota="RequestsPerMinute"):
-        details = [
-            {"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": [{"quotaId": quota}]},
-            {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": f"{seconds}s"},
-        ]
-        return Response(
-            {"error": {"code": 429, "status": "RESOURCE_EXHAUSTED", "message": "Slow down", "details": details}}, 429
-        )
-
-
-class OpenAI:
-    name, url_variable, key_variable = "openai", "OPENAI_BASE_URL", "OPENAI_API_KEY"
-    bad_key = Response({"error": {"message": f"Incorrect API key provided: {KEY}", "code": "invalid_api_key"}}, 401)
-
-    @property
-    def blocked(self):
-        return self._ending(None, "content_filter")
-
-    def says(self, text, cut=False):
-        return self._ending(text, "length" if cut else "stop")
-
-    def limited(self, seconds):
-        return Response({"error": {"type": "rate_limit_error", "message": "Slow down"}}, 429, {"Retry-After": seconds})
-
-    def _ending(self, text, reason):
-        choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": reason}
-        usage = {"prompt_tokens": 70, "completion_tokens": 5, "total_tokens": 75}
-        return Response(
-            {"id": "1", "object": "chat.completion", "created": 1, "model": "m", "choices": [choice], "usage": usage}
-        )
-
-
-class Anthropic(OpenAI):
-    name, url_variable, key_variable = "anthropic", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"
-    bad_key = Response(
-        {"type": "error", "error": {"type": "authentication_error", "message": "invalid x-api-key"}}, 401
-    )
-
-    def _ending(self, text, reason):
-        return Response(
-            {
-                "id": "1",
-                "type": "message",
-                "role": "assistant",
-                "model": "m",
-                "content": [{"type": "text", "text": text}] if text else [],
-                "stop_reason": {"stop": "end_turn", "length": "max_tokens", "content_filter": "refusal"}[reason],
-                "usage": {"input_tokens": 70, "output_tokens": 5},
-            }
-        )
-
-
-class Ollama(OpenAI):
-    name, url_variable, key_variable = "ollama", "OLLAMA_BASE_URL", "UNUSED_KEY"
-    bad_key = Response({"error": "unauthorized"}, 401)
-
-    def _ending(self, text, reason):
-        return Response(
-            {
-                "message": {"content": text},
-                "done": True,
-                "done_reason": reason,
-                "prompt_eval_count": 70,
-                "eval_count": 5,
-            }
-        )
-
-
-KEYED = [Gemini(), OpenAI(), Anthropic()]
-every_provider = pytest.mark.parametrize("provider", [*KEYED, Ollama()], ids=lambda provider: provider.name)
+every_provider = each_of(Gemini, Compatible, Anthropic, Ollama)
 
 
 @pytest.fixture
-def waits(monkeypatch):
-    seconds = []
-
-    async def note_down(wait):
-        seconds.append(wait)
-
-    monkeypatch.setattr("recall.models.backoff.sleep", note_down)
-    return seconds
-
-
-@pytest.fixture
-def connect(serve, monkeypatch, open_recall, sqlite_shop, waits):
+def connect(serve_in_turn, monkeypatch, open_recall, sqlite_shop):
     """A Recall whose provider is found from the environment, and gives these responses; the last one for ever."""
 
     def connector(provider, *responses, **settings):
-        server = serve(lambda _: responses[min(len(server.requests), len(responses)) - 1])
+        server = serve_in_turn(responses)
         monkeypatch.delenv("RECALL_MODEL")
         monkeypatch.setenv(provider.url_variable, server.url)
         monkeypatch.setenv(provider.key_variable, KEY)
@@ -183,7 +78,7 @@ def test_bad_key_fails_at_once_and_is_not_shown(provider, connect):
     assert (len(requests), KEY in str(caught.value)) == (1, False)
 
 
-@pytest.mark.parametrize("provider", KEYED, ids=lambda provider: provider.name)
+@each_of(Gemini, Compatible, Anthropic)
 def test_blocked_reply_is_reported(provider, connect):
     recall, requests = connect(provider, provider.blocked)
     with fails_with("model_blocked"):

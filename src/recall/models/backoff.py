@@ -5,20 +5,11 @@ from asyncio import sleep
 from collections.abc import Awaitable, Callable
 
 from recall.core.chat import Reply
-from recall.core.errors import ErrorCode, RecallError
+from recall.models.faults import BusyError
 
-REQUEST_SECONDS = 120
 _TRIES = 4
 _FIRST_WAIT = 0.5
 _LONGEST_WAIT = 60
-
-
-class BusyError(RecallError):
-    """A failure that waiting may cure. `wait` is how many seconds the provider asked for."""
-
-    def __init__(self, code: ErrorCode, message: str, hint: str, wait: float | None = None) -> None:
-        super().__init__(code, message, hint)
-        self.wait = wait
 
 
 async def with_backoff(request: Callable[[], Awaitable[Reply]]) -> Reply:

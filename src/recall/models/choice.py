@@ -10,7 +10,7 @@ DEFAULT_MODELS = {
     "gemini": "gemini-3.8-flash",
     "anthropic": "claude-sonnet-5-5",
     "openai": "gpt-6.1-terra",
-    "ollama": "qwen3:4b",
+    "ollama": "qwen3:4b-instruct",  # The plain tag thinks, even when it is told not to.
 }
 _SIGNS = {
     "GEMINI_API_KEY": "gemini",
@@ -20,7 +20,10 @@ _SIGNS = {
 }
 
 
-def choose_model(setting: str | None, environment: Mapping[str, str], cache: Path, operator: Operator) -> Model | None:
+def choose_model(
+    setting: str | None, environment: Mapping[str, str], cache: Path, operator: Operator, timeout: float = 0
+) -> Model | None:
+    """`timeout` is the seconds to wait for one reply from a provider, or 0 for that provider's default."""
     setting = setting or next((provider for sign, provider in _SIGNS.items() if environment.get(sign)), "local")
     provider, _, name = (part.strip() for part in setting.partition(":"))
     provider = provider.lower()
@@ -38,7 +41,7 @@ def choose_model(setting: str | None, environment: Mapping[str, str], cache: Pat
     if provider == "ollama":
         from recall.models.ollama import OllamaModel, ollama_url
 
-        return OllamaModel(name, ollama_url(environment))
+        return OllamaModel(name, ollama_url(environment), timeout)
     from recall.models.hosted import HostedModel
 
-    return HostedModel(provider, name, environment)
+    return HostedModel(provider, name, environment, timeout)
