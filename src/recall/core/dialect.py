@@ -50,6 +50,8 @@ class Dialect:
     # Masks
     keyed_hash: str
     """Of the column {0} with the key {1}. Empty text stays empty, like NULL."""
+    hashed_once: str
+    """Wraps the masking query {} for a join, where the engine would else hash again for every pair of rows."""
     reads_unnamed_columns: bool
     rows_are_values: bool
     row_ids: tuple[str, ...]

@@ -1,13 +1,42 @@
-"""Foreign keys told from names, for files and warehouses that declare none."""
+"""Foreign keys: those told from names, for files and warehouses that declare none, and the columns that keys link."""
 
 import re
 from collections import defaultdict
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from recall.core.schema import Column, ForeignKey, Schema, Table
 from recall.core.words import name_words, stem
 
 _KEY_ENDING = re.compile(r"(.+?)(?:id|key|code|no|number)")
+
+
+@dataclass(frozen=True)
+class LinkedColumn:
+    table: Table
+    column: Column
+    is_referred_to: bool
+
+
+def linked_columns(schema: Schema) -> dict[tuple[str, str], list[LinkedColumn]]:
+    """By a table's `sql_name` and a column's name: all that a chain of foreign keys ties it to, itself included."""
+    groups: dict[tuple[str, str], set[tuple[str, str]]] = {}
+    referred_to = set()
+    for table in schema.tables:
+        for key in table.foreign_keys:
+            for own, theirs in zip(key.columns, key.references, strict=False):
+                ends = (table.sql_name, own), (key.table, theirs)
+                smaller, larger = sorted((groups.setdefault(end, {end}) for end in ends), key=len)
+                larger |= smaller
+                groups |= dict.fromkeys(smaller, larger)
+                referred_to.add(ends[1])
+    linked: dict[tuple[str, str], list[LinkedColumn]] = {}
+    for group in {id(group): group for group in groups.values()}.values():
+        members: list[LinkedColumn] = []
+        for end in sorted(group):
+            if (owner := schema.table(end[0])) and (column := owner.column(end[1])):
+                members.append(LinkedColumn(owner, column, end in referred_to))
+                linked[owner.sql_name, column.name] = members
+    return linked
 
 
 def with_inferred_keys(schema: Schema) -> Schema:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from recall.core.schema import Column
 from recall.core.words import name_words, word_set
@@ -57,20 +58,18 @@ _COULD_BE_PERSONAL = re.compile(r"[@\d]|AKIA|AIza|gh[pousr]_|xox|eyJ|-----BEGIN"
 
 # One number in ten passes a card's checksum by chance, so a column needs far more than that.
 _PERSONAL_SHARE = 1 / 3
-_CHECKED_VALUES = 300
+CHECKED_VALUES = 300
 _SHORTEST_NUMBER = 7
 
 
 def is_personal(column: Column, sample: Sequence[str]) -> bool:
     """By its name, or because its values are themselves personal data, rather than text that mentions some."""
-    distinct = list(dict.fromkeys(sample))[:_CHECKED_VALUES]
+    distinct = list(dict.fromkeys(sample))[:CHECKED_VALUES]
     if column.kind in ("time", "boolean"):
         return False
-    if column.kind == "other" and any(map(is_personal_key, re.findall(r'[(,] ?"?(\w+)"? ', column.type))):
-        return True  # A struct or a row with such a field.
+    if has_personal_name(column):
+        return True
     for name in _name_endings(column.name):
-        if _TEXT_OR_NUMBER_NAMES.search(name) or (column.kind in ("text", "other") and _TEXT_NAMES.search(name)):
-            return True
         if _PERHAPS_NUMBERS.search(name) and column.kind != "number" and _could_be_numbers(distinct, column):
             return True
         is_vocabulary = len(distinct) * 2 <= len(sample) or all(re.fullmatch("[A-Z]{1,6}", value) for value in distinct)
@@ -78,6 +77,18 @@ def is_personal(column: Column, sample: Sequence[str]) -> bool:
             return True
     personal = sum(scrub(value.strip()) == MASK for value in distinct)
     return personal > 0 and personal >= len(distinct) * _PERSONAL_SHARE
+
+
+@lru_cache(maxsize=20_000)
+def has_personal_name(column: Column) -> bool:
+    """Whether its name says so, whatever it holds."""
+    if column.kind in ("time", "boolean"):
+        return False
+    if column.kind == "other" and any(map(is_personal_key, re.findall(r'[(,] ?"?(\w+)"? ', column.type))):
+        return True  # A struct or a row with such a field.
+    may_be_text = column.kind in ("text", "other")
+    endings = _name_endings(column.name)
+    return any(_TEXT_OR_NUMBER_NAMES.search(name) or (may_be_text and _TEXT_NAMES.search(name)) for name in endings)
 
 
 def is_personal_key(key: str) -> bool:

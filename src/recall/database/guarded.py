@@ -40,7 +40,9 @@ class Database:
         if self._current is None or self._current.profiles.schema is not whole:
             allowed = replace(whole, tables=tuple(table for table in whole.tables if self.policy.allows(table)))
             allowed = with_inferred_keys(allowed)
-            self._current = _Seen(Profiles(self.source, whole, self.policy), allowed, TableIndex(allowed))
+            # A mask must follow a key to a denied table too.
+            keyed = allowed if len(allowed.tables) == len(whole.tables) else with_inferred_keys(whole)
+            self._current = _Seen(Profiles(self.source, whole, keyed, self.policy), allowed, TableIndex(allowed))
         return self._current.schema
 
     def schema(self) -> Schema:

@@ -7,15 +7,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from recall.core.errors import RecallError
-from recall.core.pii import is_personal, scrub
+from recall.core.pii import CHECKED_VALUES, is_personal, scrub
 from recall.core.ports import Source
 from recall.core.queries import Limits, Row
 from recall.core.schema import Column, ColumnProfile, Schema, Table, TableProfile
 from recall.core.words import phrases, words
+from recall.database.key_masks import KeyMasks
 from recall.sql.guard import Policy
 from recall.sql.views import inherited_masks
 
 _SAMPLE = Limits(rows=5000, seconds=2, cost=0)
+_KEY_SAMPLE = Limits(rows=CHECKED_VALUES, seconds=2, cost=0)
 _FRESH_SECONDS = 60
 _SAMPLING_SECONDS, _INDEXING_SECONDS = 2, 0.3
 _INDEXED_VALUES, _MOST_HOLDERS = 100, 10
@@ -35,10 +37,12 @@ class _Sample:
 class Profiles:
     """Holds for one version of the schema. Samples lazily, and never reads a big table in full."""
 
-    def __init__(self, source: Source, schema: Schema, policy: Policy) -> None:
+    def __init__(self, source: Source, schema: Schema, keyed: Schema, policy: Policy) -> None:
+        """`keyed` is the schema with its inferred keys."""
         self.schema = schema
         self._source = source
         self._policy = policy
+        self._key_masks = KeyMasks(keyed, policy, self._read_key)
         self._samples: dict[str, _Sample] = {}
         self._holders: dict[str, set[str]] = defaultdict(set)
         """The value index: by a value's words, the tables whose samples had it."""
@@ -100,7 +104,7 @@ class Profiles:
         if not self._policy.mask:
             return frozenset()
         masked = {column.name for column in table.columns if is_personal(column, values.get(column.name, []))}
-        masked |= self._policy.always_masked(table)
+        masked |= self._policy.always_masked(table) | self._key_masks.of(table, values)
         if table.definition:
             masked |= inherited_masks(table, self.schema, self.masked)
         return frozenset(masked - self._policy.never_masked(table))
@@ -113,10 +117,13 @@ class Profiles:
         is_category = len(kept) == len(counts) <= _MOST_CATEGORIES and len(counts) < len(values) * 0.7
         return ColumnProfile(tuple(kept), is_category)
 
-    def _read(self, table: Table, columns: Sequence[Column]) -> list[Row] | None:
+    def _read_key(self, table: Table, column: Column) -> list[str]:
+        return [value for (value,) in self._read(table, [column], _KEY_SAMPLE) or () if value]
+
+    def _read(self, table: Table, columns: Sequence[Column], limits: Limits = _SAMPLE) -> list[Row] | None:
         """None for a view that is too slow or not yet filled. It goes without a profile."""
         try:
-            return self._source.sample(table, columns, _SAMPLE) if columns else None
+            return self._source.sample(table, columns, limits) if columns else None
         except RecallError as error:
             if error.code == "connection_failed":
                 raise

@@ -69,26 +69,46 @@ def _may_be_whole_row(column: exp.Column, use: TableUse, dialect: Dialect) -> bo
 def mask_tables(statement: Statement, hidden: Mapping[TableUse, Collection[str]]) -> str:
     """The statement's text, with each of these tables replaced by a subquery that hides the given columns."""
     edits: list[Edit] = []
+    is_joined = bool(hidden) and _may_join_on_masks(statement, hidden)
+    # Two hashes match only if both were made in the same letter case.
+    all_caseless = is_joined and any(
+        c.ignores_case and c.name in hidden[use] for use in hidden for c in use.table.columns
+    )
     for use, columns in hidden.items():
-        edits.append(_replace_table(statement, use, columns))
+        outputs = (
+            _output(c, statement.dialect, is_hidden=c.name in columns, caseless=all_caseless) for c in use.table.columns
+        )
+        edits.append(_replace_table(statement, use, ", ".join(outputs), is_joined=is_joined))
         edits.extend(_widen_group_by(statement, use))
         edits.extend(_drop_schema_prefixes(statement, use))
     return splice(statement.text, edits)
 
 
-def _replace_table(statement: Statement, use: TableUse, hidden: Collection[str]) -> Edit:
+def _may_join_on_masks(statement: Statement, hidden: Mapping[TableUse, Collection[str]]) -> bool:
+    """Whether two columns are matched, of which neither is plainly unmasked. Secrecy does not rest on this."""
+    masked = {name.lower() for names in hidden.values() for name in names}
+    clear = {column.name.lower() for use in hidden for column in use.table.columns} - masked
+    for node in statement.nodes:
+        if isinstance(node, exp.Join):
+            if node.method or any(name.name.lower() not in clear for name in node.args.get("using") or ()):
+                return True
+        elif isinstance(node, exp.EQ | exp.NullSafeEQ | exp.Is | exp.In):
+            sides = [{c.name.lower() for c in side.find_all(exp.Column)} for side in node.iter_expressions()]
+            if sum(bool(names - clear) for names in sides) > 1:
+                return True
+    return False
+
+
+def _replace_table(statement: Statement, use: TableUse, outputs: str, *, is_joined: bool) -> Edit:
     start, end = use.node.parts[0].meta["start"], use.node.this.meta["end"] + 1
     quote = statement.dialect.quote_name
-    outputs = ", ".join(
-        f"{_hashed(column, statement.dialect)} AS {quote(column.name)}" if column.name in hidden else quote(column.name)
-        for column in use.table.columns
-    )
     outputs += _row_ids(statement, use)
     if use.node.args.get("sample") or use.node.args.get("indexed") or use.node.args.get("hints"):
         raise refusal("it samples a table, or names its index, and reads a masked column", "Leave one of the two out.")
     before = next(lexeme for lexeme in reversed(statement.lexemes) if lexeme.end <= start)
     only = "ONLY " if before.keyword == "only" else ""
-    subquery = f" (SELECT {outputs} FROM {only}{use.table.qualified_name(statement.dialect)}) "
+    select = f"SELECT {outputs} FROM {only}{use.table.qualified_name(statement.dialect)}"
+    subquery = f" ({statement.dialect.hashed_once.format(select) if is_joined else select}) "
     if not use.node.alias:
         subquery += f"AS {quote(use.table.name)} "
     if before.keyword == "table":
@@ -104,9 +124,10 @@ def _row_ids(statement: Statement, use: TableUse) -> str:
     return "".join(f", {name} AS {name}" for name in needed)
 
 
-def _hashed(column: Column, dialect: Dialect) -> str:
+def _output(column: Column, dialect: Dialect, *, is_hidden: bool, caseless: bool) -> str:
     name = dialect.quote_name(column.name)
-    return dialect.keyed_hash.format(f"lower({name})" if column.ignores_case else name, _KEY)
+    value = f"lower({name})" if column.ignores_case or (caseless and column.kind == "text") else name
+    return f"{dialect.keyed_hash.format(value, _KEY)} AS {name}" if is_hidden else name
 
 
 def _widen_group_by(statement: Statement, use: TableUse) -> Iterator[Edit]:

@@ -55,6 +55,7 @@ DIALECT = Dialect(
     unknown_name_is_text=False,
     reads_files_as_tables=True,
     keyed_hash="CASE WHEN {0}::text = '' THEN '' ELSE '***' || system.main.md5('{1}' || {0}::text) END",
+    hashed_once="{}",
     reads_unnamed_columns=True,
     rows_are_values=False,
     row_ids=(),

@@ -49,6 +49,7 @@ DIALECT = Dialect(
     unknown_name_is_text=False,
     reads_files_as_tables=False,
     keyed_hash="CASE WHEN length({0}) = 0 THEN '' ELSE concat('***', left(sha2(concat('{1}', {0}), 256), 32)) END",
+    hashed_once="{} LIMIT 18446744073709551615",  # It is then not merged, and gets an index.
     reads_unnamed_columns=False,
     rows_are_values=False,
     row_ids=(),

@@ -83,6 +83,7 @@ DIALECT = Dialect(
     unknown_name_is_text=False,
     reads_files_as_tables=False,
     keyed_hash="CASE WHEN {0}::text = '' THEN '' ELSE '***' || pg_catalog.md5('{1}' || {0}::text) END",
+    hashed_once="{}",
     reads_unnamed_columns=False,
     rows_are_values=True,
     row_ids=(),

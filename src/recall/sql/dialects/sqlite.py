@@ -47,6 +47,7 @@ DIALECT = Dialect(
     reads_files_as_tables=False,
     # The source registers recall_md5, which is on no allow-list.
     keyed_hash="CASE WHEN {0} = '' THEN '' ELSE '***' || recall_md5(CAST('{1}' || {0} AS BLOB)) END",
+    hashed_once="{} LIMIT -1 OFFSET 0",  # It is then not flattened, and gets an automatic index.
     reads_unnamed_columns=False,
     rows_are_values=False,
     row_ids=("_rowid_", "oid", "rowid"),

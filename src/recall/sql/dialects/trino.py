@@ -53,6 +53,7 @@ DIALECT = Dialect(
     reads_files_as_tables=False,
     keyed_hash="CASE WHEN format('%s', {0}) = '' THEN '' WHEN {0} IS NOT NULL "
     "THEN '***' || lower(to_hex(md5(to_utf8(format('{1}%s', {0}))))) END",
+    hashed_once="{}",
     reads_unnamed_columns=False,
     rows_are_values=False,
     row_ids=(),
