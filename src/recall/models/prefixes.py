@@ -9,7 +9,7 @@ from typing import Any
 
 from recall.core.queries import Cancellation
 
-_KEPT_FILES = 4  # Each takes 100 to 300 MB.
+_KEPT_FILES = 4  # Each takes 40 to 300 MB.
 
 
 class Prefixes:
