@@ -19,6 +19,8 @@ class Dialect:
     name_quote: str
     escapes_with_backslash: bool
     text_type: str
+    as_json: str
+    """The JSON or nested value {} as JSON text."""
     number_type: str
     float_one: str
     date_literal: str

@@ -1,7 +1,8 @@
 """What a database holds, as its catalog and a sample of its rows tell it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import cached_property
 from typing import Literal
 
@@ -13,6 +14,25 @@ TableKind = Literal["table", "view", "materialized view", "partitioned table", "
 
 STORE_SCHEMA = "recall_memory"
 """Where a memory in PostgreSQL lives. No query may read it, whichever database it is found in."""
+
+DEEPEST_PATH = 4
+
+
+class Step(Enum):
+    """A step into a nested value that is not a field's name."""
+
+    ITEM = "[]"
+    ANY_KEY = "*"
+
+
+@dataclass(frozen=True)
+class InnerPath:
+    """A place inside a JSON or nested column, and what is found there."""
+
+    steps: tuple[str | Step, ...]
+    type: str
+    values: tuple[str, ...] = ()
+    """Only of a category. Never personal data."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +46,8 @@ class Column:
     choices: tuple[str, ...] = ()
     """The labels of an enum."""
     ignores_case: bool = field(default=False, repr=False)
+    paths: tuple[InnerPath, ...] = field(default=(), repr=False, compare=False)
+    """The fields that its type declares."""
 
 
 @dataclass(frozen=True)
@@ -119,9 +141,29 @@ class ColumnProfile:
 
 
 @dataclass(frozen=True)
+class DateRange:
+    earliest: str
+    latest: str
+    is_whole: bool
+    """Whether it is the column's, and not only that of the first rows."""
+
+
+@dataclass(frozen=True)
+class ColumnOutline:
+    """What the rows show of a nested column, or of one that holds dates or times."""
+
+    paths: tuple[InnerPath, ...] = ()
+    """The commonest first."""
+    dates: DateRange | None = None
+    example: str = ""
+
+
+@dataclass(frozen=True)
 class TableProfile:
     columns: Mapping[str, ColumnProfile]
     masked: frozenset[str]
+    outline: Callable[[], Mapping[str, ColumnOutline]] = field(default=dict, repr=False, compare=False)
+    """By column. The first call may read the database, so that only a prompt pays for it."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 from recall.core.errors import RecallError
 from recall.core.pii import CHECKED_VALUES, is_personal, scrub
@@ -13,6 +14,7 @@ from recall.core.queries import Limits, Row
 from recall.core.schema import Column, ColumnProfile, Schema, Table, TableProfile
 from recall.core.words import phrases, words
 from recall.database.key_masks import KeyMasks
+from recall.database.outlines import Outline, Outlines, Subject
 from recall.sql.guard import Policy
 from recall.sql.views import inherited_masks
 
@@ -43,6 +45,7 @@ class Profiles:
         self._source = source
         self._policy = policy
         self._key_masks = KeyMasks(keyed, policy, self._read_key)
+        self._outlines = Outlines(source, schema, policy)
         self._samples: dict[str, _Sample] = {}
         self._holders: dict[str, set[str]] = defaultdict(set)
         """The value index: by a value's words, the tables whose samples had it."""
@@ -65,15 +68,27 @@ class Profiles:
         return profiles | self.within_budget(list(filter(None, map(allowed.table, holding[:_MOST_HOLDERS]))))
 
     def within_budget(self, tables: Sequence[Table]) -> dict[str, TableProfile]:
-        """Those in hand, and as many others as can be sampled in the time."""
+        """Those in hand, and as many others as can be sampled in the time. Only these have an `outline`."""
         deadline = time.monotonic() + _SAMPLING_SECONDS
-        return {t.sql_name: self.of(t) for t in tables if time.monotonic() < deadline or self._fresh_sample(t)}
+        samples = ((t, self._recent_sample(t)) for t in tables if time.monotonic() < deadline or self._fresh_sample(t))
+        taken = [
+            (Subject(table, sample.masked, sample.values), self._profile(table, sample)) for table, sample in samples
+        ]
+        # All at once, so that the time goes to the first tables, in whatever order a prompt lists them.
+        outlines = cache(lambda: self._outlines.within_budget([subject for subject, _ in taken]))
+
+        def outline(table: Table) -> Outline:
+            return outlines().get(table.sql_name, {})
+
+        return {each.table.sql_name: replace(profile, outline=partial(outline, each.table)) for each, profile in taken}
 
     def masked(self, table: Table) -> frozenset[str]:
         return self._recent_sample(table).masked if self._policy.mask else frozenset()
 
     def of(self, table: Table) -> TableProfile:
-        sample = self._recent_sample(table)
+        return self._profile(table, self._recent_sample(table))
+
+    def _profile(self, table: Table, sample: _Sample) -> TableProfile:
         if sample.profile is None:
             columns = {name: self._column_profile(values) for name, values in sample.values.items()}
             sample.profile = TableProfile(columns, sample.masked)

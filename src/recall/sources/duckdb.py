@@ -19,6 +19,7 @@ from recall.sources.catalogs import column_kind, enum_labels, file_version, fing
 from recall.sources.faults import matched_fault, query_fault, timed_out
 from recall.sources.limits import check_cost, cost_of, sample_sql
 from recall.sql.dialects.duckdb import DIALECT
+from recall.sql.nested_types import declared_paths
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -187,7 +188,8 @@ def _read_schema(connection: Connection, notices: Mapping[str, tuple[str, ...]],
         read("table_name, column_index, column_name, data_type, is_nullable, coalesce(comment, '')", "duckdb_columns")
     ):
         labels, kind = enum_labels(declared), column_kind(declared)
-        column = Column(name, sql_name("main", name), "ENUM" if labels else declared, kind, nullable, comment, labels)
+        shown, paths = "ENUM" if labels else declared, declared_paths(declared, DIALECT)
+        column = Column(name, sql_name("main", name), shown, kind, nullable, comment, labels, paths=paths)
         columns[namespace, table].append(column)
     fields = "table_name, constraint_type, constraint_column_names, referenced_table, referenced_column_names"
     keys = defaultdict(list)

@@ -30,9 +30,11 @@ def estimate_cost(connection: sqlite3.Connection, query: CheckedQuery, file_byte
         for step, detail in steps[parent]:
             if loop := _LOOP.fullmatch(detail):
                 name = (loop[3] or loop[2]).lower()
-                if name not in sizes and loop[1] == "SCAN":
+                # A lone min or max is called a search even where it has no index.
+                is_scan = loop[1] == "SCAN" or " USING " not in detail
+                if name not in sizes and is_scan:
                     sizes[name] = _size(connection, tables.get(name, name), file_bytes)
-                loops *= sizes[name] if loop[1] == "SCAN" else 1
+                loops *= sizes[name] if is_scan else 1
                 total += loops
             else:
                 if named := _NAMED_SUBQUERY.fullmatch(detail):

@@ -23,6 +23,7 @@ from recall.sources.faults import matched_fault, query_fault, timed_out
 from recall.sources.limits import CATALOG_LIMITS, check_cost, cost_of, sample_sql
 from recall.sources.urls import ServerUrl
 from recall.sql.dialects.trino import DIALECT
+from recall.sql.nested_types import declared_paths
 
 _SYSTEM_CATALOGS = ("system", "jmx")
 # A catalog that takes longer than this to list is kept for so many times as long as it took.
@@ -172,7 +173,8 @@ def _to_schema(listed: Sequence[Any], home: str, fingerprint: str) -> Schema:
     spell = partial(spelled, dialect=DIALECT)
     columns: dict[tuple[str, str, str], list[Column]] = defaultdict(list)
     for namespace, table, _, name, declared, nullable, comment, definition in listed:
-        column = Column(name, spell(name), declared, column_kind(declared), nullable != "NO", comment)
+        paths = declared_paths(declared, DIALECT)
+        column = Column(name, spell(name), declared, column_kind(declared), nullable != "NO", comment, paths=paths)
         columns[namespace, table, definition].append(column)
     tables = tuple(
         Table(

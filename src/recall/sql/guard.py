@@ -79,7 +79,7 @@ def check_query(sql: str, schema: Schema, policy: Policy, masked: Callable[[Tabl
     exempt = trace_outputs(statement, uses, policy.never_masked) if policy.unmask_columns else []
     return CheckedQuery(
         sql=sql.strip(),
-        executable=mask_tables(statement, hidden),
+        executable=mask_tables(statement, uses, hidden),
         tables=tuple((use.alias, use.table) for use in uses),
         stops_after=_early_limit(statement.tree),
         masked_outputs={index: taint is Taint.TRANSFORMED for index, taint in enumerate(taints) if taint},

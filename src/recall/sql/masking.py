@@ -66,10 +66,10 @@ def _may_be_whole_row(column: exp.Column, use: TableUse, dialect: Dialect) -> bo
     return dialect.rows_are_values and (name == use.alias or is_attribute_call)
 
 
-def mask_tables(statement: Statement, hidden: Mapping[TableUse, Collection[str]]) -> str:
-    """The statement's text, with each of these tables replaced by a subquery that hides the given columns."""
+def mask_tables(statement: Statement, uses: Sequence[TableUse], hidden: Mapping[TableUse, Collection[str]]) -> str:
+    """The statement's text, with each `hidden` table replaced by a subquery that hides the given columns."""
     edits: list[Edit] = []
-    is_joined = bool(hidden) and _may_join_on_masks(statement, hidden)
+    is_joined = len(hidden) > 1 and _may_join_on_masks(statement, uses, hidden)
     # Two hashes match only if both were made in the same letter case.
     all_caseless = is_joined and any(
         c.ignores_case and c.name in hidden[use] for use in hidden for c in use.table.columns
@@ -84,10 +84,12 @@ def mask_tables(statement: Statement, hidden: Mapping[TableUse, Collection[str]]
     return splice(statement.text, edits)
 
 
-def _may_join_on_masks(statement: Statement, hidden: Mapping[TableUse, Collection[str]]) -> bool:
+def _may_join_on_masks(
+    statement: Statement, uses: Sequence[TableUse], hidden: Mapping[TableUse, Collection[str]]
+) -> bool:
     """Whether two columns are matched, of which neither is plainly unmasked. Secrecy does not rest on this."""
     masked = {name.lower() for names in hidden.values() for name in names}
-    clear = {column.name.lower() for use in hidden for column in use.table.columns} - masked
+    clear = {column.name.lower() for use in uses for column in use.table.columns} - masked
     for node in statement.nodes:
         if isinstance(node, exp.Join):
             if node.method or any(name.name.lower() not in clear for name in node.args.get("using") or ()):

@@ -30,6 +30,7 @@ DIALECT = Dialect(
     name_quote="`",
     escapes_with_backslash=True,
     text_type="char",
+    as_json="CAST({} AS char)",
     number_type="double",
     float_one="1.0",
     date_literal="'{}'",

@@ -64,6 +64,7 @@ DIALECT = Dialect(
     name_quote='"',
     escapes_with_backslash=False,
     text_type="text",
+    as_json="CAST(to_json({}) AS text)",
     number_type="numeric",
     float_one="1.0",
     date_literal="'{}'",

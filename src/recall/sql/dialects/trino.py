@@ -33,6 +33,7 @@ DIALECT = Dialect(
     name_quote='"',
     escapes_with_backslash=False,
     text_type="varchar",
+    as_json="json_format(CAST({} AS json))",
     number_type="double",
     float_one="1e0",  # Its 1.0 is a decimal, which keeps one digit.
     date_literal="DATE '{}'",
