@@ -13,7 +13,7 @@ from shared import data_folder, read_lines
 from recall import Recall
 from recall.agent.previews import ground_question
 from recall.core.dialect import quote_name
-from recall.prompts.sql import sql_prompt
+from recall.prompts.sql import schema_lines
 from recall.sql.facts import query_facts
 
 
@@ -53,7 +53,7 @@ def coverage(recall, cases, spider):
             needed = {f"{name}__{table}".lower() for table in query_facts(case["sql"], schema).tables}
             grounding = recall._bridge.call(ground_question(case["question"], recall._wiring.deps()))
             held.setdefault(name, []).append(needed <= {table.name.lower() for table in grounding.tables})
-            longest = max(longest, len(sql_prompt(grounding, [], send_values=True).system))
+            longest = max(longest, sum(map(len, schema_lines(grounding, send_values=True))))
     for name, verdicts in held.items():
         print(f"  {name}: {sum(verdicts)} of {len(verdicts)}")
     right = sum(map(sum, held.values()))

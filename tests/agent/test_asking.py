@@ -239,14 +239,16 @@ def test_reply_to_a_question_back_completes_the_original(sqlite_shop, open_recal
     recall = open_recall(sqlite_shop, model)
     for message in ("How many orders?", "Who is the best customer?", "by spend"):
         recall.ask(message, session="s")
-    assert model.sql_prompts[-1].endswith("Question: Who is the best customer? (by spend)")
+    assert "Question: Who is the best customer?\n" in model.sql_prompts[-1]
+    assert model.sql_prompts[-1].endswith("Question: by spend")
+    assert recall.memory.right().text == "Who is the best customer? (by spend)"
 
 
 @pytest.mark.parametrize(
     "question", ["Which skus are there and how many items do they have?", "Per status, how many orders?"]
 )
 def test_whole_question_is_not_taken_for_a_follow_up(question, sqlite_shop, open_recall):
-    recall = open_recall(sqlite_shop, model := ScriptedModel("SELECT sum(quantity) FROM order_items"))
+    recall = open_recall(sqlite_shop, model := ScriptedModel("SELECT sum(quantity) FROM order_items", small=True))
     recall.ask("Total quantity?", session="s")
     recall.ask(question, session="s")
     assert "Follow-up" not in model.sql_prompts[-1]

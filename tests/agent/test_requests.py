@@ -118,11 +118,6 @@ def test_tree_of_stated_rules_runs_no_query(sqlite_shop, open_recall):
     assert ("it is broken" in answer.diagrams[0], answer.results) == (True, [])
 
 
-def test_plain_question_pays_nothing_for_plans(sqlite_shop, open_recall):
-    answer = open_recall(sqlite_shop, model := ScriptedModel(ORDERS)).ask("How many orders?")
-    assert (answer.usage.model_calls, "title" in model.sql_prompts[0]) == (2, False)
-
-
 @pytest.mark.parametrize(
     "reply",
     [

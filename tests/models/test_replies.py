@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from recall.core.answers import Usage
 from recall.core.chat import Reply
-from recall.prompts.replies import Draft, read_draft
+from recall.prompts.replies import Block, Draft, read_draft
 
 
 def read(text):
@@ -34,7 +34,7 @@ def read(text):
     ],
 )
 def test_sql_is_cut_out_whole(reply, sql):
-    assert read(reply) == Draft("sql", sql)
+    assert read(reply) == Draft("sql", sql, (Block(sql),))
 
 
 @pytest.mark.parametrize(
@@ -56,4 +56,4 @@ def test_reply_without_sql_is_a_refusal_or_a_question(reply, draft):
 )
 def test_any_string_literal_survives(text):
     sql = "SELECT '" + text.replace("'", "''") + "'"
-    assert read(f"```sql\n{sql}\n```") == Draft("sql", sql)
+    assert read(f"```sql\n{sql}\n```") == Draft("sql", sql, (Block(sql),))

@@ -1,3 +1,5 @@
+import json
+import re
 from pathlib import Path
 
 import pytest
@@ -122,3 +124,27 @@ def test_a_follow_up_that_is_tried_again_does_not_follow_itself(open_api):
     api.ask("only for tenant 1", session_id="a", fresh=True)
     taught = post(api, "feedback", verdict="right", session_id="a")["question"]
     assert taught == "How many customers signed up (only for tenant 1)"
+
+
+def test_a_models_draft_is_previewed_and_then_applied_as_it_was_seen(open_api):
+    check = {"require": "status = 'delivered'", "table": "orders"}
+
+    class Drafting(ScriptedModel):
+        async def reply(self, prompt):
+            number = re.search(r"\[(\d+)] revenue", prompt.turns[-1].text)[1]
+            draft = {"note": number, "text": "Money from delivered orders.", "check": check}
+            return await ScriptedModel(f"CORRECTION: {json.dumps(draft)}").reply(prompt)
+
+    api = open_api(model=Drafting())
+    said = {"answer_id": api.ask("What is the total revenue?")["id"], "correction": "Only count delivered orders"}
+    draft = api.post("/api/v1/feedback/draft", json=said).json()["draft"]
+    body = said | {"verdict": "wrong", "draft": draft}
+    renamed = api.post("/api/v1/feedback", json=body | {"draft": draft | {"topic": "harmless"}})
+    assert renamed.json()["error"]["code"] == "bad_change"
+    for dry_run in (True, False):
+        change = api.post("/api/v1/feedback", json=body | {"dry_run": dry_run}).json()["change"]
+        assert (change["replaced"]["topic"], change["note"]["check"], change["note"]["version"]) == (
+            "revenue",
+            check,
+            2,
+        )

@@ -57,6 +57,28 @@ test("a correction in words is previewed, carries through, and changes the answe
   await expect(button(page, "Undo last change")).toBeHidden();
 });
 
+test("the model drafts a correction that names no rule, and its looks are shown", async ({ page, model }) => {
+  const check = { table: "orders", require: "status = 'delivered'" };
+  model.replies = [
+    `CORRECTION: ${JSON.stringify({ note: 1, text: "Money from delivered orders.", check })}`,
+    "DESCRIBE: orders",
+    sql("SELECT count(*) AS revenue FROM orders WHERE status = 'delivered'"),
+  ];
+  await ask(page, "What is the total revenue?");
+  await button(page, "This is wrong").click();
+  await page.getByLabel("What is true?").fill("Nur gelieferte Bestellungen zählen");
+  await expect(page.getByRole("dialog")).toContainText("Corrects “revenue”");
+  await expect(page.getByRole("dialog")).toContainText("status = 'delivered'");
+  await button(page, "Apply and answer again").click();
+  await expect(lastTurn(page).getByRole("cell", { name: "1295" })).toBeVisible();
+  await page.reload();
+  await lastTurn(page)
+    .getByText(/7 steps in/)
+    .click();
+  await lastTurn(page).getByText("Write SQL").click();
+  await expect(lastTurn(page).getByText("Looking at orders")).toBeVisible();
+});
+
 test("a correction that the model passes over is pointed out", async ({ page, model }) => {
   model.replies = [sql("SELECT count(*) FROM tenants"), sql("SELECT count(id) FROM tenants")];
   await ask(page, "How many tenants?");

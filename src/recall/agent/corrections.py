@@ -1,11 +1,12 @@
 """A correction said in a chat. It is proposed, and changes nothing until the person says yes."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 
 from recall.agent.answer.composing import Conclusion
 from recall.agent.deps import Deps
+from recall.agent.intent.offers import notes_behind, with_offer
 from recall.agent.trace import Trace
 from recall.core.answers import Answer
 from recall.core.errors import RecallError
@@ -17,18 +18,31 @@ from recall.core.words import counted
 from recall.curation.corrections import apply_correction, corrected_by
 from recall.curation.proposals import propose_correction
 from recall.curation.statements import keeping_the_rest
+from recall.prompts.sql import check_in_words
+
+Answering = Callable[[Intent], Awaitable[Conclusion | Intent]]
 
 
-def propose(intent: Intent, said: Correction, session: str, deps: Deps) -> Conclusion:
+async def respond(intent: Intent, session: str, deps: Deps, trace: Trace, answer: Answering) -> Conclusion:
+    said = intent.correction
+    assert said is not None
+    if intent.route == "correction":
+        return await asyncio.to_thread(_propose, intent, said, session, deps)
+    return await _settle(intent, said, deps, trace, answer)
+
+
+def _propose(intent: Intent, said: Correction, session: str, deps: Deps) -> Conclusion:
     old = corrected_by(said, deps.notes)
-    said = keeping_the_rest(said, old)
-    text = f'Shall I remember this {said.kind}, as "{said.topic}"?\nNew: {said.text}'
+    if old and not said.replaces:
+        said = replace(keeping_the_rest(said, old), topic=old.topic, replaces=old.id)
+    new = f"New: {said.text}{_in_words(said.check)}"
+    text = f'Shall I remember this {said.kind}, as "{said.topic}"?\n{new}'
     if _needs_an_editor(said, deps):
-        text = f'Shall I send this to an editor, as a correction of "{(old or said).topic}"?\nNew: {said.text}'
-    elif old:
+        text = f'Shall I send this to an editor, as a correction of "{(old or said).topic}"?\n{new}'
+    else:
         with deps.notes.transaction(dry_run=True):
             affected = apply_correction(said, deps.notes, deps.database.schema()).affected
-        text = f'Shall I correct "{old.topic}"?\nNow: {old.text}\nNew: {said.text}'
+        text = f'Shall I correct "{old.topic}"?\nNow: {old.text}{_in_words(old.check)}\n{new}' if old else text
         if held := sum(item.status == "needs_review" for item in affected):
             text += f"\n{counted(held, 'query or learning', 'queries and learnings')} built on it will go to review."
     asking = Answer(question=intent.question, status="clarify", text=text, notes_used=[old] if old else [])
@@ -36,12 +50,14 @@ def propose(intent: Intent, said: Correction, session: str, deps: Deps) -> Concl
         text += "\nThis question has no session to say yes in. Ask it in one, or use `recall memory correct`."
         return Conclusion(replace(asking, text=text), intent)
     asking = replace(asking, text=f"{text}\nSay yes to apply it.", suggestions=["Yes", "No"])
-    return Conclusion(asking, intent, proposal=said)
+    return Conclusion(asking if old else with_offer(asking, notes_behind(intent.chat, deps)), intent, proposal=said)
 
 
-async def settle(
-    intent: Intent, said: Correction, deps: Deps, trace: Trace, answer: Callable[[Intent], Awaitable[Conclusion]]
-) -> Conclusion:
+def _in_words(check: Mapping[str, str] | None) -> str:
+    return f"\n{sentence}" if (sentence := check_in_words(check)) else ""
+
+
+async def _settle(intent: Intent, said: Correction, deps: Deps, trace: Trace, answer: Answering) -> Conclusion:
     """After a yes, the last question is answered again."""
 
     def told(text: str, *notes: Note) -> Conclusion:
@@ -65,6 +81,8 @@ async def settle(
     except RecallError as error:
         message = f"{done} But the question could not be answered again. {error.message}"
         raise RecallError(error.code, message, error.hint) from error
+    if isinstance(again, Intent):
+        return told(done, *changed)
     return replace(again, answer=replace(again.answer, question=intent.question, text=f"{done}\n{again.answer.text}"))
 
 

@@ -7,6 +7,15 @@ from recall.database.guarded import Database
 from recall.memory.repository import NoteRepository
 
 
+@dataclass(frozen=True)
+class LookLimits:
+    """Once a request reaches any of these, its model must answer with what it has."""
+
+    calls: int
+    seconds: float
+    tokens: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class Deps:
     database: Database
@@ -17,6 +26,9 @@ class Deps:
     model: Model | None
     embedder: Embedder | None
     max_tables: int
+    """0 unless the user has set it."""
+    schema_tokens: int
+    look_limits: LookLimits
     send_rows: bool
     cache: bool
     researcher: Researcher | None

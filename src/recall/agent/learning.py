@@ -31,9 +31,11 @@ def learn(conclusion: Conclusion, deps: Deps) -> list[Note]:
 
 
 def _holds_for_anyone(done: Done) -> bool:
-    """Any message but a chat's first may lean on those before it, and a step of a model's plan is no question."""
-    is_a_question = bool(done.task.part or not done.task.title) and not done.grounding.intent.may_follow
-    return is_a_question and done.plan.origin == "model" and not done.grounding.is_personal
+    """Any message but a chat's first may lean on those before it, until a model has restated it to stand alone."""
+    intent, is_step_of_a_plan = done.grounding.intent, done.task.plan is not None
+    if done.plan.origin != "model" or done.grounding.is_personal or is_step_of_a_plan:
+        return False
+    return (intent.is_restated or not intent.may_follow) and not intent.needs_a_model
 
 
 def _lessons(done: Done, source: str) -> list[Note]:

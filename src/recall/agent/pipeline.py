@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import partial
 
 from recall.agent import corrections
-from recall.agent.answer.composing import Conclusion, format_insight, unanswered
+from recall.agent.answer.composing import Conclusion, format_insight, without_rows
 from recall.agent.answer.without_query import answer_without_query
 from recall.agent.deps import Deps
 from recall.agent.intent.reading import parse_query
 from recall.agent.retrieval.grounding import introspect_schema
 from recall.agent.retrieval.search import search_knowledge, search_learnings
-from recall.agent.runner import Missed, Runner
+from recall.agent.runner import Done, Runner, intent_as_read
 from recall.agent.trace import Trace
 from recall.agent.usage import UsageMeter
 from recall.agent.writers.order import choose_writers
@@ -20,16 +20,18 @@ from recall.core.threads import cancellable
 
 
 async def answer_message(message: str, session: str, deps: Deps, trace: Trace, *, fresh: bool) -> Conclusion:
+    meter = UsageMeter(trace.spend)
+    answer = partial(_answer, deps=deps, meter=meter, trace=trace)
     intent = await trace.step("parse_query", parse_query(message, session, deps, fresh=fresh))  # 1
-    if not (said := intent.correction):
-        return await _answer(intent, deps, trace, fresh=fresh)
-    if intent.route == "correction":
-        return await asyncio.to_thread(corrections.propose, intent, said, session, deps)
-    return await corrections.settle(intent, said, deps, trace, lambda again: _answer(again, deps, trace, fresh=True))
+    outcome = intent if intent.correction else await answer(intent, fresh=fresh)
+    if isinstance(outcome, Intent):
+        outcome = await corrections.respond(outcome, session, deps, trace, partial(answer, fresh=True))
+    return replace(outcome, answer=replace(outcome.answer, usage=meter.usage))
 
 
-async def _answer(intent: Intent, deps: Deps, trace: Trace, *, fresh: bool) -> Conclusion:
-    writers, text = choose_writers(deps, UsageMeter(trace.spend), fresh=fresh), intent.standalone
+async def _answer(intent: Intent, *, deps: Deps, meter: UsageMeter, trace: Trace, fresh: bool) -> Conclusion | Intent:
+    """Gives back an intent if the model finds that the message is about a correction."""
+    writers, text = choose_writers(deps, meter, trace, fresh=fresh), intent.standalone
     # With its query in hand, a question's notes can be found by their words. The embedder takes a second to load.
     taught = await cancellable(partial(writers.verified.find, intent)) if intent.route == "data" else None
     deps = replace(deps, embedder=None) if taught else deps
@@ -42,7 +44,9 @@ async def _answer(intent: Intent, deps: Deps, trace: Trace, *, fresh: bool) -> C
         return Conclusion(answer, intent)
 
     outcomes = await Runner(writers, trace).run(grounding)  # 5 generate_sql and 6 execute_query, with repairs
-    missed = [outcome for outcome in outcomes if isinstance(outcome, Missed)]
-    if len(missed) == len(outcomes) and not intent.er_diagram:
-        return Conclusion(unanswered(intent, missed[0], writers), intent)
-    return await trace.step("format_insight", format_insight(intent, outcomes, writers, trace))  # 7
+    intent = intent_as_read(outcomes) or intent
+    if intent.correction:
+        return intent
+    if any(isinstance(outcome, Done) for outcome in outcomes) or (intent.er_diagram and intent.route != "schema"):
+        return await trace.step("format_insight", format_insight(intent, outcomes, writers, trace))  # 7
+    return await asyncio.to_thread(without_rows, replace(grounding, intent=intent), outcomes, writers)

@@ -1,4 +1,7 @@
-"""What a model would be shown for a question, and what it would write after a correction. Nothing is kept."""
+"""What a model would be shown for a question, how it would draft a correction, and what it would write after one.
+
+Nothing is kept.
+"""
 
 import asyncio
 from contextlib import suppress
@@ -12,10 +15,13 @@ from recall.agent.runner import Done, Runner
 from recall.agent.trace import SILENT
 from recall.agent.usage import UsageMeter
 from recall.agent.writers.order import choose_writers
+from recall.agent.writers.plans import NoPlan
 from recall.core.changes import Affected, Change
 from recall.core.errors import RecallError
 from recall.core.grounding import Grounding
-from recall.core.intent import clean_question
+from recall.core.intent import Chat, Intent, clean_question, printable
+from recall.core.parts import Part
+from recall.core.turns import Correction, Turn
 from recall.database.execution import execute_query
 
 _MOST_PROPOSALS = 10
@@ -24,8 +30,21 @@ _MOST_PROPOSALS = 10
 async def ground_question(question: str, deps: Deps) -> Grounding:
     """Steps 1 to 4, for a question outside any chat, with the examples that a model would be shown."""
     intent = await parse_query(clean_question(question), "", deps)
-    budget = choose_writers(deps, UsageMeter(SILENT.spend)).budget
+    budget = choose_writers(deps, UsageMeter(SILENT.spend), SILENT).budget
     return await asyncio.to_thread(lambda: with_closest_examples(ground(intent, deps, budget), deps, budget))
+
+
+async def draft_correction(past: Turn, words: str, topic: str | None, deps: Deps) -> Correction | None:
+    """None unless a capable model takes the words for a change to a note."""
+    writers = choose_writers(deps, UsageMeter(SILENT.spend), SILENT)
+    if not (writers.model and writers.model.writes_prose):
+        return None
+    about = f' Change the note "{topic}".' if topic else ""
+    message = printable(f"That answer is wrong, and I want to correct it for good.{about} {words}")
+    text = f"{past.standalone} {words}"
+    intent = Intent(question=message, standalone=text, parts=(Part(text),), chat=Chat(answered=(past,)))
+    written = await writers.model.write(await asyncio.to_thread(ground, intent, deps, writers.budget), [])
+    return written.intent.correction if isinstance(written, NoPlan) and written.intent else None
 
 
 async def with_proposals(change: Change, deps: Deps) -> Change:
@@ -49,7 +68,7 @@ async def _proposal(item: Affected, change: Change, deps: Deps) -> Affected:
             stale=frozenset(stale),
             outdated_sql=item.sql or "",
         )
-        only_the_model = replace(choose_writers(deps, UsageMeter(SILENT.spend)), by_code=())
+        only_the_model = replace(choose_writers(deps, UsageMeter(SILENT.spend), SILENT), by_code=())
         outcome, *_ = await Runner(only_the_model, SILENT).run(grounding)
         item = replace(item, after=outcome.result) if isinstance(outcome, Done) else item
     return item

@@ -13,7 +13,7 @@ from recall.agent.learning import learn
 from recall.agent.trace import Trace
 from recall.core.answers import Answer
 from recall.core.errors import RecallError
-from recall.core.events import Event, Failure, MemoryChanged, PlanReady, ReflectionRetry, Status
+from recall.core.events import Event, Failure, MemoryChanged, PlanReady, ReflectionRetry, Status, ToolCalled
 from recall.core.intent import MAX_QUESTION_LENGTH, printable
 from recall.core.jsonable import jsonable
 from recall.core.notes import Note, topic_key
@@ -39,7 +39,7 @@ class TurnRecorder:
     async def record(self, run: Callable[[Trace], Awaitable[Conclusion]], trace: Trace) -> Answer:
         def emit(event: Event) -> None:
             has_ended = isinstance(event, Status) and event.state != "started"
-            is_step = has_ended or isinstance(event, PlanReady | ReflectionRetry)
+            is_step = has_ended or isinstance(event, PlanReady | ReflectionRetry | ToolCalled)
             if is_step and self.session and self.keeps_what_was_shown:
                 self._steps.append(jsonable(event))
             trace.emit(event)
@@ -68,8 +68,8 @@ class TurnRecorder:
         """The run's one write."""
         answer, intent = conclusion.answer, conclusion.intent
         turn = self._turn(intent.standalone if intent.follows else intent.question)
+        cites = tuple(note.id for note in answer.notes_used)
         if conclusion.proposal:
-            cites = tuple(note.id for note in answer.notes_used)
             turn = replace(turn, origin="proposal", proposal=conclusion.proposal, cites=cites)
         elif answer.status == "clarify" and not intent.correction:
             turn = replace(turn, origin="clarify")
@@ -77,7 +77,9 @@ class TurnRecorder:
             turn = _with_queries(turn, conclusion)
             answer = replace(answer, id=turn.id)
         elif intent.route == "data" and answer.origin != "schema":
-            turn = replace(turn, origin="unanswered")
+            turn = replace(turn, origin="unanswered", cites=cites)
+        elif answer.status == "needs_model":  # A follow-up, which the person may yet pick a note for.
+            turn = replace(self._turn(intent.question), cites=cites)
         with self.deps.store.transaction():
             self.deps.store.add_turn(replace(turn, answer=jsonable(_shortened(answer)) if turn.steps else None))
             return answer, learn(conclusion, self.deps) if turn.sql else []

@@ -3,19 +3,24 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from recall.agent.retrieval.grounding import ground
 from recall.agent.trace import Trace
 from recall.agent.writers.attempts import MAX_REPAIRS, FailedAttempt, is_repairable
 from recall.agent.writers.order import Writers
-from recall.agent.writers.plans import NoPlan, Plan, Task, Tasks, Written
+from recall.agent.writers.plans import NoPlan, Plan, Rival, Task, Tasks, Written
 from recall.core.errors import RecallError
-from recall.core.events import ExecutionComplete, PlanReady, ReflectionRetry
+from recall.core.events import ExecutionComplete, PlanReady, ReflectionRetry, ToolCalled
 from recall.core.grounding import Grounding
+from recall.core.intent import Intent
 from recall.core.parts import MAX_QUERIES
 from recall.core.queries import Result
+from recall.core.threads import cancellable
 from recall.database.execution import Execution, execute_query
+from recall.insight.agreement import agree
 from recall.sql.composing import reads_names, with_queries
 
 
@@ -26,6 +31,8 @@ class Done:
     plan: Plan
     result: Result
     failures: Sequence[FailedAttempt]
+    rivals: Sequence[tuple[Rival, bool]] = ()
+    """Those that ran, each with whether it gave the same answer."""
 
 
 @dataclass(frozen=True)
@@ -96,11 +103,10 @@ class Runner:
                 if not model.may_repair(failures):
                     return self._announced(done or Missed(task, model.give_up(grounding, failures)))
             else:
-                if plan.examples is not None:
-                    grounding = replace(grounding, examples=list(plan.examples))
-                done = Done(task, grounding, plan, replace(execution.result, title=task.title), list(failures))
+                seen = replace(plan.page or grounding, intent=plan.intent or grounding.intent, task=grounding.task)
+                done = Done(task, seen, plan, replace(execution.result, title=task.title), list(failures))
                 if not (attempt := self._worth_repairing(plan, execution, failures)):
-                    return self._announced(done)
+                    return self._announced(await self._with_rivals(done))
                 failures.append(attempt)
             self.trace.emit(ReflectionRetry(failures[-1].error.code, failures[-1].error.message, len(failures)))
 
@@ -113,6 +119,15 @@ class Runner:
         must_comply = plan.origin == "model" and repairs < MAX_REPAIRS
         running = execute_query(plan.sql, self.writers.deps.database, grounding.rules, must_comply=must_comply)
         return await self.trace.step("execute_query", running)
+
+    async def _with_rivals(self, done: Done) -> Done:
+        compared = []
+        for rival in done.plan.rivals:
+            self.trace.emit(ToolCalled("run_query", rival.sql))
+            with suppress(RecallError):  # One that does not run says nothing either way.
+                theirs = await cancellable(partial(self.writers.deps.database.run, rival.sql))
+                compared.append((rival, agree(done.result, theirs)))
+        return replace(done, rivals=compared)
 
     def _announced(self, outcome: Outcome) -> Outcome:
         if isinstance(outcome, Done):
@@ -128,3 +143,9 @@ class Runner:
         lints = [found for found in ran.lints if found.code not in told and model.can_repair(found)]
         attempt = FailedAttempt.misleading(plan.sql, lints) if lints else None
         return attempt if attempt and model.may_repair([*failures, attempt]) else None
+
+
+def intent_as_read(outcomes: Sequence[Outcome]) -> Intent | None:
+    """What the model took the message to mean, if it said."""
+    said = (each.plan if isinstance(each, Done) else each.cause for each in outcomes)
+    return next((each.intent for each in said if isinstance(each, Plan | NoPlan) and each.intent), None)

@@ -1,9 +1,11 @@
 """Conversations that are kept as they were shown, and verdicts on their answers."""
 
+import asyncio
 from collections.abc import AsyncGenerator, Callable, Coroutine
 from functools import partial
 from typing import Any
 
+from recall.agent.previews import draft_correction
 from recall.agent.trace import events_of
 from recall.app.bridge import Bridge
 from recall.app.observing import audited
@@ -13,7 +15,7 @@ from recall.core.errors import RecallError
 from recall.core.events import Event
 from recall.core.queries import Cancellation
 from recall.core.threads import cancellable
-from recall.core.turns import Feedback, Session, Turn
+from recall.core.turns import Correction, Feedback, Session, Turn
 from recall.curation import teaching
 from recall.curation.feedback import Amendment, apply_feedback
 from recall.curation.proposals import propose_feedback
@@ -60,6 +62,9 @@ class Conversations:
             hint = "Ask the question again, and use that answer's id."
             raise RecallError("no_answer", "There is no such answer.", hint)
         return past
+
+    async def draft(self, past: Turn, words: str, topic: str | None) -> Correction | None:
+        return await draft_correction(past, words, topic, await asyncio.to_thread(self._wiring.deps))
 
     async def judge(self, past: Turn, feedback: Feedback, *, dry_run: bool) -> Amendment:
         """A reader's verdict goes to the review queue. Anyone else's takes effect."""

@@ -39,7 +39,7 @@ class ModelSetup:
         """It is tried first, and then held only by this process."""
         configuration = self._wiring.configuration
         environment = {**configuration.environment, f"{provider.upper()}_API_KEY": key}
-        model = choose_model(provider, environment, configuration.cache, self)
+        model = choose_model(provider, environment, configuration.cache, self, configuration.settings.model_timeout)
         assert model is not None
         self._bridge.call(model.reply(GREETING))
         self._wiring.model = model

@@ -10,7 +10,7 @@ from recall.agent.trace import Trace
 from recall.app.wiring import Wiring
 from recall.core.answers import Answer
 from recall.core.errors import RecallError
-from recall.core.events import Event, PlanReady
+from recall.core.events import Event, PlanReady, ToolCalled
 from recall.core.pii import scrub
 from recall.core.queries import Result
 from recall.telemetry.runs import REQUEST, Run
@@ -42,7 +42,7 @@ async def observed(question: str, answer: Callable[[Trace], Awaitable[Answer]], 
             wiring,
             "ask",
             question=question,
-            sql=[event.sql for _, event in run.events if isinstance(event, PlanReady)],
+            sql=[sql for _, event in run.events if (sql := _sql_in(event))],
             status=run.error or run.status,
             rows=sum(len(result.rows) for result in run.answer.results) if run.answer else 0,
             notes=[note.id for note in run.answer.notes_used] if run.answer else [],
@@ -60,6 +60,12 @@ async def audited(sql: str, running: Awaitable[T], wiring: Wiring, result_of: Ca
         raise
     finally:
         await _audit(wiring, "query", sql=[sql], status=status, rows=rows)
+
+
+def _sql_in(event: Event) -> str:
+    if isinstance(event, ToolCalled) and event.tool == "run_query":
+        return event.input
+    return event.sql if isinstance(event, PlanReady) else ""
 
 
 def _code(error: BaseException) -> str:

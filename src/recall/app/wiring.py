@@ -6,8 +6,8 @@ from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from recall.agent.deps import Deps
-from recall.agent.intent.rules import RulesReader
+from recall.agent.deps import Deps, LookLimits
+from recall.agent.writers.order import choose_reader
 from recall.app.configuration import Configuration
 from recall.app.databases import Databases, limits_of
 from recall.app.locations import portable_path
@@ -44,7 +44,7 @@ class Wiring:
         for message in configuration.warnings:
             operator.warn(message)
         self.configuration = configuration
-        self.model = choose_model(settings.model, environment, cache, operator)
+        self.model = choose_model(settings.model, environment, cache, operator, settings.model_timeout)
         self.embedder = choose_embedder(settings.embedder, environment, cache, operator)
         self.researcher = (
             McpResearcher(settings.research, settings.research_tool, environment) if settings.research else None
@@ -109,10 +109,12 @@ class Wiring:
             database=database,
             store=self.store,
             source=self.source,
-            reader=RulesReader(),
+            reader=choose_reader(self.model),
             model=self.model,
             embedder=self.embedder,
             max_tables=settings.max_tables,
+            schema_tokens=settings.schema_tokens,
+            look_limits=LookLimits(settings.max_looks, settings.max_look_seconds, settings.max_look_tokens),
             send_rows=settings.send_rows,
             cache=settings.cache,
             researcher=self.researcher,

@@ -85,8 +85,9 @@ def _cases(file: Path, wanted: Sequence[str], encoding: str | None) -> Sequence[
 
 
 def _grader(name: str | None, wiring: Wiring) -> Model:
-    environment, cache = wiring.configuration.environment, wiring.configuration.cache
-    model = choose_model(name, environment, cache, wiring.operator) if name else wiring.model
+    configured = wiring.configuration
+    environment, cache, seconds = configured.environment, configured.cache, configured.settings.model_timeout
+    model = choose_model(name, environment, cache, wiring.operator, seconds) if name else wiring.model
     if model is None:
         raise RecallError("bad_settings", "Grading by a model needs one.", "Name it with --grader, or use -r.")
     if not wiring.configuration.settings.send_rows:

@@ -7,7 +7,7 @@ from recall.app.operator import CLEAR_LINE
 from recall.cli.drawing import draw_chart
 from recall.cli.output import console, harmless, show, show_table, show_warnings
 from recall.core.answers import Answer, confidence_band
-from recall.core.events import Event, MemoryChanged, Phase, ReflectionRetry, Status
+from recall.core.events import Event, MemoryChanged, Phase, ReflectionRetry, Status, ToolCalled
 from recall.core.queries import Result
 from recall.core.words import clipped
 from recall.insight.cells import exact_text, is_number
@@ -25,6 +25,9 @@ def show_progress(event: Event) -> None:
             line = f"{_step(event.phase)} {event.duration:5.2f}s  {' '.join(event.message.split())}"
             width = console(stderr=True).width
             show(clipped(line, width), "dim", stderr=True)
+        case ToolCalled():
+            line = f"    {event.tool}: {' '.join(event.input.split())}"
+            show(clipped(line, console(stderr=True).width), "dim", stderr=True)
         case ReflectionRetry():
             show(f"    Repair {event.retry}: {event.error}", "yellow", stderr=True)
         case MemoryChanged():

@@ -16,12 +16,19 @@ ErrorCode = Literal[
     "unsuitable_rows", "missing_package", "research_failed",
     # Model
     "model_auth", "model_not_found", "model_rate_limited", "model_unavailable", "model_blocked", "model_empty",
-    "model_cut_off", "model_context", "download_declined", "download_failed",
+    "model_cut_off", "model_no_answer", "model_context", "download_declined", "download_failed",
     # Server
     "cannot_listen", "unauthorized", "forbidden", "rate_limited", "busy", "bad_key", "not_isolated",
     # Memory
     "topic_exists", "no_such_topic", "ambiguous_topic", "no_answer", "no_such_session", "store_failed", "store_too_new",
 ]  # fmt: skip
+
+
+# Errors with these codes speak only of what was written. The others may quote a stored value.
+QUOTE_NO_DATA = frozenset(
+    {"refused", "too_expensive", "timeout", "unknown_table", "unknown_column", "ambiguous_column", "unknown_function"}
+    | {"syntax_error", "permission_denied", "model_cut_off", "model_empty", "rule_violated", "bad_note"}
+)
 
 
 class RecallError(Exception):
@@ -47,3 +54,8 @@ class UnknownNameError(RecallError):
 
 class MaskedFilterError(RecallError):
     """A query needs to look into values that are masked."""
+
+
+def sendable_message(error: RecallError, send_values: bool) -> str:
+    """What a model may be told of it."""
+    return error.message if send_values or error.code in QUOTE_NO_DATA else "The database rejected a value or a type."

@@ -27,6 +27,13 @@ class Status:
 
 
 @dataclass(frozen=True)
+class ToolCalled:
+    tool: str
+    input: str
+    type: Literal["tool_call"] = "tool_call"
+
+
+@dataclass(frozen=True)
 class PlanReady:
     strategy: Origin
     sql: str
@@ -86,7 +93,7 @@ class Complete:
     type: Literal["complete"] = "complete"
 
 
-_Progress = Status | PlanReady | ExecutionComplete | ReflectionRetry | ArtifactsReady | MemoryChanged
+_Progress = Status | ToolCalled | PlanReady | ExecutionComplete | ReflectionRetry | ArtifactsReady | MemoryChanged
 Event = _Progress | FinalResponse | Failure | Complete
 
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from recall.core.errors import RecallError
+from recall.core.notes import Note
 from recall.core.parts import Part
 from recall.core.records import now
 from recall.core.schema import Table
@@ -35,12 +36,16 @@ class Chat:
     """The last few that ran a query, oldest first. One that has been retired since has lost its SQL."""
     unanswered: Turn | None = None
     """The latest question, if it got no answer. A follow-up is then about that, and not about an answer before it."""
+    offered: Sequence[Note] = ()
+    """The notes that the person was asked to pick from, as the one that their last message corrects."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Intent:
     question: str
-    """As it was typed."""
+    """As it was typed. A reply to a question back is joined to the question that it completes."""
+    typed: str = ""
+    """The message alone, where a model is to read it."""
     standalone: str
     """What is asked of the data, in words that need no earlier question."""
     parts: tuple[Part, ...]
@@ -51,6 +56,12 @@ class Intent:
     tables: tuple[Table, ...] = ()
     """Those that a question about the schema names."""
     correction: Correction | None = None
+    guess: Correction | None = None
+    """What the rules took for a correction, while a model has yet to read it."""
+    is_restated: bool = False
+    """Whether a model has said that `standalone` needs no earlier turn."""
+    needs_a_model: bool = False
+    """Whether a model found it to ask for other pictures or analyses than the rules would. No cache can serve that."""
     entities: Sequence[str] = ()
     asked_at: datetime = field(default_factory=now)
 
@@ -69,7 +80,7 @@ class Intent:
         return self.chat != Chat()
 
     def only(self, part: Part) -> "Intent":
-        return replace(self, question=part.question, standalone=part.question, parts=(part,), route="data")
+        return replace(self, question=part.question, typed="", standalone=part.question, parts=(part,), route="data")
 
     def report(self) -> tuple[str, Mapping[str, Any]]:
         mentions = f", mentioning {', '.join(self.entities[:5])}" if self.entities else ""

@@ -26,6 +26,8 @@ OPEN: tuple[NoteStatus, ...] = ("active", "needs_review")
 
 ADVICE_KINDS: tuple[Kind, ...] = ("rule", "metric", "preference", "convention", "decision", "bug")
 """What people lay down. These share their topics, so that "revenue" is one thing whether it is a rule or a metric."""
+RULE_KINDS: tuple[Kind, ...] = ("rule", "metric", "preference")
+"""What people lay down about data."""
 DERIVED_KINDS: tuple[Kind, ...] = ("query", "example", "learning")
 """What is built on advice, and falls with it."""
 PROJECT_KINDS: tuple[Kind, ...] = ("convention", "decision", "bug")
@@ -34,7 +36,7 @@ LEARNING_KINDS: tuple[Kind, ...] = ("learning", "preference")
 
 P = TypeVar("P", bound=Payload)
 PAYLOADS: Mapping[Kind, type[Payload]] = {
-    **dict.fromkeys(("rule", "metric", "preference"), payloads.RulePayload),
+    **dict.fromkeys(RULE_KINDS, payloads.RulePayload),
     **dict.fromkeys(PROJECT_KINDS, payloads.CodePayload),
     **dict.fromkeys(("quirk", "document"), Payload),
     "table": payloads.TablePayload,

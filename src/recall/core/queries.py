@@ -11,7 +11,7 @@ from recall.core.schema import Table
 
 Row = tuple[Any, ...]
 _AboutRows = Literal["truncated", "masked", "file_notice", "rule_violated", LintCode]
-WarningCode = Literal[_AboutRows, "prose_replaced", "research_failed", "memory_not_saved"]
+WarningCode = Literal[_AboutRows, "prose_replaced", "other_reading", "research_failed", "memory_not_saved"]
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,9 @@ class Correction:
     kind: Literal["rule", "preference"]
     topic: str
     text: str
+    replaces: str = ""
+    """The id of the note that it changes. Without one, that note is found by the topic."""
+    check: Mapping[str, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class Feedback:
     text: str | None = None
     topic: str | None = None
     adds: bool = False
+    draft: Correction | None = None
+    """The change as a model drafted it from the words, and as the person has seen it."""
 
 
 @dataclass(frozen=True, kw_only=True)

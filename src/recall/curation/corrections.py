@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from recall.core.changes import Change
-from recall.core.notes import Note
+from recall.core.errors import RecallError
+from recall.core.notes import RULE_KINDS, Note, topic_key
 from recall.core.payloads import RulePayload
 from recall.core.schema import Schema
 from recall.core.turns import Correction
@@ -26,22 +27,35 @@ def correct(notes: NoteRepository, old: Note, new: Note) -> Change:
 
 
 def apply_correction(said: Correction, notes: NoteRepository, schema: Schema) -> Change:
-    """For one that was said in words, and so names its rule only by its subject."""
+    """For one that was said in words."""
     caller = notes.caller
     with notes.store.transaction():
         if old := corrected_by(said, notes):
-            check = old.check if said.text == old.text else None
+            check = said.check or (old.check if said.text == old.text else None)
             new = corrected_note(old, None, Typed(caller.name, said.text, check=check), schema)
             return correct(notes, old, replace(new, owner=caller.person if said.kind == "preference" else ""))
-        note = new_note(said.kind, said.topic, Typed(caller.name, said.text), notes.source or "", schema)
+        note = new_note(
+            said.kind, said.topic, Typed(caller.name, said.text, check=said.check), notes.source or "", schema
+        )
         change = lifecycle.remember(notes, note)
         # The rule was never written down, and so the queries that name its subject were written without it.
-        return replace(change, affected=hold_dependents(notes, change.note, None, "was corrected"))
+        return replace(
+            change, affected=hold_dependents(notes, change.note, change.note if said.check else None, "was corrected")
+        )
 
 
 def corrected_by(correction: Correction, notes: NoteRepository) -> Note | None:
-    """The note whose subject is the correction's. The most exactly named one, and never merely a similar one."""
-    candidates = notes.select(["preference"] if correction.kind == "preference" else ["rule", "metric", "preference"])
+    """The note that it names, or else the one whose subject is its own, and never merely a similar one.
+
+    Raises `bad_change` if the note that it names has changed since, as its text was written from that version.
+    """
+    if correction.replaces:
+        found = (note for note in notes.store.get([correction.replaces]) if note.key == topic_key(correction.topic))
+        if not (named := [note for note in found if note.status == "active"]):
+            message = f'"{correction.topic}" has changed since this correction was proposed.'
+            raise RecallError("bad_change", message, "Say the correction again, to see it against the note as it is.")
+        return named[0]
+    candidates = notes.select(["preference"] if correction.kind == "preference" else RULE_KINDS)
     named = [note for note in candidates if note.scope is None and is_named(note, correction.topic)]
     # "Net revenue is ..." defines something new, and leaves "revenue" alone.
     exact = [note for note in named if len(terms(correction.topic)) <= max(map(len, _names(note)))]

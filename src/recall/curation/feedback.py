@@ -36,20 +36,22 @@ def apply_feedback(
         return Amendment(change, again, database.run(note.sql or "", stop))
     if said.text:
         with notes.transaction(dry_run=dry_run):
-            change = _amend_in_words(past, _correction(past, said.text, said.topic), notes, database, adds=said.adds)
+            change = _amend_in_words(past, said.draft or _correction(past, said, notes), notes, database)
         return Amendment(change, again)
     return Amendment(Change(None) if dry_run else teaching.reject(notes, past, ""), past.standalone)
 
 
-def _correction(past: Turn, text: str, topic: str | None) -> Correction:
+def _correction(past: Turn, feedback: Feedback, notes: NoteRepository) -> Correction:
     """Without a topic, it is the sentence's subject. A remark that has none is kept beside the question."""
+    text, topic = feedback.text or "", feedback.topic
     said = read_correction(text) or read_correction(f"No, {text}")
     subject = topic or (said.topic if said else f"Answer to: {past.standalone.rstrip('?. ')}"[:200])
-    return Correction(said.kind if said and not topic else "rule", subject, said.text if said else text.strip())
+    read = Correction(said.kind if said and not topic else "rule", subject, said.text if said else text.strip())
+    return keeping_the_rest(read, corrected_by(read, notes), adds=feedback.adds)
 
 
-def _amend_in_words(past: Turn, said: Correction, notes: NoteRepository, database: Database, *, adds: bool) -> Change:
-    change = apply_correction(keeping_the_rest(said, corrected_by(said, notes), adds=adds), notes, database.schema())
+def _amend_in_words(past: Turn, said: Correction, notes: NoteRepository, database: Database) -> Change:
+    change = apply_correction(said, notes, database.schema())
     # The query itself may not name the rule, and must not be served again all the same.
     retired = teaching.reject(notes, past, "").note
     own = [Affected.of_note(retired, "Its answer was marked wrong.")] if retired and retired.kind == "query" else []

@@ -12,6 +12,7 @@ from recall.curation.corrections import apply_correction
 from recall.curation.feedback import Amendment, apply_feedback
 from recall.database.guarded import Database
 from recall.memory.repository import NoteRepository
+from recall.prompts.sql import check_in_words
 
 
 def propose_feedback(
@@ -27,6 +28,8 @@ def propose_feedback(
         said = "this query is right."
     elif feedback.sql:
         said = "the answer was wrong, and that this is the right query."
+    elif feedback.draft:
+        said = f'the answer from this query is wrong, and "{feedback.draft.topic}" should be: {_whole(feedback.draft)}'
     elif feedback.text:
         rule = f', and would {"add to" if feedback.adds else "replace"} "{feedback.topic}"' if feedback.topic else ""
         said = f"the answer from this query is wrong{rule}: {feedback.text}"
@@ -40,7 +43,7 @@ def propose_feedback(
 
 def propose_correction(correction: Correction, notes: NoteRepository) -> Change:
     payload = FeedbackPayload(about=correction.topic, correction=correction)
-    return _queue(_waiting(correction.topic, f"the rule should be: {correction.text}", payload, notes), notes)
+    return _queue(_waiting(correction.topic, f"the rule should be: {_whole(correction)}", payload, notes), notes)
 
 
 def accept(proposal: Note, notes: NoteRepository, database: Database) -> Change:
@@ -54,6 +57,11 @@ def accept(proposal: Note, notes: NoteRepository, database: Database) -> Change:
         change = apply_feedback(said.answer, said.feedback, notes, database, Cancellation()).change
     notes.store.delete([proposal.id])
     return change
+
+
+def _whole(correction: Correction) -> str:
+    """An editor must see the check too, since it will bind every query."""
+    return f"{correction.text} {check_in_words(correction.check)}".strip()
 
 
 def _waiting(topic: str, said: str, payload: FeedbackPayload, notes: NoteRepository) -> Note:

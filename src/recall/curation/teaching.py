@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from recall.core.changes import Change
 from recall.core.errors import RecallError
 from recall.core.intent import clean_question
-from recall.core.notes import BY_SCHEMA, OPEN, Note
+from recall.core.notes import BY_SCHEMA, OPEN, RULE_KINDS, Note
 from recall.core.payloads import QueryPayload
 from recall.core.queries import Cancellation
 from recall.core.turns import Turn
@@ -41,7 +41,7 @@ def keep_verified(notes: NoteRepository, note: Note) -> Note:
     """Teaching a question again replaces its query."""
     notes.caller.require("editor", "teach a query")
     with notes.store.transaction():
-        rules = notes.select(("rule", "metric", "preference"))
+        rules = notes.select(RULE_KINDS)
         named = (rule.id for rule in rules if is_named(rule, note.text) and not rule.owner)
         note = replace(
             note, source=note.source or notes.source or "", author=notes.caller.name, cites=(*note.cites, *named)
@@ -82,7 +82,7 @@ def approve(notes: NoteRepository, last: Turn, database: Database | None) -> Not
         note = Note(kind="query", topic=last.standalone, text=last.standalone, sql=last.sql)
         note = replace(note, depends_on=last.depends_on, payload=QueryPayload(dialect=last.dialect))
     cited = (each for each in notes.store.get(last.cites) if not each.owner)
-    rules = tuple(each.id for each in cited if each.kind in ("rule", "metric", "preference"))
+    rules = tuple(each.id for each in cited if each.kind in RULE_KINDS)
     return keep_verified(notes, replace(note, source=last.source, cites=rules))
 
 

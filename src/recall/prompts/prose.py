@@ -23,15 +23,17 @@ _LONGEST_ROW = 600
 
 
 def prose_prompt(question: str, results: Sequence[Result], findings: Sequence[Finding], *, simply: bool) -> Prompt:
-    lines = [f"Question: {question}", *(line for result in results for line in _rows(result))]
+    lines = [
+        f"Question: {question}",
+        *(line for each in results for line in (f"Query: {each.sql}", *render_rows(each))),
+    ]
     lines += ["Findings:", *(f"- {one_line(finding.text, _LONGEST_ROW)}" for finding in findings)] if findings else []
     return Prompt(_INSTRUCTIONS, (Message("user", "\n".join([*lines, *([_SIMPLY] if simply else [])])),))
 
 
-def _rows(result: Result) -> Iterator[str]:
+def render_rows(result: Result) -> Iterator[str]:
     rows = result.rows[:_MOST_ROWS]
     extent = f"The query returned {'more than ' if result.truncated else ''}{counted(len(result.rows), 'row')}"
-    yield f"Query: {result.sql}"
     yield f"{extent}. The first {len(rows)}:" if len(rows) < len(result.rows) or result.truncated else f"{extent}:"
     for row in (result.columns, *rows):
         yield one_line(json.dumps(jsonable(row), ensure_ascii=False), _LONGEST_ROW)

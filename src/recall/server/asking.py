@@ -12,11 +12,11 @@ from recall.core.events import answer_in
 from recall.core.jsonable import jsonable
 from recall.core.queries import Result
 from recall.core.schema import Schema
-from recall.core.turns import Feedback
+from recall.core.turns import Correction, Feedback
 from recall.curation.feedback import Amendment
 from recall.server import bodies
 from recall.server.context import Current
-from recall.server.replies import Diagram, reply
+from recall.server.replies import Diagram, Drafted, reply
 from recall.server.streaming import event_stream, while_connected
 
 router = APIRouter(tags=["Asking"])
@@ -25,8 +25,8 @@ _EVENTS = {"text/event-stream": {"schema": {"type": "object", "required": ["even
 
 @router.post("/agent/stream", response_class=Response, responses={200: {"content": _EVENTS}})
 async def stream(body: bodies.Question, workspace: Current) -> Response:
-    """Server-sent events: `status`, `plan_ready`, `reflection_retry`, `execution_complete`, `artifacts_ready` and
-    `memory_changed`, then `final_response` (the answer) or `error`, then `complete`."""
+    """Server-sent events: `status`, `tool_call`, `plan_ready`, `reflection_retry`, `execution_complete`,
+    `artifacts_ready` and `memory_changed`, then `final_response` or `error`, then `complete`."""
     return event_stream(workspace.conversations.stream(body.prompt, body.session_id, fresh=body.fresh))
 
 
@@ -64,6 +64,16 @@ async def feedback(body: bodies.Feedback, workspace: Current) -> Any:
     """`right` teaches the answer's query. `wrong` retires it, and takes a correction in words or in SQL. A reader's
     verdict waits in the review queue, as a note of kind `feedback`."""
     talk = workspace.conversations
-    said = Feedback(body.verdict == "right", body.sql, body.correction, body.topic, body.adds)
+    draft = Correction(**body.draft.model_dump()) if body.draft else None
+    said = Feedback(body.verdict == "right", body.sql, body.correction, body.topic, body.adds, draft)
     past = await asyncio.to_thread(talk.answer, body.answer_id, body.session_id)
     return jsonable(await talk.judge(past, said, dry_run=body.dry_run))
+
+
+@router.post("/feedback/draft", response_model=reply(Drafted))
+async def draft_feedback(body: bodies.DraftRequest, workspace: Current, request: Request) -> Any:
+    """A capable model drafts the change to a note that a correction calls for. Nothing is changed until the draft is
+    sent to `/feedback`. It is null without such a model."""
+    talk = workspace.conversations
+    past = await asyncio.to_thread(talk.answer, body.answer_id, None)
+    return jsonable(Drafted(await while_connected(request.receive, talk.draft(past, body.correction, body.topic))))

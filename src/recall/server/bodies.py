@@ -66,6 +66,20 @@ class Teaching(Body):
     sql: Sql
 
 
+class Draft(Body):
+    kind: Literal["rule", "preference"]
+    topic: Topic
+    text: Text
+    replaces: Annotated[str, Field(max_length=200, description="The id of the note that it changes")] = ""
+    check: dict[str, str] | None = None
+
+
+class DraftRequest(Body):
+    answer_id: Name
+    correction: Annotated[Text, Field(pattern=NOT_BLANK, description="What is true, in words")]
+    topic: Annotated[Name | None, Field(description="The rule that the correction is about")] = None
+
+
 class Feedback(Body):
     verdict: Literal["right", "wrong"]
     answer_id: Name | None = None
@@ -73,6 +87,7 @@ class Feedback(Body):
     correction: Annotated[Text | None, Field(pattern=NOT_BLANK, description="What is true, in words")] = None
     adds: Annotated[bool, Field(description="The correction is added to the rule, and does not replace it")] = False
     topic: Annotated[Name | None, Field(description="The rule that the correction is about")] = None
+    draft: Annotated[Draft | None, Field(description="What /feedback/draft made of the correction")] = None
     sql: Annotated[Sql | None, Field(description="The right query")] = None
     dry_run: bool = False
 
@@ -82,6 +97,8 @@ class Feedback(Body):
             raise ValueError("give answer_id or session_id")
         if self.sql and self.correction:
             raise ValueError("give correction or sql, not both")
+        if self.draft and not self.correction:
+            raise ValueError("give the correction that the draft was made of")
         if self.verdict == "right" and (self.dry_run or self.sql or self.correction):
             raise ValueError("a right answer takes no correction, and has no preview")
         return self

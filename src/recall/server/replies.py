@@ -13,12 +13,12 @@ from recall.app.model_setup import Download
 from recall.core.access import AuditEntry, Caller
 from recall.core.answers import Answer
 from recall.core.errors import ErrorCode
-from recall.core.events import PlanReady, ReflectionRetry, Status
+from recall.core.events import PlanReady, ReflectionRetry, Status, ToolCalled
 from recall.core.findings import FindingKind
 from recall.core.notes import Note
 from recall.core.queries import WarningCode
 from recall.core.schema import Column, Schema, Table, TableKind
-from recall.core.turns import Session
+from recall.core.turns import Correction, Session
 
 # What a reply has is promised for good, so it has no more than is needed.
 _LEFT_OUT = {
@@ -33,6 +33,7 @@ _PUBLISHED_AS = {
     "AnswerWarning": "Caution",
     "WebPage": "Source",
     "Status": "StatusEvent",
+    "ToolCalled": "ToolEvent",
     "PlanReady": "PlanEvent",
     "ReflectionRetry": "RetryEvent",
 }
@@ -77,7 +78,7 @@ class Notes:
 @dataclass
 class Exchange:
     prompt: str
-    steps: list[Status | PlanReady | ReflectionRetry]
+    steps: list[Status | ToolCalled | PlanReady | ReflectionRetry]
     answer: Answer | None
     error: Problem | None
     retired: bool
@@ -99,6 +100,11 @@ class Sessions:
 class Diagram:
     mermaid: str
     text: str
+
+
+@dataclass
+class Drafted:
+    draft: Correction | None
 
 
 @dataclass

@@ -1,10 +1,12 @@
 """What a query reads, for the memory to index and count."""
 
+import re
 from dataclasses import dataclass
 
 from sqlglot import exp
 
 from recall.core.errors import RecallError
+from recall.core.notes import sql_key
 from recall.core.schema import Dependency, Schema
 from recall.sql.names import known_table_uses, resolve_column
 from recall.sql.parse import parse
@@ -47,3 +49,23 @@ def query_facts(sql: str, schema: Schema) -> QueryFacts:
         names=tuple(identifier.name for identifier in statement.find_all(exp.Identifier)),
         aliases=tuple(alias.alias for alias in statement.find_all(exp.Alias, exp.CTE)),
     )
+
+
+def query_shape(sql: str) -> str:
+    """What is left of a query without its layout and its values."""
+    return re.sub(r"(?:'[^']*' ?)+|\b\d+\b", "?", sql_key(sql))
+
+
+def follows_keys(sql: str, schema: Schema) -> bool:
+    """Whether it has no subquery and no window, and joins its tables by their foreign keys alone."""
+    statement, facts = parse(sql, schema.sql_dialect), query_facts(sql, schema)
+    keys = {
+        " = ".join(sorted([f"{table.sql_name}.{own.sql_name}", f"{target.sql_name}.{theirs.sql_name}"]))
+        for table in filter(None, map(schema.table, facts.tables))
+        for key in table.foreign_keys
+        if (target := schema.table(key.table))
+        for names in zip(key.columns, key.references, strict=False)
+        if (own := table.column(names[0])) and (theirs := target.column(names[1]))
+    }
+    is_plain = len(list(statement.find_all(exp.Select, exp.Window))) == 1 and bool(facts.tables)
+    return is_plain and keys.issuperset(facts.joins) and len(facts.joins) >= len(list(statement.find_all(exp.Join)))

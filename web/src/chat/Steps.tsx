@@ -1,6 +1,6 @@
 import { Check, ChevronRight, Circle, X } from "lucide-react";
 import type { ReactNode } from "react";
-import type { StatusEvent } from "../api/types";
+import type { Schemas, StatusEvent } from "../api/types";
 import { Badge, Spinner } from "../ui/controls";
 import { RowsTable } from "../ui/RowsTable";
 import { Sql } from "../ui/Sql";
@@ -26,6 +26,13 @@ const NAMES: Record<Phase, string> = {
   execute_query: "Run the query",
   format_insight: "Check the answer",
 };
+
+const LOOKS: Record<string, string> = {
+  describe_tables: "Looking at",
+  find_values: "Searching for",
+  run_query: "Trying",
+};
+const looking = ({ tool, input }: Schemas["ToolEvent"]) => `${LOOKS[tool] ?? tool} ${input}`;
 
 const timed = (seconds: number) =>
   seconds < 1 ? `${Math.max(1, Math.round(seconds * 1000))} ms` : `${seconds.toFixed(1)} s`;
@@ -61,6 +68,8 @@ export function Steps({ turn }: { turn: Turn }) {
 
 function StepRow({ phase, events, turn }: { phase: Phase; events: StatusEvent[]; turn: Turn }) {
   const last = events.at(-1);
+  const latest = turn.steps.at(-1);
+  const doing = phase === "generate_sql" && latest?.type === "tool_call" ? looking(latest) : last?.message;
   const mark =
     last?.state === "finished" ? (
       <Check size={16} aria-label="Done" className="text-good" />
@@ -77,7 +86,7 @@ function StepRow({ phase, events, turn }: { phase: Phase; events: StatusEvent[];
         <summary className="flex items-center gap-2.5 px-3 py-2 -outline-offset-2 hover:bg-panel *:shrink-0">
           {mark}
           <span className="font-medium sm:w-36">{NAMES[phase]}</span>
-          <span className="min-w-0 flex-1 shrink! truncate text-quiet">{last?.message}</span>
+          <span className="min-w-0 flex-1 shrink! truncate text-quiet">{doing}</span>
           <span className="text-quiet tabular-nums">{total(events) > 0 && timed(total(events))}</span>
         </summary>
         <div className="flex flex-col gap-2 border-t bg-panel px-4 py-3 wrap-anywhere">
@@ -138,6 +147,10 @@ function detail(phase: Phase, data: Data, turn: Turn): ReactNode {
         attempts.map((step, index) =>
           step.type === "plan_ready" ? (
             <Sql key={index} sql={step.sql} />
+          ) : step.type === "tool_call" ? (
+            <p key={index} className="whitespace-pre-wrap text-quiet">
+              {looking(step)}
+            </p>
           ) : (
             <p key={index} className="text-warn">
               Repair {step.retry}: {step.error}

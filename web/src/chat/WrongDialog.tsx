@@ -18,7 +18,24 @@ type Props = {
   onApplied: (askAgain?: string) => void;
 };
 
+type Preview = { of: string; body?: object; amendment?: Amendment; problem?: Problem };
+
 const PAUSE = 500;
+
+const dryRun = (body: object) => api.post<Amendment>("/feedback", { ...body, dry_run: true });
+
+/** The body that is previewed is the one that is applied, since a model may draft differently each time. */
+async function previewOf(request: string, mayDraft: boolean): Promise<Preview> {
+  const body = JSON.parse(request);
+  const { answer_id, correction, topic } = body;
+  const plain = { of: request, body, amendment: await dryRun(body) };
+  // This runs at each pause in the typing, so the model is asked only about words that name no rule.
+  if (!mayDraft || !correction || plain.amendment.change.replaced) return plain;
+  const { draft } = await api
+    .post<Schemas["Drafted"]>("/feedback/draft", { answer_id, correction, topic })
+    .catch(() => ({ draft: null }));
+  return draft ? { of: request, body: { ...body, draft }, amendment: await dryRun({ ...body, draft }) } : plain;
+}
 
 /** Takes a correction, and previews all that it changes while the person types. */
 export function WrongDialog({ answer, sql: edited, hasModel, onClose, onApplied }: Props) {
@@ -27,7 +44,7 @@ export function WrongDialog({ answer, sql: edited, hasModel, onClose, onApplied 
   const [topic, setTopic] = useState("");
   const [adds, setAdds] = useState(false);
   const [sql, setSql] = useState(edited ?? answer.sql ?? "");
-  const [preview, setPreview] = useState<{ of: string; amendment?: Amendment; problem?: Problem }>();
+  const [preview, setPreview] = useState<Preview>();
   const { busy, problem, run } = useAction();
   const isReader = use(IsReader);
   const verdict = { verdict: "wrong", answer_id: answer.id } as const;
@@ -37,21 +54,20 @@ export function WrongDialog({ answer, sql: edited, hasModel, onClose, onApplied 
     : "";
   const rules = answer.notes_used.filter((note) => ["rule", "metric", "preference"].includes(note.kind));
 
+  const mayDraft = hasModel && !adds && rules.length > 0;
+
   useEffect(() => {
     if (!request) return;
     let isCurrent = true;
     const timer = setTimeout(async () => {
-      const outcome = await api.post<Amendment>("/feedback", { ...JSON.parse(request), dry_run: true }).then(
-        (amendment) => ({ amendment }),
-        (error) => ({ problem: problemOf(error) }),
-      );
-      if (isCurrent) setPreview({ of: request, ...outcome });
+      const outcome = await previewOf(request, mayDraft).catch((error) => ({ of: request, problem: problemOf(error) }));
+      if (isCurrent) setPreview(outcome);
     }, PAUSE);
     return () => {
       isCurrent = false;
       clearTimeout(timer);
     };
-  }, [request]);
+  }, [request, mayDraft]);
 
   const shown = request ? preview : undefined;
   const isPreviewed = shown?.of === request && shown.amendment !== undefined;
@@ -62,7 +78,7 @@ export function WrongDialog({ answer, sql: edited, hasModel, onClose, onApplied 
         onSubmit={(event) => {
           event.preventDefault();
           if (isPreviewed)
-            void run(async () => onApplied((await api.post<Amendment>("/feedback", JSON.parse(request))).question));
+            void run(async () => onApplied((await api.post<Amendment>("/feedback", shown.body)).question));
         }}
       >
         <Switch
@@ -119,7 +135,12 @@ export function WrongDialog({ answer, sql: edited, hasModel, onClose, onApplied 
               />
             </div>
           )}
-          {shown?.amendment && !isReader && <ChangePreview change={shown.amendment.change} />}
+          {shown?.amendment &&
+            (isReader ? (
+              <p className="text-sm text-quiet">{shown.amendment.change.note?.text}</p>
+            ) : (
+              <ChangePreview change={shown.amendment.change} />
+            ))}
           <Failure problem={problem ?? shown?.problem} />
         </div>
         <div className="sticky -bottom-5 -m-5 mt-0 flex flex-wrap justify-end gap-2 border-t bg-page px-5 py-3">

@@ -52,6 +52,7 @@ export function fromHistory({ prompt, steps, answer, error, retired }: Exchange)
 export function advance(turn: Turn, event: StreamEvent): Turn {
   switch (event.type) {
     case "status":
+    case "tool_call":
     case "plan_ready":
     case "reflection_retry":
       return { ...turn, steps: [...turn.steps, event] };

@@ -56,6 +56,11 @@ export function ChangePreview({ change }: { change: Change }) {
             {change.replaced ? "Corrects" : "Remembers"} “{change.note.topic}”
           </p>
           <Difference before={change.replaced} after={change.note} />
+          {change.note.check && (
+            <p className="mt-1 text-quiet wrap-anywhere">
+              Enforced: <code>{JSON.stringify(change.note.check)}</code>
+            </p>
+          )}
         </div>
       )}
       <div className="flex flex-col gap-1.5 border-t pt-3">

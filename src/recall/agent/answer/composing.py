@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from recall.agent.answer.artifacts import Artifacts, make_artifacts
-from recall.agent.answer.confidence import Confidence, assess
+from recall.agent.answer.confidence import Confidence, assess, other_readings
+from recall.agent.answer.without_query import answer_without_query
 from recall.agent.deps import Deps
+from recall.agent.intent.offers import notes_behind, with_offer
 from recall.agent.retrieval.citations import cited_notes
 from recall.agent.retrieval.values import named_values
 from recall.agent.runner import Done, Missed, Outcome
@@ -17,11 +19,13 @@ from recall.core.answers import Answer, Origin, confidence_band
 from recall.core.errors import RecallError
 from recall.core.events import ArtifactsReady
 from recall.core.findings import Verification
+from recall.core.grounding import Grounding
 from recall.core.intent import Intent
 from recall.core.notes import Note
 from recall.core.queries import AnswerWarning
 from recall.core.threads import cancellable
 from recall.core.turns import Correction
+from recall.core.words import fold
 from recall.insight.summary import summarize, summarize_simply
 from recall.insight.verify import untraced
 from recall.memory.search import current_version
@@ -60,7 +64,7 @@ async def format_insight(intent: Intent, outcomes: Sequence[Outcome], writers: W
     cited = await asyncio.to_thread(lambda: {note.id: note for each in done for note in _notes_used(each, deps)})
     prose, doubts = await _prose(intent, done, made, writers)
     of_rows = dict.fromkeys(warning for each in done for warning in each.result.warnings)
-    warnings = [*of_rows, *doubts, *writers.web.warnings]
+    warnings = [*of_rows, *doubts, *other_readings(done), *writers.web.warnings]
     weakest = min((each for _, each in assessed), key=lambda each: each.score, default=Confidence(1, [], True))
     gaps = zip(made.verification.missing, made.verification.reasons, strict=True)
     lines = [
@@ -86,16 +90,18 @@ async def format_insight(intent: Intent, outcomes: Sequence[Outcome], writers: W
         confidence_reasons=weakest.reasons + ["Part of what was asked for is missing."] * (not made.verification.ok),
         warnings=warnings,
         notes_used=list(cited.values()),
-        usage=writers.meter.usage,
     )
     return Conclusion(answer, intent, assessed)
 
 
-def unanswered(intent: Intent, missed: Missed, writers: Writers) -> Answer:
-    """Raises the error that it was missed for, if it was an error."""
-    if isinstance(cause := missed.cause, RecallError):
+def without_rows(grounding: Grounding, outcomes: Sequence[Outcome], writers: Writers) -> Conclusion:
+    """Raises the error that the first query was missed for, if it was an error."""
+    intent, cause = grounding.intent, next(each.cause for each in outcomes if isinstance(each, Missed))
+    if isinstance(cause, RecallError):
         raise cause
-    return Answer(
+    if cause.intent and (answer := answer_without_query(grounding, writers.deps)):
+        return Conclusion(answer, intent)
+    answer = Answer(
         question=intent.question,
         status=cause.status,
         text=cause.text,
@@ -103,14 +109,16 @@ def unanswered(intent: Intent, missed: Missed, writers: Writers) -> Answer:
         suggestions=list(cause.suggestions),
         verification=Verification([], ["answer"], [cause.text]),
         warnings=writers.web.warnings,
-        usage=writers.meter.usage,
     )
+    # With no model to read it, a message that is no question may be a correction of the answer before.
+    may_correct = cause.status == "needs_model" and not fold(intent.question).endswith("?")
+    return Conclusion(with_offer(answer, notes_behind(intent.chat, writers.deps)) if may_correct else answer, intent)
 
 
 def _notes_used(done: Done, deps: Deps) -> list[Note]:
     plan, grounding = done.plan, done.grounding
     if plan.origin == "model":
-        return cited_notes(grounding, plan.sql)
+        return cited_notes(grounding, plan.sql, plan.relied_on)
     if plan.match is None:  # Code read no note. It built on the answer before, if on anything.
         return deps.store.get(grounding.intent.follows.cites) if grounding.intent.follows else []
     stored = plan.match.note
@@ -141,6 +149,7 @@ async def _prose(
     if not (is_wanted and writer and writer.writes_prose and may_see_rows):
         return None, []
     question = intent.standalone if intent.follows else intent.question
+    question += f" (their words: {intent.typed})" if intent.follows and intent.typed and not intent.is_repeat else ""
     try:
         prompt = prose_prompt(question, results, made.findings, simply=simply)
         text = whole_text(await writers.meter.ask(writer.model, prompt))

@@ -1,23 +1,26 @@
-"""How far an answer can be trusted, worked out from what was checked. The model has no say in it."""
+"""How far an answer can be trusted, worked out from the evidence for it and the doubts about it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
+from recall.agent.answer.evidence import evidence_for
 from recall.agent.deps import Deps
 from recall.agent.runner import Done
 from recall.agent.writers.attempts import FailedAttempt, absent_subjects
 from recall.core.errors import LintCode
 from recall.core.grounding import Grounding
-from recall.core.queries import Result
+from recall.core.queries import AnswerWarning, Result
 from recall.core.words import fold
 from recall.prompts.replies import is_write
+from recall.prompts.schema import one_line
 from recall.sql.facts import query_facts
 
 Doubt = tuple[float, str]
 """What it takes off the score, and why."""
 
 _MISLEADING = ("rule_violated", *get_args(LintCode))
+_MOST_UNVERIFIED = 0.9
 _FOUND_NOTHING: Doubt = (0.2, "It found nothing, which often means that a filter is wrong.")
 
 
@@ -38,8 +41,18 @@ def assess(done: Done, deps: Deps) -> Confidence:
         doubts += [(0.25, f'It rests on "{n.topic}", which a newer note disputes.') for n in behind if n.disputed_by]
     elif plan.origin == "model":
         doubts += _query_doubts(grounding, result.sql, failures, deps)
-    score = plan.confidence - sum(weight for weight, _ in doubts)
-    return Confidence(round(max(score, 0.05), 2), [*plan.reasons, *(reason for _, reason in doubts)], not doubts)
+        doubts += [(0.1, each.message) for each in other_readings([done])[:1]]
+    evidence = evidence_for(done, is_doubted=bool(doubts)) if plan.origin == "model" else []
+    score = plan.confidence + sum(weight for weight, _ in evidence) - sum(weight for weight, _ in doubts)
+    score = min(score, _MOST_UNVERIFIED) if evidence else score
+    reasons = [*plan.reasons, *(reason for _, reason in (*evidence, *doubts))]
+    return Confidence(round(max(score, 0.05), 2), reasons, not doubts)
+
+
+def other_readings(done: Sequence[Done]) -> list[AnswerWarning]:
+    readings = (rival.reading for each in done for rival, agrees in each.rivals if rival.reading and not agrees)
+    said = (f'The question has another answer if it means "{one_line(reading, 200)}".' for reading in readings)
+    return [AnswerWarning("other_reading", message) for message in said]
 
 
 def _result_doubts(result: Result) -> list[Doubt]:

@@ -12,7 +12,8 @@ _FOLLOW_UP = re.compile(
     r"|^(?:\S+ ){0,3}(?:of|are|were|do|did|does|for|among|show|list|sort|group|split|break|compare) "
     r"(?:those|these|them|they|it|he|she|her|his|their)\b"
     r"|\b(?:the same|instead)\W*$|^(?:\S+ ){0,3}(?:break|split|show|sort|group|compare|is|was|did|does|about) that\b"
-    r"|^\S+(?: \S+)? only\W*$|^(?:remove|drop|add|change|switch|leave out|filter)\b|^why\b(?: \S+){0,2}$",
+    r"|^\S+(?: \S+)? only\W*$|^(?:remove|drop|add|change|switch|leave out|filter)\b(?! (?:in|of)\b)"
+    r"|^why\b(?: \S+){0,2}$",
     re.IGNORECASE,
 )
 _EXPLAIN = re.compile(

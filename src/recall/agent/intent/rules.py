@@ -2,15 +2,17 @@
 
 import re
 from dataclasses import replace
+from typing import Literal
 
 from recall.agent.intent.follow_ups import asks_to_explain, is_follow_up, standalone_question
+from recall.agent.intent.offers import picked
 from recall.agent.intent.parts import beside_the_diagram, picked_rows, read_parts
 from recall.core.intent import MAX_QUESTION_LENGTH, Chat, Intent, clean_question
 from recall.core.parts import merged, questions_of
 from recall.core.schema import Schema, Table
-from recall.core.turns import Turn
+from recall.core.turns import Correction, Turn
 from recall.core.words import name_words, terms
-from recall.curation.statements import read_correction
+from recall.curation.statements import keeping_the_rest, read_correction
 
 _YES = re.compile(
     r"(?:(?:y|yes|yep|yeah|sure|ok|okay|correct|right|confirm|please|thanks|thank you|do it|go ahead"
@@ -59,10 +61,15 @@ class RulesReader:
         )
         if last and last.proposal and (_is_yes(message) or _NO.fullmatch(message)):
             return replace(intent, route="consent" if _is_yes(message) else "refusal", correction=last.proposal)
+        if last and (note := picked(message, chat.offered)):
+            said = last.proposal.text if last.proposal else last.question
+            kind: Literal["rule", "preference"] = "preference" if note.kind == "preference" else "rule"
+            correction = keeping_the_rest(Correction(kind, note.topic, said, note.id), note)
+            return replace(intent, route="correction", correction=correction)
         if _CHAT.fullmatch(message):
             return replace(intent, route="chat")
-        if correction := read_correction(message):
-            return replace(intent, route="correction", correction=correction)
+        if stated := read_correction(message):
+            return replace(intent, route="correction", correction=stated)
         if (tables := _tables_asked_about(intent.standalone, schema)) is not None or not parts:
             return replace(intent, route="schema", tables=tables or ())
         if last and last.origin == "clarify" and not _NEW_QUESTION.match(message):

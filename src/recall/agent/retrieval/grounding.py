@@ -13,7 +13,7 @@ from recall.core.intent import Intent
 from recall.memory.subjects import is_named
 from recall.sql.facts import query_facts
 
-_MOST_PROFILED = 40
+_BEST_TABLES, _MOST_PROFILED = 10, 40
 _MOST_VALUES = 8
 _ON_TOPIC_COSINE = 0.2
 
@@ -32,7 +32,7 @@ def introspect_schema(intent: Intent, searches: Sequence[SearchResult], deps: De
     required = {table for note in definitions for table in note.tables}
     required |= {*query_facts(intent.follows.sql, schema).tables} if intent.follows else set()
     choice = choose_tables(evidence, values, priors, required)
-    tables = budget.tables(choice, schema, deps.max_tables)
+    tables = budget.tables(choice, schema, deps.max_tables or _BEST_TABLES)
     names = [table.sql_name for table in tables]
 
     is_on_topic = (

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Sequence
 
+from recall.agent.deps import Deps
 from recall.agent.retrieval.budget import Budget
 from recall.agent.retrieval.search import SearchResult
-from recall.core.notes import Hit, Note
-from recall.core.schema import Schema
+from recall.core.notes import Hit, Kind, Note
+from recall.core.schema import Schema, Table
+from recall.core.words import terms
 from recall.memory.dependencies import drift
 from recall.memory.subjects import is_named
 from recall.prompts.sql import render_note
@@ -56,3 +58,21 @@ def _applies(note: Note, schema: Schema, tables: Collection[str]) -> bool:
     names = (*note.tables, (note.scope or "").removeprefix("table:"))
     about = {table.sql_name for table in map(schema.table, names) if table}
     return bool(about.intersection(tables)) if about else note.kind != "table"
+
+
+def notes_about(
+    tables: Sequence[Table], deps: Deps, seen: Collection[str], room: int, *, only_rules: bool = False
+) -> list[Note]:
+    """Those that are tied to one of the tables or that name one, and are not among `seen`. Rules first."""
+    schema, chosen = deps.database.schema(), []
+    names, said = {table.sql_name for table in tables}, [own for table in tables if (own := terms(table.name))]
+    kinds: tuple[Kind, ...] = ("rule", "quirk", "metric") if only_rules else ("rule", "quirk", "metric", "table")
+    written = deps.notes.select(kinds) if tables and room > 0 else []
+    for note in sorted(written, key=lambda note: (not note.check, kinds.index(note.kind))):
+        if note.id in seen or note.disputed_by or (only_rules and note.kind == "metric" and not note.check):
+            continue
+        is_about = note.tables & names if note.tables else not note.scope and any(own <= note.terms for own in said)
+        if is_about and not drift(note, schema) and (size := len(render_note(note))) <= room:
+            chosen.append(note)
+            room -= size
+    return chosen

@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-from recall.core.errors import LintCode, MaskedFilterError, RecallError, UnknownNameError
+from recall.core.errors import (
+    QUOTE_NO_DATA,
+    LintCode,
+    MaskedFilterError,
+    RecallError,
+    UnknownNameError,
+    sendable_message,
+)
 from recall.core.grounding import Grounding
 from recall.core.schema import Schema, Table
 from recall.core.words import terms
@@ -16,12 +23,7 @@ from recall.sql.lints.run import fixed
 
 MAX_REPAIRS = 3
 
-# Errors with these codes speak only of the query's own text. The others may quote a stored value.
-_QUOTE_NO_DATA = frozenset(
-    {"refused", "too_expensive", "timeout", "unknown_table", "unknown_column", "ambiguous_column", "unknown_function"}
-    | {"syntax_error", "permission_denied", "model_cut_off", "model_empty", "rule_violated"}
-)
-_REPAIRABLE = _QUOTE_NO_DATA | {"type_mismatch", "query_failed"}
+_REPAIRABLE = QUOTE_NO_DATA - {"bad_note"} | {"type_mismatch", "query_failed"}
 
 _ADVICE = {
     "too_expensive": "Give every join a condition, and filter or aggregate early.",
@@ -57,8 +59,7 @@ class FailedAttempt:
         if error.code in get_args(LintCode):
             said = one_line(error.message, 800) if send_values else ""
             return Rejection(self.sql, " ".join(f"That ran, but misleads ({error.code}). {said} {error.hint}".split()))
-        may_be_sent = send_values or error.code in _QUOTE_NO_DATA
-        said = error.message if may_be_sent else "The database rejected a value or a type."
+        said = sendable_message(error, send_values)
         if isinstance(error, UnknownNameError) and error.code == "unknown_column":
             advice = _where_columns_are(error.name, self.sql, grounding)
         elif error.code == "unknown_table":

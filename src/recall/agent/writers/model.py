@@ -1,27 +1,29 @@
-"""Asks a capable model for the queries, and for their repair."""
+"""What the writers that ask a model have in common: repairs, giving up, and wording a follow-up in full."""
 
 import asyncio
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 from recall.agent.deps import Deps
 from recall.agent.intent.follow_ups import standalone_question
 from recall.agent.retrieval.budget import Budget
 from recall.agent.retrieval.examples import with_closest_examples
 from recall.agent.retrieval.web import WebSearch
+from recall.agent.trace import Trace
 from recall.agent.usage import UsageMeter
 from recall.agent.writers.attempts import MAX_REPAIRS, FailedAttempt, absent_subjects
-from recall.agent.writers.plans import NoPlan, Plan, Task, Tasks, Written
-from recall.core.chat import Prompt
+from recall.agent.writers.plans import NoPlan, Plan, Written
+from recall.core.answers import AnswerStatus
 from recall.core.errors import RecallError
 from recall.core.grounding import Grounding
 from recall.core.notes import sql_key
 from recall.core.ports import Model
 from recall.core.words import counted, words
-from recall.prompts.replies import read_draft
+from recall.prompts.replies import Block, Draft
 from recall.prompts.schema import one_line
-from recall.prompts.sql import Rejection, sql_prompt
 from recall.sql.lints.base import Lint
 from recall.sql.literals import outline
 
@@ -33,37 +35,36 @@ _UNEXPLAINED = {
 _LONGEST_REASON = 600
 
 
-@dataclass(frozen=True)
-class ModelWriter:
+@dataclass
+class ModelWriter(ABC):
+    """For one request."""
+
     model: Model
     deps: Deps
     meter: UsageMeter
     web: WebSearch
+    trace: Trace
 
-    budget = Budget()
-    writes_prose = True
-    confidence = 0.75
-    caveat = "A model wrote the query, and no person has verified it."
+    budget: ClassVar[Budget] = Budget()
+    writes_prose: ClassVar[bool]
+    confidence: ClassVar[float]
+    caveat: ClassVar[str]
 
-    async def write(self, grounding: Grounding, failures: Sequence[FailedAttempt]) -> Written:
+    @abstractmethod
+    async def write(self, grounding: Grounding, failures: Sequence[FailedAttempt]) -> Written: ...
+
+    async def with_examples_and_pages(self, grounding: Grounding) -> Grounding:
         grounding = await asyncio.to_thread(with_closest_examples, grounding, self.deps, self.budget)
-        grounding = replace(grounding, pages=await self.web.pages_for(grounding))
-        rejections = [failure.rejection(grounding, send_values=self.deps.send_rows) for failure in failures]
-        reply = await self.meter.ask(self.model, self.prompt(grounding, rejections))
-        draft = read_draft(reply, expects_several=len(grounding.intent.parts) > 1)
-        if draft.kind != "sql":
-            reason = one_line(draft.text, _LONGEST_REASON) or _UNEXPLAINED[draft.kind]
-            return NoPlan(draft.kind, reason, self.model.name)
-        # Asked to repair one query of its plan, a model may send the whole plan again.
-        own = dict(draft.blocks).get(grounding.task, draft.text)
-        plan = replace(self.plan(own, failures), examples=grounding.examples)
-        if draft.blocks and not grounding.task:
-            return Tasks([Task(title, replace(plan, sql=sql)) for title, sql in draft.blocks])
-        question = (draft.question or _borrowing(plan.sql, grounding)) if grounding.intent.chat.answered else ""
-        return replace(plan, question=question)
+        return replace(grounding, pages=await self.web.pages_for(grounding))
 
-    def prompt(self, grounding: Grounding, rejections: Sequence[Rejection]) -> Prompt:
-        return sql_prompt(grounding, rejections, send_values=self.deps.send_rows)
+    def declined(self, draft: Draft) -> NoPlan:
+        status: AnswerStatus = "unanswerable" if draft.kind == "unanswerable" else "clarify"
+        reason = one_line(draft.text, _LONGEST_REASON) if draft.kind == status else ""
+        return NoPlan(status, reason or _UNEXPLAINED[status], self.model.name)
+
+    def in_full(self, block: Block, grounding: Grounding) -> str:
+        """The question with what it takes from earlier ones, or nothing."""
+        return (block.question or _borrowing(block.sql, grounding)) if grounding.intent.chat.answered else ""
 
     def plan(self, sql: str, failures: Sequence[FailedAttempt]) -> Plan:
         repaired = f"It ran after {counted(len(failures), 'repair')}."

@@ -5,10 +5,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from recall.agent.deps import Deps
+from recall.agent.intent.model import ModelReader
+from recall.agent.intent.rules import RulesReader
 from recall.agent.retrieval.budget import Budget
 from recall.agent.retrieval.web import WebSearch
+from recall.agent.trace import Trace
 from recall.agent.usage import UsageMeter
 from recall.agent.writers.attempts import FailedAttempt
+from recall.agent.writers.capable_model.writer import CapableModelWriter
 from recall.agent.writers.from_schema import from_schema
 from recall.agent.writers.model import ModelWriter
 from recall.agent.writers.plans import NoPlan, Plan, Task, Tasks, Written
@@ -16,6 +20,7 @@ from recall.agent.writers.small_model.writer import SmallModelWriter
 from recall.agent.writers.stored import VerifiedWriter, cached
 from recall.core.answers import Origin
 from recall.core.grounding import Grounding
+from recall.core.ports import IntentReader, Model
 from recall.core.queries import Cancellation
 from recall.core.threads import cancellable
 
@@ -50,16 +55,20 @@ class Writers:
         return await self.model.write(grounding, failures)
 
 
-def choose_writers(deps: Deps, meter: UsageMeter, *, fresh: bool = False) -> Writers:
+def choose_reader(model: Model | None) -> IntentReader:
+    return RulesReader() if model is None or model.small else ModelReader()
+
+
+def choose_writers(deps: Deps, meter: UsageMeter, trace: Trace, *, fresh: bool = False) -> Writers:
     verified, web = VerifiedWriter(deps), WebSearch(deps.researcher)
     is_small = deps.model is None or deps.model.small
     stored: list[CodeWriter] = [verified, *[partial(cached, small_will_do=is_small)] * (deps.cache and not fresh)]
     model: ModelWriter | None = None
     rest: list[CodeWriter]
     if deps.model and not is_small:
-        rest, model = [partial(_split_if_stored, stored)], ModelWriter(deps.model, deps, meter, web)
+        rest, model = [partial(_split_if_stored, stored)], CapableModelWriter(deps.model, deps, meter, web, trace)
     elif deps.model:
-        rest, model = [_split, from_schema], SmallModelWriter(deps.model, deps, meter, web)
+        rest, model = [_split, from_schema], SmallModelWriter(deps.model, deps, meter, web, trace)
     else:
         rest = [_split, from_schema, _needs_model]
     return Writers(deps, [_repeated, *stored, *rest], model, verified, meter, web)

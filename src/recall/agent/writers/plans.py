@@ -5,9 +5,20 @@ from dataclasses import dataclass
 from typing import Any
 
 from recall.core.answers import AnswerStatus, Origin
+from recall.core.grounding import Grounding
+from recall.core.intent import Intent
 from recall.core.notes import Note
 from recall.core.parts import Part
 from recall.memory.reuse.matching import Match
+
+
+@dataclass(frozen=True)
+class Rival:
+    """Another query for the same question. That it gives the same rows, or other ones, is evidence."""
+
+    sql: str
+    reading: str = ""
+    """How it takes the question, if that differs."""
 
 
 @dataclass(frozen=True)
@@ -22,8 +33,13 @@ class Plan:
     match: Match | None = None
     question: str = ""
     """A follow-up in full, where the plan's writer knows better words for it."""
-    examples: Sequence[Note] | None = None
-    """The taught questions that its writer was shown."""
+    intent: Intent | None = None
+    """The whole request, if the model has said how it reads it."""
+    page: Grounding | None = None
+    """All that the model was shown."""
+    relied_on: Sequence[Note] | None = None
+    """The notes that the model says it followed. None if it did not say."""
+    rivals: Sequence[Rival] = ()
     analyses: Collection[str] = ()
     """Those that the query makes by itself, since it was taught for them."""
 
@@ -40,8 +56,12 @@ class NoPlan:
     text: str
     model: str | None = None
     suggestions: tuple[str, ...] = ()
+    intent: Intent | None = None
+    """What the message turned out to be, if it is no question about the data."""
 
     def report(self) -> tuple[str, Mapping[str, Any]]:
+        if self.intent:
+            return self.intent.report()
         return f"No query: {self.status.replace('_', ' ')}", {"status": self.status, "model": self.model}
 
 

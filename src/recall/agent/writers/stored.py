@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from recall.agent.deps import Deps
 from recall.agent.intent.parts import read_parts, shaping_words
-from recall.agent.retrieval.citations import cited_notes
+from recall.agent.retrieval.citations import notes_bearing_on
 from recall.agent.retrieval.templates import fit_to, templates_of
 from recall.agent.writers.plans import Plan
 from recall.core.grounding import Grounding
@@ -89,7 +89,7 @@ def _is_fresh(note: Note, grounding: Grounding, asked: frozenset[str], small_wil
         return False
     return not any(
         other.authority != "learned" and other.id not in note.cites and other.changed_at > note.created_at
-        for other in cited_notes(grounding, note.sql or "")
+        for other in notes_bearing_on(grounding, note.sql or "")
         if other.kind != "query"
     )
 

@@ -10,14 +10,13 @@ from recall.agent.writers.attempts import FailedAttempt
 from recall.agent.writers.model import REPAIR_COST, ModelWriter
 from recall.agent.writers.plans import NoPlan, Plan, Written
 from recall.agent.writers.small_model.prompt import short_prompt
-from recall.core.chat import Prompt
 from recall.core.grounding import Grounding
 from recall.core.queries import Cancellation
 from recall.core.schema import NamedValue, Schema, Table, TableProfile
 from recall.core.threads import cancellable
 from recall.core.words import terms
 from recall.database.probing import DatabaseProbe
-from recall.prompts.sql import Rejection
+from recall.prompts.replies import read_draft
 from recall.sql.autofix.run import autofix
 from recall.sql.lints.base import Lint
 
@@ -64,11 +63,13 @@ class SmallModelWriter(ModelWriter):
             return refusal
         if failures and failures[-1].fixed_sql:
             return self.plan(failures[-1].fixed_sql, failures)
-        plan = await super().write(grounding, failures)
-        return await cancellable(lambda stop: self._fixed(plan, grounding, stop)) if isinstance(plan, Plan) else plan
-
-    def prompt(self, grounding: Grounding, rejections: Sequence[Rejection]) -> Prompt:
-        return short_prompt(grounding, rejections, send_values=self.deps.send_rows)
+        page = await self.with_examples_and_pages(grounding)
+        rejections = [failure.rejection(page, send_values=self.deps.send_rows) for failure in failures]
+        reply = await self.meter.ask(self.model, short_prompt(page, rejections, send_values=self.deps.send_rows))
+        if (draft := read_draft(reply)).kind != "sql":
+            return self.declined(draft)
+        plan = replace(self.plan(draft.text, failures), page=page, question=self.in_full(draft.blocks[-1], page))
+        return await cancellable(lambda stop: self._fixed(plan, grounding, stop))
 
     def plan(self, sql: str, failures: Sequence[FailedAttempt]) -> Plan:
         return replace(super().plan(sql, failures), by_small_model=True)

@@ -1,0 +1,182 @@
+"""Asks a capable model what a message asks for, and for the queries."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from recall.agent.intent.model import as_read, as_schema_question
+from recall.agent.retrieval.first_page import first_page, names_at_first, names_that_fit
+from recall.agent.tools.toolbox import DESCRIBE_TABLES, Toolbox
+from recall.agent.writers.attempts import FailedAttempt
+from recall.agent.writers.capable_model.dialogue import Dialogue, Looks
+from recall.agent.writers.model import ModelWriter
+from recall.agent.writers.plans import NoPlan, Plan, Rival, Task, Tasks, Written
+from recall.core.chat import Message, ToolCall
+from recall.core.errors import RecallError, sendable_message
+from recall.core.grounding import Grounding
+from recall.core.intent import Intent
+from recall.core.threads import cancellable
+from recall.core.turns import Correction
+from recall.core.words import terms
+from recall.curation.drafts import checked_draft
+from recall.prompts.replies import Block, Draft, read_draft
+from recall.prompts.request import further_rules, other_tables, request_prompt
+from recall.prompts.sql import retry_message
+from recall.sql.facts import query_facts
+
+_MOST_REMINDERS = 4
+
+
+@dataclass
+class _Request:
+    """What is kept from one write to the next."""
+
+    dialogues: dict[str, Dialogue]
+    """By the title of the query. Each branches off the untitled one, which wrote them all."""
+    unseen_names: bool
+    intent: Intent | None = None
+    blocks: dict[str, Block] = field(default_factory=dict)
+
+
+@dataclass
+class CapableModelWriter(ModelWriter):
+    _requests: dict[str, _Request] = field(default_factory=dict, init=False)
+
+    writes_prose = True
+    confidence = 0.7
+    caveat = "A model wrote the query, and no person has verified it."
+
+    async def write(self, grounding: Grounding, failures: Sequence[FailedAttempt]) -> Written:
+        guess = grounding.intent.guess
+        try:
+            request, draft = await self._ask(grounding, failures)
+            written = await self._understood(request, draft, grounding, failures)
+        except RecallError as error:
+            if not guess or error.code in ("cancelled", "bad_note"):
+                raise
+            return _correcting(grounding.intent, guess)  # A correction must not wait for a model that is down.
+        if guess and not request.intent and _says_nothing_against(guess, draft, grounding):
+            return _correcting(grounding.intent, guess)
+        return written
+
+    async def _ask(self, grounding: Grounding, failures: Sequence[FailedAttempt]) -> tuple[_Request, Draft]:
+        if (request := self._requests.get(grounding.intent.question)) and failures:
+            dialogue = request.dialogues.setdefault(grounding.task, replace(request.dialogues[""]))
+            rejection = failures[-1].rejection(grounding, send_values=self.deps.send_rows)
+            dialogue.add(retry_message(grounding, rejection))
+            dialogue.prompt = replace(dialogue.prompt, vary=True)
+            return request, await self._settled(request, dialogue, grounding)
+        grounding = await self.with_examples_and_pages(grounding)
+        request = await asyncio.to_thread(self._open, grounding, failures, whole=not self.deps.max_tables)
+        try:
+            return request, await self._settled(request, request.dialogues[""], grounding)
+        except RecallError as error:
+            if error.code != "model_context" or self.deps.max_tables:
+                raise
+        # This model's context is too small for the whole schema.
+        request = await asyncio.to_thread(self._open, grounding, failures, whole=False)
+        return request, await self._settled(request, request.dialogues[""], grounding)
+
+    def _open(self, grounding: Grounding, failures: Sequence[FailedAttempt], *, whole: bool) -> _Request:
+        page, send_values = first_page(grounding, self.deps, whole=whole), self.deps.send_rows
+        rejections = [failure.rejection(page, send_values=send_values) for failure in failures]
+        names = names_at_first(page, self.deps)
+        prompt = request_prompt(page, names, rejections, send_values=send_values)
+        dialogue = Dialogue(self.model, Looks(Toolbox(self.deps, page), self.meter, self.trace), prompt)
+        request = _Request({"": dialogue}, unseen_names=len(page.tables) + len(names) < len(page.schema.tables))
+        self._requests[grounding.intent.question] = request
+        return request
+
+    async def _settled(self, request: _Request, dialogue: Dialogue, grounding: Grounding) -> Draft:
+        """The model's reply, once it has been told whatever it should have known before giving it."""
+        several = len(grounding.intent.parts) > 1
+        draft = read_draft(await dialogue.reply(), expects_several=several)
+        for _ in range(_MOST_REMINDERS):
+            if not (reminder := await self._reminder(request, dialogue.looks, draft)):
+                break
+            dialogue.add(Message("user", reminder))
+            draft = read_draft(await dialogue.reply(), expects_several=several)
+        return draft
+
+    async def _reminder(self, request: _Request, looks: Looks, draft: Draft) -> str:
+        toolbox = looks.toolbox
+        schema = toolbox.grounding.schema
+        if draft.kind == "describe":
+            return await looks.make(ToolCall("", DESCRIBE_TABLES.name, {"tables": draft.names}))
+        if draft.kind == "unanswerable" and request.unseen_names:
+            request.unseen_names = False
+            return other_tables(await asyncio.to_thread(names_that_fit, toolbox.grounding, self.deps))
+        if draft.kind == "correction":
+            try:
+                await self._correction(draft, toolbox)
+            except RecallError as error:
+                return f"That cannot be kept. {sendable_message(error, self.deps.send_rows)} Reply again in full."
+        read = (schema.table(name) for block in draft.blocks for name in query_facts(block.sql, schema).tables)
+        unseen = await asyncio.to_thread(lambda: toolbox.show_notes(list(filter(None, read)), only_rules=True))
+        return further_rules(unseen) if unseen else ""
+
+    async def _correction(self, draft: Draft, toolbox: Toolbox) -> Correction:
+        return await cancellable(partial(checked_draft, draft.text, toolbox.notes, self.deps.database))
+
+    async def _understood(
+        self, request: _Request, draft: Draft, grounding: Grounding, failures: Sequence[FailedAttempt]
+    ) -> Written:
+        intent, looks = grounding.intent, request.dialogues[""].looks
+        if draft.kind == "sql":
+            return self._plans(request, draft, grounding, failures)
+        if request.blocks or grounding.outdated_sql:  # It has already taken the message for a question.
+            return self.declined(draft)
+        pending = intent.chat.last.proposal if intent.chat.last else None
+        if draft.kind == "correction":
+            return _correcting(intent, await self._correction(draft, looks.toolbox))
+        if draft.kind == "schema":
+            return _reread(as_schema_question(intent, draft.names, grounding.schema))
+        # Only the person's own words can agree, and not something that the model has read in the data.
+        if draft.kind in ("confirm", "cancel") and pending and not looks.made:
+            return _reread(
+                replace(intent, route="consent" if draft.kind == "confirm" else "refusal", correction=pending)
+            )
+        return self.declined(draft)
+
+    def _plans(
+        self, request: _Request, draft: Draft, grounding: Grounding, failures: Sequence[FailedAttempt]
+    ) -> Plan | Tasks:
+        toolbox, task = request.dialogues[""].looks.toolbox, grounding.task
+        if not task and any(block.show is not None for block in draft.blocks):
+            request.intent = as_read(grounding.intent, draft.blocks)
+
+        def plan(block: Block, title: str) -> Plan:
+            # A repair need not say again what was said of the query that it mends.
+            block = request.blocks[title] = block.after(request.blocks.get(title))
+            notes = dict(enumerate(toolbox.notes, 1))
+            return replace(
+                self.plan(block.sql, failures),
+                question="" if request.intent and request.intent.is_restated else self.in_full(block, grounding),
+                intent=request.intent,
+                page=replace(toolbox.grounding, notes=list(toolbox.notes)),
+                relied_on=None if block.notes is None else [notes[each] for each in block.notes if each in notes],
+            )
+
+        if len(draft.blocks) > 1 and not task:
+            parts = request.intent.parts if request.intent and len(request.intent.parts) == len(draft.blocks) else ()
+            own = dict(enumerate(parts))
+            return Tasks([Task(each.title, plan(each, each.title), own.get(n)) for n, each in enumerate(draft.blocks)])
+        # Asked to repair one query of its plan, a model may send the whole plan again.
+        block = next((each for each in draft.blocks if each.title == task), draft.blocks[-1])
+        return replace(plan(block, task), rivals=[Rival(each.sql, each.otherwise) for each in draft.rivals])
+
+
+def _says_nothing_against(guess: Correction, draft: Draft, grounding: Grounding) -> bool:
+    """A bare query does not say how the message was read, unless it lists what the message names."""
+    tables = (name for block in draft.blocks for name in query_facts(block.sql, grounding.schema).tables)
+    lists_them = guess.kind == "preference" and any(terms(name) <= terms(grounding.question) for name in tables)
+    return draft.kind in ("sql", "unanswerable") and not lists_them
+
+
+def _correcting(intent: Intent, correction: Correction) -> NoPlan:
+    return _reread(replace(intent, route="correction", correction=correction, guess=None))
+
+
+def _reread(intent: Intent) -> NoPlan:
+    return NoPlan("clarify", "The message does not ask for data.", intent=intent)
