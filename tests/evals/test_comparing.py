@@ -77,6 +77,51 @@ def test_expected_strings_stand_whole():
     ]
 
 
+@pytest.mark.parametrize(
+    ("expected", "text"),
+    [
+        *(
+            ("11", text)
+            for text in ("2011", "110", "11:30", "5/11/2025", "SKU-11", "7,11", "11,5", "11 000", "11.5.2025")
+        ),
+        ("11", "-11"),
+        ("11", "11k"),
+        ("5 orders", "1.5 orders"),
+        ("5 orders", "2,005 orders"),
+        ("Ham", "Hamilton"),
+        ("Моск", "Москва"),
+        ("Bj", "Bjørn"),
+        ("Ann", "Ann-Marie"),
+        ("Neill", "O'Neill"),
+        ("paid", "not_paid"),
+        ("example.com", "shop.example.com"),
+        ("1.2.3", "1.2.3.4"),
+        ("C", "C++"),
+    ],
+)
+def test_part_of_a_longer_word_or_number_is_no_match(expected, text):
+    assert missing_strings([expected], Answer(question="", status="answered", text=text)) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("expected", "text"),
+    [
+        *(("11", text) for text in ("It is 11.", "(11)", "11, 12", "$11", "11%", "wins: 11", "[10,11,12]", "共11个")),
+        ("Hamilton", "Lewis Hamilton's wins"),
+        ("Hamilton", "'Hamilton'"),
+        ("Donington", "Donington Park"),
+        ("Ann-Marie", "Ann-Marie, then Bo"),
+        ("2026-12", "2026-12-01"),
+        ("2026-12-09", "2026-12-09T10:00:00"),
+        ("2024", "2021-2024"),
+        ("C++", "C++."),
+        ("上海", "最高的是上海。"),
+    ],
+)
+def test_whole_word_or_number_matches_whatever_stands_around_it(expected, text):
+    assert missing_strings([expected], Answer(question="", status="answered", text=text)) == []
+
+
 def test_an_expected_number_has_its_own_precision_and_is_no_part_of_a_date():
     answer = Answer(question="", status="answered", text="33.333% on 2026-12-09")
     assert missing_strings(["33.3%", "33.4", "33", "12", "2026", "2026-12-09"], answer) == ["33.4", "33", "12"]

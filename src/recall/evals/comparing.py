@@ -13,30 +13,48 @@ from recall.core.answers import Answer
 from recall.core.queries import Row
 from recall.core.words import fold
 from recall.insight.cells import exact_text
+from recall.insight.stated_numbers import LETTER
 
 Cell = Decimal | str | None
 Column = Sequence[Cell]
 
-_NUMBER = re.compile(r"(?<![\w.])-?\d+(?:,\d{3})*(?:\.\d+)?(?![\w]|\.\d)")
-_AFTER_THE_YEAR = re.compile(r"(?<=\b\d{4})-\d\d(?:-\d\d(?:[ t]\d\d:[\d:.+-]+)?)?\b")
+_NUMBER = re.compile(r"-?\d+(?:,\d{3})*(?:\.\d+)?")
+# A word, with all that is joined to it: Ann-Marie, O'Neill, 11:30, 1,295.50, C++. Chinese and Japanese set no spaces.
+_PIECE = rf"(?:{LETTER}|[\d_])+"
+_JOINT = r"[-.@]|['\u2019](?!s\b)|(?<=\d)[:/,](?=\d)|(?<=\d) (?=000\b)"
+_TOKEN = re.compile(rf"(?:(?<![\w)])-(?=\d))?{_PIECE}(?:(?:{_JOINT}){_PIECE})*[+#]*|\S")
+_DATE = re.compile(r"(\d{4})(-\d\d)(-\d\d)?(?:t\d\d:.*)?")
+_YEARS = re.compile(r"(?<=\b\d{4})-(?=\d{4}\b(?!-))")
+_LIST = re.compile(r"\[[\d.,-]+\]")
 _MOST_PAIRINGS = 1000
 _ROUNDING = Context(prec=500, rounding=ROUND_HALF_UP)
 _CENTS, _FLOAT_DIGITS, _FLOAT_NOISE = 2, 13, 1e-13
 
 
 def missing_strings(expected: Sequence[str], answer: Answer) -> list[str]:
-    """Each must stand whole in the text or a cell: 19 is not in 2019. 1,295 is 1295, and 33.3 is 33.333."""
+    """Each must stand whole in the text or a cell: 19 is not in 2019 or 19:30. 1,295 is 1295, and 33.3 is 33.333."""
     cells = (exact_text(cell) for result in answer.results for row in result.rows for cell in row)
-    said = fold("\n".join(" ".join(text.split()) for text in (answer.text, *cells)))
-    numbers = [_cell(number.replace(",", "")) for number in set(_NUMBER.findall(_AFTER_THE_YEAR.sub("", said)))]
+    texts = [_tokens(text) for text in {answer.text, *cells}]
+    said = {token for tokens in texts for token in tokens}
+    # A date also tells its year, its month and its day.
+    dates = [found.groups("") for token in said if (found := _DATE.fullmatch(token))]
+    said |= {"".join(parts[:length]) for parts in dates for length in (1, 2, 3)}
+    numbers = [_cell(token.replace(",", "")) for token in said if _NUMBER.fullmatch(token)]
+    lines = "\n".join([*(f" {' '.join(tokens)} " for tokens in texts), *(f" {token} " for token in said)])
 
     def is_said(text: str) -> bool:
         if _NUMBER.fullmatch(number := text.strip("$€£% ")):
             wanted, places = _cell(number.replace(",", "")), len(number.partition(".")[2]) or None
             return _rounded(wanted, places) in (_rounded(each, places) for each in numbers)
-        return re.search(rf"(?<![a-z0-9]){re.escape(fold(' '.join(text.split())))}(?![a-z0-9])", said) is not None
+        return f" {' '.join(_tokens(text))} " in lines
 
     return [text for text in expected if not is_said(text)]
+
+
+def _tokens(text: str) -> list[str]:
+    # In a list of numbers and in a span of years, the sign between two numbers parts them.
+    parted = _YEARS.sub(" - ", _LIST.sub(lambda listed: listed[0].replace(",", ", "), fold(text)))
+    return _TOKEN.findall(parted)
 
 
 def row_difference(
