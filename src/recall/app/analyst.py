@@ -41,7 +41,7 @@ class Analyst:
         if not question or not question.strip():
             return await asyncio.to_thread(lambda: schema_brief(deps.database.schema(), deps.notes.rules()))
         grounding = await ground_question(question, deps)
-        return question_brief(grounding, send_values=deps.send_rows)
+        return await asyncio.to_thread(question_brief, grounding, send_values=deps.send_rows)
 
     async def run(self, sql: str) -> Result:
         def run(stop: Cancellation) -> Result:
