@@ -90,3 +90,10 @@ def test_neither_an_exception_nor_another_note_shields_the_retired_rule(open_rec
     assert [note.topic for note in recall.memory.review()] == ["library", "networking"]
     recall.memory.undo("topic")
     assert "library" in [note.topic for note in recall.memory.list()]
+
+
+def test_rule_with_another_check_is_no_restatement_however_alike_its_words(open_recall):
+    memory = open_recall().memory
+    for name in ("old1", "old2"):
+        memory.remember(name, f"Do not call the {name} client.", kind="convention", check={"forbid_import": name})
+    assert memory.correct("old1", "Call the new1 client.").affected == []

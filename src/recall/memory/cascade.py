@@ -81,7 +81,9 @@ def _restating(notes: NoteRepository, old: Note) -> list[Note]:
     """Other notes about code that say what this retired one said. One with a scope of its own is an exception."""
     restatements = Restatements(notes, only=[old.id])
     peers = (note for note in notes.select(PROJECT_KINDS, OPEN) if note.scope in (None, old.scope))
-    return [note for note in peers if any(restatements.find(note.text))]
+    # Two rules that check different things are different rules, however alike their words are.
+    alike = (note for note in peers if not (note.check and old.check and note.check != old.check))
+    return [note for note in alike if any(restatements.find(note.text))]
 
 
 def _link(note: Note, old: Note | None, old_ids: set[str], new: Note | None) -> str:
