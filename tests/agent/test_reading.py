@@ -215,3 +215,12 @@ def test_taught_neighbour_with_the_same_query_is_evidence(sqlite_shop, open_reca
     recall.teach("Total amount of shipped orders", f"{GROSS} WHERE status = 'shipped'")
     answer = recall.ask("Total amount of orders that have arrived")
     assert (answer.origin, confidence_band(answer.confidence)) == ("model", "high")
+
+
+def test_wording_may_take_a_unit_from_a_note_but_no_number(sqlite_shop, open_recall):
+    for prose, is_kept in [("It came to 82.5 Swiss francs.", True), ("It came to 500 Swiss francs.", False)]:
+        recall = open_recall(
+            sqlite_shop, model := ScriptedModel(labelled(NET, notes=1), prose=prose), home=str(is_kept)
+        )
+        recall.memory.remember("revenue", "Revenue is in Swiss francs. The goal is 500.")
+        assert (recall.ask("Revenue?").text == prose, "Swiss" in model.prose_prompts[0]) == (is_kept, True)

@@ -1,7 +1,7 @@
 """Step 7: statistics, charts and diagrams, then the answer in words, checked against the rows."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,13 +25,14 @@ from recall.core.notes import Note
 from recall.core.queries import AnswerWarning
 from recall.core.threads import cancellable
 from recall.core.turns import Correction
-from recall.core.words import fold
+from recall.core.words import fold, words
 from recall.insight.summary import summarize, summarize_simply
 from recall.insight.verify import untraced
 from recall.memory.search import current_version
 from recall.memory.subjects import is_named
 from recall.prompts.prose import prose_prompt
 from recall.prompts.replies import holds_sql, whole_text
+from recall.sql.facts import query_facts
 
 # An answer is as unproven as the least proven of its queries.
 _LEAST_PROVEN_FIRST: tuple[Origin, ...] = ("model", "cache", "schema", "verified")
@@ -62,7 +63,7 @@ async def format_insight(intent: Intent, outcomes: Sequence[Outcome], writers: W
         trace.emit(ArtifactsReady(made.charts, made.diagrams))
     assessed = await asyncio.to_thread(lambda: [(each, assess(each, deps)) for each in done])
     cited = await asyncio.to_thread(lambda: {note.id: note for each in done for note in _notes_used(each, deps)})
-    prose, doubts = await _prose(intent, done, made, writers)
+    prose, doubts = await _prose(intent, done, made, _background(done, cited.values()), writers)
     of_rows = dict.fromkeys(warning for each in done for warning in each.result.warnings)
     warnings = [*of_rows, *doubts, *other_readings(done), *writers.web.warnings]
     weakest = min((each for _, each in assessed), key=lambda each: each.score, default=Confidence(1, [], True))
@@ -139,8 +140,19 @@ def _told(done: Done, made: Artifacts, *, simply: bool) -> str:
     return f"{result.title.rstrip('?.')}: {text}" if result.title else text
 
 
+def _background(done: Sequence[Done], cited: Iterable[Note]) -> list[str]:
+    """What may tell the unit of a figure: the notes that were used, and the comments on the columns that were read."""
+    lines = [note.gist for note in cited if not note.sql and note.kind != "learning"]
+    for each in (each for each in done if each.plan.origin == "model"):
+        schema = each.grounding.schema
+        for read in query_facts(each.plan.sql, schema).dependencies:
+            column = table.column(read.column) if (table := schema.table(read.table)) else None
+            lines += [f"{column.name}: {column.comment}"] if column and column.comment else []
+    return list(dict.fromkeys(lines))
+
+
 async def _prose(
-    intent: Intent, done: Sequence[Done], made: Artifacts, writers: Writers
+    intent: Intent, done: Sequence[Done], made: Artifacts, background: Sequence[str], writers: Writers
 ) -> tuple[str | None, list[AnswerWarning]]:
     """The model's wording, or None where code should write it. A stored query is answered with no model at all."""
     results, simply = [each.result for each in done], intent.route == "explain"
@@ -151,7 +163,7 @@ async def _prose(
     question = intent.standalone if intent.follows else intent.question
     question += f" (their words: {intent.typed})" if intent.follows and intent.typed and not intent.is_repeat else ""
     try:
-        prompt = prose_prompt(question, results, made.findings, simply=simply)
+        prompt = prose_prompt(question, results, made.findings, background, simply=simply)
         text = whole_text(await writers.meter.ask(writer.model, prompt))
     except RecallError as error:
         # The rows are in hand, and are worth more than the wording.
@@ -159,7 +171,18 @@ async def _prose(
     if holds_sql(text):
         return None, []
     named = (value.value for each in done for value in named_values(f"- {text}", each.grounding.profiles))
-    if untraced(text, f"{question} {intent.question}", results, made.findings, [v for v in named if not v.islower()]):
+    if untraced(
+        text,
+        f"{question} {intent.question} {_units_in(background)}",
+        results,
+        made.findings,
+        [v for v in named if not v.islower()],
+    ):
         message = "The wording was built from the rows, because the model's own had a number or a name that they lack."
         return None, [AnswerWarning("prose_replaced", message)]
     return text, []
+
+
+def _units_in(background: Sequence[str]) -> str:
+    """Its words may be used, as "US dollars" is. Its numbers are not this answer's."""
+    return " ".join(word for line in background for word in words(line) if not word.isdigit())

@@ -40,8 +40,8 @@ def cited_notes(grounding: Grounding, sql: str, relied_on: Sequence[Note] | None
             return False
         if note.check and note.tables.intersection(facts.tables):
             return True
-        if relied_on is not None and note.kind != "query":
-            return note in relied_on
+        if relied_on is not None:  # Examples have no numbers, so one counts if the query reads the same tables.
+            return note in relied_on or (note.kind == "query" and note in bearing and note.tables == {*facts.tables})
         return note in bearing and not (note.kind in RULE_KINDS and _is_neglected(note, facts, grounding))
 
     return [note for note in (*grounding.notes, *grounding.examples) if is_cited(note)]
