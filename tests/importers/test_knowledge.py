@@ -50,7 +50,7 @@ def contents(folder):
 
 
 def test_every_layer_reaches_the_prompt(shop, open_recall):
-    model = ScriptedModel("SELECT sum(total_amount) AS revenue FROM orders")
+    model = ScriptedModel("SELECT sum(total_amount) AS revenue FROM orders WHERE status <> 'cancelled'")
     recall = open_recall(shop, model)
     assert recall.load(write(FOLDER)).warnings == []
     answer = recall.ask("What was the revenue from orders last week?")

@@ -106,7 +106,8 @@ def test_only_an_admin_with_no_tenant_shares_or_retires_a_shared_note(person, op
 
 
 def test_a_preference_is_one_persons_and_so_is_the_query_written_under_it(person, operator):
-    operator.wiring.model = model = ScriptedModel(f"{GROSS} WHERE id > 0", GROSS, NET)
+    liking = 'CORRECTION: {"kind": "preference", "topic": "revenue", "text": "Always show revenue in cents."}'
+    operator.wiring.model = model = ScriptedModel(liking, f"{GROSS} WHERE id > 0", GROSS, NET)
     ann, bo = person("ann", "a", "reader"), person("bo", "a")
     bo.teach("Count the orders for revenue", COUNT)
     ann.ask("Always show revenue in cents", session="s")
@@ -119,7 +120,7 @@ def test_a_preference_is_one_persons_and_so_is_the_query_written_under_it(person
         "cache",
         "model",
     ]
-    assert ["pence" in prompt for prompt in model.sql_prompts] == [True, False, True]
+    assert ["pence" in prompt for prompt in model.sql_prompts[1:]] == [True, False, True]
 
 
 def test_purge_reaches_everyones_conversations_and_the_audit_log(person, operator):
