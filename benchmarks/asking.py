@@ -13,7 +13,7 @@ from recall.core.answers import confidence_band
 from recall.core.chat import Message, Prompt
 from recall.prompts.replies import read_draft
 
-SMOL = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+LOCAL = "local:HuggingFaceTB/SmolLM3-3B"
 _FATAL = ("model_auth", "model_not_found", "model_unavailable", "model_rate_limited", "download_failed")
 
 
@@ -32,7 +32,7 @@ class Try:
 
 def options(description, questions):
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--model", default=SMOL, help="any value of the model setting, such as gemini")
+    parser.add_argument("--model", default=LOCAL, help="any value of the model setting, such as gemini")
     parser.add_argument("--questions", type=int, default=questions)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--log", type=argparse.FileType("w"), help="write each try to this file, as JSON lines")

@@ -7,7 +7,7 @@ import sys
 import time
 from tempfile import TemporaryDirectory
 
-from asking import SMOL, through_recall
+from asking import LOCAL, through_recall
 from memories import PEERS
 
 from recall import Recall
@@ -57,7 +57,7 @@ def main():
             f"Cold: recall ask {ours:.2f} s, import vanna {theirs:.2f} s: {ours / theirs:.2f} times its time.",
             flush=True,
         )
-        with Recall(file, model=SMOL, home=f"{home}/empty", cache=False) as recall:
+        with Recall(file, model=LOCAL, home=f"{home}/empty", cache=False) as recall:
             written = median_answer(recall)
     print(f"Warm: taught {taught * 1000:.1f} ms, by the model {written:.1f} s: {written / taught:.0f} times faster.")
 

@@ -41,6 +41,11 @@ FAULTS = [
         [("Birch",), ("Maple",)],
     ),
     ("SELECT fee FROM wards w JOIN visits v ON v.ward_id = w.id AND v.fee > w.id * 8", [(20,), (60,)]),
+    ("SELECT full_name FROM doctors WHERE id NOT IN (SELECT visit_id FROM visits)", [("Bell",)]),
+    (
+        "SELECT full_name FROM doctors d LEFT JOIN visits v ON v.visit_id = d.id WHERE v.fee IS NULL",
+        [("Bell",)],
+    ),
     ("SELECT wing FROM wards WHERE count(*) > 1", [("East",)]),
     ("SELECT fee FROM visits WHERE fee > avg(fee)", [(60,)]),
     ("SELECT wing, count(*) FROM wards", [("East", 2), ("West", 1)]),
@@ -145,6 +150,32 @@ def test_autofix_keeps_what_the_query_meant(question, sql, rows, sqlite, open_re
     assert sorted(open_recall(sqlite, ScriptedModel(sql, small=True)).ask(question).rows) == rows
 
 
+VISITED = "FROM doctors JOIN visits ON visits.doctor_id = doctors.id"
+EVERYONE = [("Ames",), ("Bell",), ("Cole",)]
+
+
+@pytest.mark.parametrize(
+    ("question", "sql", "rows"),
+    [
+        ("Give the full name of each doctor.", f"SELECT full_name {VISITED}", EVERYONE),
+        ("Which doctors started in 2020?", f"SELECT full_name {VISITED} WHERE year = 2020", EVERYONE[1:]),
+        ("Which doctors of 2020 had a visit?", f"SELECT full_name {VISITED} WHERE year = 2020", [("Cole",)]),
+        ("Which doctors saw a patient?", f"SELECT DISTINCT full_name {VISITED}", [("Ames",), ("Cole",)]),
+        ("Welche Ärzte von 2020 hatten Besuch?", f"SELECT full_name {VISITED} WHERE year = 2020", [("Cole",)]),
+        ("Patients seen by doctors of 2019?", f"SELECT count(*) {VISITED} WHERE year = 2019", [(2,)]),
+    ],
+)
+def test_a_join_that_nothing_reads_goes_unless_it_may_be_the_filter(question, sql, rows, sqlite, open_recall):
+    assert sorted(sqlite.rows(fixed(open_recall(sqlite.execute(CLINIC)), sql, question).sql)) == rows
+
+
+def test_a_join_that_a_rule_names_stays(sqlite, open_recall):
+    model = ScriptedModel(f"SELECT full_name {VISITED} WHERE year = 2020", small=True)
+    recall = open_recall(sqlite.execute(CLINIC), model)
+    recall.memory.remember("active doctors", "Active doctors are those with a row in visits.")
+    assert recall.ask("Which active doctors started in 2020?").rows == [("Cole",)]
+
+
 def test_a_small_model_is_asked_again_only_once(sqlite, open_recall):
     model = ScriptedModel("SELECT shoe_size FROM doctors", small=True)
     answer = open_recall(sqlite.execute(CLINIC), model).ask("What shoe size do the doctors have?")
@@ -159,7 +190,15 @@ WORDS = st.sampled_from(
 TABLES = st.sampled_from(
     ["wards w", "doctors d", "visits", "visit", "moves", "doctors", "(SELECT 1) s", "nope", "main.wards"]
 )
-CLAUSES = st.sampled_from(["JOIN {t} ON {a} = {b}", "LEFT JOIN {t} ON {a} > {b}", "JOIN {t} USING (id)", ", {t}"])
+CLAUSES = st.sampled_from(
+    [
+        "JOIN {t} ON {a} = {b}",
+        "LEFT JOIN {t} ON {a} = {b}",
+        "LEFT JOIN {t} ON {a} > {b}",
+        "JOIN {t} USING (id)",
+        ", {t}",
+    ]
+)
 ENDINGS = st.sampled_from(
     ["", "WHERE {a} = {b}", "WHERE {a} IN {b}", "GROUP BY {a} HAVING {b} > 1", "ORDER BY {a}", "UNION SELECT {b}"]
 )

@@ -41,6 +41,11 @@ class Prompt:
     turns: tuple[Message, ...]
     opening: str = ""
     """Words put in a small model's mouth. Its reply starts with them and ends with the code block they open."""
+    starts: tuple[str, ...] = ()
+    """After the opening, the reply must go on with one of these."""
+    biases: Mapping[str, float] = field(default_factory=dict)
+    """Added to the log probability of these words. Only a local model takes them, and `starts`."""
+    wants_tokens: bool = False
     vary: bool = False
     """Ask for something other than the likeliest reply, which has already failed."""
     lasting: tuple[Message, ...] = ()
@@ -59,12 +64,21 @@ GREETING = Prompt("Reply with one word.", (Message("user", "Say ok."),))
 
 
 @dataclass(frozen=True)
+class Token:
+    text: str
+    probabilities: Mapping[str, float]
+    """Its own, and those of the likeliest others in its place."""
+
+
+@dataclass(frozen=True)
 class Reply:
     text: str
     finish: Finish
     usage: Usage
     calls: tuple[ToolCall, ...] = ()
     original: object = field(default=None, repr=False, compare=False)
+    tokens: tuple[Token, ...] = ()
+    """What follows the opening, if that was wanted and the model can tell."""
 
     def as_message(self) -> Message:
         return Message("assistant", self.text, self.calls, self.original)

@@ -1,5 +1,7 @@
 """A GGUF model run in this process by llama.cpp."""
 
+import json
+import math
 import os
 import re
 import secrets
@@ -10,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from recall.core.answers import Usage
-from recall.core.chat import Prompt, Reply
+from recall.core.chat import Finish, Prompt, Reply, Token
 from recall.core.errors import RecallError
 from recall.core.queries import Cancellation
 from recall.core.threads import cancellable
@@ -22,6 +24,7 @@ _REPLY_TOKENS = 300
 # Cancelling is noticed between batches of the prompt, so they are kept short.
 _BATCH_TOKENS = 64
 _LOOP_CHARACTERS, _LOOP_REPEATS = 50, 4
+_TOKENS_WEIGHED = 3
 _CONTROL_TOKEN = re.compile(r"<(?=\|)")
 
 _one_at_a_time = threading.Lock()
@@ -70,7 +73,9 @@ class LocalModel:
         counts: dict[str, int] = next((chunk["usage"] for chunk in chunks if chunk.get("usage")), {})
         read = max((chunk.get("prompt_progress", {}).get("total", 0) for chunk in chunks), default=0)
         usage = Usage(1, counts.get("prompt_tokens", read), counts.get("completion_tokens", len(choices)))
-        return Reply(text, "stop" if any(choice["finish_reason"] == "stop" for choice in choices) else "length", usage)
+        finish: Finish = "stop" if any(choice["finish_reason"] == "stop" for choice in choices) else "length"
+        weighed = (token for choice in choices for token in (choice.get("logprobs") or {}).get("content", ()))
+        return Reply(text, finish, usage, tokens=tuple(map(_token, weighed)))
 
     def _translate(self, error: dict[str, Any]) -> RecallError:
         if error.get("type") == "exceed_context_size_error":
@@ -84,6 +89,11 @@ def _text_of(chunks: list[dict[str, Any]]) -> str:
     return "".join(choice["delta"].get("content") or "" for chunk in chunks for choice in chunk.get("choices", ()))
 
 
+def _token(written: dict[str, Any]) -> Token:
+    weighed = (*written["top_logprobs"], written)
+    return Token(written["token"], {each["token"]: math.exp(each["logprob"]) for each in weighed})
+
+
 def _is_looping(text: str) -> bool:
     """Once a small model repeats itself, it does so up to the limit, which takes most of a minute."""
     return len(text) > _LOOP_CHARACTERS and text.count(text[-_LOOP_CHARACTERS:]) >= _LOOP_REPEATS
@@ -94,7 +104,11 @@ def _request(prompt: Prompt) -> dict[str, Any]:
     messages = [message | {"content": _CONTROL_TOKEN.sub("< ", message["content"])} for message in prompt.as_messages()]
     if prompt.opening:
         messages.append({"role": "assistant", "content": prompt.opening})
+    grammar = f"root ::= ({' | '.join(map(json.dumps, prompt.starts))}) .*"
     return {
+        **({"grammar": grammar} if prompt.starts else {}),
+        **({"logprobs": True, "top_logprobs": _TOKENS_WEIGHED} if prompt.wants_tokens else {}),
+        "logit_bias": list(prompt.biases.items()),
         "messages": messages,
         "max_tokens": _REPLY_TOKENS,
         "temperature": 0.7 if prompt.vary else 0,

@@ -8,10 +8,10 @@ from recall.agent.answer.evidence import evidence_for
 from recall.agent.deps import Deps
 from recall.agent.runner import Done
 from recall.agent.writers.attempts import FailedAttempt, absent_subjects
+from recall.agent.writers.doubts import found_nothing, unused_values
 from recall.core.errors import LintCode
 from recall.core.grounding import Grounding
 from recall.core.queries import AnswerWarning, Result
-from recall.core.words import fold
 from recall.prompts.replies import is_write
 from recall.prompts.schema import one_line
 from recall.sql.facts import query_facts
@@ -57,7 +57,7 @@ def other_readings(done: Sequence[Done]) -> list[AnswerWarning]:
 
 def _result_doubts(result: Result) -> list[Doubt]:
     doubts = []
-    if all(cell is None for row in result.rows for cell in row) or (result.rows == [(0,)] and "'" in result.sql):
+    if found_nothing(result):
         doubts.append(_FOUND_NOTHING)
     if result.truncated:
         doubts.append((0.1, "The result was cut off at the row limit."))
@@ -66,14 +66,10 @@ def _result_doubts(result: Result) -> list[Doubt]:
 
 def _query_doubts(grounding: Grounding, sql: str, failures: Sequence[FailedAttempt], deps: Deps) -> list[Doubt]:
     doubts = []
-    facts = query_facts(sql, grounding.schema)
-    if not facts.tables:
+    if not query_facts(sql, grounding.schema).tables:
         doubts.append((0.3, "It reads no table."))
-    is_flow = any("flow" in part.diagrams for part in grounding.intent.parts)  # It names states, and filters by none.
-    written, asked = fold(" ".join((*facts.strings, *facts.names))), fold(grounding.question)
-    for value in dict.fromkeys(value.value for value in grounding.values if value.table in facts.tables):
-        if not is_flow and fold(value) in asked and fold(value) not in written:
-            doubts.append((0.15, f"The question mentions {value!r}, and the query does not."))
+    for value in unused_values(sql, grounding):
+        doubts.append((0.15, f"The question mentions {value!r}, and the query does not."))
     for name in absent_subjects(failures, grounding.question, grounding.schema)[:1]:
         doubts.append((0.15, f"The database has nothing called {name!r}, so the query uses something in its place."))
     if any(is_write(failure.sql) for failure in failures):

@@ -84,7 +84,10 @@ def _columns(table: Table) -> str:
 
 def absent_subjects(attempts: Sequence[FailedAttempt], question: str, schema: Schema) -> list[str]:
     """For each try that reached for one: a name that the question asks about and that the database has nowhere."""
-    stored = terms(" ".join(name for table in schema.tables for name in (table.name, *(c.name for c in table.columns))))
-    absent = terms(question) - stored
+    absent = terms(question) - schema_terms(schema)
     names = [each.error.name.rpartition(".")[2] for each in attempts if isinstance(each.error, UnknownNameError)]
     return [name for name in names if terms(name) & absent]
+
+
+def schema_terms(schema: Schema) -> frozenset[str]:
+    return terms(" ".join(name for table in schema.tables for name in (table.name, *(c.name for c in table.columns))))

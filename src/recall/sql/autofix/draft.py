@@ -20,6 +20,8 @@ class Draft:
     question: str
     fixes: list[str] = field(default_factory=list)
     """What was wrong, in a few words each."""
+    background: str = ""
+    """The notes and the earlier queries that the model was shown."""
 
     def selects(self) -> Iterator[exp.Select]:
         """Those that read only real tables. Of the others, it is not known which columns there are."""

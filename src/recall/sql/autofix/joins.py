@@ -66,15 +66,15 @@ def join_along(path: tuple[Step, ...], select: exp.Select, draft: Draft, known: 
 def wrong_joins(select: exp.Select, draft: Draft) -> None:
     """A join on a column that is not there, or on two keys that have nothing to do with each other."""
     joins = list(select.args.get("joins") or ())
-    wrong = {id(join) for join in joins if any(_is_wrong(part, select, draft) for part in _parts(join))}
+    wrong = {id(join) for join in joins if any(_is_wrong(part, select, draft) for part in parts_of(join))}
     sources = draft.sources(select)
     is_repeated = len(sources) <= len(joins)
     is_plain = all(join.args.get("on") and not (join.side or join.method) for join in joins)
     if not (wrong or is_repeated) or not is_plain or len({table.sql_name for table in sources.values()}) < len(sources):
         return
     nodes, before = read_by(select), [join.copy() for join in joins]
-    parts = (part for join in joins for part in _parts(join) if not _is_wrong(part, select, draft))
-    filters = [part for part in parts if not (is_repeated and _is_link(part, select))]
+    parts = (part for join in joins for part in parts_of(join) if not _is_wrong(part, select, draft))
+    filters = [part for part in parts if not (is_repeated and is_link(part, select))]
     select.set("joins", None)
     for join in joins:
         if join.this.alias_or_name.lower() in draft.sources(select):
@@ -86,29 +86,64 @@ def wrong_joins(select: exp.Select, draft: Draft) -> None:
         else:
             select.set("joins", before)
             return
-    kept = [part for join in select.args.get("joins") or () for part in _parts(join)]
+    kept = [part for join in select.args.get("joins") or () for part in parts_of(join)]
     select.where(*(part.copy() for part in filters if part not in kept), copy=False)
     draft.fixes.append("a join that follows no key")
 
 
-def _parts(join: exp.Join) -> list[exp.Expr]:
+def wrong_outer_joins(select: exp.Select, draft: Draft) -> None:
+    """Only the condition changes, since a table put in between would change which rows are kept."""
+    for join in (each for each in select.args.get("joins") or () if each.side):
+        link = join.args.get("on")
+        sides = (
+            [draft.holders(side) for side in link.iter_expressions()] if link and _is_wrong(link, select, draft) else []
+        )
+        if [len(side) for side in sides] != [1, 1] or not draft.sources(select).keys() >= {s[0][0] for s in sides}:
+            continue
+        ((one, start, _),), ((other, end, _),) = sides
+        if len(path := path_to([end], [start], draft)) == 1:
+            tests = (draft.column(select, one, own).eq(draft.column(select, other, its)) for own, its in path[0].pairs)
+            join.set("on", exp.and_(*tests))
+            draft.fixes.append("a join that follows no key")
+
+
+def unrelated_subqueries(select: exp.Select, draft: Draft) -> None:
+    """`a.id IN (SELECT b.id FROM b)`, where b has one key to a."""
+    for test in (each for each in select.find_all(exp.In) if each.parent_select is select and each.args.get("query")):
+        inner = test.args["query"].this
+        listed = inner.selects[0] if isinstance(inner, exp.Select) and len(inner.selects) == 1 else None
+        outside, inside = draft.holders(test.this), draft.holders(listed)
+        if not len(outside) == len(inside) == 1 or not _are_unrelated(outside[0][1:], inside[0][1:]):
+            continue
+        (name, table, _), wanted = inside[0], _identified(*outside[0][1:])
+        keys = [column for column in table.columns if _identified(table, column) & wanted]
+        if len(keys) == 1 and name in draft.sources(inner) and not inner.args.get("group"):
+            inner.set("expressions", [draft.column(inner, name, keys[0])])
+            draft.fixes.append("a subquery that lists the wrong key")
+
+
+def parts_of(join: exp.Join) -> list[exp.Expr]:
     condition = join.args.get("on")
     return list(condition.flatten()) if isinstance(condition, exp.And) else [condition] if condition else []
 
 
-def _is_link(test: exp.Expr, select: exp.Select) -> bool:
+def is_link(test: exp.Expr, select: exp.Select) -> bool:
     return isinstance(test, exp.EQ) and len(columns_of(test, select)) == 2
 
 
 def _is_wrong(test: exp.Expr, select: exp.Select, draft: Draft) -> bool:
-    if not _is_link(test, select):
+    if not is_link(test, select):
         return False
     left, right = draft.holders(test.this), draft.holders(test.expression)
     if not len(left) == len(right) == 1:
         return any(map(draft.is_unknown, columns_of(test, select)))
-    ones, others = _identified(*left[0][1:]), _identified(*right[0][1:])
+    return _are_unrelated(left[0][1:], right[0][1:])
+
+
+def _are_unrelated(one: tuple[Table, Column], other: tuple[Table, Column]) -> bool:
+    ones, others = _identified(*one), _identified(*other)
     # Tables that share a key's name often share the key, and do not say so.
-    is_namesake = left[0][2].name.lower() == right[0][2].name.lower() != "id"
+    is_namesake = one[1].name.lower() == other[1].name.lower() != "id"
     return bool(ones and others) and not ones & others and not is_namesake
 
 

@@ -11,8 +11,9 @@ from recall.sql.autofix.brackets import balanced
 from recall.sql.autofix.draft import Draft
 from recall.sql.autofix.functions import foreign_functions
 from recall.sql.autofix.grouping import aggregates_in_where, missing_count, missing_groups, multiplied_count
-from recall.sql.autofix.joins import wrong_joins
+from recall.sql.autofix.joins import unrelated_subqueries, wrong_joins, wrong_outer_joins
 from recall.sql.autofix.names import misspelt_tables, stray_subqueries, unclear_columns, unknown_columns
+from recall.sql.autofix.unused import unused_joins
 from recall.sql.autofix.values import misplaced_values, overlong_values, unknown_holders
 from recall.sql.lints.base import Probe
 from recall.sql.parse import parse
@@ -24,12 +25,14 @@ class Fixed:
     faults: tuple[str, ...] = ()
 
 
-def autofix(sql: str, question: str, schema: Schema, values: Sequence[NamedValue], probe: Probe) -> Fixed:
+def autofix(
+    sql: str, question: str, schema: Schema, values: Sequence[NamedValue], probe: Probe, background: str = ""
+) -> Fixed:
     """A query with nothing to fix keeps its text. A fixed one is a new query, and meets the guard like any other."""
     closed = balanced(sql, schema.dialect)
     try:
         tree = parse(closed, schema.sql_dialect).tree.copy()
-        draft = Draft(tree, schema, question, ["its brackets"] * (closed != sql))
+        draft = Draft(tree, schema, question, ["its brackets"] * (closed != sql), background)
     except RecallError:
         return Fixed(sql)
     try:
@@ -37,13 +40,16 @@ def autofix(sql: str, question: str, schema: Schema, values: Sequence[NamedValue
         foreign_functions(draft)
         for select in draft.selects():
             wrong_joins(select, draft)
+            wrong_outer_joins(select, draft)
             first_tables = list(draft.sources(select))
             stray_subqueries(select, draft)
             unknown_columns(select, draft)
+            unrelated_subqueries(select, draft)
             unknown_holders(select, draft, values, probe)
             overlong_values(select, draft, probe)
             misplaced_values(select, draft, values, probe)
             unclear_columns(select, draft, first_tables)
+            unused_joins(select, draft)
             multiplied_count(select, draft, first_tables)
             aggregates_in_where(select, draft)
             missing_groups(select, draft)

@@ -2,14 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from recall.agent.retrieval.budget import Budget
 from recall.agent.retrieval.tables import Choice
 from recall.agent.retrieval.values import telling
-from recall.agent.writers.attempts import FailedAttempt
+from recall.agent.writers.attempts import FailedAttempt, schema_terms
 from recall.agent.writers.model import REPAIR_COST, ModelWriter
 from recall.agent.writers.plans import NoPlan, Plan, Written
-from recall.agent.writers.small_model.prompt import short_prompt
+from recall.agent.writers.small_model.forks import forks, likelihood
+from recall.agent.writers.small_model.prompt import MISSING, short_prompt
+from recall.agent.writers.small_model.voting import Candidate, tried, weight_of, winners
+from recall.core.chat import Prompt, Reply
+from recall.core.events import ToolCalled
 from recall.core.grounding import Grounding
 from recall.core.queries import Cancellation
 from recall.core.schema import NamedValue, Schema, Table, TableProfile
@@ -17,10 +22,14 @@ from recall.core.threads import cancellable
 from recall.core.words import terms
 from recall.database.probing import DatabaseProbe
 from recall.prompts.replies import read_draft
-from recall.sql.autofix.run import autofix
+from recall.prompts.schema import one_line
+from recall.sql.autofix.run import Fixed, autofix
 from recall.sql.lints.base import Lint
 
 _MOST_TABLES, _MOST_COLUMNS, _WHOLE_SCHEMA_COLUMNS = 6, 24, 60
+# The probability of a whole query, from which it is mostly right. Each further candidate takes seconds.
+_SURE, _MOST_FORKS = 0.1, 2
+_SURE_GAIN = 0.25
 # Words that rank things without saying by what.
 _JUDGEMENTS = terms("best worst top good bad better worse important")
 
@@ -55,7 +64,7 @@ class SmallBudget(Budget):
 class SmallModelWriter(ModelWriter):
     budget = SmallBudget()
     writes_prose = False
-    confidence = 0.5
+    confidence = 0.35
     caveat = "A small local model wrote the query, and such a model is often wrong: read the SQL."
 
     async def write(self, grounding: Grounding, failures: Sequence[FailedAttempt]) -> Written:
@@ -65,11 +74,22 @@ class SmallModelWriter(ModelWriter):
             return self.plan(failures[-1].fixed_sql, failures)
         page = await self.with_examples_and_pages(grounding)
         rejections = [failure.rejection(page, send_values=self.deps.send_rows) for failure in failures]
-        reply = await self.meter.ask(self.model, short_prompt(page, rejections, send_values=self.deps.send_rows))
+        prompt = short_prompt(page, rejections, send_values=self.deps.send_rows)
+        reply = await self.meter.ask(self.model, prompt)
+        if MISSING in reply.text:
+            missing = one_line(reply.text.partition(MISSING)[2].partition("\n")[0], 100).rstrip(".")
+            if not terms(missing) <= schema_terms(page.schema):
+                text = f"The database does not seem to hold what this needs: {missing}."
+                return NoPlan("unanswerable", text, self.model.name)
+            reply = await self.meter.ask(self.model, prompt := replace(prompt, starts=("SELECT",)))
         if (draft := read_draft(reply)).kind != "sql":
             return self.declined(draft)
-        plan = replace(self.plan(draft.text, failures), page=page, question=self.in_full(draft.blocks[-1], page))
-        return await cancellable(lambda stop: self._fixed(plan, grounding, stop))
+        first = await cancellable(partial(self._fixed, draft.text, page))
+        candidates = [Candidate(first, likelihood(reply.tokens) if reply.tokens else 0)]
+        if candidates[0].weight < _SURE and not failures and forks(reply.tokens):
+            candidates = await self._with_others(first, prompt, reply, page)
+        plan = self._chosen(candidates, failures)
+        return replace(plan, page=page, question=self.in_full(replace(draft.blocks[-1], sql=plan.sql), page))
 
     def plan(self, sql: str, failures: Sequence[FailedAttempt]) -> Plan:
         return replace(super().plan(sql, failures), by_small_model=True)
@@ -83,14 +103,41 @@ class SmallModelWriter(ModelWriter):
         """Told that a value is absent, it would put in any other."""
         return bool(lint.fix) or lint.code != "unknown_value"
 
-    def _fixed(self, plan: Plan, grounding: Grounding, stop: Cancellation) -> Plan:
+    def _fixed(self, sql: str, page: Grounding, stop: Cancellation) -> Fixed:
         """Told of a fault, it mostly repeats it, and takes seconds to. Code fixes what it can first."""
-        probe = DatabaseProbe(self.deps.database, stop)
-        fixed = autofix(plan.sql, grounding.question, grounding.schema, grounding.values, probe)
-        reasons = [self.caveat, f"Code fixed it from the schema: {'; '.join(fixed.faults)}."]
-        if not fixed.faults:
-            return plan
-        return replace(plan, sql=fixed.sql, confidence=plan.confidence - REPAIR_COST, reasons=reasons)
+        earlier = [page.outdated_sql, page.intent.follows.sql if page.intent.follows else ""]
+        shown = " ".join([*earlier, *(note.sql or note.text for note in (*page.notes, *page.examples))])
+        return autofix(sql, page.question, page.schema, page.values, DatabaseProbe(self.deps.database, stop), shown)
+
+    async def _with_others(self, first: Fixed, prompt: Prompt, reply: Reply, page: Grounding) -> list[Candidate]:
+        """The model goes on from where it nearly wrote something else, unless that could not win."""
+        candidates = [await self._tried(first, likelihood(reply.tokens), page)]
+        for fork in forks(reply.tokens)[:_MOST_FORKS]:
+            if fork.likelihood <= weight_of(winners(candidates)):
+                continue
+            other = await self.meter.ask(self.model, replace(prompt, opening=prompt.opening + fork.text, starts=()))
+            if other.finish == "stop":
+                query = await cancellable(partial(self._fixed, read_draft(other).text, page))
+                candidates.append(await self._tried(query, fork.likelihood * likelihood(other.tokens), page))
+        return candidates
+
+    async def _tried(self, query: Fixed, weight: float, page: Grounding) -> Candidate:
+        self.trace.emit(ToolCalled("run_query", query.sql))
+        return await cancellable(partial(tried, query, weight, page, self.deps.database))
+
+    def _chosen(self, candidates: Sequence[Candidate], failures: Sequence[FailedAttempt]) -> Plan:
+        won = winners(candidates)
+        plan, faults = self.plan(won[0].query.sql, failures), won[0].query.faults
+        confidence, reasons = plan.confidence, [*plan.reasons]
+        if faults:
+            confidence -= REPAIR_COST
+            reasons = [self.caveat, f"Code fixed it from the schema: {'; '.join(faults)}."]
+        if candidates[1:]:
+            reasons.append(f"The model wrote {len(candidates)} queries, and {len(won)} of them gave these rows.")
+        if weight_of(won) >= _SURE and not (failures or faults):
+            confidence += _SURE_GAIN
+            reasons.append("The model found this answer far likelier than others.")
+        return replace(plan, confidence=confidence, reasons=reasons)
 
 
 def _declined(grounding: Grounding) -> NoPlan | None:
