@@ -150,6 +150,19 @@ def test_autofix_keeps_what_the_query_meant(question, sql, rows, sqlite, open_re
     assert sorted(open_recall(sqlite, ScriptedModel(sql, small=True)).ask(question).rows) == rows
 
 
+@pytest.mark.parametrize(
+    ("sql", "rows"),
+    [
+        ("SELECT ward_name FROM wards WHERE ward_name NOT IN (SELECT ward_name FROM rounds)", [("Maple",)]),
+        ("SELECT nurse FROM rounds WHERE ward_name = (SELECT min(ward_name) FROM wards)", [("Dunn",)]),
+    ],
+)
+def test_a_column_is_found_by_its_values_where_no_key_leads_to_it(sql, rows, clinic, open_recall):
+    clinic.execute("CREATE TABLE rounds (nurse text, place text)")
+    clinic.execute("INSERT INTO rounds VALUES ('Dunn', 'Birch'), ('Egan', 'Cedar')")
+    assert clinic.rows(fixed(open_recall(clinic), sql).sql) == rows
+
+
 VISITED = "FROM doctors JOIN visits ON visits.doctor_id = doctors.id"
 EVERYONE = [("Ames",), ("Bell",), ("Cole",)]
 

@@ -14,7 +14,7 @@ from recall.sql.autofix.grouping import aggregates_in_where, missing_count, miss
 from recall.sql.autofix.joins import unrelated_subqueries, wrong_joins, wrong_outer_joins
 from recall.sql.autofix.names import misspelt_tables, stray_subqueries, unclear_columns, unknown_columns
 from recall.sql.autofix.unused import unused_joins
-from recall.sql.autofix.values import misplaced_values, overlong_values, unknown_holders
+from recall.sql.autofix.values import borrowed_columns, misplaced_values, overlong_values, unknown_holders
 from recall.sql.lints.base import Probe
 from recall.sql.parse import parse
 
@@ -46,6 +46,7 @@ def autofix(
             unknown_columns(select, draft)
             unrelated_subqueries(select, draft)
             unknown_holders(select, draft, values, probe)
+            borrowed_columns(select, draft, probe)
             overlong_values(select, draft, probe)
             misplaced_values(select, draft, values, probe)
             unclear_columns(select, draft, first_tables)

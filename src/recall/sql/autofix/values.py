@@ -10,6 +10,8 @@ from recall.sql.autofix.draft import Draft, columns_of
 from recall.sql.autofix.joins import join_along, path_to
 from recall.sql.lints.base import Probe
 
+_MOST_OWNERS, _SAME_VALUES = 5, 0.9
+
 
 def unknown_holders(select: exp.Select, draft: Draft, values: Sequence[NamedValue], probe: Probe) -> None:
     """A column that is not there, compared with a value that one column of the query's tables holds."""
@@ -21,6 +23,26 @@ def unknown_holders(select: exp.Select, draft: Draft, values: Sequence[NamedValu
             if len(found) == 1:
                 node.replace(draft.column(select, *found[0]))
                 draft.fixes.append("a value in the wrong column")
+
+
+def borrowed_columns(select: exp.Select, draft: Draft, probe: Probe) -> None:
+    """Another table's column, where one column of this table holds the same values under its own name.
+
+    As the output of a subquery it even runs, since it is then taken from the outer row.
+    """
+    sources = draft.sources(select)
+    for node in columns_of(select, select):
+        is_outer = node.parent is select and any(name not in sources for name, _, _ in draft.holders(node))
+        if not (is_outer or draft.is_unknown(node)) or node.table.lower() not in ("", *sources):
+            continue
+        owners = [(table, own) for table in draft.schema.tables if (own := table.column(node.name))][:_MOST_OWNERS]
+        theirs = {value for table, own in owners if own.kind == "text" for value in probe.sample(table, own) or ()}
+        columns = ((name, table, c) for name, table in sources.items() for c in table.columns if c.kind == "text")
+        samples = ((name, c, {*(probe.sample(table, c) or ())}) for name, table, c in columns if theirs)
+        found = [(name, c) for name, c, own in samples if len(own) > 1 and len(own & theirs) >= len(own) * _SAME_VALUES]
+        if len(found) == 1:
+            node.replace(draft.column(select, *found[0]))
+            draft.fixes.append("a column under another table's name for it")
 
 
 def overlong_values(select: exp.Select, draft: Draft, probe: Probe) -> None:
