@@ -2,6 +2,7 @@
 
 import pytest
 
+from recall import RecallError
 from recall.core.answers import Usage, confidence_band
 from recall.core.chat import Reply, Token
 from tests.support.scripted import ScriptedModel
@@ -21,8 +22,8 @@ def written(*tokens, after=""):
 
 @pytest.fixture
 def ask(sqlite, open_recall):
-    def ask(question, *replies, rule=None):
-        recall = open_recall(sqlite.execute(STOCK), model := ScriptedModel(*replies, small=True))
+    def ask(question, *replies, rule=None, **settings):
+        recall = open_recall(sqlite.execute(STOCK), model := ScriptedModel(*replies, small=True), **settings)
         if rule:
             recall.memory.remember("parts", "Black parts are withdrawn.", check={"table": "parts", "require": rule})
         return recall.ask(question), [prompt.opening.removeprefix("```sql\n") for prompt in model.prompts]
@@ -53,7 +54,7 @@ def test_queries_with_the_same_rows_add_up(ask):
 
 @pytest.mark.parametrize("ending", ["", " WHERE colour = 'green' AND weight > 50", " WHERE sin(colour, 'green', 1)"])
 def test_a_query_that_drops_a_value_or_finds_nothing_or_fails_loses(ending, ask):
-    first = written("SELECT", {" sum": 0.5, " count": 0.2}, {f"(weight) FROM parts{ending}": 0.1})
+    first = written("SELECT", {" sum": 0.5, " count": 0.3}, {f"(weight) FROM parts{ending}": 0.1})
     second = written({"(*) FROM parts WHERE colour = 'green'": 0.1}, after="SELECT count")
     assert ask("How many parts are green?", first, second)[0].rows == [(2,)]
 
@@ -78,3 +79,21 @@ def test_the_model_may_say_what_is_missing(ask):
 def test_what_the_schema_has_is_not_missing(ask):
     answer, _ = ask("Heaviest part?", written("-- missing:", " weights\n"), written("SELECT max(weight) FROM parts"))
     assert answer.rows == [(9,)]
+
+
+def test_a_true_zero_beats_a_less_likely_query_that_finds_something(ask):
+    start = "SELECT count(*) FROM parts WHERE colour = 'green' AND weight"
+    first = written("SELECT", start.removeprefix("SELECT"), {" >": 0.6, " <": 0.2}, {" 5": 0.1})
+    assert ask("How many green parts weigh over 5?", first, written({" 5": 0.1}, after=f"{start} <"))[0].rows == [(0,)]
+
+
+def test_no_other_query_gets_round_a_mask(ask):
+    start = "SELECT count(*) FROM parts WHERE label"
+    first = written("SELECT", start.removeprefix("SELECT"), {" LIKE": 0.5, " IS": 0.4}, {" 'B%'": 0.1})
+    with pytest.raises(RecallError, match="masked"):
+        ask("How many parts begin with B?", first, written(" NOT NULL", after=f"{start} IS"), mask_columns=["label"])
+
+
+def test_a_further_query_that_cannot_be_had_loses_nothing(ask):
+    first = written("SELECT", {" max": 0.5, " min": 0.4}, {"(weight) FROM parts": 0.1})
+    assert ask("Heaviest part?", first, RecallError("model_unavailable", "It failed.", "Ask again."))[0].rows == [(9,)]

@@ -163,6 +163,25 @@ def test_a_column_is_found_by_its_values_where_no_key_leads_to_it(sql, rows, cli
     assert clinic.rows(fixed(open_recall(clinic), sql).sql) == rows
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT full_name FROM doctors WHERE id IN (SELECT id FROM heads)",
+        "SELECT full_name, room FROM doctors LEFT JOIN heads ON heads.id = doctors.id",
+        "SELECT room FROM heads WHERE is_sterile = 'yes'",
+        "SELECT fee FROM wards AS doctors",
+    ],
+)
+def test_a_likeness_of_keys_or_values_is_no_reason_for_a_fix(sql, sqlite, open_recall):
+    sqlite.execute(f"""{CLINIC}
+        CREATE TABLE heads (id int PRIMARY KEY, room int, is_away text, chosen_by int REFERENCES doctors);
+        CREATE TABLE tools (is_sterile text);
+        INSERT INTO heads VALUES (2, 7, 'yes', 1), (3, 8, 'no', 1);
+        INSERT INTO tools VALUES ('yes'), ('no');
+    """)
+    assert fixed(open_recall(sqlite), sql).sql == sql
+
+
 VISITED = "FROM doctors JOIN visits ON visits.doctor_id = doctors.id"
 EVERYONE = [("Ames",), ("Bell",), ("Cole",)]
 
@@ -171,7 +190,9 @@ EVERYONE = [("Ames",), ("Bell",), ("Cole",)]
     ("question", "sql", "rows"),
     [
         ("Give the full name of each doctor.", f"SELECT full_name {VISITED}", EVERYONE),
-        ("Which doctors started in 2020?", f"SELECT full_name {VISITED} WHERE year = 2020", EVERYONE[1:]),
+        ("Which doctors have the year 2020?", f"SELECT full_name {VISITED} WHERE year = 2020", EVERYONE[1:]),
+        ("Which doctors of the year 2020 saw someone?", f"SELECT full_name {VISITED} WHERE year = 2020", [("Cole",)]),
+        ("Doctors of the year 2019?", f"SELECT count(1) {VISITED} WHERE year = 2019", [(2,)]),
         ("Which doctors of 2020 had a visit?", f"SELECT full_name {VISITED} WHERE year = 2020", [("Cole",)]),
         ("Which doctors saw a patient?", f"SELECT DISTINCT full_name {VISITED}", [("Ames",), ("Cole",)]),
         ("Welche Ärzte von 2020 hatten Besuch?", f"SELECT full_name {VISITED} WHERE year = 2020", [("Cole",)]),
@@ -185,8 +206,8 @@ def test_a_join_that_nothing_reads_goes_unless_it_may_be_the_filter(question, sq
 def test_a_join_that_a_rule_names_stays(sqlite, open_recall):
     model = ScriptedModel(f"SELECT full_name {VISITED} WHERE year = 2020", small=True)
     recall = open_recall(sqlite.execute(CLINIC), model)
-    recall.memory.remember("active doctors", "Active doctors are those with a row in visits.")
-    assert recall.ask("Which active doctors started in 2020?").rows == [("Cole",)]
+    recall.memory.remember("active doctors", "Only doctors with a row in visits are listed.")
+    assert recall.ask("Which doctors have the year 2020?").rows == [("Cole",)]
 
 
 def test_a_small_model_is_asked_again_only_once(sqlite, open_recall):

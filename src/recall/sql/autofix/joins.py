@@ -101,7 +101,8 @@ def wrong_outer_joins(select: exp.Select, draft: Draft) -> None:
         if [len(side) for side in sides] != [1, 1] or not draft.sources(select).keys() >= {s[0][0] for s in sides}:
             continue
         ((one, start, _),), ((other, end, _),) = sides
-        if len(path := path_to([end], [start], draft)) == 1:
+        path = path_to([end], [start], draft)
+        if len(path) == 1 and _is_plainer(path[0].pairs[0], (sides[0][0][2], sides[1][0][2]), start, end):
             tests = (draft.column(select, one, own).eq(draft.column(select, other, its)) for own, its in path[0].pairs)
             join.set("on", exp.and_(*tests))
             draft.fixes.append("a join that follows no key")
@@ -115,11 +116,22 @@ def unrelated_subqueries(select: exp.Select, draft: Draft) -> None:
         outside, inside = draft.holders(test.this), draft.holders(listed)
         if not len(outside) == len(inside) == 1 or not _are_unrelated(outside[0][1:], inside[0][1:]):
             continue
-        (name, table, _), wanted = inside[0], _identified(*outside[0][1:])
-        keys = [column for column in table.columns if _identified(table, column) & wanted]
-        if len(keys) == 1 and name in draft.sources(inner) and not inner.args.get("group"):
+        (name, table, used), (_, outer, own) = inside[0], outside[0]
+        keys = [column for column in table.columns if _identified(table, column) & _identified(outer, own)]
+        if len(keys) != 1 or name not in draft.sources(inner) or inner.args.get("group"):
+            continue
+        if _is_plainer((own, keys[0]), (own, used), outer, table):
             inner.set("expressions", [draft.column(inner, name, keys[0])])
             draft.fixes.append("a subquery that lists the wrong key")
+
+
+def _is_plainer(declared: tuple[Column, Column], used: tuple[Column, Column], one: Table, other: Table) -> bool:
+    """Two tables may share a key without saying so. The declared link wins only if it alone names a table."""
+
+    def names_a_table(pair: tuple[Column, Column]) -> bool:
+        return terms(other.name) <= terms(pair[0].name) or terms(one.name) <= terms(pair[1].name)
+
+    return names_a_table(declared) and not names_a_table(used)
 
 
 def parts_of(join: exp.Join) -> list[exp.Expr]:

@@ -50,11 +50,11 @@ def autofix(
             overlong_values(select, draft, probe)
             misplaced_values(select, draft, values, probe)
             unclear_columns(select, draft, first_tables)
-            unused_joins(select, draft)
             multiplied_count(select, draft, first_tables)
             aggregates_in_where(select, draft)
             missing_groups(select, draft)
+        unused_joins(draft)
         missing_count(draft)
         return Fixed(draft.tree.sql(schema.dialect), tuple(dict.fromkeys(draft.fixes))) if draft.fixes else Fixed(sql)
-    except (SqlglotError, RecursionError):
+    except (SqlglotError, RecursionError, StopIteration):  # The last, where an alias hides a table to be joined.
         return Fixed(sql)

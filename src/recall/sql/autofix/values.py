@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from sqlglot import exp
 
 from recall.core.schema import Column, NamedValue, Table
-from recall.core.words import fold, name_words, stem
+from recall.core.words import fold, name_words, stem, terms
 from recall.sql.autofix.draft import Draft, columns_of
 from recall.sql.autofix.joins import join_along, path_to
 from recall.sql.lints.base import Probe
 
-_MOST_OWNERS, _SAME_VALUES = 5, 0.9
+_SAME_VALUES = 0.9
 
 
 def unknown_holders(select: exp.Select, draft: Draft, values: Sequence[NamedValue], probe: Probe) -> None:
@@ -35,14 +35,19 @@ def borrowed_columns(select: exp.Select, draft: Draft, probe: Probe) -> None:
         is_outer = node.parent is select and any(name not in sources for name, _, _ in draft.holders(node))
         if not (is_outer or draft.is_unknown(node)) or node.table.lower() not in ("", *sources):
             continue
-        owners = [(table, own) for table in draft.schema.tables if (own := table.column(node.name))][:_MOST_OWNERS]
-        theirs = {value for table, own in owners if own.kind == "text" for value in probe.sample(table, own) or ()}
+        owners = [(t, c) for t in draft.schema.tables if (c := t.column(node.name)) and _names_a_row(t, c)]
+        theirs = {value for owner in owners[:1] for value in probe.sample(*owner) or ()}
         columns = ((name, table, c) for name, table in sources.items() for c in table.columns if c.kind == "text")
         samples = ((name, c, {*(probe.sample(table, c) or ())}) for name, table, c in columns if theirs)
         found = [(name, c) for name, c, own in samples if len(own) > 1 and len(own & theirs) >= len(own) * _SAME_VALUES]
         if len(found) == 1:
             node.replace(draft.column(select, *found[0]))
             draft.fixes.append("a column under another table's name for it")
+
+
+def _names_a_row(table: Table, column: Column) -> bool:
+    """Any two columns of yes and no have the same values, and mean different things."""
+    return column.kind == "text" and (table.primary_key == (column.name,) or terms(table.name) <= terms(column.name))
 
 
 def overlong_values(select: exp.Select, draft: Draft, probe: Probe) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from recall.agent.writers.attempts import is_repairable
 from recall.agent.writers.doubts import found_nothing, unused_values
 from recall.core.errors import RecallError
 from recall.core.grounding import Grounding
@@ -13,6 +14,7 @@ from recall.insight.agreement import agree
 from recall.sql.autofix.run import Fixed
 
 _DOUBTED = 0.1
+_EMPTY = 0.5  # Finding nothing may be the true answer.
 
 
 @dataclass(frozen=True)
@@ -24,16 +26,17 @@ class Candidate:
 
 
 def tried(query: Fixed, likelihood: float, grounding: Grounding, database: Database, stop: Cancellation) -> Candidate:
-    """One that fails or breaks a rule has no vote, and each doubt leaves it a tenth."""
+    """One that fails or breaks a rule has no vote. A fault that no other query may get round is raised."""
     try:
         ran = run_checked(query.sql, database, grounding.rules, stop, must_comply=True)
-    except RecallError:
-        stop.check()
+    except RecallError as error:
+        if not is_repairable(error):
+            raise
         return Candidate(query, 0)
-    doubts = found_nothing(ran.result) + len(unused_values(query.sql, grounding)) + len(ran.lints)
-    # Code will put in the stored spelling, and then the query may well find something.
-    doubts *= not any(lint.fix for lint in ran.lints)
-    return Candidate(query, likelihood * _DOUBTED**doubts, ran.result)
+    if any(lint.fix for lint in ran.lints):  # Code will fix it, and then it may well find something.
+        return Candidate(query, likelihood, ran.result)
+    doubts = len(unused_values(query.sql, grounding)) + len(ran.lints)
+    return Candidate(query, likelihood * _DOUBTED**doubts * (_EMPTY if found_nothing(ran.result) else 1), ran.result)
 
 
 def winners(candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -49,4 +52,5 @@ def weight_of(group: Sequence[Candidate]) -> float:
 def _agree(one: Candidate, other: Candidate) -> bool:
     if not (one.result and other.result) or len(one.result.columns) != len(other.result.columns):
         return False
-    return agree(one.result, other.result)
+    # Masked cells look alike, whatever they hide.
+    return agree(one.result, other.result) and all(each.code != "masked" for each in one.result.warnings)

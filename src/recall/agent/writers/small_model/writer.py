@@ -1,6 +1,7 @@
 """Asks a small model, and makes up by code for what it lacks."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -14,6 +15,7 @@ from recall.agent.writers.small_model.forks import forks, likelihood
 from recall.agent.writers.small_model.prompt import MISSING, short_prompt
 from recall.agent.writers.small_model.voting import Candidate, tried, weight_of, winners
 from recall.core.chat import Prompt, Reply
+from recall.core.errors import RecallError
 from recall.core.events import ToolCalled
 from recall.core.grounding import Grounding
 from recall.core.queries import Cancellation
@@ -76,9 +78,9 @@ class SmallModelWriter(ModelWriter):
         rejections = [failure.rejection(page, send_values=self.deps.send_rows) for failure in failures]
         prompt = short_prompt(page, rejections, send_values=self.deps.send_rows)
         reply = await self.meter.ask(self.model, prompt)
-        if MISSING in reply.text:
+        if reply.text.startswith(prompt.opening + MISSING):
             missing = one_line(reply.text.partition(MISSING)[2].partition("\n")[0], 100).rstrip(".")
-            if not terms(missing) <= schema_terms(page.schema):
+            if not terms(missing) <= schema_terms(page.schema) | terms(" ".join(v.value for v in page.values)):
                 text = f"The database does not seem to hold what this needs: {missing}."
                 return NoPlan("unanswerable", text, self.model.name)
             reply = await self.meter.ask(self.model, prompt := replace(prompt, starts=("SELECT",)))
@@ -106,7 +108,7 @@ class SmallModelWriter(ModelWriter):
     def _fixed(self, sql: str, page: Grounding, stop: Cancellation) -> Fixed:
         """Told of a fault, it mostly repeats it, and takes seconds to. Code fixes what it can first."""
         earlier = [page.outdated_sql, page.intent.follows.sql if page.intent.follows else ""]
-        shown = " ".join([*earlier, *(note.sql or note.text for note in (*page.notes, *page.examples))])
+        shown = " ".join([*earlier, *(f"{note.text} {note.sql or ''}" for note in (*page.notes, *page.examples))])
         return autofix(sql, page.question, page.schema, page.values, DatabaseProbe(self.deps.database, stop), shown)
 
     async def _with_others(self, first: Fixed, prompt: Prompt, reply: Reply, page: Grounding) -> list[Candidate]:
@@ -115,8 +117,8 @@ class SmallModelWriter(ModelWriter):
         for fork in forks(reply.tokens)[:_MOST_FORKS]:
             if fork.likelihood <= weight_of(winners(candidates)):
                 continue
-            other = await self.meter.ask(self.model, replace(prompt, opening=prompt.opening + fork.text, starts=()))
-            if other.finish == "stop":
+            with suppress(RecallError):  # The first query is in hand.
+                other = await self.meter.ask(self.model, replace(prompt, opening=prompt.opening + fork.text, starts=()))
                 query = await cancellable(partial(self._fixed, read_draft(other).text, page))
                 candidates.append(await self._tried(query, fork.likelihood * likelihood(other.tokens), page))
         return candidates
@@ -136,7 +138,7 @@ class SmallModelWriter(ModelWriter):
             reasons.append(f"The model wrote {len(candidates)} queries, and {len(won)} of them gave these rows.")
         if weight_of(won) >= _SURE and not (failures or faults):
             confidence += _SURE_GAIN
-            reasons.append("The model found this answer far likelier than others.")
+            reasons.append("The model wrote it with little hesitation.")
         return replace(plan, confidence=confidence, reasons=reasons)
 
 
