@@ -29,7 +29,7 @@ test("a correction in words is previewed, carries through, and changes the answe
   await expect(page.getByRole("dialog")).toContainText("Show monthly revenue");
   model.replies = [
     sql("SELECT sum(amount) FROM orders"),
-    sql("SELECT count(*) AS revenue FROM orders WHERE status = 'delivered'"),
+    sql("-- notes: 1\nSELECT count(*) AS revenue FROM orders WHERE status = 'delivered'"),
   ];
   await expect(button(page, "Apply and answer again")).toBeEnabled();
   await page.keyboard.press("Enter");

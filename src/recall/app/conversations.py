@@ -64,7 +64,8 @@ class Conversations:
         return past
 
     async def draft(self, past: Turn, words: str, topic: str | None) -> Correction | None:
-        return await draft_correction(past, words, topic, await asyncio.to_thread(self._wiring.deps))
+        drafting = draft_correction(past, words, topic, await asyncio.to_thread(self._wiring.deps))
+        return await asyncio.wrap_future(self._bridge.submit(drafting))
 
     async def judge(self, past: Turn, feedback: Feedback, *, dry_run: bool) -> Amendment:
         """A reader's verdict goes to the review queue. Anyone else's takes effect."""
