@@ -224,3 +224,14 @@ def test_wording_may_take_a_unit_from_a_note_but_no_number(sqlite_shop, open_rec
         )
         recall.memory.remember("revenue", "Revenue is in Swiss francs. The goal is 500.")
         assert (recall.ask("Revenue?").text == prose, "Swiss" in model.prose_prompts[0]) == (is_kept, True)
+
+
+def test_a_metric_that_only_shares_a_column_is_not_cited(sqlite_shop, open_recall, tmp_path):
+    (business := tmp_path / "knowledge/business").mkdir(parents=True)
+    (business / "metrics.yaml").write_text("""metrics:
+      - {name: revenue, table: orders, formula: sum(total_amount)}
+      - {name: basket size, definition: Revenue for each order., table: orders, formula: avg(total_amount)}""")
+    recall = open_recall(sqlite_shop, model := ScriptedModel(GROSS))
+    recall.load(business.parent)
+    assert [note.topic for note in recall.ask("What is the revenue of the orders?").notes_used] == ["revenue"]
+    assert "basket size" in model.sql_prompts[0]

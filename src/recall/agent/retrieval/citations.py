@@ -42,6 +42,8 @@ def cited_notes(grounding: Grounding, sql: str, relied_on: Sequence[Note] | None
             return True
         if relied_on is not None:  # Examples have no numbers, so one counts if the query reads the same tables.
             return note in relied_on or (note.kind == "query" and note in bearing and note.tables == {*facts.tables})
+        if note.kind == "metric" and not is_named(note, grounding.question):
+            return False
         return note in bearing and not (note.kind in RULE_KINDS and _is_neglected(note, facts, grounding))
 
     return [note for note in (*grounding.notes, *grounding.examples) if is_cited(note)]
