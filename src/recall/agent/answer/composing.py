@@ -63,7 +63,7 @@ async def format_insight(intent: Intent, outcomes: Sequence[Outcome], writers: W
         trace.emit(ArtifactsReady(made.charts, made.diagrams))
     assessed = await asyncio.to_thread(lambda: [(each, assess(each, deps)) for each in done])
     cited = await asyncio.to_thread(lambda: {note.id: note for each in done for note in _notes_used(each, deps)})
-    prose, doubts = await _prose(intent, done, made, _background(done, cited.values()), writers)
+    prose, doubts = await _prose(intent, done, made, cited.values(), writers)
     of_rows = dict.fromkeys(warning for each in done for warning in each.result.warnings)
     warnings = [*of_rows, *doubts, *other_readings(done), *writers.web.warnings]
     weakest = min((each for _, each in assessed), key=lambda each: each.score, default=Confidence(1, [], True))
@@ -152,7 +152,7 @@ def _background(done: Sequence[Done], cited: Iterable[Note]) -> list[str]:
 
 
 async def _prose(
-    intent: Intent, done: Sequence[Done], made: Artifacts, background: Sequence[str], writers: Writers
+    intent: Intent, done: Sequence[Done], made: Artifacts, cited: Iterable[Note], writers: Writers
 ) -> tuple[str | None, list[AnswerWarning]]:
     """The model's wording, or None where code should write it. A stored query is answered with no model at all."""
     results, simply = [each.result for each in done], intent.route == "explain"
@@ -162,6 +162,7 @@ async def _prose(
         return None, []
     question = intent.standalone if intent.follows else intent.question
     question += f" (their words: {intent.typed})" if intent.follows and intent.typed and not intent.is_repeat else ""
+    background = _background(done, cited)
     try:
         prompt = prose_prompt(question, results, made.findings, background, simply=simply)
         text = whole_text(await writers.meter.ask(writer.model, prompt))

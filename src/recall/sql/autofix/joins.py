@@ -100,9 +100,9 @@ def wrong_outer_joins(select: exp.Select, draft: Draft) -> None:
         )
         if [len(side) for side in sides] != [1, 1] or not draft.sources(select).keys() >= {s[0][0] for s in sides}:
             continue
-        ((one, start, _),), ((other, end, _),) = sides
+        ((one, start, left),), ((other, end, right),) = sides
         path = path_to([end], [start], draft)
-        if len(path) == 1 and _is_plainer(path[0].pairs[0], (sides[0][0][2], sides[1][0][2]), start, end):
+        if len(path) == 1 and _is_plainer(path[0].pairs[0], (left, right), start, end):
             tests = (draft.column(select, one, own).eq(draft.column(select, other, its)) for own, its in path[0].pairs)
             join.set("on", exp.and_(*tests))
             draft.fixes.append("a join that follows no key")
