@@ -118,16 +118,9 @@ def test_a_fix_never_sets_a_table_against_itself(sql, sqlite, open_recall):
     assert fixed(open_recall(sqlite.execute(CLINIC)), sql).sql == sql
 
 
-def test_how_many_turns_a_list_of_things_into_a_count_but_not_an_amount(sqlite, open_recall):
-    recall = open_recall(sqlite.execute(CLINIC))
-    lists = ["SELECT DISTINCT wing FROM wards", "SELECT full_name FROM doctors", "SELECT beds FROM moves"]
-    assert [sqlite.rows(fixed(recall, sql, "How many?").sql) for sql in lists] == [[(2,)], [(3,)], [(4,)]]
-
-
 @pytest.mark.parametrize(
     ("question", "sql", "rows"),
     [
-        ("How many doctors charged over 5?", "SELECT count(*) FROM doctors WHERE fee > 5", [(2,)]),
         ("How many visits cost over 5?", "SELECT count(*) FROM doctors WHERE fee > 5", [(3,)]),
         ("How many title wins has Ames?", "SELECT title_wins FROM parcels", [(7,)]),
         ("Which parcels were shipped to Rome?", "SELECT title_wins FROM parcels WHERE ship_city = 'Rome'", []),

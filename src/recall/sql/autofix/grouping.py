@@ -1,14 +1,8 @@
-"""Aggregates in the wrong clause, without their groups, or left out."""
-
-import re
-from collections.abc import Sequence
+"""Aggregates in the wrong clause, or without their groups."""
 
 from sqlglot import exp
 
-from recall.core.words import terms
 from recall.sql.autofix.draft import Draft, columns_of
-
-_HOW_MANY = re.compile(r"\s*how many\b", re.IGNORECASE)
 
 
 def _aggregates(node: exp.Expr | None, select: exp.Select) -> list[exp.AggFunc]:
@@ -63,36 +57,3 @@ def missing_groups(select: exp.Select, draft: Draft) -> None:
     if bare:
         select.group_by(*(output.copy() for output in bare), copy=False)
         draft.fixes.append("a missing GROUP BY")
-
-
-def multiplied_count(select: exp.Select, draft: Draft, first_tables: Sequence[str]) -> None:
-    """A join that was added may repeat the rows that the question asks to have counted."""
-    sources, asked = draft.sources(select), _HOW_MANY.match(draft.question)
-    if not asked or len(first_tables) != 1 or len(sources) < 2 or select.args.get("group"):
-        return
-    table = sources[first_tables[0]]
-    is_counted = terms(" ".join(draft.question[asked.end() :].split()[:2])) & terms(table.name)
-    if is_counted and len(table.primary_key) == 1 and (key := table.column(table.primary_key[0])):
-        for count in (each for each in _aggregates(select, select) if isinstance(each.this, exp.Star)):
-            count.set("this", exp.Distinct(expressions=[draft.column(select, first_tables[0], key)]))
-
-
-def missing_count(draft: Draft) -> None:
-    """A list of names or keys, where the question asks how many. A list of amounts may be the very answer."""
-    select = draft.tree
-    if not (_HOW_MANY.match(draft.question) and isinstance(select, exp.Select) and len(select.expressions) == 1):
-        return
-    if not (holders := draft.holders(listed := select.expressions[0].unalias())) or select.args.get("limit"):
-        return
-    _, table, column = holders[0]
-    keys = {*table.primary_key, *(name for key in table.foreign_keys for name in key.columns)}
-    is_named = column.kind == "text" and re.search(r"(?:name|title)$", column.name, re.IGNORECASE)
-    if column.name not in keys and not is_named and not (column.kind == "text" and select.args.get("distinct")):
-        return
-    select.set("order", None)
-    if select.args.get("group"):
-        draft.tree = exp.select(exp.Count(this=exp.Star())).from_(select.subquery("found"))
-    else:
-        counted = exp.Distinct(expressions=[listed]) if select.args.pop("distinct", None) else listed
-        select.set("expressions", [exp.Count(this=counted)])
-    draft.fixes.append("a list in place of a count")

@@ -10,7 +10,7 @@ from recall.core.schema import NamedValue, Schema
 from recall.sql.autofix.brackets import balanced
 from recall.sql.autofix.draft import Draft
 from recall.sql.autofix.functions import foreign_functions
-from recall.sql.autofix.grouping import aggregates_in_where, missing_count, missing_groups, multiplied_count
+from recall.sql.autofix.grouping import aggregates_in_where, missing_groups
 from recall.sql.autofix.joins import unrelated_subqueries, wrong_joins, wrong_outer_joins
 from recall.sql.autofix.names import misspelt_tables, stray_subqueries, unclear_columns, unknown_columns
 from recall.sql.autofix.unused import unused_joins
@@ -50,11 +50,9 @@ def autofix(
             overlong_values(select, draft, probe)
             misplaced_values(select, draft, values, probe)
             unclear_columns(select, draft, first_tables)
-            multiplied_count(select, draft, first_tables)
             aggregates_in_where(select, draft)
             missing_groups(select, draft)
         unused_joins(draft)
-        missing_count(draft)
         return Fixed(draft.tree.sql(schema.dialect), tuple(dict.fromkeys(draft.fixes))) if draft.fixes else Fixed(sql)
     except (SqlglotError, RecursionError, StopIteration):  # The last, where an alias hides a table to be joined.
         return Fixed(sql)
