@@ -13,13 +13,17 @@ from recall.core.errors import RecallError
 from recall.core.events import MemoryChanged
 from recall.core.intent import Chat, Intent
 from recall.core.notes import Note
+from recall.core.queries import Cancellation
 from recall.core.turns import Correction
 from recall.core.words import counted
 from recall.curation.corrections import apply_correction, corrected_by
+from recall.curation.numbers import with_numbers
 from recall.curation.proposals import propose_correction
 from recall.curation.statements import keeping_the_rest
+from recall.insight.restatements import differences, rows_in_brief
 from recall.prompts.sql import check_in_words
 
+_MOST_SHOWN = 10
 Answering = Callable[[Intent], Awaitable[Conclusion | Intent]]
 
 
@@ -41,10 +45,15 @@ def _propose(intent: Intent, said: Correction, session: str, deps: Deps) -> Conc
         text = f'Shall I send this to an editor, as a correction of "{(old or said).topic}"?\n{new}'
     else:
         with deps.notes.transaction(dry_run=True):
-            affected = apply_correction(said, deps.notes, deps.database.schema()).affected
+            change = apply_correction(said, deps.notes, deps.database.schema())
+        restated = [item for item in change.affected if item.status == "restated"][:_MOST_SHOWN]
         text = f'Shall I correct "{old.topic}"?\nNow: {old.text}{_in_words(old.check)}\n{new}' if old else text
-        if held := sum(item.status == "needs_review" for item in affected):
+        for item in with_numbers(restated, deps.database, Cancellation()):
+            before, after = map(rows_in_brief, differences(item))
+            text += f"\n{item.topic} would go from {before} to {after}."
+        if held := sum(item.status == "needs_review" for item in change.affected):
             text += f"\n{counted(held, 'query or learning', 'queries and learnings')} built on it will go to review."
+        text = "\n".join([text, *change.warnings])
     asking = Answer(question=intent.question, status="clarify", text=text, notes_used=[old] if old else [])
     if not session:
         text += "\nThis question has no session to say yes in. Ask it in one, or use `recall memory correct`."
@@ -72,6 +81,7 @@ async def _settle(intent: Intent, said: Correction, deps: Deps, trace: Trace, an
     change = await asyncio.to_thread(apply_correction, said, deps.notes, deps.database.schema())
     trace.emit(MemoryChanged(changed := [change.note] if change.note else []))
     done = f"{'Corrected' if change.replaced else 'Remembered'}: {said.text.splitlines()[0]}"
+    done = "\n".join([done, *change.warnings, *filter(None, [change.patch])])
     if not intent.chat.answered:
         return told(done, *changed)
     *before, last = intent.chat.answered

@@ -1,10 +1,12 @@
 """What the steps work with."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from recall.core.ports import Embedder, IntentReader, Model, Researcher, Store
 from recall.database.guarded import Database
 from recall.memory.repository import NoteRepository
+from recall.semantic.catalog import CATALOG_KINDS, Catalog, catalog_of
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,11 @@ class Deps:
     send_rows: bool
     cache: bool
     researcher: Researcher | None
+    project: Path | None
 
     @property
     def notes(self) -> NoteRepository:
-        return NoteRepository(self.store, self.embedder, self.source)
+        return NoteRepository(self.store, self.embedder, self.source, self.database.known_schema, self.project)
+
+    def catalog(self) -> Catalog:
+        return catalog_of(self.notes.select(CATALOG_KINDS), self.database.schema())

@@ -59,6 +59,7 @@ def _cache_entry(done: Done, confidence: Confidence, answer: Answer, deps: Deps)
         created_at=grounding.intent.asked_at,
         cites=tuple(note.id for note in answer.notes_used),
         payload=CachePayload(
+            basis=done.basis,
             confidence=confidence.score,
             reasons=tuple(confidence.reasons),
             small_model=done.plan.by_small_model,

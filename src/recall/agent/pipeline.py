@@ -33,8 +33,7 @@ async def _answer(intent: Intent, *, deps: Deps, meter: UsageMeter, trace: Trace
     """Gives back an intent if the model finds that the message is about a correction."""
     writers, text = choose_writers(deps, meter, trace, fresh=fresh), intent.standalone
     # With its query in hand, a question's notes can be found by their words. The embedder takes a second to load.
-    taught = await cancellable(partial(writers.verified.find, intent)) if intent.route == "data" else None
-    deps = replace(deps, embedder=None) if taught else deps
+    deps = replace(deps, embedder=None) if await cancellable(partial(writers.knows, intent)) else deps
 
     knowledge = await trace.blocking_step("search_knowledge", search_knowledge, text, deps)  # 2
     learnings = await trace.blocking_step("search_learnings", search_learnings, text, deps)  # 3

@@ -22,7 +22,6 @@ from recall.core.grounding import Grounding
 from recall.core.intent import Chat, Intent, clean_question, printable
 from recall.core.parts import Part
 from recall.core.turns import Correction, Turn
-from recall.database.execution import execute_query
 
 _MOST_PROPOSALS = 10
 
@@ -48,8 +47,8 @@ async def draft_correction(past: Turn, words: str, topic: str | None, deps: Deps
 
 
 async def with_proposals(change: Change, deps: Deps) -> Change:
-    """Ask each affected question again as if the correction were made, and run the old query beside the new."""
-    queries = [item for item in change.affected if item.kind in ("query", "example")][:_MOST_PROPOSALS]
+    """Ask the model each affected question that code could not rewrite, as if the correction were made."""
+    queries = [item for item in change.affected if item.kind == "query" and not item.after][:_MOST_PROPOSALS]
     proposals = {item.id: await _proposal(item, change, deps) for item in queries}
     return replace(change, affected=[proposals.get(item.id, item) for item in change.affected])
 
@@ -58,7 +57,6 @@ async def _proposal(item: Affected, change: Change, deps: Deps) -> Affected:
     stale = {other.id for other in change.affected} | {change.replaced.id if change.replaced else ""}
     corrected = [change.note] if change.note else []
     with suppress(RecallError):  # The correction does not depend on it.
-        item = replace(item, before=(await execute_query(item.sql or "", deps.database)).result)
         grounding = await ground_question(item.text, deps)
         grounding = replace(
             grounding,

@@ -119,6 +119,8 @@ def _with_queries(turn: Turn, conclusion: Conclusion) -> Turn:
         served_from=plan.match.note.id if plan.match else repeated,
         dialect=schema.dialect,
         depends_on=query_facts(plan.sql, schema).dependencies,
+        basis=tuple(dict.fromkeys(meaning for each in done for meaning in each.basis)),
+        metric_query=plan.metric_query,
         parts=tuple(
             replace(part, sql=each.plan.sql, unknown_charts=()) for part, each in zip(parts, done, strict=True)
         ),

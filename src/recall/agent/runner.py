@@ -10,16 +10,19 @@ from functools import partial
 from recall.agent.retrieval.grounding import ground
 from recall.agent.trace import Trace
 from recall.agent.writers.attempts import MAX_REPAIRS, FailedAttempt, is_repairable
+from recall.agent.writers.doubts import compared_with_metrics
 from recall.agent.writers.order import Writers
 from recall.agent.writers.plans import NoPlan, Plan, Rival, Task, Tasks, Written
 from recall.core.errors import RecallError
 from recall.core.events import ExecutionComplete, PlanReady, ReflectionRetry, ToolCalled
 from recall.core.grounding import Grounding
 from recall.core.intent import Intent
+from recall.core.metrics import Meaning
 from recall.core.parts import MAX_QUERIES
 from recall.core.queries import Result
 from recall.core.threads import cancellable
 from recall.database.execution import Execution, execute_query
+from recall.database.metrics import run_compiled
 from recall.insight.agreement import agree
 from recall.sql.composing import reads_names, with_queries
 
@@ -33,6 +36,8 @@ class Done:
     failures: Sequence[FailedAttempt]
     rivals: Sequence[tuple[Rival, bool]] = ()
     """Those that ran, each with whether it gave the same answer."""
+    basis: tuple[Meaning, ...] = ()
+    """The metrics that it computes."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +109,9 @@ class Runner:
                     return self._announced(done or Missed(task, model.give_up(grounding, failures)))
             else:
                 seen = replace(plan.page or grounding, intent=plan.intent or grounding.intent, task=grounding.task)
-                done = Done(task, seen, plan, replace(execution.result, title=task.title), list(failures))
+                basis, doubts = await asyncio.to_thread(compared_with_metrics, plan, seen, self.writers.deps)
+                result = replace(execution.result, title=task.title, warnings=[*execution.result.warnings, *doubts])
+                done = Done(task, seen, plan, result, list(failures), basis=basis)
                 if not (attempt := self._worth_repairing(plan, execution, failures)):
                     return self._announced(await self._with_rivals(done))
                 failures.append(attempt)
@@ -115,6 +122,9 @@ class Runner:
 
     async def _execute(self, plan: Plan, task: Task, grounding: Grounding, repairs: int) -> Execution:
         self.trace.emit(PlanReady(plan.origin, plan.sql, task.title))
+        if plan.compiled:
+            run = partial(run_compiled, plan.compiled, self.writers.deps.database, grounding.rules)
+            return await self.trace.step("execute_query", cancellable(run))
         # A model's last try runs with a warning: the question may be about the very rows that a rule excludes.
         must_comply = plan.origin == "model" and repairs < MAX_REPAIRS
         running = execute_query(plan.sql, self.writers.deps.database, grounding.rules, must_comply=must_comply)

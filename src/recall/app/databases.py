@@ -12,6 +12,7 @@ from recall.core.errors import RecallError
 from recall.core.queries import Limits
 from recall.core.schema import Schema
 from recall.database.guarded import Database
+from recall.semantic.catalog import Catalog
 from recall.sql.guard import Policy
 
 
@@ -22,7 +23,8 @@ class Attached:
     source: str
     """The name under which its notes are kept."""
     seen_schema: Schema | None = None
-    """The one that the memory was last brought in line with."""
+    seen_catalog: Catalog | None = None
+    """With `seen_schema`, what the memory was last brought in line with."""
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 

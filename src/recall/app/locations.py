@@ -88,7 +88,11 @@ def _data_files(paths: Sequence[Path], configuration: Configuration) -> Location
 
 def portable_path(path: Path, configuration: Configuration) -> str:
     """Relative to the folder that holds the memory's home, or to a worktree of it, if it is inside."""
-    path, base, root = path.resolve(), configuration.home.resolve().parent, configuration.root
-    if root and main_checkout(root).resolve() == base and path.is_relative_to(root.resolve()):
-        base = root.resolve()
+    path, base = path.resolve(), project_folder(configuration)
+    base = base if path.is_relative_to(base) else configuration.home.resolve().parent
     return (path.relative_to(base) if path.is_relative_to(base) else path).as_posix()
+
+
+def project_folder(configuration: Configuration) -> Path:
+    base, root = configuration.home.resolve().parent, configuration.root
+    return root.resolve() if root and main_checkout(root).resolve() == base else base

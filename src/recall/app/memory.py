@@ -17,8 +17,10 @@ from recall.core.notes import ADVICE_KINDS, Kind, Note
 from recall.core.paths import user_path
 from recall.core.queries import Cancellation
 from recall.core.schema import Schema
+from recall.core.threads import cancellable
 from recall.curation import corrections, teaching
 from recall.curation.importing import import_notes
+from recall.curation.numbers import with_numbers
 from recall.curation.proposals import accept
 from recall.importers.exports import read_export, write_export
 from recall.memory import conflicts, erasure, lifecycle
@@ -26,6 +28,7 @@ from recall.memory.checks import require_names_exist
 from recall.memory.curated import LoadReport
 from recall.memory.drafting import Typed, corrected_note, new_note, valid_kind
 from recall.memory.repository import NAMED_KINDS, NoteRepository
+from recall.memory.restating import merged, reconcile, require_no_broken_reference, restated
 from recall.repo.evidence import passages_saying
 from recall.repo.ties import tie_to_files
 
@@ -56,7 +59,13 @@ class Memory:
             self._require_editor()
         notes, typed = self._notes(), Typed(self._wiring.caller.name, text, self._relative(scope), check, reason)
         note = new_note(kind, topic, typed, self._wiring.source, self._schema())
-        change = lifecycle.remember(notes, tie_to_files(note, self._wiring.digest_of, self._existing(files)))
+        note = tie_to_files(note, self._wiring.digest_of, self._existing(files))
+        if note.kind == "metric":
+            with notes.store.transaction():
+                change = restated(notes, lambda: lifecycle.remember(notes, note))
+                require_no_broken_reference(change.note, notes.catalog())
+        else:
+            change = lifecycle.remember(notes, note)
         model, undecided = self._wiring.model, [other for other in change.conflicts if not other.disputed_by]
         undecided = [other for other in undecided if conflicts.may_dispute(notes, change.note or note, other)]
         if model is None or model.small or not undecided:
@@ -75,8 +84,13 @@ class Memory:
         check: Mapping[str, str] | None = None,
         reason: str = "",
         dry_run: bool = False,
+        ask_model: bool = False,
     ) -> Change:
-        """Replace the note on `topic`, or the one that `supersedes` names, and hold back what was built on it."""
+        """Replace the note on `topic`, or the one that `supersedes` names, and hold back what was built on it.
+
+        A dry run gives each affected number before and after. With `ask_model`, the model writes the new queries
+        that code cannot.
+        """
         self._require_right(supersedes or topic, scope)
         notes, schema, scope = self._notes(), self._schema(), self._relative(scope)
         with notes.transaction(dry_run=dry_run):
@@ -84,22 +98,27 @@ class Memory:
             typed = Typed(notes.caller.name, text, scope, check, reason)
             new = corrected_note(old, topic if supersedes else None, typed, schema)
             change = corrections.correct(notes, old, tie_to_files(new, self._wiring.digest_of))
-        model = self._wiring.model
-        if dry_run and model and model.is_at_hand and schema:
-            return self._bridge.call(with_proposals(change, self._wiring.deps()))
-        return change
+        if not (dry_run and schema):
+            return change
+        numbers = cancellable(lambda stop: with_numbers(change.affected, self._wiring.database, stop))
+        change = replace(change, affected=self._bridge.call(numbers))
+        return (
+            self._bridge.call(with_proposals(change, self._wiring.deps()))
+            if ask_model and self._wiring.model
+            else change
+        )
 
     def forget(self, topic: str, *, scope: str | None = None) -> Change:
         """Retire a note. It stays in the history, and `undo` brings it back."""
         self._require_right(topic, scope)
         notes = self._notes()
-        with notes.store.transaction():
-            return lifecycle.forget(notes, notes.target(topic, scope or None))
+        return restated(notes, lambda: lifecycle.forget(notes, notes.target(topic, scope or None)))
 
     def undo(self, topic: str, *, scope: str | None = None) -> Change:
         """Take back the last remember, correction or forget on the topic."""
         self._require_right(topic, scope)
-        change = lifecycle.undo(self._notes(), topic, scope or None)
+        notes = self._notes()
+        change = restated(notes, lambda: lifecycle.undo(notes, topic, scope or None))
         self._notes(thoroughly=True)
         return change
 
@@ -109,6 +128,7 @@ class Memory:
         notes = self._notes()
         texts = [note.text for note in notes.history(topic, scope or None)]
         change = erasure.purge(notes, topic, scope or None)
+        change = replace(change, affected=merged(change.affected, reconcile(notes)))
         index = self._wiring.index
         index.erase({passage.path for text in texts for passage, _ in passages_saying(text, index)})
         return change
@@ -134,11 +154,16 @@ class Memory:
         notes = self._notes()
         return [*notes.select(statuses=["needs_review"]), *(n for n in notes.select(ADVICE_KINDS) if n.disputed_by)]
 
-    def confirm(self, topic: str, *, scope: str | None = None) -> Change:
-        """Put a note that is in review into use, or do as a reader's feedback says. A query is run first."""
+    def confirm(self, topic: str, *, scope: str | None = None, rewritten: bool = False) -> Change:
+        """Put a note that is in review into use, or do as a reader's feedback says. A query is run first.
+
+        With `rewritten`, the query that Recall proposed takes the place of the one in review.
+        """
         self._require_editor()
         notes, schema = self._notes(), self._schema()
         note = notes.target(topic, scope or None, "needs_review")
+        if rewritten:
+            return teaching.accept_rewrite(notes, note, self._wiring.database)
         if note.kind == "feedback":
             return accept(note, notes, self._wiring.database)
         if schema:
@@ -146,7 +171,7 @@ class Memory:
         if note.sql:
             teaching.proven_query(note.text, note.sql, self._wiring.database, Cancellation())
         with notes.store.transaction():
-            change = lifecycle.confirm(notes, note, schema)
+            change = restated(notes, lambda: lifecycle.confirm(notes, note, schema))
             if change.note and change.note.files:
                 notes.store.put(tie_to_files(change.note, self._wiring.digest_of))
         return change
@@ -155,8 +180,7 @@ class Memory:
         """Settle a dispute, given either of its notes."""
         self._require_editor()
         notes = self._notes()
-        with notes.store.transaction():
-            return lifecycle.resolve(notes, notes.target(topic, scope or None), keep)
+        return restated(notes, lambda: lifecycle.resolve(notes, notes.target(topic, scope or None), keep))
 
     def share(self, topic: str, *, scope: str | None = None) -> Change:
         """Give the note to every tenant."""

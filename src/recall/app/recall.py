@@ -13,6 +13,7 @@ from recall.agent.trace import SILENT, Trace, events_of
 from recall.app.bridge import Bridge
 from recall.app.configuration import configure
 from recall.app.memory import Memory
+from recall.app.metrics import Metrics
 from recall.app.notebook import NotebookAnswer
 from recall.app.observing import observed
 from recall.app.wiring import Wiring
@@ -48,6 +49,7 @@ class Recall:
         self._wiring = wiring
         self._bridge = bridge
         self.memory = Memory(self._wiring, self._bridge)
+        self.metrics = Metrics(self._wiring, self._bridge)
 
     def ask(self, question: str, *, session: str | None = None, fresh: bool = False) -> Answer:
         """Questions with the same `session` may follow on from each other. `fresh` skips the cache."""
@@ -74,7 +76,8 @@ class Recall:
         return keep_verified(deps.notes, note)
 
     def schema(self) -> Schema:
-        return self._wiring.database.refresh()
+        self._wiring.catch_up()
+        return self._wiring.database.schema()
 
     def context(self, question: str) -> Context:
         """The tables and notes that the model would be shown."""
@@ -82,9 +85,12 @@ class Recall:
         notes = [note for note in (*grounding.notes, *grounding.examples) if not note.disputed_by]
         return Context([table.sql_name for table in grounding.tables], notes)
 
-    def load(self, folder: str | os.PathLike[str], *, shared: bool = False) -> LoadReport:
-        """Bring the memory in step with a knowledge folder: all of it, or nothing. `shared` is for every tenant."""
-        return self._wiring.load(user_path(folder), shared=shared)
+    def load(self, folder: str | os.PathLike[str], *, shared: bool = False, dry_run: bool = False) -> LoadReport:
+        """Bring the memory in step with a knowledge folder or a dbt project: all of it, or nothing.
+
+        `shared` is for every tenant. `dry_run` changes nothing, and gives the affected numbers before and after.
+        """
+        return self._wiring.load(user_path(folder), shared=shared, dry_run=dry_run)
 
     def close(self) -> None:
         if self._wiring.model and self._bridge.is_running:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from copy import copy
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,18 +11,19 @@ from recall.agent.deps import Deps, LookLimits
 from recall.agent.writers.order import choose_reader
 from recall.app.configuration import Configuration
 from recall.app.databases import Databases, limits_of
-from recall.app.locations import portable_path
+from recall.app.locations import portable_path, project_folder
 from recall.app.operator import TerminalOperator
 from recall.app.settings import Settings
 from recall.app.storage import store_of
 from recall.core.access import ITSELF, Caller
 from recall.core.errors import RecallError
-from recall.curation.loading import load_knowledge
+from recall.curation.loading import LoadOptions, load_knowledge
 from recall.database.guarded import Database
 from recall.demo.install import SAMPLES
 from recall.memory.curated import LoadReport
 from recall.memory.dependencies import follow_drift
 from recall.memory.repository import NoteRepository
+from recall.memory.restating import reconcile
 from recall.models.choice import choose_model
 from recall.models.embedders import choose_embedder
 from recall.models.research import McpResearcher
@@ -55,6 +57,7 @@ class Wiring:
         """Only a server has one."""
         self.observers: list[Observer] = []
         self._index = SQLiteRepositoryIndex(configuration.home / "repository.sqlite")
+        self._project_folder = project_folder(configuration)
         self._spans = _spans(environment, operator)
         if self._spans:
             self.observers.append(self._spans.observe)
@@ -90,7 +93,12 @@ class Wiring:
 
     @property
     def notes(self) -> NoteRepository:
-        return NoteRepository(self.store, self.embedder, self.source or None)
+        schema = database.known_schema if (database := self.optional_database) else None
+        return NoteRepository(self.store, self.embedder, self.source or None, schema, self._project)
+
+    @property
+    def _project(self) -> Path | None:
+        return None if self.caller.tenant else self._project_folder
 
     @property
     def root(self) -> Path:
@@ -118,17 +126,20 @@ class Wiring:
             send_rows=settings.send_rows,
             cache=settings.cache,
             researcher=self.researcher,
+            project=self._project,
         )
 
-    def load(self, folder: Path, *, shared: bool) -> LoadReport:
+    def load(self, folder: Path, *, shared: bool, dry_run: bool = False) -> LoadReport:
         self.catch_up()
-        label, encoding = portable_path(folder, self.configuration), self.configuration.settings.encoding
-        return load_knowledge(folder, label, self.notes, self.optional_database, shared=shared, encoding=encoding)
+        options = LoadOptions(shared, dry_run, self.configuration.settings.encoding)
+        label = partial(portable_path, configuration=self.configuration)
+        return load_knowledge(folder, label, self.notes, self.optional_database, options)
 
     def load_sample_knowledge(self, name: str, *, shared: bool = False) -> LoadReport:
         # Checked under the default settings, so that a tighter limit or allow-list cannot fail it.
         database, sample = Database(self.database.source, Policy(), limits_of(Settings())), SAMPLES[name]
-        return load_knowledge(sample.folder / "knowledge", f"({sample.title})", self.notes, database, shared=shared)
+        folder, options = sample.folder / "knowledge", LoadOptions(shared)
+        return load_knowledge(folder, lambda _: f"({sample.title})", self.notes, database, options)
 
     def catch_up(self, *, thoroughly: bool = False) -> None:
         """Bring the memory in line with the database as it is now. Notes in use are only reread after a change."""
@@ -147,6 +158,11 @@ class Wiring:
                 attached.seen_schema = schema
         else:
             follow_drift(itself.store, attached.source, schema, has_changed=False)
+        catalog = itself.notes.catalog()
+        if catalog and (thoroughly or catalog is not attached.seen_catalog):
+            attached.database.use_facts(catalog.facts)
+            reconcile(notes := itself.notes)
+            attached.seen_catalog = notes.catalog()
 
     def close(self) -> None:
         for part in (self._spans, self.databases, self.replicas, self.store, self._index):

@@ -7,6 +7,7 @@ from recall.cli.opening import open_recall
 from recall.cli.output import show, show_json, show_table, show_warnings
 from recall.cli.render import show_result
 from recall.core.errors import RecallError
+from recall.core.queries import Result
 from recall.core.schema import Column, Table
 from recall.core.words import counted
 from recall.sql.names import did_you_mean
@@ -20,7 +21,11 @@ def sql_argument(text: str) -> str:
 def sql(arguments: Namespace) -> None:
     with open_recall(arguments) as recall:
         result = recall.query(sql_argument(arguments.sql))
-    if arguments.json:
+    show_rows(result, as_json=arguments.json)
+
+
+def show_rows(result: Result, *, as_json: bool) -> None:
+    if as_json:
         show_json(result)
         return
     show_result(result)

@@ -41,7 +41,6 @@ def _on_a_topic(verb: str, act: Callable[..., Change]) -> Callable[[Namespace], 
 
 forget_ = _on_a_topic("Forgot", Memory.forget)
 purge_ = _on_a_topic("Purged", Memory.purge)
-confirm_ = _on_a_topic("Confirmed", Memory.confirm)
 share_ = _on_a_topic("Shared", Memory.share)
 
 
@@ -62,9 +61,16 @@ def remember_(memory: Memory, arguments: Namespace) -> None:
 @_command
 def correct_(memory: Memory, arguments: Namespace) -> None:
     options = _note_options(arguments) | {"supersedes": arguments.supersedes, "dry_run": arguments.dry_run}
-    change = memory.correct(arguments.topic, arguments.text, **options)
+    change = memory.correct(arguments.topic, arguments.text, ask_model=arguments.ask_model, **options)
     verb = "Dry run: would correct" if arguments.dry_run else "Corrected"
     _changed(verb if change.replaced else "Nothing changed in", change, arguments)
+
+
+@_command
+def confirm_(memory: Memory, arguments: Namespace) -> None:
+    _changed(
+        "Confirmed", memory.confirm(arguments.topic, scope=arguments.scope, rewritten=arguments.rewritten), arguments
+    )
 
 
 @_command

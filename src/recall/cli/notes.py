@@ -3,14 +3,12 @@
 import json
 from collections.abc import Sequence
 
-from recall.cli.output import show, show_table
+from recall.cli.output import show, show_table, show_warnings
 from recall.core.changes import Affected, Change
 from recall.core.notes import Note
-from recall.core.queries import Result
 from recall.core.words import clipped, counted
-from recall.insight.cells import exact_text
+from recall.insight.restatements import FATES, differences, rows_in_brief
 
-_COMPARED_ROWS = 8
 _LONGEST_LISTED = 160
 
 
@@ -55,6 +53,9 @@ def show_review(notes: Sequence[Note]) -> None:
             )
         else:
             show(f"   {note.status_reason}", "yellow")
+        if note.proposed_sql:
+            show(f"   Proposed: {' '.join(note.proposed_sql.split())}", "green")
+            show(f"   To take it: `recall memory confirm {note.id} --rewritten`.")
     if any(note.status == "needs_review" for note in notes):
         show("\nFor each: `recall memory confirm ID`, `recall memory forget ID`, or `recall teach` a new query.")
     elif not notes:
@@ -77,28 +78,21 @@ def show_change(verb: str, change: Change) -> None:
         show(f"{remark} {_title(other)} ({other.id}): {other.text}", "yellow")
     if change.conflicts:
         show("To retire one: `recall memory correct TOPIC TEXT --supersedes ID`.")
-    _show_affected(change.affected)
+    show_affected(change.affected)
+    show_warnings(change.warnings)
+    if change.patch:
+        show(f"\n{change.patch}")
 
 
-def _show_affected(affected: Sequence[Affected]) -> None:
-    groups = {
-        "needs_review": "to review, and out of use until confirmed",
-        "active": "back in use",
-        "past": "rested on it",
-    }
-    for status, meaning in groups.items():
+def show_affected(affected: Sequence[Affected]) -> None:
+    nouns = {"past": "past answer", "restated": "metric", "prose": "metric", "dropped": "answer"}
+    for status, fate in FATES.items():
         if items := [item for item in affected if item.status == status]:
-            show(f"\n{counted(len(items), 'past answer' if status == 'past' else 'note')} {meaning}:", "bold")
+            show(f"\n{counted(len(items), nouns.get(status, 'note'))} {fate}:", "bold")
         for item in items:
-            show(f"  {item.topic}" if status == "past" else f"  {item.id}  {item.kind}: {item.topic}")
-            if item.before and item.after:
-                _show_side_by_side(item.before, item.after)
-
-
-def _show_side_by_side(before: Result, after: Result) -> None:
-    def lines(result: Result) -> str:
-        rows = [", ".join(map(exact_text, row)) for row in result.rows[:_COMPARED_ROWS]]
-        return "\n".join(rows + ["…"] * (len(result.rows) > _COMPARED_ROWS)) or "no rows"
-
-    show_table(["", "now", "proposed"], [["SQL", before.sql, after.sql], ["rows", lines(before), lines(after)]])
-    show()
+            title = item.topic if status in nouns else f"{item.id}  {item.kind}: {item.topic}"
+            show(f"  {title}")
+            if item.before:
+                show(f"      {' -> '.join(rows_in_brief(each) for each in differences(item) if each)}", "cyan")
+            if item.kind == "query" and (proposed := item.after.sql if item.after else item.new_sql):
+                show(f"      Proposed: {' '.join(proposed.split())}", "dim")

@@ -54,10 +54,14 @@ def build_parser() -> argparse.ArgumentParser:
     schema = add_command(commands, "schema", "show the tables, or one table's columns", "data:schema")
     schema.add_argument("table", nargs="?", metavar="TABLE")
 
-    load = add_command(commands, "load", "read a knowledge folder into the memory", "knowledge:load")
+    _add_metrics_command(commands)
+
+    load = add_command(commands, "load", "read a knowledge folder or a dbt project into the memory", "knowledge:load")
     load.add_argument("folder", nargs="?", metavar="DIR", help="default: knowledge, or with --repo the project")
     load.add_argument("--repo", action="store_true", help="read a code repository, for coding agents")
     load.add_argument("--shared", action="store_true", help="share its notes with every tenant")
+    load.add_argument("--dry-run", action="store_true", help="show what it would do to the numbers, and change nothing")
+    load.add_argument("--markdown", action="store_true", help="print that as Markdown, for a pull request")
 
     init = add_command(commands, "init", "draft a knowledge folder from the live schema", "knowledge:init")
     init.add_argument("folder", nargs="?", default="knowledge", metavar="DIR", help="default: knowledge")
@@ -77,6 +81,9 @@ def build_parser() -> argparse.ArgumentParser:
         const="",
         metavar="FROM",
         help="test lines added since a commit (default: HEAD), or those in a patch file, or - for a pipe",
+    )
+    check.add_argument(
+        "--strict", action="store_true", help="also exit 1 if anything is in review, or disagrees with a definition"
     )
     _add_eval_command(commands)
     serve = add_command(commands, "serve", "serve the page, the HTTP API and MCP", "serve:serve")
@@ -106,6 +113,16 @@ def build_parser() -> argparse.ArgumentParser:
         "--from", dest="archive", type=Path, metavar="FILE", help="F1DB's archive, in place of a download"
     )
     return parser
+
+
+def _add_metrics_command(commands: "argparse._SubParsersAction[_Parser]") -> None:
+    add = add_command(commands, "metrics", "list the metrics, or run some", "metrics:metrics").add_argument
+    add("names", nargs="*", metavar="NAME", help="the metrics to run")
+    add("--group-by", action="extend", type=_names, default=[], metavar="A,B", help="such as metric_time__month")
+    add("--start", metavar="DAY", help="the first day that counts, as 2026-01-01")
+    add("--end", metavar="DAY", help="the last day that counts")
+    add("--where", action="append", default=[], metavar="SQL", help="a condition on dimensions; again for more")
+    add("--describe", action="store_true", help="show their definitions and dimensions, and run nothing")
 
 
 def _add_eval_command(commands: "argparse._SubParsersAction[_Parser]") -> None:
@@ -167,6 +184,9 @@ def _add_memory_commands(memory: _Parser) -> None:
     correct = add("correct", "replace a note, and send what was built on it to review", "topic", "text")
     correct.add_argument("--supersedes", metavar="ID", help="the note to replace, if it has another topic")
     correct.add_argument("--dry-run", action="store_true", help="show what would change, and change nothing")
+    correct.add_argument(
+        "--ask-model", action="store_true", help="in a dry run, have the model write the queries that code cannot"
+    )
     add("forget", "retire a note, keeping its history", "topic")
     add("undo", "take back the last change to a topic", "topic")
     add("purge", "erase a topic and its history for good", "topic")
@@ -174,7 +194,8 @@ def _add_memory_commands(memory: _Parser) -> None:
     add("list", "show the notes in use").add_argument("--kind", help="only this kind")
     add("search", "find notes by words and meaning", "words").add_argument("--limit", type=int, default=10, metavar="N")
     add("review", "show what is waiting for a person")
-    add("confirm", "put a note that is in review back into use", "topic")
+    confirm = add("confirm", "put a note that is in review back into use", "topic")
+    confirm.add_argument("--rewritten", action="store_true", help="take the query that Recall proposed in its place")
     resolve = add("resolve", "settle a dispute between two notes", "topic")
     resolve.add_argument("--keep", required=True, choices=["newer", "older", "both"])
     add("right", "keep the last answer's query as verified").add_argument("--session", metavar="NAME")

@@ -9,7 +9,9 @@ from recall.cli.project import check_diff
 from recall.core.errors import RecallError
 from recall.core.notes import OPEN
 from recall.core.paths import user_path
+from recall.core.payloads import QueryPayload
 from recall.core.words import counted
+from recall.curation.file_drift import file_drifts
 from recall.curation.loading import teach_file
 from recall.curation.teaching import recheck
 from recall.memory.checks import violations
@@ -23,7 +25,8 @@ def teach(arguments: Namespace) -> None:
     with open_recall(arguments) as recall:
         note = recall.teach(arguments.question, sql_argument(arguments.sql))
         schema, rules = recall.schema(), recall.memory.list()
-    show_warnings(violations(rules, note.sql or "", schema.sql_dialect), stderr=True)
+    broken = violations(rules, note.sql or "", schema.sql_dialect)
+    show_warnings([*broken, *note.payload_as(QueryPayload).disagreements], stderr=True)
     template = make_template(note, schema)
     values = [" ".join(token.text for token in template.tokens[slot.first : slot.stop]) for slot in template.slots]
     further = f"It will also answer with other values in place of: {', '.join(values)}." if values else ""
@@ -48,16 +51,23 @@ def check(arguments: Namespace) -> int:
         return check_diff(arguments)
     with open_recall(arguments) as recall:
         deps = recall.wiring.deps()
-        results = recheck(deps.notes.select(["query"], OPEN), deps.notes.rules(), deps.database)
+        catalog = deps.catalog()
+        results = recheck(deps.notes.select(["query"], OPEN), deps.notes.rules(), deps.database, catalog)
+        waiting, drifts = recall.memory.review(), file_drifts(deps.notes)
     broken = [result for result in results if result.problem]
+    is_ok = not broken and not (arguments.strict and (waiting or any(result.warnings for result in results)))
     if arguments.json:
-        show_json({"ok": not broken, "queries": results})
-    else:
-        for result in results:
-            if result.problem:
-                show(f"BROKEN  {result.note.topic}\n        {result.problem}", "red")
-            elif result.warnings:
-                show(f"review  {result.note.topic}\n        {' '.join(result.warnings)}", "yellow")
-        advice = " Teach each again, or forget it." if broken else ""
-        show(f"{counted(len(results), 'verified query', 'verified queries')} run, {len(broken)} broken.{advice}")
-    return 1 if broken else 0
+        show_json({"ok": is_ok, "queries": results, "in_review": waiting, "drift": drifts})
+        return 0 if is_ok else 1
+    for result in results:
+        if result.problem:
+            show(f"BROKEN  {result.note.topic}\n        {result.problem}", "red")
+        elif result.warnings:
+            show(f"review  {result.note.topic}\n        {' '.join(result.warnings)}", "yellow")
+    for note in (note for note in waiting if note.kind != "query"):
+        show(f"review  {note.topic}\n        {note.status_reason or 'A newer note disputes it.'}", "yellow")
+    for drift in drifts:
+        show(f"drift   {drift.message}\n{drift.patch}".rstrip(), "yellow")
+    advice = " Teach each again, or forget it." if broken else "" if is_ok else " --strict fails on what is listed."
+    show(f"{counted(len(results), 'verified query', 'verified queries')} run, {len(broken)} broken.{advice}")
+    return 0 if is_ok else 1

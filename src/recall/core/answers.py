@@ -9,7 +9,7 @@ from recall.core.notes import Note
 from recall.core.queries import AnswerWarning, Result, Row
 
 AnswerStatus = Literal["answered", "partial", "clarify", "unanswerable", "needs_model"]
-Origin = Literal["verified", "cache", "model", "schema"]
+Origin = Literal["verified", "cache", "model", "schema", "metric"]
 
 
 @dataclass(frozen=True)

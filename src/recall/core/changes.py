@@ -17,10 +17,13 @@ class Affected:
     text: str
     sql: str | None
     status: str
+    """A note's, or `restated` for a metric that follows at once, `dropped` for a cached answer, or `past`."""
     reason: str
     before: Result | None = None
     after: Result | None = None
-    """With `before`, what a dry run found: the query that a model proposes in its place, and its rows."""
+    """With `before`, what a dry run found: the query that would take its place, and its rows."""
+    new_sql: str = field(default="", repr=False)
+    """The query behind `after`, where code could write it."""
 
     @classmethod
     def of_note(cls, note: Note, reason: str) -> "Affected":
@@ -39,3 +42,6 @@ class Change:
     """Notes that it may contradict. Only offers, unless their `disputed_by` names it."""
     affected: list[Affected] = field(default_factory=list)
     replaced: Note | None = None
+    warnings: list[str] = field(default_factory=list)
+    patch: str = ""
+    """If the note now differs from its knowledge file, the diff that would bring the file in line."""

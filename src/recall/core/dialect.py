@@ -1,8 +1,11 @@
 """All that differs between engines' SQL. Each engine's answers are in `sql/dialects/`."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
+
+from recall.core.metrics import Grain
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -25,6 +28,8 @@ class Dialect:
     float_one: str
     date_literal: str
     date_parts: Literal["strftime", "extract", "functions"]
+    period_starts: Mapping[Grain, str]
+    """The start of the period that the time {0} is in. A week starts on Monday."""
 
     # Finding names
     folds_names: bool

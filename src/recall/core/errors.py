@@ -12,6 +12,8 @@ ErrorCode = Literal[
     # Query
     "refused", "too_expensive", "timeout", "cancelled", "unknown_table", "unknown_column", "ambiguous_column",
     "unknown_function", "type_mismatch", "syntax_error", "permission_denied", "query_failed", "rule_violated", LintCode,
+    # Metric
+    "unknown_metric", "bad_metric",
     # Insight
     "unsuitable_rows", "missing_package", "research_failed",
     # Model

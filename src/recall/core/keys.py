@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from recall.core.schema import Column, ForeignKey, Schema, Table
+from recall.core.schema import Column, ForeignKey, Schema, Table, TableFacts
 from recall.core.words import name_words, stem
 
 _KEY_ENDING = re.compile(r"(.+?)(?:id|key|code|no|number)")
@@ -37,6 +38,26 @@ def linked_columns(schema: Schema) -> dict[tuple[str, str], list[LinkedColumn]]:
                 members.append(LinkedColumn(owner, column, end in referred_to))
                 linked[owner.sql_name, column.name] = members
     return linked
+
+
+def with_facts(schema: Schema, facts: Sequence[TableFacts]) -> Schema:
+    """A key that the catalog declares stands. One that was told from names gives way."""
+    by_table = {each.table: each for each in facts}
+
+    def exists(name: str, columns: Sequence[str]) -> bool:
+        return (table := schema.table(name)) is not None and all(map(table.column, columns))
+
+    def completed(table: Table) -> Table:
+        if (known := by_table.get(table.sql_name)) is None:
+            return table
+        keys = {key.columns: key for key in table.foreign_keys if key.is_inferred}
+        stated = (key for key in known.foreign_keys if exists(known.table, key.columns))
+        keys |= {key.columns: key for key in stated if exists(key.table, key.references)}
+        keys |= {key.columns: key for key in table.foreign_keys if not key.is_inferred}
+        primary = table.primary_key or (known.primary_key if exists(known.table, known.primary_key) else ())
+        return replace(table, primary_key=primary, foreign_keys=tuple(keys.values()), is_upstream=known.is_upstream)
+
+    return replace(schema, tables=tuple(map(completed, schema.tables))) if facts else schema
 
 
 def with_inferred_keys(schema: Schema) -> Schema:

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Literal, TypeVar
 
 from recall.core import payloads
+from recall.core.metrics import Definition
 from recall.core.payloads import Payload
 from recall.core.records import new_id, now
 from recall.core.schema import Dependency
@@ -16,7 +17,7 @@ from recall.core.words import terms
 
 Kind = Literal[
     "rule", "metric", "preference", "convention", "decision", "bug", "table", "quirk", "document",
-    "query", "learning", "example", "feedback",
+    "query", "learning", "example", "feedback", "dbt_project",
 ]  # fmt: skip
 Authority = Literal["stated", "curated", "learned"]
 NoteStatus = Literal["active", "needs_review", "superseded", "forgotten"]
@@ -36,7 +37,9 @@ LEARNING_KINDS: tuple[Kind, ...] = ("learning", "preference")
 
 P = TypeVar("P", bound=Payload)
 PAYLOADS: Mapping[Kind, type[Payload]] = {
-    **dict.fromkeys(RULE_KINDS, payloads.RulePayload),
+    **dict.fromkeys(("rule", "preference"), payloads.RulePayload),
+    "metric": payloads.MetricPayload,
+    "dbt_project": payloads.ProjectPayload,
     **dict.fromkeys(PROJECT_KINDS, payloads.CodePayload),
     **dict.fromkeys(("quirk", "document"), Payload),
     "table": payloads.TablePayload,
@@ -48,6 +51,7 @@ PAYLOADS: Mapping[Kind, type[Payload]] = {
 
 # Causes for `Note.held_by`.
 BY_SCHEMA, BY_FILE, BY_UNDO, BY_RIVAL, BY_CODE = "schema", "file", "undo", "rival", "code"
+BY_DEFINITION = "definition"
 
 _MEANINGFUL_SIGNS = frozenset("<>=+#%$€£")
 
@@ -132,6 +136,21 @@ class Note:
     @property
     def files(self) -> Mapping[str, str]:
         return self.payload_as(payloads.CodePayload).files
+
+    @property
+    def synonyms(self) -> tuple[str, ...]:
+        return self.payload_as(payloads.RulePayload).synonyms
+
+    @property
+    def definition(self) -> Definition | None:
+        return self.payload_as(payloads.MetricPayload).definition
+
+    @property
+    def proposed_sql(self) -> str | None:
+        """For a query in review: the same query, rewritten to follow the definitions."""
+        return self.payload_as(payloads.QueryPayload).proposed or None
+
+    json_extras = ("proposed_sql",)
 
     @property
     def tables(self) -> frozenset[str]:

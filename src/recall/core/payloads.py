@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from recall.core.metrics import Definition, Meaning
+from recall.core.schema import TableFacts
 from recall.core.turns import Correction, Feedback, Turn
 
 
@@ -15,6 +17,21 @@ class Payload:
 @dataclass(frozen=True)
 class RulePayload(Payload):
     synonyms: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class MetricPayload(RulePayload):
+    definition: Definition | None = None
+    """None for a metric that is only prose."""
+
+
+@dataclass(frozen=True)
+class ProjectPayload(Payload):
+    """What a dbt project says of the warehouse, apart from its metrics and descriptions."""
+
+    manifest: str = ""
+    """The JSON of its semantic models and its time spine."""
+    tables: tuple[TableFacts, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -32,6 +49,14 @@ class TablePayload(Payload):
 class QueryPayload(Payload):
     dialect: str = ""
     aliases: tuple[str, ...] = ()
+    basis: tuple[Meaning, ...] = ()
+    """The metrics that it computes, as they were defined when it was last found, or said, to be right."""
+    disagreements: tuple[str, ...] = ()
+    """How it differs from those definitions, where a person has vouched for it all the same."""
+    checked: str = ""
+    """The fingerprint of the definitions that it was last compared with."""
+    proposed: str = ""
+    """While it is in review: the same query, rewritten to follow them."""
 
 
 @dataclass(frozen=True)

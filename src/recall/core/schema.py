@@ -76,6 +76,8 @@ class Table:
     """A view's query."""
     notices: tuple[str, ...] = ()
     """What was left out, changed or left undecided when it was read from a file."""
+    is_upstream: bool = field(default=False, repr=False)
+    """Whether it is only a step on the way to the tables that are meant to be read, as a staging table is."""
 
     def qualified_name(self, dialect: Dialect) -> str:
         places = self.namespace.split(".", 1) if dialect.third_name_part == "catalog" else [self.namespace]
@@ -85,6 +87,16 @@ class Table:
         """Find a column by its exact name, or else in any letter case."""
         matches = [column for column in self.columns if column.name.lower() == name.lower()]
         return next((column for column in matches if column.name == name), matches[0] if matches else None)
+
+
+@dataclass(frozen=True)
+class TableFacts:
+    """What a dbt project knows of a table, and a warehouse's catalog does not."""
+
+    table: str
+    primary_key: tuple[str, ...] = ()
+    foreign_keys: tuple[ForeignKey, ...] = ()
+    is_upstream: bool = False
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
+from recall.core.metrics import Meaning, MetricQuery
 from recall.core.parts import Part
 from recall.core.records import new_id, now
 from recall.core.schema import Dependency
@@ -53,6 +54,10 @@ class Turn:
     """The id of the verified or cached query that answered it."""
     dialect: str = ""
     depends_on: tuple[Dependency, ...] = ()
+    basis: tuple[Meaning, ...] = ()
+    """The metrics that its queries computed, as they were defined then."""
+    metric_query: MetricQuery | None = None
+    """What its SQL was compiled from, if it was."""
     parts: tuple[Part, ...] = ()
     confidence: float = 0
     proposal: Correction | None = None

@@ -5,16 +5,18 @@ from dataclasses import replace
 from recall.core.changes import Change
 from recall.core.errors import RecallError
 from recall.core.notes import RULE_KINDS, Note, topic_key
-from recall.core.payloads import RulePayload
 from recall.core.schema import Schema
 from recall.core.turns import Correction
 from recall.core.words import terms
+from recall.curation.file_drift import with_drift
 from recall.memory import lifecycle
 from recall.memory.cascade import hold_dependents
 from recall.memory.conflicts import speaking_of
 from recall.memory.drafting import Typed, corrected_note, new_note
 from recall.memory.repository import NoteRepository
+from recall.memory.restating import merged, require_no_broken_reference, restated
 from recall.memory.subjects import is_named
+from recall.semantic.text import has_definition
 
 
 def correct(notes: NoteRepository, old: Note, new: Note) -> Change:
@@ -23,7 +25,12 @@ def correct(notes: NoteRepository, old: Note, new: Note) -> Change:
         return lifecycle.override(notes, old, new)
     if (new.key, new.scope, new.content, old.status) == (old.key, old.scope, old.content, "active"):
         return Change(old)
-    return replace(lifecycle.supersede(notes, old, new), conflicts=speaking_of(notes, old, new))
+    change = restated(notes, lambda: lifecycle.supersede(notes, old, new))
+    require_no_broken_reference(change.note, notes.catalog())
+    # A metric that follows at once cannot repeat the old meaning.
+    restated_ids = {item.id for item in change.affected if item.status == "restated"}
+    conflicts = [other for other in speaking_of(notes, old, new) if other.id not in restated_ids]
+    return with_drift(replace(change, conflicts=conflicts), notes)
 
 
 def apply_correction(said: Correction, notes: NoteRepository, schema: Schema) -> Change:
@@ -32,16 +39,16 @@ def apply_correction(said: Correction, notes: NoteRepository, schema: Schema) ->
     with notes.store.transaction():
         if old := corrected_by(said, notes):
             check = said.check or (old.check if said.text == old.text else None)
-            new = corrected_note(old, None, Typed(caller.name, said.text, check=check), schema)
+            typed = Typed(caller.name, said.text, check=check, defines=has_definition(said.text, besides=old.text))
+            new = corrected_note(old, None, typed, schema)
             return correct(notes, old, replace(new, owner=caller.person if said.kind == "preference" else ""))
         note = new_note(
             said.kind, said.topic, Typed(caller.name, said.text, check=said.check), notes.source or "", schema
         )
         change = lifecycle.remember(notes, note)
         # The rule was never written down, and so the queries that name its subject were written without it.
-        return replace(
-            change, affected=hold_dependents(notes, change.note, change.note if said.check else None, "was corrected")
-        )
+        held = hold_dependents(notes, change.note, change.note if said.check else None, "was corrected")
+        return replace(change, affected=merged(held, change.affected))
 
 
 def corrected_by(correction: Correction, notes: NoteRepository) -> Note | None:
@@ -65,4 +72,4 @@ def corrected_by(correction: Correction, notes: NoteRepository) -> Note | None:
 
 
 def _names(note: Note) -> list[frozenset[str]]:
-    return [terms(name) for name in (note.topic, *note.payload_as(RulePayload).synonyms)]
+    return [terms(name) for name in (note.topic, *note.synonyms)]

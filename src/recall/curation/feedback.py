@@ -8,6 +8,7 @@ from recall.core.queries import Cancellation, Result
 from recall.core.turns import Correction, Feedback, Turn
 from recall.curation import teaching
 from recall.curation.corrections import apply_correction, corrected_by
+from recall.curation.numbers import with_numbers
 from recall.curation.statements import keeping_the_rest, read_correction
 from recall.database.guarded import Database
 from recall.memory.repository import NoteRepository
@@ -37,7 +38,9 @@ def apply_feedback(
     if said.text:
         with notes.transaction(dry_run=dry_run):
             change = _amend_in_words(past, said.draft or _correction(past, said, notes), notes, database)
-        return Amendment(change, again)
+        return Amendment(
+            replace(change, affected=with_numbers(change.affected, database, stop)) if dry_run else change, again
+        )
     return Amendment(Change(None) if dry_run else teaching.reject(notes, past, ""), past.standalone)
 
 
@@ -53,7 +56,7 @@ def _correction(past: Turn, feedback: Feedback, notes: NoteRepository) -> Correc
 def _amend_in_words(past: Turn, said: Correction, notes: NoteRepository, database: Database) -> Change:
     change = apply_correction(said, notes, database.schema())
     # The query itself may not name the rule, and must not be served again all the same.
-    retired = teaching.reject(notes, past, "").note
+    retired = teaching.reject(notes, past, "", by=change.note.id if change.note else "").note
     own = [Affected.of_note(retired, "Its answer was marked wrong.")] if retired and retired.kind == "query" else []
     return replace(change, affected=[*own, *change.affected])
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from recall.core.notes import Note
 from recall.core.turns import Correction
 from recall.core.words import STOP_WORDS
+from recall.semantic.text import has_definition
 
 _OBJECTION = (
     r"(?:(?:no|nope|wrong|actually|correction|not quite|(?:that|this|it)(?:'s| is) (?:wrong|not right|incorrect))"
@@ -32,7 +33,7 @@ _PREFERENCE = re.compile(
 _TOPIC_WORDS = 4
 _ADDITION = re.compile(r"\balso\b|\b(?:too|as well)\.$")
 # As a knowledge file's metric is written.
-_LABELS = "Formula|Table|Filters|Also called"
+_LABELS = "Formula|Table|Filters|Time|Also called"
 _METRIC_PART = re.compile(rf"\b(?P<label>{_LABELS}): .*?(?= (?:{_LABELS}): |$)", re.MULTILINE)
 # To leave rows out is to add a filter. To say which rows count is to replace the filters, and not the formula.
 _KEPT_PARTS = (
@@ -53,7 +54,7 @@ def read_correction(message: str) -> Correction | None:
 
 def keeping_the_rest(correction: Correction, old: Note | None, *, adds: bool = False) -> Correction:
     """With the parts of the old rule that it does not speak against."""
-    if old is None or correction.text in old.text:
+    if old is None or correction.text in old.text or (has_definition(correction.text) and not adds):
         return replace(correction, text=old.text) if old and adds else correction
     if adds or _ADDITION.search(correction.text):
         return replace(correction, text=f"{old.text}\n{correction.text}")

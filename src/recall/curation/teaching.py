@@ -16,7 +16,10 @@ from recall.memory.cascade import is_outdated, overruled
 from recall.memory.checks import violations
 from recall.memory.dependencies import tie_to_schema
 from recall.memory.repository import NoteRepository
+from recall.memory.restating import vouched_for
 from recall.memory.subjects import is_named
+from recall.semantic.catalog import Catalog
+from recall.semantic.staleness import standing
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ def keep_verified(notes: NoteRepository, note: Note) -> Note:
         note = replace(
             note, source=note.source or notes.source or "", author=notes.caller.name, cites=(*note.cites, *named)
         )
+        note = vouched_for(note, notes.catalog())
         notes.store.delete([cached.id for cached in notes.versions(note, "example")])
         current = sorted((old for old in notes.versions(note) if old.status in OPEN), key=lambda old: old.status)
         if not current:
@@ -53,6 +57,14 @@ def keep_verified(notes: NoteRepository, note: Note) -> Note:
         if current[0].status == "active" and current[0].sql == note.sql and not overruled(notes, current[:1]):
             return current[0]
         return lifecycle.supersede(notes, current[0], note).note or note
+
+
+def accept_rewrite(notes: NoteRepository, held: Note, database: Database) -> Change:
+    if not held.proposed_sql:
+        hint = "Teach it a new query, or confirm it as it is."
+        raise RecallError("bad_change", f'No rewritten query is proposed for "{held.topic}".', hint)
+    note = keep_verified(notes, proven_query(held.text, held.proposed_sql, database, Cancellation()))
+    return Change(note, replaced=next(iter(notes.store.get([held.id])), None))
 
 
 def last_answer(notes: NoteRepository, session: str | None) -> Turn:
@@ -86,8 +98,8 @@ def approve(notes: NoteRepository, last: Turn, database: Database | None) -> Not
     return keep_verified(notes, replace(note, source=last.source, cites=rules))
 
 
-def reject(notes: NoteRepository, last: Turn, reason: str) -> Change:
-    """Retire whatever would give this answer again, and record that it was wrong."""
+def reject(notes: NoteRepository, last: Turn, reason: str, *, by: str = "") -> Change:
+    """Retire whatever would give this answer again, and record that it was wrong. Undoing the note `by` lifts that."""
     notes.caller.require("editor", "retire a query")
     reason = f"A person marked its answer wrong{f': {reason}' if reason else '.'}"
     verdicts = [
@@ -105,15 +117,17 @@ def reject(notes: NoteRepository, last: Turn, reason: str) -> Change:
     with notes.store.transaction():
         for verdict in reversed(verdicts):
             notes.store.delete([cached.id for cached in notes.versions(verdict) if cached.sql == verdict.sql])
-            notes.store.put(verdict := verdict.moved_to("forgotten", reason))
+            notes.store.put(verdict := verdict.moved_to("forgotten", reason, by=by))
         origins = [*notes.store.get([last.served_from]), *notes.versions(verdict, "query")]
         for origin in notes.changeable(origins):
             if origin.status == "active" and (origin.id == last.served_from or origin.sql == last.sql):
-                return lifecycle.forget(notes, origin, reason)
+                return lifecycle.forget(notes, origin, reason, by=by)
     return Change(verdict)
 
 
-def recheck(notes: Sequence[Note], rules: Sequence[Note], database: Database) -> list[Checked]:
+def recheck(
+    notes: Sequence[Note], rules: Sequence[Note], database: Database, catalog: Catalog | None = None
+) -> list[Checked]:
     def run(note: Note) -> Checked:
         try:
             database.run(note.sql or "", Cancellation())
@@ -124,6 +138,8 @@ def recheck(notes: Sequence[Note], rules: Sequence[Note], database: Database) ->
         if note.held_by == BY_SCHEMA:
             return Checked(note, note.status_reason, [])
         warnings = violations(rules, note.sql or "", database.schema().sql_dialect)
+        faults = standing(note.text, note.sql or "", (), catalog).faults if catalog else ()
+        warnings += [fault for fault in faults if fault not in note.status_reason]
         return Checked(note, "", [*warnings, *filter(None, [note.status_reason])])
 
     return [run(note) for note in notes]

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field, replace
 from math import inf
 
 from recall.core.errors import RecallError
-from recall.core.keys import with_inferred_keys
+from recall.core.keys import with_facts, with_inferred_keys
 from recall.core.pii import personal_values
 from recall.core.ports import Source
 from recall.core.queries import AnswerWarning, Cancellation, Limits, Result
-from recall.core.schema import Schema, Table, TableProfile
+from recall.core.schema import Schema, Table, TableFacts, TableProfile
 from recall.core.words import counted
 from recall.database.profiles import Profiles
 from recall.database.table_index import TableIndex
@@ -20,6 +20,7 @@ from recall.sql.masking import mask_result, scrub_text
 @dataclass(frozen=True)
 class _Seen:
     profiles: Profiles
+    facts: tuple[TableFacts, ...]
     schema: Schema
     index: TableIndex
     templates: dict[tuple[str, str | None], Template | None] = field(default_factory=dict)
@@ -38,12 +39,25 @@ class Database:
         """Look at the catalog again. Each call from outside does so once, and all its steps then see one schema."""
         whole = self.source.schema()
         if self._current is None or self._current.profiles.schema is not whole:
-            allowed = replace(whole, tables=tuple(table for table in whole.tables if self.policy.allows(table)))
-            allowed = with_inferred_keys(allowed)
-            # A mask must follow a key to a denied table too.
-            keyed = allowed if len(allowed.tables) == len(whole.tables) else with_inferred_keys(whole)
-            self._current = _Seen(Profiles(self.source, whole, keyed, self.policy), allowed, TableIndex(allowed))
-        return self._current.schema
+            self._see(whole, self._current.facts if self._current else ())
+        return self._seen.schema
+
+    def use_facts(self, facts: tuple[TableFacts, ...]) -> None:
+        """Complete the catalog with what a dbt project knows."""
+        if facts != self._seen.facts:
+            self._see(self.whole_schema(), facts)
+
+    def _see(self, whole: Schema, facts: tuple[TableFacts, ...]) -> None:
+        allowed = replace(whole, tables=tuple(table for table in whole.tables if self.policy.allows(table)))
+        allowed = with_facts(with_inferred_keys(allowed), facts)
+        # A mask must follow a key to a denied table too.
+        keyed = allowed if len(allowed.tables) == len(whole.tables) else with_facts(with_inferred_keys(whole), facts)
+        self._current = _Seen(Profiles(self.source, whole, keyed, self.policy), facts, allowed, TableIndex(allowed))
+
+    @property
+    def known_schema(self) -> Schema | None:
+        """The same as `schema`, but it never connects."""
+        return self._current.schema if self._current else None
 
     def schema(self) -> Schema:
         """As it was last seen, without the tables that the policy leaves out."""

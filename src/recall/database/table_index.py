@@ -40,10 +40,11 @@ class TableIndex:
 
     @cached_property
     def shadowed(self) -> frozenset[str]:
-        """Tables whose bare name would find another, which is likelier meant."""
+        """Tables for which another is likelier meant: one that their bare name would find, or a mart built on them."""
         path = self.schema.search_path
         groups = (tables for tables in self.schema.namesakes.values() if any(t.namespace in path for t in tables))
-        return frozenset(table.sql_name for tables in groups for table in tables if table.namespace not in path)
+        hidden = (table for tables in groups for table in tables if table.namespace not in path)
+        return frozenset(table.sql_name for table in (*hidden, *(t for t in self.schema.tables if t.is_upstream)))
 
     def word_evidence(self, text: str) -> dict[str, dict[str, float]]:
         """For the tables that have most of the question's words."""

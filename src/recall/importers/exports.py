@@ -66,6 +66,7 @@ def _record(note: Note) -> dict[str, Any]:
     values = {field.name: getattr(note, field.name) for field in fields(Note)}
     values["depends_on"] = [{k: v for k, v in vars(dependency).items() if v} for dependency in note.depends_on]
     values["details"] = {key: value for key, value in vars(values.pop("payload")).items() if value}
+    values["details"].pop("checked", None)  # It would change in every query whenever one metric does.
     del values["shared"], values["owner"]  # An import belongs to whoever makes it.
     ordered = {name: values[name] for name in _LEADING} | values
     return dict(jsonable({name: value for name, value in ordered.items() if value and value != _DEFAULTS.get(name)}))

@@ -29,7 +29,7 @@ _PLAIN: Mapping[tuple[str, str], Callable[[Path, str], Found]] = {
     ("docs", ".markdown"): read_document,
     ("docs", ".txt"): read_document,
 }
-_SECTIONS = ("tables", "business", "queries", "docs")
+SECTIONS = ("tables", "business", "queries", "docs")
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,11 @@ class FiledNote:
     note: Note
     path: Path
     line: int
+    """0 in a file that a program wrote."""
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}, line {self.line}" if self.line else str(self.path)
 
 
 @dataclass
@@ -85,10 +90,10 @@ def without_repeats(notes: list[FiledNote]) -> list[FiledNote]:
 
 
 def _files(folder: Path) -> list[tuple[str, Path]]:
-    hint = "A knowledge folder holds tables/, business/, queries/ or docs/. `recall init` drafts one."
+    hint = "Give a dbt project, or a folder with tables/, business/, queries/ or docs/. `recall init` drafts one."
     if not folder.is_dir():
         raise bad_file(folder, None, "there is no such folder", hint)
-    sections = sorted(child for child in folder.iterdir() if child.is_dir() and child.name.lower() in _SECTIONS)
+    sections = sorted(child for child in folder.iterdir() if child.is_dir() and child.name.lower() in SECTIONS)
     if not sections:
         raise bad_file(folder, None, "it is not a knowledge folder", hint)
     files = []

@@ -3,14 +3,28 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import date
+from typing import Any
 
 from recall.core.errors import RecallError
+from recall.core.metrics import DatedChange, Definition
 from recall.core.notes import Kind, Note
-from recall.core.payloads import RulePayload, TablePayload
+from recall.core.payloads import MetricPayload, TablePayload
 from recall.core.schema import Dependency
 from recall.importers.entries import Entry
 from recall.memory.checks import valid_check
-from recall.sql.composing import all_of
+from recall.semantic.text import metric_text
+
+METRIC_KEYS = {
+    "definition": ("definition", "description"),
+    "table": ("table", "tables"),
+    "formula": ("formula", "calculation", "sql"),
+    "filters": ("filters", "filter"),
+    "time": ("time",),
+    "changes": ("changes",),
+    "synonyms": ("synonyms", "aliases"),
+}
+"""Each with the spellings that it is read under."""
 
 _TOPIC_WORDS = 6
 _NAME_KEYS = ("name", "metric", "topic", "table", "table_name")
@@ -92,21 +106,33 @@ def business_notes(entry: Entry) -> Iterator[tuple[int, Note]]:
 
 def _metric(metric: Entry) -> Note:
     name = metric.required_text("name", "metric", "topic")
-    definition = metric.text("definition", "description")
-    formula = metric.text("formula", "calculation", "sql")
-    if not definition and not formula:
+    description = metric.text(*METRIC_KEYS["definition"])
+    changes = sorted(map(_dated_change, metric.items("changes")), key=lambda change: change.start)
+    definition = Definition(**_defining_keys(metric), changes=tuple(changes))
+    if not description and not definition.formula:
         raise metric.error(f'the metric "{name}" has neither a "definition" nor a "formula"')
-    tables, synonyms = metric.texts("table", "tables"), tuple(metric.texts("synonyms", "aliases"))
+    if len({change.start for change in changes}) < len(changes):
+        raise metric.error(f'the metric "{name}" has two changes from the same day', "Merge the two.")
+    tables, synonyms = metric.texts(*METRIC_KEYS["table"]), tuple(metric.texts(*METRIC_KEYS["synonyms"]))
     metric.find("database")
-    labelled = {
-        "Formula": formula,
-        "Table": ", ".join(tables),
-        "Filters": all_of(metric.texts("filters", "filter")),
-        "Also called": ", ".join(synonyms),
-    }
-    parts = [definition.rstrip("."), *(f"{label}: {value}" for label, value in labelled.items() if value)]
-    note = _note("metric", name, ". ".join(filter(None, parts)), [Dependency(table) for table in tables])
-    return _with_options(replace(note, payload=RulePayload(synonyms=synonyms)), metric)
+    note = _note("metric", name, metric_text(description, definition, synonyms), [Dependency(each) for each in tables])
+    payload = MetricPayload(synonyms=synonyms, definition=definition if definition.formula else None)
+    return _with_options(replace(note, payload=payload), metric)
+
+
+def _defining_keys(entry: Entry) -> dict[str, Any]:
+    keys: dict[str, Any] = {"formula": entry.text(*METRIC_KEYS["formula"]), "time": entry.text("time")}
+    keys["table"] = ", ".join(entry.texts(*METRIC_KEYS["table"]))
+    filters = METRIC_KEYS["filters"]
+    return keys | ({"filters": tuple(entry.texts(*filters))} if entry.find(*filters) else {})
+
+
+def _dated_change(change: Entry) -> DatedChange:
+    try:
+        start = date.fromisoformat(change.required_text("from"))
+    except ValueError:
+        raise change.error('"from" is not a date', "Write it as 2026-01-31.") from None
+    return DatedChange(start.isoformat(), **_defining_keys(change))
 
 
 def _rule(rule: Entry) -> Note:

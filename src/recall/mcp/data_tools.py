@@ -8,10 +8,12 @@ from typing import get_args
 
 from mcp.server.mcpserver import Context
 
+from recall.app.metrics import run_metrics
 from recall.app.workspace import Workspace
 from recall.core.answers import Answer
 from recall.core.events import Phase, Status, answer_in
 from recall.core.jsonable import jsonable_rows
+from recall.core.payloads import QueryPayload
 from recall.core.queries import Result
 from recall.mcp.tools import Reply, tool
 from recall.memory.checks import violations
@@ -29,8 +31,8 @@ class DataTools:
 
     @tool("reads")
     async def ask(self, question: str, context: Context, session: str | None = None) -> Reply:
-        """Call first for a question about the data. Answers from verified queries, or Recall's own model. On
-        `needs_model`, write the SQL yourself."""
+        """Call first for a question about the data. Answers from verified queries, metrics, or Recall's own model.
+        On `needs_model`, write the SQL yourself."""
         furthest = -1
         async with aclosing(self._workspace.astream(question, session=session)) as events:
             async for event in events:
@@ -54,6 +56,25 @@ class DataTools:
         result, learned = await self._analyst.execute(sql)
         return await self._result(result) | {"learned": [note.text for note in learned]}
 
+    @tool("reads")
+    def list_metrics(self) -> Reply:
+        """The business metrics, with their definitions and the dimensions that they can be grouped by."""
+        return {"metrics": self._workspace.metrics.list()}
+
+    @tool("reads")
+    async def query_metrics(
+        self,
+        names: list[str],
+        group_by: list[str] | None = None,
+        start: str | None = None,
+        end: str | None = None,
+        where: list[str] | str | None = None,
+    ) -> Reply:
+        """Prefer this to writing a metric's SQL. Group by dimensions, or by metric_time__month (day to year). `start`
+        and `end` are ISO days. `where` is SQL conditions on dimensions."""
+        result = await run_metrics(self._workspace.wiring, names, group_by or (), start, end, where)
+        return {"sql": result.sql} | await self._result(result)
+
     @tool("retires")
     def save_validated_query(self, question: str, sql: str) -> Reply:
         """Call once the user confirms that a query answers a question. It then answers that question, with any
@@ -61,6 +82,9 @@ class DataTools:
         note = self._workspace.teach(question, sql)
         broken = violations(self._workspace.wiring.notes.rules(), sql, self._workspace.schema().sql_dialect)
         warnings = [{"code": "rule_violated", "message": message} for message in broken]
+        warnings += [
+            {"code": "metric_differs", "message": each} for each in note.payload_as(QueryPayload).disagreements
+        ]
         return {"status": "saved", "id": note.id, "question": note.text, "version": note.version, "warnings": warnings}
 
     async def _answer(self, answer: Answer) -> Reply:
@@ -81,6 +105,7 @@ class DataTools:
             "confidence": answer.confidence,
             "warnings": answer.warnings,
             "notes_used": [f"{note.topic} (v{note.version})" for note in answer.notes_used],
+            "definitions": [note.gist for note in answer.notes_used if answer.origin == "metric"] or None,
             "findings": [finding.text for finding in answer.findings],
             "charts": answer.charts if len(json.dumps(answer.charts)) < _MOST_ROW_CHARACTERS else None,
             "diagrams": answer.diagrams,

@@ -175,6 +175,9 @@ class MemoryTools:
             "replaced": change.replaced and _note(change.replaced),
             "may_contradict": [_note(other) for other in change.conflicts],
             "needs_review": some([item.topic for item in change.affected if item.status == "needs_review"]),
+            "restated": some([item.topic for item in change.affected if item.status == "restated"]) or None,
+            "warnings": change.warnings or None,
+            "patch": change.patch or None,
             **(mismatches_in(self._project) if note.check or status != "remembered" else {}),
             "next": " ".join(filter(None, steps)),
         }

@@ -1,13 +1,17 @@
 """Keeps the memory in step with a knowledge folder. A person's word outranks a file's."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
+from recall.core.changes import Affected
 from recall.core.notes import BY_FILE, BY_RIVAL, OPEN, Note
+from recall.core.records import now
 from recall.memory.cascade import hold_dependents
 from recall.memory.lifecycle import add, forget, share, supersede
 from recall.memory.repository import NoteRepository, digest
+from recall.semantic.catalog import CATALOG_KINDS
+from recall.semantic.text import split_text, without_synonyms
 
 
 @dataclass(frozen=True)
@@ -19,30 +23,36 @@ class LoadReport:
     in_review: int = 0
     """Entries that differ from what a person has said, and wait for one."""
     warnings: list[str] = field(default_factory=list)
+    affected: list[Affected] = field(default_factory=list)
+    """What the changes reach. After a dry run, each has its numbers."""
 
 
-def sync_folder(notes: NoteRepository, folder: str, filed: Sequence[Note]) -> LoadReport:
-    """In one transaction: store what is new or edited, and retire what the folder no longer has."""
+def is_filed_in(note: Note, places: Sequence[str]) -> bool:
+    return note.file.lower().startswith(tuple(map(str.lower, places)))
+
+
+def sync_folder(notes: NoteRepository, places: Sequence[str], filed: Sequence[Note]) -> LoadReport:
+    """In one transaction: store what is new or edited, and retire what the files in these places no longer have."""
     with notes.store.transaction():
         before = notes.select(statuses=None)
         overruled = _overruled(before) | notes.store.barred()
         # What this very load adds was written with the edited rules in view.
         fresh = {note.id for note in filed}
-        outcomes = Counter(_sync_note(notes, note, overruled, fresh) for note in filed)
+        affected: list[Affected] = []
+        outcomes = Counter(_sync_note(notes, note, overruled, fresh, affected) for note in filed)
 
         kept = {(note.kind, note.key, note.scope) for note in filed}
         for note in notes.changeable(notes.select(statuses=OPEN)):
-            is_from_here = note.authority == "curated" and note.file.startswith(f"{folder}/")
+            is_from_here = note.authority == "curated" and is_filed_in(note, places)
             if is_from_here and note.source == (notes.source or "") and (note.kind, note.key, note.scope) not in kept:
-                forget(notes, note, "It was removed from its file.", by=BY_FILE, spare=fresh)
+                affected += forget(notes, note, "It was removed from its file.", by=BY_FILE, spare=fresh).affected
                 outcomes["removed"] += 1
-        elsewhere = (note for note in before if note.file and not note.file.startswith(f"{folder}/"))
-        others = [note.id for note in elsewhere if note.status == "active"]
+        others = [note.id for note in before if note.file and not is_filed_in(note, places) and note.status == "active"]
         taken = [note for note in notes.store.get(others) if note.superseded_by in fresh]
     warnings = [
         f'"{note.topic}" replaces the note from {note.file}. `recall memory undo` brings that back.' for note in taken
     ]
-    return LoadReport(**outcomes, warnings=warnings)
+    return LoadReport(**outcomes, warnings=warnings, affected=list({item.id: item for item in affected}.values()))
 
 
 def _overruled(notes: Sequence[Note]) -> set[str]:
@@ -57,13 +67,36 @@ def _was_retired_by_a_person(note: Note, stated: set[str]) -> bool:
     return note.kind != "example" and (is_forgotten or note.superseded_by in stated)
 
 
-def _sync_note(notes: NoteRepository, note: Note, overruled: set[str] | frozenset[str], fresh: set[str]) -> str:
+def _says_the_same(stored: Note, filed: Note) -> bool:
+    if stored.kind != "metric" or filed.kind != "metric":
+        return stored.content == filed.content
+    # dbt's JSON may change where its text does not. A person may word a metric in another order than its file.
+    if stored.definition and filed.definition and stored.definition != filed.definition:
+        return False
+    words = [(without_synonyms(note.text), note.synonyms, note.check) for note in (stored, filed)]
+    if stored.definition and filed.definition:
+        words = [(split_text(note.text)[0].rstrip("."), note.synonyms, note.check) for note in (stored, filed)]
+    return words[0] == words[1]
+
+
+def _refreshed(twin: Note, filed: Note) -> Note:
+    """With all else that its file says. A corrected metric that its file has caught up with is the file's again."""
+    if twin.authority != "curated" and twin.kind != "metric":
+        return twin
+    note = replace(twin, authority="curated", file=filed.file, reason=filed.reason)
+    payload = replace(filed.payload, since=twin.payload.since)
+    is_recompiled = twin.kind == filed.kind and twin.kind in CATALOG_KINDS and payload != twin.payload
+    return replace(note, payload=payload, changed_at=now()) if is_recompiled else note
+
+
+def _sync_note(
+    notes: NoteRepository, note: Note, overruled: Collection[str], fresh: set[str], affected: list[Affected]
+) -> str:
     versions = notes.versions(note)
     current = [other for other in versions if other.status in OPEN]
-    if twin := next((other for other in current if other.content == note.content), None):
-        is_restated = twin.authority == "curated" and (twin.file, twin.reason) != (note.file, note.reason)
-        if is_restated and notes.caller.may_change(twin):
-            notes.store.put(twin := replace(twin, file=note.file, reason=note.reason))
+    if twin := next((other for other in current if _says_the_same(other, note)), None):
+        if (refreshed := _refreshed(twin, note)) != twin and notes.caller.may_change(twin):
+            notes.store.put(twin := refreshed)
         if note.shared and not twin.shared and twin.status == "active":
             share(notes, twin)
             return "updated"
@@ -87,9 +120,9 @@ def _sync_note(notes: NoteRepository, note: Note, overruled: set[str] | frozense
         add(notes, note.moved_to("needs_review", reason, by=BY_RIVAL))
         return "in_review"
     if leader:
-        supersede(notes, leader, note, spare=fresh)
+        affected += supersede(notes, leader, note, spare=fresh).affected
         return "updated"
     note = add(notes, note)
     if note.check:
-        hold_dependents(notes, None, note, "is new", spare=fresh)
+        affected += hold_dependents(notes, None, note, "is new", spare=fresh)
     return "added"

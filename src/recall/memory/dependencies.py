@@ -65,7 +65,8 @@ def follow_drift(store: Store, source: str, schema: Schema, *, has_changed: bool
     if any(moves()):
         with store.transaction():
             for note in moves():
-                store.put(note)
+                is_dropped = note.kind == "example" and note.status == "needs_review"
+                store.delete([note.id]) if is_dropped else store.put(note)
 
 
 def drift(note: Note, schema: Schema) -> str:

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 from recall.core.errors import RecallError
 from recall.core.notes import ADVICE_KINDS, PROJECT_KINDS, Kind, Note, topic_key
-from recall.core.payloads import CodePayload, RulePayload
+from recall.core.payloads import CodePayload, MetricPayload, RulePayload
 from recall.core.schema import Dependency, Schema
 from recall.memory.checks import require_names_exist, require_no_misspelling, valid_check
 from recall.memory.dependencies import tie_to_schema
+from recall.semantic.text import Described, has_definition, metric_text, read_text, split_text
 
 MAX_TOPIC_LENGTH = 200
 MAX_TEXT_LENGTH = 10_000
@@ -34,6 +35,8 @@ class Typed:
     scope: str | None = None
     check: object = None
     reason: str = ""
+    defines: bool = True
+    """False if a formula or filters in the text may only have been carried over from the old note."""
 
 
 def new_note(kind: str, topic: str, typed: Typed, source: str, schema: Schema | None) -> Note:
@@ -60,10 +63,10 @@ def corrected_note(old: Note, topic: str | None, typed: Typed, schema: Schema | 
         depends_on=tables,
         payload=replace(inherited, since=old.since),
     )
-    return _filled(note, replace(typed, scope=typed.scope or old.scope), schema)
+    return _filled(note, replace(typed, scope=typed.scope or old.scope), schema, old.text)
 
 
-def _filled(note: Note, typed: Typed, schema: Schema | None) -> Note:
+def _filled(note: Note, typed: Typed, schema: Schema | None, old_text: str = "") -> Note:
     if not (text := _text("text", typed.text, MAX_TEXT_LENGTH)):
         raise RecallError("bad_note", "The note has no text.", "Say what should be remembered.")
     note = replace(
@@ -74,11 +77,34 @@ def _filled(note: Note, typed: Typed, schema: Schema | None) -> Note:
         reason=_text("reason", typed.reason, MAX_TEXT_LENGTH),
         author=typed.author,
     )
+    note = _defined(note, typed, old_text) if note.kind == "metric" else note
     if schema is None or note.kind in PROJECT_KINDS:
         return note
     require_names_exist(note.check, schema)
     require_no_misspelling(note.check, schema)
     return tie_to_schema(note, schema)
+
+
+def _defined(note: Note, typed: Typed, old_text: str) -> Note:
+    """A metric that is corrected in words alone becomes prose: nothing says that its formula fits the new words."""
+    kept, (description, parts) = note.payload_as(MetricPayload), split_text(note.text)
+    read = read_text(note.text, Described(split_text(old_text)[0], kept.definition, kept.synonyms))
+    only_renames = (
+        bool(parts)
+        and not has_definition(note.text)
+        and description.rstrip(".") in ("", split_text(old_text)[0].rstrip("."))
+    )
+    is_defined = (typed.defines and has_definition(note.text)) or only_renames or note.text == old_text
+    definition = read.definition if is_defined and read.definition and read.definition.formula else None
+    # The text must show the whole definition, and so is completed with the parts that it left as they were.
+    if definition and read_text(note.text, Described("", None)) != replace(
+        read, definition=replace(definition, dbt="")
+    ):
+        note = replace(note, text=metric_text(read.description, definition, read.synonyms))
+    elif only_renames and not description:
+        note = replace(note, text=f"{old_text.partition('Also called:')[0].rstrip('. ')}. {note.text}")
+    tables = [Dependency(definition.table)] if definition and definition.table else note.depends_on
+    return replace(note, depends_on=tuple(tables), payload=replace(kept, definition=definition, synonyms=read.synonyms))
 
 
 def _topic(topic: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from recall.core.changes import Change
+from recall.core.changes import Affected, Change
 from recall.core.errors import RecallError
 from recall.core.notes import ADVICE_KINDS, BY_RIVAL, BY_UNDO, DERIVED_KINDS, OPEN, Note, topic_key
 from recall.core.records import now
@@ -12,6 +12,7 @@ from recall.memory.cascade import hold_dependents, release_dependents
 from recall.memory.conflicts import contradicted_notes, end_disputes, mark_disputed, offers, similar_notes
 from recall.memory.dependencies import tie_to_schema
 from recall.memory.repository import NAMED_KINDS, NoteRepository
+from recall.memory.restating import vouched_for
 from recall.memory.search import current_version
 
 
@@ -144,16 +145,33 @@ def _take_back(notes: NoteRepository, note: Note) -> Change:
     end_disputes(notes, note)
     previous = [old for old in notes.store.get([note.supersedes or ""]) if old.superseded_by == note.id]
     # What was built under the undone note is held, and what that note had held is let go.
-    stores = (each.store for each in notes.audience(note))
-    derived = (
-        other for store in stores for other in store.notes(note.source or None, kinds=DERIVED_KINDS, statuses=OPEN)
-    )
-    older = {other.id for other in derived if other.changed_at < note.created_at or note.id in other.held_by.split()}
-    held = hold_dependents(notes, replace(note, supersedes=None), None, "was undone", spare=older, mark=BY_UNDO)
+    spare = _not_built_under(notes, note)
+    held = hold_dependents(notes, replace(note, supersedes=None), None, "was undone", spare=spare, mark=BY_UNDO)
+    held += _lift_rejections(notes, note)
     if not previous:
         return Change(undone, affected=[*held, *release_dependents(notes, note)])
     restored = _restore(notes, previous[0], note)
     return Change(restored.note, affected=[*held, *restored.affected], replaced=undone)
+
+
+def _not_built_under(notes: NoteRepository, rule: Note) -> set[str]:
+    """Ids of what is older than the rule, or was held back by it."""
+    stores = (each.store for each in notes.audience(rule))
+    derived = (
+        note for store in stores for note in store.notes(rule.source or None, kinds=DERIVED_KINDS, statuses=OPEN)
+    )
+    return {note.id for note in derived if note.changed_at < rule.created_at or rule.id in note.held_by.split()}
+
+
+def _lift_rejections(notes: NoteRepository, correction: Note) -> list[Affected]:
+    """An answer that was marked wrong for the sake of a correction is right again without it."""
+    rejected = [note for note in notes.select(("query", "example"), ["forgotten"]) if note.held_by == correction.id]
+    notes.store.delete([note.id for note in rejected if note.kind == "example"])
+    free = (note for note in rejected if all(other.status not in OPEN for other in notes.versions(note)))
+    restored = [note.moved_to("active") for note in free if note.kind == "query"]
+    for note in restored:
+        notes.store.put(note)
+    return [Affected.of_note(note, "It is back in use.") for note in restored]
 
 
 def _restore(notes: NoteRepository, note: Note, cause: Note) -> Change:
@@ -169,7 +187,8 @@ def confirm(notes: NoteRepository, note: Note, schema: Schema | None) -> Change:
         (note,) = notes.store.get([note.id]) or [note.moved_to("forgotten")]
         if note.status != "needs_review":
             return Change(note)
-        note = tie_to_schema(note, schema) if schema and note.source == notes.source else note
+        if schema and note.source == notes.source:
+            note = vouched_for(tie_to_schema(note, schema), notes.catalog())
         if rival := next((other for other in notes.versions(note) if other.status == "active"), None):
             return supersede(notes, rival, note)
         # A confirmed answer from the cache is as good as one written today.
@@ -194,7 +213,11 @@ def resolve(notes: NoteRepository, note: Note, keep: str) -> Change:
         return Change(settled)
     if keep not in ("newer", "older"):
         raise RecallError("bad_note", f"{keep!r} is no way to settle a dispute.", "Keep newer, older or both.")
-    return supersede(notes, older, newer) if keep == "newer" else supersede(notes, newer, older)
+    if keep == "newer":
+        return supersede(notes, older, newer)
+    # What was there before the newer note was written by the older one, and is as right as ever.
+    change = supersede(notes, newer, older, spare=_not_built_under(notes, newer))
+    return replace(change, affected=[*change.affected, *release_dependents(notes, newer)])
 
 
 def _require_free(notes: NoteRepository, note: Note) -> None:

@@ -26,7 +26,7 @@ def merge_notes(notes: NoteRepository, exported: Sequence[Note]) -> LoadReport:
                 hold_dependents(notes, note, successor, "was changed by an import", spare=theirs)
             elif note.id not in before and note.status == "active" and note.check:
                 hold_dependents(notes, None, note, "is new", spare=theirs)
-    return LoadReport(**outcomes, warnings=[])
+    return LoadReport(affected=[], **outcomes, warnings=[])
 
 
 def _merge(notes: NoteRepository, note: Note) -> str:

@@ -4,13 +4,16 @@ import hashlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import get_args
 
 from recall.core.access import Caller
 from recall.core.errors import RecallError
 from recall.core.notes import ACTIVE, ADVICE_KINDS, OPEN, Hit, Kind, Note, NoteStatus, sql_key, topic_key
 from recall.core.ports import Embedder, Store
+from recall.core.schema import Schema
 from recall.memory.search import current_version, search_notes
+from recall.semantic.catalog import CATALOG_KINDS, Catalog, catalog_of
 
 NAMED_KINDS: tuple[Kind, ...] = tuple(kind for kind in get_args(Kind) if kind not in ("example", "feedback"))
 """Cached answers and feedback are reached by id alone, since they share their topics with taught questions."""
@@ -35,10 +38,17 @@ class NoteRepository:
     embedder: Embedder | None
     source: str | None
     """None sees the notes of every database."""
+    schema: Schema | None = None
+    """None while the database has not been reached. Metrics are then only prose."""
+    project: Path | None = None
+    """The folder that the paths of knowledge files start from, for a caller who may see them."""
 
     @property
     def caller(self) -> Caller:
         return self.store.caller
+
+    def catalog(self) -> Catalog | None:
+        return catalog_of(self.select(CATALOG_KINDS), self.schema) if self.schema else None
 
     @contextmanager
     def transaction(self, *, dry_run: bool) -> Iterator[None]:

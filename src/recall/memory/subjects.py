@@ -1,7 +1,6 @@
 """What a note is about, and whether some text names it."""
 
 from recall.core.notes import Note
-from recall.core.payloads import RulePayload
 from recall.core.words import terms
 
 # "Revenue" and "revenue definition" are one subject.
@@ -16,5 +15,5 @@ def subject(note: Note) -> frozenset[str]:
 def is_named(note: Note, text: str) -> bool:
     """By its topic, or by one of the other names that its knowledge file gives it."""
     said = terms(text)
-    names = [subject(note), *map(terms, note.payload_as(RulePayload).synonyms)]
+    names = [subject(note), *map(terms, note.synonyms)]
     return any(name and name <= said for name in names)

@@ -1,13 +1,15 @@
 """Reads a model's reply: queries with what it says of them, or one of the lines that it may give instead."""
 
+import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, cast, get_args
+from typing import Any, Literal, cast, get_args
 
 from recall.core.chat import Reply
 from recall.core.errors import RecallError
 
-Verdict = Literal["unanswerable", "clarify", "schema", "describe", "correction", "confirm", "cancel"]
+Verdict = Literal["unanswerable", "clarify", "schema", "describe", "correction", "confirm", "cancel", "metrics"]
 
 # Some chat templates open the thinking themselves, so only its end is in the reply.
 _THINKING = re.compile(r"\A\s*<(think(?:ing)?)>.*?(?:</\1>|\Z)|\A.*?^</think>", re.DOTALL | re.MULTILINE)
@@ -105,6 +107,23 @@ def read_draft(reply: Reply, *, expects_several: bool = False) -> Draft:
     if _STATEMENT.match(text):
         return _sql(text)
     return Draft("clarify" if text.endswith("?") else "unanswerable", text)
+
+
+def json_object(text: str) -> dict[str, Any]:
+    """The first in the text. Empty if there is none."""
+    try:
+        return dict(json.JSONDecoder(strict=False).raw_decode(text[text.index("{") :])[0])
+    except (ValueError, RecursionError):
+        return {}
+
+
+def labelled_block(sql: str, said: Mapping[str, Any]) -> Block:
+    """The block that a reply would have been, had it put its keys in comments."""
+    show = said.get("show") or "rows"
+    labels = {"show": ", ".join(map(str, show)) if isinstance(show, list) else show, "question": said.get("question")}
+    return _block(
+        "".join(f"-- {key}: {' '.join(str(value).split())}\n" for key, value in labels.items() if value) + sql
+    )
 
 
 def is_write(sql: str) -> bool:

@@ -19,6 +19,7 @@ from recall.mcp.server import build_server
 from recall.server import asking, memory, service, sessions
 from recall.server.errors import MAX_BODY_BYTES, handle_errors
 from recall.server.gate import ADMITTED, Gate
+from recall.server.metrics import router as metric_routes
 from recall.server.page import serve_page
 from recall.server.protection import Protection
 from recall.server.replies import ErrorReply, reply
@@ -73,7 +74,7 @@ def described_app(**options: Any) -> FastAPI:
     app = FastAPI(
         title="Recall", version=version("recall-agent"), docs_url=None, redoc_url=None, responses=_ERRORS, **options
     )
-    for router in (asking.router, sessions.router, memory.router):
+    for router in (asking.router, sessions.router, memory.router, metric_routes):
         app.include_router(router, prefix="/api/v1")
     app.include_router(service.router)
     return app

@@ -1,11 +1,12 @@
 """What the routes accept."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, model_validator
 
 from recall.core.intent import MAX_QUESTION_LENGTH
 from recall.memory.drafting import MAX_TEXT_LENGTH, MAX_TOPIC_LENGTH
+from recall.semantic.requests import MOST_NAMES
 from recall.sql.parse import MAX_SQL_LENGTH
 
 NO_CONTROLS = r"^[^\x00-\x1f\x7f]*$"
@@ -33,6 +34,17 @@ class Query(Body):
     sql: Sql
 
 
+class MetricQuery(Body):
+    names: Annotated[list[Name], Field(validation_alias=AliasChoices("names", "metrics"), max_length=MOST_NAMES)]
+    group_by: Annotated[list[Name], Field(max_length=MOST_NAMES)] = []
+    start: Annotated[Name | None, Field(description="The first day that counts, as 2026-01-01")] = None
+    end: Annotated[Name | None, Field(description="The last day that counts")] = None
+    where: Annotated[
+        Text | list[Text] | dict[Name, Any] | None,
+        Field(description="SQL conditions on dimensions, or the values that dimensions must have"),
+    ] = None
+
+
 class Title(Body):
     title: Name
 
@@ -55,6 +67,11 @@ class Correction(Target):
     check: dict[Name, Text] | None = None
     reason: Text = ""
     dry_run: bool = False
+    ask_model: Annotated[bool, Field(description="In a dry run, the model writes the queries that code cannot")] = False
+
+
+class Confirmation(Target):
+    rewritten: Annotated[bool, Field(description="Take the query that Recall proposed in its place")] = False
 
 
 class Resolution(Target):

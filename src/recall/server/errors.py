@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from recall.core.errors import RecallError
 
 _STATUSES: Mapping[str, int] = {
-    **dict.fromkeys(("no_such_topic", "no_such_session", "no_answer"), 404),
+    **dict.fromkeys(("no_such_topic", "no_such_session", "no_answer", "unknown_metric"), 404),
     **dict.fromkeys(("topic_exists", "ambiguous_topic", "no_database"), 409),
     **dict.fromkeys(("connection_failed", "bad_database", "store_failed", "store_too_new"), 503),
     **dict.fromkeys(("forbidden", "not_isolated"), 403),

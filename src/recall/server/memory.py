@@ -43,7 +43,7 @@ def undo(body: bodies.Target, workspace: Current) -> Any:
 
 
 @router.post("/memory/confirm", response_model=reply(Change))
-def confirm(body: bodies.Target, workspace: Current) -> Any:
+def confirm(body: bodies.Confirmation, workspace: Current) -> Any:
     return jsonable(workspace.memory.confirm(**body.model_dump()))
 
 

@@ -15,6 +15,7 @@ from recall.core.answers import Answer
 from recall.core.errors import ErrorCode
 from recall.core.events import PlanReady, ReflectionRetry, Status, ToolCalled
 from recall.core.findings import FindingKind
+from recall.core.metrics import Metric
 from recall.core.notes import Note
 from recall.core.queries import WarningCode
 from recall.core.schema import Column, Schema, Table, TableKind
@@ -73,6 +74,11 @@ class ErrorReply:
 @dataclass
 class Notes:
     notes: list[Note]
+
+
+@dataclass
+class Metrics:
+    metrics: list[Metric]
 
 
 @dataclass

@@ -4,9 +4,7 @@ import hashlib
 import re
 from pathlib import Path
 
-from recall.core.dialect import Dialect
 from recall.core.schema import ColumnKind
-from recall.sql.keywords import reserved_words
 
 # In order: the first pattern found in a declared type decides.
 _KINDS: tuple[tuple[str, ColumnKind], ...] = (
@@ -27,12 +25,6 @@ def column_kind(declared: str) -> ColumnKind:
 def enum_labels(declared: str) -> tuple[str, ...]:
     labels = re.findall(r"'((?:[^']|'')*)'", declared) if declared.lower().startswith("enum") else []
     return tuple(label.replace("''", "'") for label in labels)
-
-
-def spelled(name: str, dialect: Dialect) -> str:
-    """Quoted only where it has to be."""
-    is_plain = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) and name.lower() not in reserved_words(dialect)
-    return name if is_plain else dialect.quote_name(name)
 
 
 def fingerprint_of(catalog: object) -> str:

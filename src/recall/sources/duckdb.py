@@ -15,10 +15,11 @@ from recall.core.dialect import quoted
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
 from recall.core.schema import Column, ForeignKey, Schema, Table
-from recall.sources.catalogs import column_kind, enum_labels, file_version, fingerprint_of, spelled
+from recall.sources.catalogs import column_kind, enum_labels, file_version, fingerprint_of
 from recall.sources.faults import matched_fault, query_fault, timed_out
 from recall.sources.limits import check_cost, cost_of, sample_sql
 from recall.sql.dialects.duckdb import DIALECT
+from recall.sql.keywords import spelled
 from recall.sql.nested_types import declared_paths
 
 Connection = duckdb.DuckDBPyConnection

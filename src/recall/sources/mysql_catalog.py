@@ -8,8 +8,9 @@ from typing import Any
 import pymysql
 
 from recall.core.schema import Column, ForeignKey, Schema, Table
-from recall.sources.catalogs import column_kind, enum_labels, spelled
+from recall.sources.catalogs import column_kind, enum_labels
 from recall.sql.dialects.mysql import DIALECT
+from recall.sql.keywords import spelled
 
 _Rows = tuple[tuple[Any, ...], ...]
 _SYSTEM = "NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys')"

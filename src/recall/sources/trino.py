@@ -18,11 +18,12 @@ from recall.core.dialect import quote_name, quoted
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
 from recall.core.schema import Column, Schema, Table
-from recall.sources.catalogs import column_kind, fingerprint_of, spelled
+from recall.sources.catalogs import column_kind, fingerprint_of
 from recall.sources.faults import matched_fault, query_fault, timed_out
 from recall.sources.limits import CATALOG_LIMITS, check_cost, cost_of, sample_sql
 from recall.sources.urls import ServerUrl
 from recall.sql.dialects.trino import DIALECT
+from recall.sql.keywords import spelled
 from recall.sql.nested_types import declared_paths
 
 _SYSTEM_CATALOGS = ("system", "jmx")

@@ -1,5 +1,6 @@
 """Words that must be quoted to serve as names."""
 
+import re
 from functools import cache
 
 import sqlglot
@@ -19,3 +20,9 @@ _STANDARD = word_set(
 @cache
 def reserved_words(dialect: Dialect) -> frozenset[str]:
     return _STANDARD | sqlglot.Dialect.get_or_raise(dialect.name).generator_class.RESERVED_KEYWORDS
+
+
+def spelled(name: str, dialect: Dialect) -> str:
+    """Quoted only where it has to be."""
+    is_plain = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) and name.lower() not in reserved_words(dialect)
+    return name if is_plain else dialect.quote_name(name)

@@ -35,7 +35,7 @@ from recall.prompts.replies import holds_sql, whole_text
 from recall.sql.facts import query_facts
 
 # An answer is as unproven as the least proven of its queries.
-_LEAST_PROVEN_FIRST: tuple[Origin, ...] = ("model", "cache", "schema", "verified")
+_LEAST_PROVEN_FIRST: tuple[Origin, ...] = ("model", "cache", "schema", "metric", "verified")
 
 
 @dataclass(frozen=True)
@@ -120,12 +120,15 @@ def _notes_used(done: Done, deps: Deps) -> list[Note]:
     plan, grounding = done.plan, done.grounding
     if plan.origin == "model":
         return cited_notes(grounding, plan.sql, plan.relied_on)
+    if plan.compiled:
+        return list(plan.compiled.notes)
     if plan.match is None:  # Code read no note. It built on the answer before, if on anything.
         return deps.store.get(grounding.intent.follows.cites) if grounding.intent.follows else []
     stored = plan.match.note
     behind = (current_version(deps.store, note) for note in deps.store.get(stored.cites))
     named = (note for note in grounding.notes if note.kind in ("rule", "metric") and is_named(note, stored.text))
-    used = (*([stored] if plan.origin == "verified" else []), *behind, *named)
+    computed = filter(None, (deps.catalog().find(each.metric) for each in done.basis))
+    used = (*([stored] if plan.origin == "verified" else []), *behind, *named, *computed)
     return list({note.id: note for note in used if note.status == "active"}.values())
 
 
@@ -156,7 +159,7 @@ async def _prose(
 ) -> tuple[str | None, list[AnswerWarning]]:
     """The model's wording, or None where code should write it. A stored query is answered with no model at all."""
     results, simply = [each.result for each in done], intent.route == "explain"
-    is_wanted = simply or any(each.plan.origin == "model" for each in done)
+    is_wanted = simply or any(each.plan.model and each.plan.origin != "cache" for each in done)
     writer, may_see_rows = writers.model, writers.deps.send_rows and any(result.rows for result in results)
     if not (is_wanted and writer and writer.writes_prose and may_see_rows):
         return None, []

@@ -39,7 +39,10 @@ def assess(done: Done, deps: Deps) -> Confidence:
         doubts = [doubt for doubt in doubts if doubt is not _FOUND_NOTHING]
         behind = deps.store.get(plan.match.note.cites) if plan.match else []
         doubts += [(0.25, f'It rests on "{n.topic}", which a newer note disputes.') for n in behind if n.disputed_by]
+    elif plan.origin == "metric" and not plan.model:
+        doubts = [doubt for doubt in doubts if doubt is not _FOUND_NOTHING]
     elif plan.origin == "model":
+        doubts += [(0.3, warning.message) for warning in result.warnings if warning.code == "metric_differs"]
         doubts += _query_doubts(grounding, result.sql, failures, deps)
         doubts += [(0.1, each.message) for each in other_readings([done])[:1]]
     evidence = evidence_for(done, is_doubted=bool(doubts)) if plan.origin == "model" else []

@@ -1,7 +1,9 @@
 """The tools, and the text that each gives back."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from recall.agent.deps import Deps
@@ -10,16 +12,20 @@ from recall.agent.tools.lookup import find_values
 from recall.core.chat import Tool, ToolCall
 from recall.core.errors import RecallError, sendable_message
 from recall.core.grounding import Grounding
-from recall.core.notes import Note
+from recall.core.metrics import MetricQuery
+from recall.core.notes import Note, sql_key
 from recall.core.queries import Cancellation
 from recall.core.schema import Table
 from recall.core.words import clipped
 from recall.prompts.prose import render_rows
+from recall.prompts.replies import json_object
 from recall.prompts.request import numbered
 from recall.prompts.schema import FULL, one_line, render_table
+from recall.semantic.catalog import Catalog
+from recall.semantic.requests import metric_query
 from recall.sql.names import did_you_mean
 
-_MOST_TABLES, _MOST_ROWS = 10, 20
+_MOST_TABLES, _MOST_ROWS, _MOST_METRICS = 10, 20, 300
 _LONGEST_RESULT, _NOTE_CHARACTERS = 24_000, 8_000
 
 
@@ -42,8 +48,28 @@ TOOLS = (
 )
 
 
+_TEXTS = {"type": "array", "items": {"type": "string"}}
+QUERY_METRICS = Tool(
+    "query_metrics",
+    "Compiles metrics from their definitions, and gives the SQL and the first rows. Prefer it to writing their SQL.",
+    {
+        "type": "object",
+        "properties": {
+            "metrics": _TEXTS,
+            "group_by": _TEXTS | {"description": "Dimensions, such as metric_time__month"},
+            "start": {"type": "string", "description": "The first day, as 2026-01-01"},
+            "end": {"type": "string", "description": "The last day"},
+            "where": _TEXTS | {"description": "SQL conditions on dimensions"},
+        },
+        "required": ["metrics"],
+    },
+)
+
+
 def argument_of(call: ToolCall) -> str:
-    """Each tool takes one. Empty if the tool is unknown, or was not given text."""
+    """What a tool was given, as one text. Empty if the tool is unknown, or was not given text."""
+    if call.name == QUERY_METRICS.name:
+        return json.dumps(call.arguments, ensure_ascii=False)
     given = next((call.arguments.get(tool.parameters["required"][0]) for tool in TOOLS if tool.name == call.name), None)
     items: list[Any] = given if isinstance(given, list) else [given]
     return ", ".join(items).strip() if all(isinstance(item, str) for item in items) else ""
@@ -57,9 +83,40 @@ class Toolbox:
     grounding: Grounding
     notes: list[Note] = field(init=False)
     """All that the model has been shown. It knows each by its place here."""
+    compiled: dict[str, MetricQuery] = field(default_factory=dict)
+    """The requests for metrics that the model has tried, by their SQL."""
 
     def __post_init__(self) -> None:
         self.notes = list(self.grounding.notes)
+
+    @cached_property
+    def catalog(self) -> Catalog | None:
+        """None without metrics, and in the preview of a correction, which they do not follow yet."""
+        catalog = self.deps.catalog()
+        return catalog if catalog.fingerprint and not self.grounding.outdated_sql else None
+
+    @property
+    def tools(self) -> tuple[Tool, ...]:
+        return (*TOOLS, QUERY_METRICS) if self.catalog else TOOLS
+
+    def offered_metrics(self) -> dict[str, list[str]]:
+        """Their names. Those whose notes are shown come with their dimensions."""
+        if (catalog := self.catalog) is None:
+            return {}
+        shown = [note for note in catalog.metrics if note in self.notes]
+        others = [note for note in catalog.metrics if note.definition and note not in shown][:_MOST_METRICS]
+        offered = {
+            note.topic: [each.name for each in catalog.dimensions(note)] for note in shown if not catalog.problem(note)
+        }
+        return dict(sorted((offered | {note.topic: [] for note in others}).items()))
+
+    def metric_query(self, text: str) -> MetricQuery:
+        """From the JSON object that the text holds. Raises what is wrong with it."""
+        catalog, given = self.catalog or self.deps.catalog(), json_object(text)
+        group_by, start, end, where = (given.get(key, "") for key in ("group_by", "start", "end", "where"))
+        query = metric_query(given.get("metrics") or (), group_by, start, end, where, catalog.schema.sql_dialect)
+        self.compiled[sql_key(catalog.compile(query).sql)] = query
+        return query
 
     def use(self, call: ToolCall, seconds: float, stop: Cancellation) -> str:
         """A mistake is the model's to mend, so it is told as the result."""
@@ -67,9 +124,10 @@ class Toolbox:
             "describe_tables": self._describe_tables,
             "find_values": lambda text: find_values(text, self.deps, seconds, stop),
             "run_query": lambda sql: self._run_query(sql, seconds, stop),
+            "query_metrics": lambda text: self._query_metrics(text, seconds, stop),
         }
         if not (argument := argument_of(call)):
-            usage = ", ".join(f"{tool.name}({tool.parameters['required'][0]})" for tool in TOOLS)
+            usage = ", ".join(f"{tool.name}({tool.parameters['required'][0]})" for tool in self.tools)
             return f"That call cannot be made. The tools are {usage}, and each needs its argument."
         try:
             return clipped("\n".join(tools[call.name](argument)), _LONGEST_RESULT)
@@ -99,6 +157,10 @@ class Toolbox:
         lines += [f"There is no table {name}. {did_you_mean(name, every)}".strip() for name in unknown]
         # First, so that a result that is cut short loses no note which counts as shown.
         return [*self.show_notes(tables), *lines]
+
+    def _query_metrics(self, text: str, seconds: float, stop: Cancellation) -> list[str]:
+        compiled = self.deps.catalog().compile(self.metric_query(text))
+        return [*self._run_query(compiled.sql, seconds, stop), *compiled.notices, compiled.sql]
 
     def _run_query(self, sql: str, seconds: float, stop: Cancellation) -> list[str]:
         result = self.deps.database.run(sql, stop, rows=_MOST_ROWS, seconds=seconds)

@@ -1,8 +1,13 @@
 """Signs that a query which ran is still not the answer."""
 
+from recall.agent.deps import Deps
+from recall.agent.writers.plans import Plan
 from recall.core.grounding import Grounding
-from recall.core.queries import Result
+from recall.core.metrics import Meaning
+from recall.core.payloads import QueryPayload
+from recall.core.queries import AnswerWarning, Result
 from recall.core.words import fold
+from recall.semantic.staleness import standing
 from recall.sql.facts import query_facts
 
 
@@ -18,3 +23,21 @@ def unused_values(sql: str, grounding: Grounding) -> list[str]:
     written, asked = fold(" ".join((*facts.strings, *facts.names))), fold(grounding.question)
     named = dict.fromkeys(value.value for value in grounding.values if value.table in facts.tables)
     return [value for value in named if fold(value) in asked and fold(value) not in written]
+
+
+def compared_with_metrics(
+    plan: Plan, grounding: Grounding, deps: Deps
+) -> tuple[tuple[Meaning, ...], list[AnswerWarning]]:
+    """The metrics that the query computes, and a warning for each whose definition it does not follow."""
+    catalog = deps.catalog()
+    if not catalog.fingerprint:
+        return (), []
+    if plan.metric_query:
+        return tuple(filter(None, map(catalog.meaning, plan.metric_query.metrics))), []
+    stored = plan.match.note.payload_as(QueryPayload) if plan.match else None
+    if stored and stored.checked == catalog.fingerprint:
+        basis, faults = stored.basis, stored.disagreements
+    else:
+        found = standing(grounding.task or plan.question or grounding.question, plan.sql, (), catalog)
+        basis, faults = found.basis, found.faults
+    return basis, [AnswerWarning("metric_differs", fault) for fault in faults]

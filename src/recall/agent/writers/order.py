@@ -13,6 +13,7 @@ from recall.agent.trace import Trace
 from recall.agent.usage import UsageMeter
 from recall.agent.writers.attempts import FailedAttempt
 from recall.agent.writers.capable_model.writer import CapableModelWriter
+from recall.agent.writers.from_metrics import MetricWriter, metric_plan
 from recall.agent.writers.from_schema import from_schema
 from recall.agent.writers.model import ModelWriter
 from recall.agent.writers.plans import NoPlan, Plan, Task, Tasks, Written
@@ -20,6 +21,7 @@ from recall.agent.writers.small_model.writer import SmallModelWriter
 from recall.agent.writers.stored import VerifiedWriter, cached
 from recall.core.answers import Origin
 from recall.core.grounding import Grounding
+from recall.core.intent import Intent
 from recall.core.ports import IntentReader, Model
 from recall.core.queries import Cancellation
 from recall.core.threads import cancellable
@@ -40,12 +42,17 @@ class Writers:
     by_code: Sequence[CodeWriter]
     model: ModelWriter | None
     verified: VerifiedWriter
+    metrics: MetricWriter
     meter: UsageMeter
     web: WebSearch
 
     @property
     def budget(self) -> Budget:
         return self.model.budget if self.model else Budget()
+
+    def knows(self, intent: Intent, stop: Cancellation) -> bool:
+        """Whether a taught query or a metric answers it."""
+        return intent.route == "data" and bool(self.verified.find(intent, stop) or self.metrics.find(intent))
 
     async def write(self, grounding: Grounding, failures: Sequence[FailedAttempt]) -> Written:
         """Only a model can repair a query."""
@@ -60,9 +67,13 @@ def choose_reader(model: Model | None) -> IntentReader:
 
 
 def choose_writers(deps: Deps, meter: UsageMeter, trace: Trace, *, fresh: bool = False) -> Writers:
-    verified, web = VerifiedWriter(deps), WebSearch(deps.researcher)
+    verified, metrics, web = VerifiedWriter(deps), MetricWriter(deps), WebSearch(deps.researcher)
     is_small = deps.model is None or deps.model.small
-    stored: list[CodeWriter] = [verified, *[partial(cached, small_will_do=is_small)] * (deps.cache and not fresh)]
+    stored: list[CodeWriter] = [
+        verified,
+        metrics,
+        *[partial(cached, small_will_do=is_small)] * (deps.cache and not fresh),
+    ]
     model: ModelWriter | None = None
     rest: list[CodeWriter]
     if deps.model and not is_small:
@@ -70,8 +81,8 @@ def choose_writers(deps: Deps, meter: UsageMeter, trace: Trace, *, fresh: bool =
     elif deps.model:
         rest, model = [_split, from_schema], SmallModelWriter(deps.model, deps, meter, web, trace)
     else:
-        rest = [_split, from_schema, _needs_model]
-    return Writers(deps, [_repeated, *stored, *rest], model, verified, meter, web)
+        rest = [_split, from_schema, partial(_needs_model, metrics)]
+    return Writers(deps, [_repeated, *stored, *rest], model, verified, metrics, meter, web)
 
 
 def _first(writers: Sequence[CodeWriter], grounding: Grounding, deps: Deps, stop: Cancellation) -> Written | None:
@@ -83,6 +94,8 @@ def _repeated(grounding: Grounding, deps: Deps, stop: Cancellation) -> Plan | Ta
     intent = grounding.intent
     if not (intent.is_repeat and (last := intent.follows) and last.sql):
         return None
+    if last.metric_query and len(last.parts) == 1:
+        return replace(metric_plan(last.metric_query, deps.catalog()), confidence=last.confidence)
     origin: Origin = "verified" if last.origin == "verified" else "schema" if last.origin == "schema" else "cache"
     plan = Plan(last.sql, origin, last.confidence, ["It is the query of the answer before, run afresh."])
     pairs = zip(intent.parts, last.parts, strict=True)
@@ -104,12 +117,14 @@ def _split_if_stored(
     return tasks if tasks and all(_first(stored, each, deps, stop) for each in alone) else None
 
 
-def _needs_model(grounding: Grounding, deps: Deps, stop: Cancellation) -> NoPlan:
+def _needs_model(metrics: MetricWriter, grounding: Grounding, deps: Deps, stop: Cancellation) -> NoPlan:
     closest = tuple(hit.note.text for hit in deps.notes.search(grounding.question, ["query"], _SUGGESTIONS))
     listed = "".join(f"\n- {text}" for text in closest)
     text = _NEEDS_MODEL + (listed and f" The closest taught questions:{listed}")
     if held := deps.notes.held_query(grounding.question):
         text = f"This question's query is waiting in `recall memory review`, and no model is set. {held.status_reason}"
+    elif metrics.objection:
+        text = f"The metric cannot answer this by itself, and no model is set. {metrics.objection}"
     elif not closest and (remark := deps.notes.kept_elsewhere()):
         text += f" {remark}"
     return NoPlan("needs_model", text, None, closest)

@@ -7,9 +7,11 @@ from typing import Any
 from recall.core.answers import AnswerStatus, Origin
 from recall.core.grounding import Grounding
 from recall.core.intent import Intent
+from recall.core.metrics import MetricQuery
 from recall.core.notes import Note
 from recall.core.parts import Part
 from recall.memory.reuse.matching import Match
+from recall.semantic.compiled import Compiled
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,16 @@ class Plan:
     rivals: Sequence[Rival] = ()
     analyses: Collection[str] = ()
     """Those that the query makes by itself, since it was taught for them."""
+    metric_query: MetricQuery | None = None
+    compiled: Compiled | None = None
+    """What `metric_query` came to."""
 
     def report(self) -> tuple[str, Mapping[str, Any]]:
         matched = self.match.note.text if self.match else None
         message = f'From the {"cached" if self.origin == "cache" else "taught"} question "{matched}"'
         data = {"sql": self.sql, "origin": self.origin, "model": self.model, "matched": matched}
+        if self.metric_query:
+            return f"Compiled from the definition of {', '.join(self.metric_query.metrics)}", data
         return message if matched else f"Written by {self.model}" if self.model else self.reasons[0], data
 
 

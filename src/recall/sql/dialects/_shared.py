@@ -1,7 +1,9 @@
 """What several dialects have in common. A function is allowed if it computes a value and touches nothing else."""
 
 import re
+from collections.abc import Mapping
 
+from recall.core.metrics import GRAINS, Grain
 from recall.core.words import word_set
 
 LETTER = r"(?:[A-Za-z_]|[^\x00-\x7f\s])"
@@ -30,3 +32,9 @@ WIDESPREAD = word_set(
 def lexemes(pattern: str, symbols: str) -> re.Pattern[str]:
     """`pattern` has a group for each of space, comment, string and quoted, and may have unicode and executable."""
     return re.compile(f"{pattern} {_NUMBERS_AND_WORDS} | (?P<symbol>{symbols})", re.VERBOSE | re.DOTALL)
+
+
+DATE_TRUNC: Mapping[Grain, str] = {
+    grain: "date_trunc('hour', {0})" if grain == "hour" else f"CAST(date_trunc('{grain}', {{0}}) AS date)"
+    for grain in GRAINS
+}

@@ -2,7 +2,7 @@
 
 from recall.core.dialect import Dialect
 from recall.core.words import word_set
-from recall.sql.dialects._shared import EVERYWHERE, WIDESPREAD, lexemes
+from recall.sql.dialects._shared import DATE_TRUNC, EVERYWHERE, WIDESPREAD, lexemes
 
 _LEXEMES = lexemes(
     r"""(?P<space>\s+|--[^\r\n]*) | (?P<comment>/\*) | (?P<unicode>[uU]&["'])
@@ -41,6 +41,7 @@ DIALECT = Dialect(
     float_one="1.0",
     date_literal="'{}'",
     date_parts="functions",
+    period_starts=DATE_TRUNC,
     folds_names=True,
     longest_name=None,
     third_name_part=None,

@@ -32,9 +32,17 @@ DIALECT = Dialect(
     text_type="char",
     as_json="CAST({} AS char)",
     number_type="double",
-    float_one="1.0",
+    float_one="1e0",  # Its 1.0 is a decimal, whose quotient keeps four more digits.
     date_literal="'{}'",
     date_parts="functions",
+    period_starts={
+        "hour": "CAST(DATE_FORMAT({0}, '%Y-%m-%d %H:00:00') AS datetime)",
+        "day": "DATE({0})",
+        "week": "DATE({0}) - INTERVAL WEEKDAY({0}) DAY",
+        "month": "CAST(DATE_FORMAT({0}, '%Y-%m-01') AS date)",
+        "quarter": "MAKEDATE(YEAR({0}), 1) + INTERVAL (QUARTER({0}) - 1) QUARTER",
+        "year": "MAKEDATE(YEAR({0}), 1)",
+    },
     folds_names=True,
     longest_name=None,
     third_name_part=None,

@@ -3,7 +3,7 @@
 from recall.core.dialect import Dialect
 from recall.core.schema import STORE_SCHEMA
 from recall.core.words import word_set
-from recall.sql.dialects._shared import EVERYWHERE, LETTER, lexemes
+from recall.sql.dialects._shared import DATE_TRUNC, EVERYWHERE, LETTER, lexemes
 
 _LEXEMES = lexemes(
     rf"""(?P<space>\s+|--[^\r\n]*) | (?P<comment>/\*) | (?P<unicode>[uU]&")
@@ -69,6 +69,7 @@ DIALECT = Dialect(
     float_one="1.0",
     date_literal="'{}'",
     date_parts="extract",
+    period_starts=DATE_TRUNC,
     folds_names=False,
     longest_name=63,
     third_name_part="database",

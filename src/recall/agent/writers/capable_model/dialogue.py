@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from recall.agent.tools.toolbox import TOOLS, Toolbox, argument_of
+from recall.agent.tools.toolbox import Toolbox, argument_of
 from recall.agent.trace import Trace
 from recall.agent.usage import UsageMeter
 from recall.core.chat import Message, Prompt, Reply, ToolCall
@@ -62,7 +62,8 @@ class Dialogue:
         refusals = 0
         while True:
             was_spent = self.looks.are_spent
-            reply = await self.looks.meter.ask(self.model, replace(self.prompt, tools=TOOLS, must_answer=was_spent))
+            prompt = replace(self.prompt, tools=self.looks.toolbox.tools, must_answer=was_spent)
+            reply = await self.looks.meter.ask(self.model, prompt)
             if not reply.calls:
                 is_whole = reply.finish == "stop" and reply.text.strip()
                 self.add(reply.as_message() if is_whole else Message("assistant", "(no query)"))

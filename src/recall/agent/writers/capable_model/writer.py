@@ -10,22 +10,26 @@ from recall.agent.retrieval.first_page import first_page, names_at_first, names_
 from recall.agent.tools.toolbox import DESCRIBE_TABLES, Toolbox
 from recall.agent.writers.attempts import FailedAttempt
 from recall.agent.writers.capable_model.dialogue import Dialogue, Looks
+from recall.agent.writers.from_metrics import metric_plan
 from recall.agent.writers.model import ModelWriter
 from recall.agent.writers.plans import NoPlan, Plan, Rival, Task, Tasks, Written
 from recall.core.chat import Message, ToolCall
 from recall.core.errors import RecallError, sendable_message
 from recall.core.grounding import Grounding
 from recall.core.intent import Intent
+from recall.core.notes import sql_key
 from recall.core.threads import cancellable
 from recall.core.turns import Correction
 from recall.core.words import terms
 from recall.curation.drafts import checked_draft
-from recall.prompts.replies import Block, Draft, read_draft
-from recall.prompts.request import further_rules, other_tables, request_prompt
+from recall.prompts.replies import Block, Draft, json_object, labelled_block, read_draft
+from recall.prompts.request import disagreements, further_rules, other_tables, request_prompt
 from recall.prompts.sql import retry_message
+from recall.semantic.staleness import standing
 from recall.sql.facts import query_facts
 
 _MOST_REMINDERS = 4
+_CHOSEN_METRIC = 0.85
 
 
 @dataclass
@@ -35,6 +39,8 @@ class _Request:
     dialogues: dict[str, Dialogue]
     """By the title of the query. Each branches off the untitled one, which wrote them all."""
     unseen_names: bool
+    knows_definitions: bool = False
+    """Whether the model has been told that a query of its own disagrees with a metric. It is told once."""
     intent: Intent | None = None
     blocks: dict[str, Block] = field(default_factory=dict)
 
@@ -82,8 +88,9 @@ class CapableModelWriter(ModelWriter):
         page, send_values = first_page(grounding, self.deps, whole=whole), self.deps.send_rows
         rejections = [failure.rejection(page, send_values=send_values) for failure in failures]
         names = names_at_first(page, self.deps)
-        prompt = request_prompt(page, names, rejections, send_values=send_values)
-        dialogue = Dialogue(self.model, Looks(Toolbox(self.deps, page), self.meter, self.trace), prompt)
+        toolbox = Toolbox(self.deps, page)
+        prompt = request_prompt(page, names, rejections, toolbox.offered_metrics(), send_values=send_values)
+        dialogue = Dialogue(self.model, Looks(toolbox, self.meter, self.trace), prompt)
         request = _Request({"": dialogue}, unseen_names=len(page.tables) + len(names) < len(page.schema.tables))
         self._requests[grounding.intent.question] = request
         return request
@@ -112,9 +119,18 @@ class CapableModelWriter(ModelWriter):
                 await self._correction(draft, toolbox)
             except RecallError as error:
                 return f"That cannot be kept. {sendable_message(error, self.deps.send_rows)} Reply again in full."
+        if draft.kind == "metrics":
+            try:
+                await asyncio.to_thread(toolbox.metric_query, draft.text)
+            except RecallError as error:
+                return f"That cannot be compiled. {error.message} {error.hint} Reply again in full."
         read = (schema.table(name) for block in draft.blocks for name in query_facts(block.sql, schema).tables)
         unseen = await asyncio.to_thread(lambda: toolbox.show_notes(list(filter(None, read)), only_rules=True))
-        return further_rules(unseen) if unseen else ""
+        if unseen:
+            return further_rules(unseen)
+        faults = await asyncio.to_thread(_disagreements, draft, toolbox) if not request.knows_definitions else []
+        request.knows_definitions |= bool(faults)
+        return disagreements(faults) if faults else ""
 
     async def _correction(self, draft: Draft, toolbox: Toolbox) -> Correction:
         return await cancellable(partial(checked_draft, draft.text, toolbox.notes, self.deps.database))
@@ -123,6 +139,10 @@ class CapableModelWriter(ModelWriter):
         self, request: _Request, draft: Draft, grounding: Grounding, failures: Sequence[FailedAttempt]
     ) -> Written:
         intent, looks = grounding.intent, request.dialogues[""].looks
+        if draft.kind == "metrics":
+            query = await asyncio.to_thread(looks.toolbox.metric_query, draft.text)
+            block = labelled_block(self.deps.catalog().compile(query).sql, json_object(draft.text))
+            draft = Draft("sql", block.sql, (block,))
         if draft.kind == "sql":
             return self._plans(request, draft, grounding, failures)
         if request.blocks or grounding.outdated_sql:  # It has already taken the message for a question.
@@ -150,8 +170,13 @@ class CapableModelWriter(ModelWriter):
             # A repair need not say again what was said of the query that it mends.
             block = request.blocks[title] = block.after(request.blocks.get(title))
             notes = dict(enumerate(toolbox.notes, 1))
+            written = self.plan(block.sql, failures)
+            if query := toolbox.compiled.get(sql_key(block.sql)):
+                compiled = metric_plan(query, self.deps.catalog())
+                reasons = [*compiled.reasons, "A model chose the metric, its groups and its filters."]
+                written = replace(compiled, model=written.model, confidence=_CHOSEN_METRIC, reasons=reasons)
             return replace(
-                self.plan(block.sql, failures),
+                written,
                 question="" if request.intent and request.intent.is_restated else self.in_full(block, grounding),
                 intent=request.intent,
                 page=replace(toolbox.grounding, notes=list(toolbox.notes)),
@@ -165,6 +190,13 @@ class CapableModelWriter(ModelWriter):
         # Asked to repair one query of its plan, a model may send the whole plan again.
         block = next((each for each in draft.blocks if each.title == task), draft.blocks[-1])
         return replace(plan(block, task), rivals=[Rival(each.sql, each.otherwise) for each in draft.rivals])
+
+
+def _disagreements(draft: Draft, toolbox: Toolbox) -> list[str]:
+    catalog, question = toolbox.catalog, toolbox.grounding.question
+    own = (block for block in draft.blocks if sql_key(block.sql) not in toolbox.compiled)
+    found = (standing(block.title or block.question or question, block.sql, (), catalog) for block in own if catalog)
+    return [fault for each in found for fault in each.faults]
 
 
 def _says_nothing_against(guess: Correction, draft: Draft, grounding: Grounding) -> bool:

@@ -1,0 +1,82 @@
+"""Answers a question about metrics by compiling their definitions, so that no model is needed."""
+
+from collections.abc import Sequence
+
+from recall.agent.deps import Deps
+from recall.agent.writers.metric_question import MetricQuestion, read_metric_question
+from recall.agent.writers.plans import Plan
+from recall.core.errors import RecallError
+from recall.core.grounding import Grounding
+from recall.core.intent import Intent
+from recall.core.metrics import MetricQuery
+from recall.core.parts import Part, merged, questions_of
+from recall.core.queries import Cancellation
+from recall.core.words import terms
+from recall.memory.checks import violations
+from recall.memory.subjects import is_named
+from recall.semantic.agreement import rules_out
+from recall.semantic.catalog import Catalog
+
+_CONFIDENCE = 0.95
+_OF_GROUPS = frozenset({"bar", "line", "pie", "auto", "trend", "contributors"})
+
+
+def metric_plan(query: MetricQuery, catalog: Catalog) -> Plan:
+    """Raises what compiling raises."""
+    compiled = catalog.compile(query)
+    reasons = [f'It is compiled from "{note.topic}" (v{note.version}): {note.text}' for note in compiled.notes]
+    return Plan(compiled.sql, "metric", _CONFIDENCE, reasons, metric_query=query, compiled=compiled)
+
+
+class MetricWriter:
+    """For one request, in which a question may be looked up twice."""
+
+    def __init__(self, deps: Deps) -> None:
+        self._deps = deps
+        self._found: dict[tuple[str, tuple[Part, ...]], Plan | None] = {}
+        self.objection = ""
+        """Why a question that was about a metric had to be passed on."""
+
+    def __call__(self, grounding: Grounding, deps: Deps, stop: Cancellation) -> Plan | None:
+        return self.find(grounding.intent)
+
+    def find(self, intent: Intent) -> Plan | None:
+        if (asked := (intent.standalone, intent.parts)) not in self._found:
+            self._found[asked] = self._plan(intent)
+        return self._found[asked]
+
+    def _plan(self, intent: Intent) -> Plan | None:
+        catalog = self._deps.catalog()
+        if not (catalog.metrics and (question := self._read(intent, catalog))):
+            return None
+        try:
+            plan = metric_plan(question.query, catalog)
+        except RecallError as error:
+            self.objection = f"{error.message} {error.hint}"
+            return None
+        self.objection = self._objection(question, plan, intent, catalog)
+        return None if self.objection else plan
+
+    def _read(self, intent: Intent, catalog: Catalog) -> MetricQuestion | None:
+        wanted = merged(intent.parts, "")
+        shaping = {*wanted.charts, *wanted.diagrams, *wanted.analyses}
+        wordings: Sequence[str] = [intent.standalone] if intent.follows else [intent.question, intent.standalone]
+        wordings = [*wordings, *[questions_of(intent.parts)] * (len(intent.parts) == 1 and not intent.follows)]
+        read = (read_metric_question(text, catalog, self._deps.database) for text in dict.fromkeys(wordings))
+        question = next(filter(None, read), None)
+        # A histogram or an outlier is made of single rows, and a chart of groups.
+        return question if question and shaping <= (_OF_GROUPS if question.query.group_by else set()) else None
+
+    def _objection(self, question: MetricQuestion, plan: Plan, intent: Intent, catalog: Catalog) -> str:
+        notes, used = self._deps.notes, plan.compiled.notes if plan.compiled else ()
+        if disputed := next((note for note in used if note.disputed_by), None):
+            return f'"{disputed.topic}" is disputed. `recall memory review` shows by what.'
+        if broken := violations(notes.rules(), plan.sql, catalog.schema.sql_dialect):
+            return f"{broken[0]} Correct the metric, or the rule."
+        for rule in (rule for rule in notes.select(["rule"]) if not rule.check):
+            if is_named(rule, intent.standalone) or any(terms(note.topic) <= terms(rule.topic) for note in used):
+                return f'The rule "{rule.topic}" bears on it, and only a model can read a rule.'
+        for value, note in ((value, note) for value in question.values for note in question.metrics):
+            if rules_out(note, value.dimension, value.spellings[0], catalog):
+                return f'The definition of "{note.topic}" leaves out the rows with {value.spellings[0]}.'
+        return next((note.status_reason for note in notes.rejections(intent.standalone, plan.sql)), "")

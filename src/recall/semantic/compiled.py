@@ -1,0 +1,19 @@
+"""What compiling a request for metrics gives."""
+
+from dataclasses import dataclass
+
+from recall.core.notes import Note
+from recall.core.schema import ForeignKey
+
+
+@dataclass(frozen=True)
+class Compiled:
+    sql: str
+    notes: tuple[Note, ...]
+    """The definitions that went into it."""
+    notices: tuple[str, ...] = ()
+    """What a reader must know to read its numbers right."""
+    keys: tuple[ForeignKey, ...] = ()
+    """Those that it joins by. It is right only if each refers to one row at most."""
+    text_times: tuple[tuple[str, str], ...] = ()
+    """Each table and column that it reads as a time, on an engine that stores times as text."""
