@@ -2,12 +2,14 @@ import { Menu } from "lucide-react";
 import { useEffect, useRef, useSyncExternalStore } from "react";
 import { useResource } from "./api/hooks";
 import { useNeedsSignIn } from "./api/key";
+import { HasModel } from "./api/model";
 import { IsReader } from "./api/role";
 import type { Schemas, Setup } from "./api/types";
 import { ChatView } from "./chat/ChatView";
 import type { Ask } from "./chat/turn";
 import { useConversations } from "./chat/useConversations";
 import { MemoryView } from "./memory/MemoryView";
+import { MetricsView } from "./metrics/MetricsView";
 import { SchemaView } from "./schema/SchemaView";
 import { chatRoute, Sidebar } from "./Sidebar";
 import { SignIn } from "./SignIn";
@@ -92,22 +94,26 @@ function Workspace() {
           </div>
         )}
         <IsReader value={setup.data?.caller.role === "reader"}>
-          {route === "#/memory" ? (
-            <MemoryView waiting={waiting} onChanged={refresh} />
-          ) : route === "#/schema" ? (
-            <SchemaView onAsk={ask} />
-          ) : (
-            !isLoading && (
-              <ChatView
-                key={session}
-                turns={turns[session] ?? []}
-                setup={setup.data}
-                onAsk={ask}
-                onStop={() => stop(session)}
-                onChanged={refresh}
-              />
-            )
-          )}
+          <HasModel value={Boolean(setup.data?.model)}>
+            {route === "#/memory" ? (
+              <MemoryView waiting={waiting} onChanged={refresh} />
+            ) : route === "#/metrics" ? (
+              <MetricsView onChanged={refresh} />
+            ) : route === "#/schema" ? (
+              <SchemaView onAsk={ask} />
+            ) : (
+              !isLoading && (
+                <ChatView
+                  key={session}
+                  turns={turns[session] ?? []}
+                  setup={setup.data}
+                  onAsk={ask}
+                  onStop={() => stop(session)}
+                  onChanged={refresh}
+                />
+              )
+            )}
+          </HasModel>
         </IsReader>
       </main>
     </div>

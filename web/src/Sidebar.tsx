@@ -1,4 +1,4 @@
-import { Brain, Database, Download, LogOut, Moon, Pencil, SquarePen, Sun, Trash2 } from "lucide-react";
+import { Brain, Database, Download, LogOut, Moon, Pencil, Sigma, SquarePen, Sun, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { api } from "./api/client";
 import { useAction } from "./api/hooks";
@@ -37,6 +37,10 @@ export function Sidebar({ route, sessions, waiting, setup, ...listeners }: Props
         <Brain size={16} aria-hidden />
         <span className="flex-1">Memory</span>
         {waiting > 0 && <Badge tone="warn">{waiting} to review</Badge>}
+      </a>
+      <a {...at("#/metrics")} className={LINK}>
+        <Sigma size={16} aria-hidden />
+        Metrics
       </a>
       <a {...at("#/schema")} className={LINK}>
         <Database size={16} aria-hidden />

@@ -1,19 +1,7 @@
-import AxeBuilder from "@axe-core/playwright";
 import { expect, type Page } from "@playwright/test";
 import { readFileSync } from "node:fs";
+import { ask, button, inspect, lastTurn, sql } from "./actions";
 import { test } from "./servers";
-
-const sql = (query: string) => "```sql\n" + query + "\n```";
-const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).last();
-const lastTurn = (page: Page) => page.getByRole("article").last();
-
-async function ask(page: Page, question: string) {
-  await page.getByLabel("Your question").fill(question);
-  await page.keyboard.press("Enter");
-  await expect(
-    page.getByRole("article", { name: question }).last().getByRole("button", { name: "Retry" }),
-  ).toBeVisible();
-}
 
 async function downloaded(page: Page, name: string) {
   const [file] = await Promise.all([page.waitForEvent("download"), button(page, name).click()]);
@@ -191,24 +179,10 @@ test.describe("with no model", () => {
     ["light", 390],
     ["dark", 390],
   ] as const) {
-    test(`every screen is accessible and fits: ${colorScheme}, ${width} px`, async ({ page }, info) => {
+    test(`every screen is accessible and fits: ${colorScheme}, ${width} px`, async ({ page }) => {
       await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
       await page.setViewportSize({ width, height: 860 });
-      async function look(name: string) {
-        await expect(page.locator("figure .lucide-loader-circle")).toHaveCount(0);
-        await page.waitForTimeout(300); // Colours are in transition.
-        await page.screenshot({ path: info.outputPath(`${name}.png`) });
-        const { violations } = await new AxeBuilder({ page }).analyze();
-        const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-        expect.soft(serious.map(({ id, nodes }) => `${name}: ${id} ${nodes[0]?.html.slice(0, 200)}`)).toEqual([]);
-        expect
-          .soft(
-            await page.evaluate(() =>
-              [...document.querySelectorAll("html, main > div")].some((each) => each.scrollWidth > each.clientWidth),
-            ),
-          )
-          .toBe(false);
-      }
+      const look = (name: string) => inspect(page, name);
       await expect(page.getByLabel("API key")).toBeVisible();
       await look("1-empty");
       await ask(page, "Show monthly revenue as a line chart");

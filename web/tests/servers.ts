@@ -1,7 +1,7 @@
 import { test as base, expect } from "@playwright/test";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
@@ -32,13 +32,15 @@ function provider(model: Model) {
 }
 
 /** Each test gets a real server on the sample shop, with an empty memory, and fails on any error in the console. */
-export const test = base.extend<{ model: Model; flags: string[]; folder: string }>({
+export const test = base.extend<{ model: Model; flags: string[]; files: Record<string, string>; folder: string }>({
   flags: [["--model", "openai:scripted"], { option: true }],
+  files: [{}, { option: true }],
   // eslint-disable-next-line no-empty-pattern
   model: ({}, provide) => provide({ replies: [], abandoned: 0 }),
   // eslint-disable-next-line no-empty-pattern
   folder: ({}, provide) => provide(mkdtempSync(join(tmpdir(), "recall-"))),
-  baseURL: async ({ model, flags, folder }, provide) => {
+  baseURL: async ({ model, flags, files, folder }, provide) => {
+    for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
     const [outside, probe] = [provider(model), createServer()];
     const [url, port] = [`http://127.0.0.1:${await listen(outside)}`, await listen(probe)];
     await once(probe.close(), "close");

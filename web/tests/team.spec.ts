@@ -1,9 +1,8 @@
 import AxeBuilder from "@axe-core/playwright";
 import { expect, type Page } from "@playwright/test";
 import { execFileSync } from "node:child_process";
+import { button } from "./actions";
 import { RECALL, test } from "./servers";
-
-const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).last();
 
 async function signIn(page: Page, key: string) {
   await page.getByLabel("Your key").fill(key);
@@ -28,6 +27,9 @@ test("a reader signs in and reports an answer, and an editor accepts it", async 
   await button(page, "Send to an editor").click();
   await expect(page.getByRole("status").last()).toContainText("Sent to an editor");
   await page.screenshot({ path: "test-results/reader.png" });
+  await page.getByRole("link", { name: "Metrics" }).click();
+  await expect(page.getByRole("checkbox", { name: "buyers" })).toBeEnabled();
+  await expect(button(page, "Correct buyers")).toBeHidden();
   await button(page, "Sign out").click();
 
   await signIn(page, editor);

@@ -1,9 +1,11 @@
 import type { components } from "./openapi";
 
 export type Schemas = components["schemas"];
+export type Affected = Schemas["Affected"];
 export type Answer = Schemas["Answer"];
 export type Change = Schemas["Change"];
 export type Exchange = Schemas["Exchange"];
+export type Metric = Schemas["Metric"];
 export type Note = Schemas["Note"];
 export type Problem = Schemas["Problem"];
 export type Result = Schemas["Result"];

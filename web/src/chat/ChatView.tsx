@@ -33,7 +33,6 @@ export function ChatView({ turns, setup, onAsk, onStop, onChanged }: Props) {
                 key={index}
                 turn={turn}
                 isLast={index === turns.length - 1}
-                hasModel={Boolean(setup?.model)}
                 modelSetup={modelSetup}
                 onAsk={onAsk}
                 onMemoryChanged={onChanged}

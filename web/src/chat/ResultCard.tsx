@@ -1,12 +1,14 @@
-import { Check, Copy, Download, Pencil, Play, Undo2 } from "lucide-react";
+import { Download, Pencil, Play, Undo2 } from "lucide-react";
 import { useState } from "react";
 import { api } from "../api/client";
 import { useAction } from "../api/hooks";
 import type { Result, Rows } from "../api/types";
-import { Badge, Button, Caution, Failure, IconButton } from "../ui/controls";
+import { Badge, Button, Failure, IconButton } from "../ui/controls";
+import { CopyButton } from "../ui/CopyButton";
 import { asCsv, download } from "../ui/files";
 import { RowsTable } from "../ui/RowsTable";
 import { Sql, SqlEditor } from "../ui/Sql";
+import { Warnings } from "../ui/Warnings";
 
 type Props = { result: Rows; onEdited: (isEdited: boolean) => void; onKeep?: (sql: string) => void };
 
@@ -14,17 +16,11 @@ type Props = { result: Rows; onEdited: (isEdited: boolean) => void; onKeep?: (sq
 export function ResultCard({ result, onEdited, onKeep }: Props) {
   const [draft, setDraft] = useState<string>();
   const [edited, setEdited] = useState<Result>();
-  const [isCopied, setCopied] = useState(false);
   const { busy, problem, run } = useAction();
   const shown = edited ?? result;
   function show(rows?: Result) {
     setEdited(rows);
     onEdited(rows !== undefined);
-  }
-  async function copy() {
-    await navigator.clipboard.writeText(draft ?? shown.sql);
-    setCopied(true);
-    setTimeout(() => setCopied(false), 1500);
   }
   return (
     <div className="card">
@@ -46,7 +42,7 @@ export function ResultCard({ result, onEdited, onKeep }: Props) {
             <div className="min-w-0 flex-1">
               <Sql sql={shown.sql} />
             </div>
-            <IconButton label={isCopied ? "Copied" : "Copy SQL"} icon={isCopied ? Check : Copy} onClick={copy} />
+            <CopyButton label="Copy SQL" text={shown.sql} />
             <IconButton label="Edit SQL" icon={Pencil} onClick={() => setDraft(shown.sql)} />
           </div>
         ) : (
@@ -65,9 +61,7 @@ export function ResultCard({ result, onEdited, onKeep }: Props) {
               onChange={(event) => setDraft(event.target.value)}
             />
             <Failure problem={problem} />
-            {edited?.warnings.map((warning) => (
-              <Caution key={warning.message}>{warning.message}</Caution>
-            ))}
+            {edited && <Warnings warnings={edited.warnings} />}
             <div className="flex flex-wrap gap-2">
               <Button type="submit" look="primary" icon={Play} busy={busy}>
                 Run

@@ -5,6 +5,7 @@ import {
   History,
   Lightbulb,
   RotateCw,
+  Sigma,
   Sparkles,
   ThumbsDown,
   ThumbsUp,
@@ -13,21 +14,23 @@ import { type ReactNode, use, useState } from "react";
 import { api } from "../api/client";
 import { useAction } from "../api/hooks";
 import { IsReader } from "../api/role";
-import type { Answer, Note } from "../api/types";
+import type { Answer, Change, Note } from "../api/types";
 import { NoteDialog } from "../memory/NoteDialog";
+import { Remarks } from "../memory/Remarks";
 import { Chart, Diagram } from "../pictures/Pictures";
 import { Badge, Button, Caution, Failure } from "../ui/controls";
 import { Sql } from "../ui/Sql";
+import { Warnings } from "../ui/Warnings";
+import { Definitions } from "./Definitions";
 import { Prose } from "./Prose";
 import { ResultCard } from "./ResultCard";
 import { Steps } from "./Steps";
-import { type Ask, ignoredCorrection, type Turn } from "./turn";
+import { type Ask, definitionsUsed, ignoredCorrection, type Turn } from "./turn";
 import { WrongDialog } from "./WrongDialog";
 
 type Props = {
   turn: Turn;
   isLast: boolean;
-  hasModel: boolean;
   modelSetup: ReactNode;
   onAsk: Ask;
   onMemoryChanged: () => void;
@@ -36,16 +39,18 @@ type Props = {
 const SENT = "Sent to an editor. Nothing changes until one accepts it.";
 const ORIGINS = {
   verified: { tone: "good", icon: BadgeCheck, children: "Verified" },
+  metric: { tone: "good", icon: Sigma, children: "Metric" },
   model: { icon: Sparkles, children: "Generated" },
   cache: { icon: History, children: "Generated earlier" },
   schema: { icon: Database, children: "From the schema" },
 } as const;
 
-export function TurnView({ turn, isLast, hasModel, modelSetup, onAsk, onMemoryChanged }: Props) {
+export function TurnView({ turn, isLast, modelSetup, onAsk, onMemoryChanged }: Props) {
   const { answer } = turn;
   const isReader = use(IsReader);
   const [wrong, setWrong] = useState<{ sql?: string }>();
   const [verdict, setVerdict] = useState<string>();
+  const [applied, setApplied] = useState<Change>();
   const [isRetired, setRetired] = useState(turn.retired);
   const [isEdited, setEdited] = useState(false);
   const { busy, problem, run } = useAction();
@@ -153,15 +158,17 @@ export function TurnView({ turn, isLast, hasModel, modelSetup, onAsk, onMemoryCh
           )}
         </div>
       )}
+      <Remarks change={applied} />
       {wrong && answer && (
         <WrongDialog
           answer={answer}
           sql={wrong.sql}
-          hasModel={hasModel}
           onClose={() => setWrong(undefined)}
-          onApplied={(again) => {
+          onApplied={(amendment) => {
+            const again = amendment?.question;
             if (isReader) return settle(SENT);
             setRetired(true);
+            setApplied(amendment?.change);
             settle(again ? "Corrected. The new answer is below." : "This answer will not be used again.");
             if (again) onAsk(again, { fresh: true, corrects: turn.results });
           }}
@@ -188,6 +195,7 @@ function Standing({
       : answer.confidence >= 0.55
         ? (["Medium", "plain"] as const)
         : (["Low", "warn"] as const);
+  const definitions = definitionsUsed(answer);
   const chip =
     "inline-flex min-h-6 max-w-full items-center gap-1 rounded-full border px-2 text-xs text-quiet hover:bg-raised hover:text-ink";
   return (
@@ -200,12 +208,13 @@ function Standing({
           <span title={answer.matched ?? answer.model ?? undefined} className="flex">
             <Badge {...ORIGINS[answer.origin]} />
           </span>
+          {answer.origin === "metric" && answer.model && <Badge icon={Sparkles}>Chosen by the model</Badge>}
           {answer.status === "partial" && <Badge tone="warn">Partial</Badge>}
           <span title={answer.confidence_reasons.join(" ")} className="flex">
             <Badge tone={tone}>{band} confidence</Badge>
           </span>
           {answer.notes_used
-            .filter((note) => note.kind !== "table")
+            .filter((note) => note.kind !== "table" && !definitions.includes(note))
             .map((note) => (
               <button key={note.id} className={chip} onClick={() => setOpened(note)}>
                 <BookOpen size={12} aria-hidden className="shrink-0" />
@@ -225,9 +234,8 @@ function Standing({
           ))}
         </div>
       )}
-      {answer.warnings.map((warning) => (
-        <Caution key={warning.message}>{warning.message}</Caution>
-      ))}
+      <Warnings warnings={answer.warnings} />
+      <Definitions notes={definitions} onOpen={setOpened} />
       {opened && <NoteDialog note={opened} onClose={() => setOpened(undefined)} onChanged={onMemoryChanged} />}
     </>
   );

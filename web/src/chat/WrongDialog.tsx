@@ -1,21 +1,23 @@
 import { use, useEffect, useState } from "react";
 import { api, problemOf } from "../api/client";
 import { useAction } from "../api/hooks";
+import { HasModel } from "../api/model";
 import { IsReader } from "../api/role";
-import type { Answer, Problem, Schemas } from "../api/types";
+import type { Answer, Note, Problem, Schemas } from "../api/types";
 import { ChangePreview } from "../memory/ChangePreview";
+import { MetricHint } from "../memory/MetricHint";
 import { Button, Caution, Failure, Labelled, Switch } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
 import { RowsTable } from "../ui/RowsTable";
 import { SqlEditor } from "../ui/Sql";
+import { definitionsUsed } from "./turn";
 
 type Amendment = Schemas["Amendment"];
 type Props = {
   answer: Answer;
   sql?: string;
-  hasModel: boolean;
   onClose: () => void;
-  onApplied: (askAgain?: string) => void;
+  onApplied: (amendment?: Amendment) => void;
 };
 
 type Preview = { of: string; body?: object; amendment?: Amendment; problem?: Problem };
@@ -38,17 +40,22 @@ async function previewOf(request: string, mayDraft: boolean): Promise<Preview> {
 }
 
 /** Takes a correction, and previews all that it changes while the person types. */
-export function WrongDialog({ answer, sql: edited, hasModel, onClose, onApplied }: Props) {
-  const [way, setWay] = useState<"words" | "sql">(edited || !hasModel ? "sql" : "words");
-  const [words, setWords] = useState("");
-  const [topic, setTopic] = useState("");
+export function WrongDialog({ answer, sql: edited, onClose, onApplied }: Props) {
+  const hasModel = use(HasModel);
+  const [compiledFrom] = definitionsUsed(answer);
+  const [way, setWay] = useState<"words" | "sql">(edited || !(hasModel || compiledFrom) ? "sql" : "words");
+  const [words, setWords] = useState(compiledFrom?.text ?? "");
+  const [topic, setTopic] = useState(compiledFrom?.topic ?? "");
+  /** The metric whose text the words began as. */
+  const [startedFrom, setStartedFrom] = useState(compiledFrom);
   const [adds, setAdds] = useState(false);
   const [sql, setSql] = useState(edited ?? answer.sql ?? "");
   const [preview, setPreview] = useState<Preview>();
   const { busy, problem, run } = useAction();
   const isReader = use(IsReader);
   const verdict = { verdict: "wrong", answer_id: answer.id } as const;
-  const isGiven = way === "sql" ? sql.trim() !== "" && sql !== answer.sql : words.trim().length > 3;
+  const isGiven =
+    way === "sql" ? sql.trim() !== "" && sql !== answer.sql : words.trim().length > 3 && words !== startedFrom?.text;
   const request = isGiven
     ? JSON.stringify({ ...verdict, ...(way === "sql" ? { sql } : { correction: words, topic: topic || null, adds }) })
     : "";
@@ -71,14 +78,28 @@ export function WrongDialog({ answer, sql: edited, hasModel, onClose, onApplied 
 
   const shown = request ? preview : undefined;
   const isPreviewed = shown?.of === request && shown.amendment !== undefined;
+  const change = shown?.amendment?.change;
+  const target = rules.find((note) => note.topic === topic) ?? change?.replaced;
+  const metric = target?.kind === "metric" ? target : undefined;
+  const needsQuery = change ? !change.affected.some((item) => item.status === "restated") : !metric;
+  function startFrom(note?: Note) {
+    setStartedFrom(note);
+    setWords(note?.text ?? "");
+    setAdds(false);
+  }
+  function choose(chosen: string) {
+    setTopic(chosen);
+    // What the person typed is never replaced unasked.
+    if (words === (startedFrom?.text ?? ""))
+      startFrom(rules.find((note) => note.topic === chosen && note.kind === "metric"));
+  }
   return (
     <Dialog title="What is wrong?" onClose={onClose}>
       <form
         className="flex flex-col gap-4"
         onSubmit={(event) => {
           event.preventDefault();
-          if (isPreviewed)
-            void run(async () => onApplied((await api.post<Amendment>("/feedback", shown.body)).question));
+          if (isPreviewed && !busy) void run(async () => onApplied(await api.post<Amendment>("/feedback", shown.body)));
         }}
       >
         <Switch
@@ -94,18 +115,38 @@ export function WrongDialog({ answer, sql: edited, hasModel, onClose, onApplied 
         ) : (
           <>
             <Labelled label="What is true?">
-              <input
+              <textarea
                 data-autofocus
                 className="field"
-                maxLength={2000}
+                rows={startedFrom ? 4 : 2}
+                maxLength={10_000}
                 placeholder="Revenue leaves out refunded orders"
                 value={words}
                 onChange={(event) => setWords(event.target.value)}
+                onKeyDown={(event) => {
+                  if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+                  event.preventDefault();
+                  event.currentTarget.form?.requestSubmit();
+                }}
               />
             </Labelled>
+            {metric &&
+              (metric.id === startedFrom?.id ? (
+                <MetricHint />
+              ) : (
+                <Button
+                  className="max-w-full self-start py-1"
+                  onClick={() => {
+                    setTopic(metric.topic);
+                    startFrom(metric);
+                  }}
+                >
+                  Start from the definition of “{metric.topic}”
+                </Button>
+              ))}
             {rules.length > 0 && (
               <Labelled label="Which rule does it correct?">
-                <select className="field" value={topic} onChange={(event) => setTopic(event.target.value)}>
+                <select className="field" value={topic} onChange={(event) => choose(event.target.value)}>
                   <option value="">Tell from what I wrote</option>
                   {rules.map((note) => (
                     <option key={note.id}>{note.topic}</option>
@@ -113,13 +154,13 @@ export function WrongDialog({ answer, sql: edited, hasModel, onClose, onApplied 
                 </select>
               </Labelled>
             )}
-            {(adds || shown?.amendment?.change.replaced) && (
+            {(adds || (change?.replaced && !startedFrom)) && (
               <label className="flex items-center gap-2 text-sm">
                 <input type="checkbox" checked={adds} onChange={(event) => setAdds(event.target.checked)} />
                 Add this to the rule, and keep all that it says now
               </label>
             )}
-            {!hasModel && !isReader && (
+            {!hasModel && !isReader && needsQuery && (
               <Caution>No model is set up to write the new query. To get an answer now, fix the SQL.</Caution>
             )}
           </>

@@ -1,5 +1,6 @@
 import type { Exchange, Result } from "../api/types";
 import { cellText } from "../ui/files";
+import { definitionsUsed } from "./turn";
 
 /** So that a value cannot become a link, an image or HTML wherever the file is opened. */
 const literal = (text: string) => text.replace(/[\\`*_[\]<>|#!&~]/g, "\\$&");
@@ -24,6 +25,7 @@ export function transcript(title: string, history: Exchange[]): string {
   const sections = history.flatMap(({ prompt, answer, error }) => [
     `## ${literal(prompt).replace(/\s+/g, " ")}`,
     literal(answer?.text ?? error?.message ?? ""),
+    ...definitionsUsed(answer).map((note) => literal(`${note.topic} v${note.version}: ${note.text}`)),
     ...(answer?.warnings.map((warning) => `Warning: ${literal(warning.message)}`) ?? []),
     ...(answer?.diagrams.map((diagram) => fenced("mermaid", diagram)) ?? []),
     ...(answer?.results.flatMap((result) => [fenced("sql", result.sql), table(result)]) ?? []),

@@ -25,6 +25,9 @@ const rowsOf = (results: Rows[]) => JSON.stringify(results.map(({ rows }) => row
 export const ignoredCorrection = ({ answer, corrects }: Turn) =>
   Boolean(corrects && answer?.origin === "model" && rowsOf(answer.results) === rowsOf(corrects));
 
+export const definitionsUsed = (answer?: Answer | null) =>
+  answer?.origin === "metric" ? answer.notes_used.filter((note) => note.kind === "metric") : [];
+
 export const newTurn = (prompt: string): Turn => ({
   prompt,
   state: "running",

@@ -1,6 +1,8 @@
 import { diffArrays, diffWordsWithSpace } from "diff";
+import type { ReactNode } from "react";
 import type { Change, Note } from "../api/types";
-import { Badge } from "../ui/controls";
+import { AffectedList } from "./AffectedList";
+import { Remarks } from "./Remarks";
 
 export const body = (note: Note) => note.sql ?? note.text;
 
@@ -45,11 +47,9 @@ export function Difference({ before, after }: { before?: Note | null; after: Not
   );
 }
 
-export function ChangePreview({ change }: { change: Change }) {
-  const held = change.affected.filter((item) => item.kind !== "answer");
-  const past = change.affected.length - held.length;
+export function ChangePreview({ change, children }: { change: Change; children?: ReactNode }) {
   return (
-    <div className="card flex flex-col gap-3 bg-panel p-4 text-sm">
+    <div className="card flex flex-col gap-3 bg-panel p-3 sm:p-4 text-sm">
       {change.note && (
         <div>
           <p className="mb-1 font-medium">
@@ -63,23 +63,10 @@ export function ChangePreview({ change }: { change: Change }) {
           )}
         </div>
       )}
-      <div className="flex flex-col gap-1.5 border-t pt-3">
-        <p className="font-medium">
-          {held.length
-            ? `${held.length} ${held.length === 1 ? "note" : "notes"} built on the old version will be out of use until reviewed`
-            : "Nothing else changes"}
-        </p>
-        {held.map((item) => (
-          <p key={item.id} title={item.reason} className="flex items-center gap-2">
-            <Badge>{item.kind === "example" ? "cached" : item.kind}</Badge>
-            <span className="truncate">{item.topic}</span>
-          </p>
-        ))}
-        {past > 0 && (
-          <p className="text-quiet">
-            {past} past {past === 1 ? "answer" : "answers"} used the old version.
-          </p>
-        )}
+      <Remarks change={change} />
+      <div className="flex flex-col gap-4 border-t pt-3">
+        {children}
+        <AffectedList affected={change.affected} />
         {change.conflicts.length > 0 && (
           <p className="text-quiet">Worth a look too: {change.conflicts.map((note) => note.topic).join(", ")}.</p>
         )}

@@ -3,13 +3,14 @@ import { use, useDeferredValue, useState } from "react";
 import { api } from "../api/client";
 import { useAction, useResource } from "../api/hooks";
 import { IsReader } from "../api/role";
-import type { Note, Schemas } from "../api/types";
+import type { Change, Note, Schemas } from "../api/types";
 import { Diagram } from "../pictures/Pictures";
 import { Badge, Button, Failure, Switch } from "../ui/controls";
 import { Sql } from "../ui/Sql";
-import { body } from "./ChangePreview";
+import { body, Difference } from "./ChangePreview";
 import { NewNoteDialog } from "./NewNoteDialog";
 import { NoteDialog } from "./NoteDialog";
+import { Remarks } from "./Remarks";
 
 const MOST_LISTED = 300;
 const ORDER = [
@@ -24,18 +25,21 @@ const ORDER = [
   "quirk",
   "table",
   "document",
+  "dbt_project",
 ];
 
 export function MemoryView({ waiting, onChanged }: { waiting: Note[]; onChanged: () => void }) {
   const [tab, setTab] = useState<"notes" | "review" | "graph">("notes");
   const [words, setWords] = useState("");
   const [opened, setOpened] = useState<Note | "new">();
+  const [applied, setApplied] = useState<Change>();
   const isReader = use(IsReader);
   const query = useDeferredValue(words.trim());
   const found = useResource<Schemas["Notes"]>(`/memory?q=${encodeURIComponent(query)}`);
   const kept = found.data?.notes.filter((note) => note.kind !== "example");
   const notes = query ? kept : kept?.toSorted((one, other) => ORDER.indexOf(one.kind) - ORDER.indexOf(other.kind));
-  function changed() {
+  function changed(change?: Change) {
+    setApplied(change);
     found.reload();
     onChanged();
   }
@@ -96,6 +100,7 @@ export function MemoryView({ waiting, onChanged }: { waiting: Note[]; onChanged:
             )}
           </>
         )}
+        {tab === "review" && <Remarks change={applied} />}
         {tab === "review" &&
           (waiting.length ? (
             waiting.map((note) => (
@@ -129,7 +134,7 @@ const Nothing = ({ children }: { children: string }) => (
 const Heading = ({ note }: { note: Note }) => (
   <span className="flex w-full items-center gap-2">
     <span className="truncate text-sm font-medium">{note.topic}</span>
-    <Badge>{note.kind === "example" ? "cached" : note.kind}</Badge>
+    <Badge>{note.kind === "example" ? "cached" : note.kind.replace("_", " ")}</Badge>
     {note.scope && <Badge>{note.scope}</Badge>}
     {note.shared && <Badge>shared</Badge>}
     {note.owner && <Badge>only yours</Badge>}
@@ -137,11 +142,11 @@ const Heading = ({ note }: { note: Note }) => (
   </span>
 );
 
-function Waiting({ note, onOpen, onChanged }: { note: Note; onOpen: () => void; onChanged: () => void }) {
+function Waiting({ note, onOpen, onChanged }: { note: Note; onOpen: () => void; onChanged: (change: Change) => void }) {
   const { busy, problem, run } = useAction();
   const act = (verb: string, more = {}) => ({
     disabled: busy,
-    onClick: () => run(() => api.post(`/memory/${verb}`, { topic: note.id, ...more }).then(onChanged)),
+    onClick: () => run(() => api.post<Change>(`/memory/${verb}`, { topic: note.id, ...more }).then(onChanged)),
   });
   const isReader = use(IsReader);
   const isDisputed = note.status === "active";
@@ -155,6 +160,12 @@ function Waiting({ note, onOpen, onChanged }: { note: Note; onOpen: () => void; 
         <Sql sql={note.sql} />
       ) : (
         note.kind !== "feedback" && <p className="text-sm wrap-anywhere">{note.text}</p>
+      )}
+      {note.proposed_sql && (
+        <div className="rounded-lg bg-panel p-3">
+          <p className="mb-1 text-sm font-medium">Rewritten to follow the definitions</p>
+          <Difference before={note} after={{ ...note, sql: note.proposed_sql }} />
+        </div>
       )}
       <Failure problem={problem} />
       <div className="mt-1 flex flex-wrap gap-2">
@@ -175,6 +186,11 @@ function Waiting({ note, onOpen, onChanged }: { note: Note; onOpen: () => void; 
           </>
         ) : (
           <>
+            {note.proposed_sql && (
+              <Button look="primary" {...act("confirm", { rewritten: true })}>
+                Use the rewritten query
+              </Button>
+            )}
             <Button {...act("confirm")}>Still right</Button>
             <Button onClick={onOpen}>Open</Button>
             <Button look="danger" {...act("forget")}>

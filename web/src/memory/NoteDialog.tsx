@@ -7,24 +7,31 @@ import type { Change, Note, Schemas } from "../api/types";
 import { Badge, Button, Failure, Labelled } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
 import { Sql, SqlEditor } from "../ui/Sql";
-import { body, ChangePreview, Difference } from "./ChangePreview";
+import { body, Difference } from "./ChangePreview";
+import { MetricHint } from "./MetricHint";
+import { ModelRewrites } from "./ModelRewrites";
+import { Remarks } from "./Remarks";
 
 const TONES = { active: "good", needs_review: "warn", superseded: "plain", forgotten: "plain" } as const;
 
-export function NoteDialog({ note, onClose, onChanged }: { note: Note; onClose: () => void; onChanged: () => void }) {
+type Props = { note: Note; startsEditing?: boolean; onClose: () => void; onChanged: () => void };
+
+export function NoteDialog({ note, startsEditing = false, onClose, onChanged }: Props) {
   const history = useResource<Schemas["Notes"]>(`/memory/history?topic=${note.id}`);
-  const [isEditing, setEditing] = useState(false);
+  const [isEditing, setEditing] = useState(startsEditing);
+  const [applied, setApplied] = useState<Change>();
   const { busy, problem, run } = useAction();
   const mayChange = !use(IsReader) || note.owner !== "";
   const versions = history.data?.notes ?? [note];
   const current = versions.findLast((each) => each.status === "active" || each.status === "needs_review");
   const latest = current ?? versions.at(-1) ?? note;
-  function changed() {
+  function changed(change?: Change) {
+    setApplied(change);
     setEditing(false);
     history.reload();
     onChanged();
   }
-  const act = (verb: string) => run(() => api.post(`/memory/${verb}`, { topic: latest.id }).then(changed));
+  const act = (verb: string) => run(() => api.post<Change>(`/memory/${verb}`, { topic: latest.id }).then(changed));
   return (
     <Dialog title={note.topic} onClose={onClose}>
       {isEditing ? (
@@ -54,6 +61,7 @@ export function NoteDialog({ note, onClose, onChanged }: { note: Note; onClose: 
               </Button>
             )}
           </div>
+          <Remarks change={applied} />
         </>
       )}
       <Failure problem={problem ?? history.problem} />
@@ -85,27 +93,28 @@ export function NoteDialog({ note, onClose, onChanged }: { note: Note; onClose: 
   );
 }
 
-function Editor({ note, onSaved, onCancel }: { note: Note; onSaved: () => void; onCancel: () => void }) {
+function Editor({ note, onSaved, onCancel }: { note: Note; onSaved: (change?: Change) => void; onCancel: () => void }) {
   const [text, setText] = useState(body(note));
   const [keepsCheck, setKeepsCheck] = useState(true);
-  const [preview, setPreview] = useState<Change>();
+  const [previewed, setPreviewed] = useState<{ of: string; change: Change }>();
   const { busy, problem, run } = useAction();
-  const correct = (dry_run: boolean) =>
-    api.post<Change>("/memory/correct", { topic: note.id, text, check: keepsCheck ? note.check : null, dry_run });
+  const correction = { topic: note.id, text, check: keepsCheck ? note.check : null };
+  // A preview is slow enough for the text to have changed by the time that it comes.
+  const request = JSON.stringify(correction);
+  const preview = previewed?.of === request ? previewed.change : undefined;
+  const correct = (dry_run: boolean) => api.post<Change>("/memory/correct", { ...correction, dry_run });
   const submit = () =>
     note.sql
-      ? api.post("/memory/teach", { question: note.text, sql: text }).then(onSaved)
+      ? api.post("/memory/teach", { question: note.text, sql: text }).then(() => onSaved())
       : preview
         ? correct(false).then(onSaved)
-        : correct(true).then(setPreview);
+        : correct(true).then((change) => setPreviewed({ of: request, change }));
   const field = {
     autoFocus: true,
+    "data-autofocus": true,
     required: true,
     value: text,
-    onChange: (event: { target: { value: string } }) => {
-      setText(event.target.value);
-      setPreview(undefined);
-    },
+    onChange: (event: { target: { value: string } }) => setText(event.target.value),
   };
   return (
     <form
@@ -118,22 +127,16 @@ function Editor({ note, onSaved, onCancel }: { note: Note; onSaved: () => void; 
       <Labelled label={note.sql ? "Query" : "What it says"}>
         {note.sql ? <SqlEditor {...field} /> : <textarea rows={4} maxLength={10_000} className="field" {...field} />}
       </Labelled>
+      {note.kind === "metric" && <MetricHint />}
       {note.check && (
         <label className="flex items-center gap-2 text-sm">
-          <input
-            type="checkbox"
-            checked={keepsCheck}
-            onChange={(event) => {
-              setKeepsCheck(event.target.checked);
-              setPreview(undefined);
-            }}
-          />
+          <input type="checkbox" checked={keepsCheck} onChange={(event) => setKeepsCheck(event.target.checked)} />
           Keep enforcing <code>{JSON.stringify(note.check)}</code>
         </label>
       )}
-      {preview && <ChangePreview change={preview} />}
+      {preview && <ModelRewrites change={preview} correction={correction} />}
       <Failure problem={problem} />
-      <div className="flex justify-end gap-2">
+      <div className="sticky -bottom-5 -my-2 flex justify-end gap-2 bg-page py-3">
         <Button look="ghost" onClick={onCancel}>
           Cancel
         </Button>

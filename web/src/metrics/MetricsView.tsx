@@ -1,0 +1,83 @@
+import { useState } from "react";
+import { api } from "../api/client";
+import { useAction, useResource } from "../api/hooks";
+import type { Note, Result, Schemas } from "../api/types";
+import { ResultCard } from "../chat/ResultCard";
+import { NoteDialog } from "../memory/NoteDialog";
+import { Chart } from "../pictures/Pictures";
+import { Failure } from "../ui/controls";
+import { Warnings } from "../ui/Warnings";
+import { metricCharts } from "./charts";
+import { MetricList } from "./MetricList";
+import { NoMetrics } from "./NoMetrics";
+import type { MetricQuery } from "./query";
+import { QueryForm } from "./QueryForm";
+
+export function MetricsView({ onChanged }: { onChanged: () => void }) {
+  const listed = useResource<Schemas["Metrics"]>("/metrics");
+  const [names, setNames] = useState<string[]>([]);
+  const [ran, setRan] = useState<{ query: MetricQuery; result?: Result }>();
+  const [corrected, setCorrected] = useState<Note>();
+  const [running, opening] = [useAction(), useAction()];
+  const metrics = listed.data?.metrics;
+  const picked = names.flatMap((name) => metrics?.find((each) => each.name === name && !each.problem) ?? []);
+  function run(query: MetricQuery) {
+    setRan({ query });
+    void running.run(async () => {
+      const result = await api.post<Result>("/metrics/query", query);
+      // Rows that were asked for before a correction may come after those that follow it.
+      setRan((last) => (last?.query === query ? { query, result } : last));
+    });
+  }
+  const correct = (name: string) =>
+    opening.run(async () => {
+      const { notes } = await api.get<Schemas["Notes"]>(`/memory/history?topic=${encodeURIComponent(name)}`);
+      setCorrected(notes.findLast((note) => note.status === "active") ?? notes.at(-1));
+    });
+  function changed() {
+    listed.reload();
+    if (ran) run({ ...ran.query });
+    onChanged();
+  }
+  return (
+    <div className="overflow-y-auto px-4">
+      <div className="mx-auto flex max-w-6xl flex-col gap-4 py-6">
+        <div>
+          <h1 className="text-2xl font-semibold tracking-tight">Metrics</h1>
+          <p className="mt-1 text-sm text-quiet">Numbers that are compiled from their definitions, with no model.</p>
+        </div>
+        <Failure problem={listed.problem ?? opening.problem} />
+        {metrics?.length === 0 && <NoMetrics />}
+        {metrics && metrics.length > 0 && (
+          <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-[23rem_minmax(0,1fr)]">
+            <MetricList
+              metrics={metrics}
+              picked={picked.map((each) => each.name)}
+              onPick={setNames}
+              onCorrect={correct}
+            />
+            <div className="flex flex-col gap-4">
+              <QueryForm metrics={picked} busy={running.busy} onRun={run} />
+              <Failure problem={running.problem} />
+              {ran?.result && <Outcome query={ran.query} result={ran.result} />}
+            </div>
+          </div>
+        )}
+        {corrected && (
+          <NoteDialog note={corrected} startsEditing onClose={() => setCorrected(undefined)} onChanged={changed} />
+        )}
+      </div>
+    </div>
+  );
+}
+
+function Outcome({ query, result }: { query: MetricQuery; result: Result }) {
+  const [isEdited, setEdited] = useState(false);
+  return (
+    <>
+      <Warnings warnings={result.warnings} />
+      <ResultCard result={{ ...result, title: query.names.join(", ") }} onEdited={setEdited} />
+      {!isEdited && metricCharts(query, result).map((spec, index) => <Chart key={index} spec={spec} />)}
+    </>
+  );
+}
