@@ -38,6 +38,7 @@ bench: .venv/installed-dev $(PEERS)/memories/installed $(PEERS)/postgres-mcp/ins
 	$(call find,POSTGRES,postgres) $(BIN)/python benchmarks/queries.py
 	$(BIN)/python benchmarks/search.py
 	$(BIN)/python benchmarks/taught.py
+	$(BIN)/python benchmarks/metrics.py
 	$(call find,POSTGRES,postgres) $(call find,REDIS,redis) $(BIN)/python benchmarks/load.py
 
 $(PEERS)/%/installed: benchmarks/peers/%.txt

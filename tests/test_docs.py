@@ -50,6 +50,12 @@ def test_python_examples_run(page, capsys):
     assert capsys.readouterr().out
 
 
+def test_the_example_metrics_run(open_recall):
+    recall = open_recall("demo")
+    assert recall.load(write({"business/m.yaml": blocks(ROOT / "docs/metrics.md", "yaml")[0]})).warnings == []
+    assert recall.ask("What were our takings and yield by country and status since 2025").origin == "metric"
+
+
 def test_knowledge_examples_load(open_recall):
     page = ROOT / "docs/knowledge.md"
     table, business = blocks(page, "yaml")

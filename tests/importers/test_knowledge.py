@@ -29,7 +29,7 @@ BUSINESS = {
 FOLDER = {
     "tables/orders.json": json.dumps(TABLE, indent=2, ensure_ascii=False),
     "business/rules.yaml": yaml.safe_dump(BUSINESS),
-    "queries/q.sql": "-- question: What was the revenue; roughly?\nSELECT sum(total_amount) FROM orders WHERE status <> 'a;b';\n",
+    "queries/q.sql": "-- question: What was the revenue; roughly?\nSELECT sum(total_amount) FROM orders WHERE status <> 'cancelled' AND 'a;b' <> '';\n",
     "docs/guide.md": "# Refunds\n\nRevenue is reported before refunds.\n\n```\n# not a heading\n```\n",
 }
 
@@ -60,7 +60,7 @@ def test_every_layer_reaches_the_prompt(shop, open_recall):
         "Amounts include tax",
         "Formula: sum(total_amount). Table: orders. Filters: status <> 'cancelled'",
         "Report in euros",
-        "status <> 'a;b'",
+        "'a;b' <> ''",
         "before refunds",
     ):
         assert expected in model.sql_prompts[0]

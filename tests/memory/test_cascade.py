@@ -37,9 +37,8 @@ def test_correction_holds_what_cites_names_or_breaks_it_and_nothing_else(recall)
         ("query", "How much did we take?"),
         ("query", "How many orders are there?"),
         ("learning", "rounding"),
-        ("example", "Revenue of the first tenant?"),
     }
-    assert summary(change) == held | {("answer", "Revenue of the first tenant?")}
+    assert summary(change) == held | {(kind, "Revenue of the first tenant?") for kind in ("example", "answer")}
     assert {(note.kind, note.topic) for note in recall.memory.review()} == held
     assert [recall.ask(question).origin for question in ("How many items are there?", "How many customers?")] == [
         "verified",
@@ -68,7 +67,7 @@ def test_correction_carries_through_without_the_database(recall, open_recall):
 
 
 def test_undo_puts_back_what_was_held_and_holds_what_was_built_since(recall):
-    before = {note.id for note in recall.memory.list()}
+    before = {note.id for note in recall.memory.list() if note.topic != "Revenue of the first tenant?"}
     recall.memory.correct("revenue", NEW_RULE, check=CHECK)
     recall.teach("Revenue so far?", NET)
     recall.memory.undo("revenue")
@@ -100,14 +99,27 @@ def test_confirmed_or_retaught_query_is_served_again(recall):
     assert "query" not in {note.kind for note in recall.memory.review()}
 
 
-def test_dry_run_changes_nothing_and_shows_old_and_new_numbers(recall):
+@pytest.mark.parametrize("by_model", [False, True])
+def test_dry_run_changes_nothing_and_shows_old_and_new_numbers(recall, by_model):
     before = recall._wiring.store.notes(None, statuses=None)
-    preview = recall.memory.correct("revenue", NEW_RULE, check=CHECK, dry_run=True)
+    options = {"ask_model": True} if by_model else {"check": CHECK}
+    preview = recall.memory.correct("revenue", NEW_RULE, dry_run=True, **options)
     assert recall._wiring.store.notes(None, statuses=None) == before
     item = next(item for item in preview.affected if item.topic == "What is the revenue?")
     assert (item.before.rows, item.after.sql, item.after.rows) == ([(108,)], NET, [(82.5,)])
-    assert "sum of total_amount" not in recall._wiring.model.sql_prompts[-1]
-    assert summary(preview) == summary(recall.memory.correct("revenue", NEW_RULE, check=CHECK))
+    assert [
+        NEW_RULE in text and "sum of total_amount" not in text for text in recall._wiring.model.sql_prompts[-1:]
+    ] == [by_model]
+    assert summary(preview) == summary(recall.memory.correct("revenue", NEW_RULE, check=options.get("check")))
+
+
+def test_a_new_check_takes_the_old_ones_place_in_the_proposed_query(sqlite_shop, open_recall):
+    recall = open_recall(sqlite_shop)
+    recall.memory.remember("revenue", NEW_RULE, check=CHECK)
+    joined = "SELECT count(*) FROM customers AS c JOIN orders AS o ON c.id = o.customer_id WHERE "
+    recall.teach("How many have a customer?", f"{joined}o.status <> 'cancelled' AND c.id > 1")
+    recall.memory.correct("revenue", "Only ours.", check={"table": "orders", "require": "tenant_id = 1"})
+    assert [note.proposed_sql for note in recall.memory.review()] == [f"{joined}c.id > 1 AND o.tenant_id = 1"]
 
 
 def test_edited_metric_holds_the_queries_that_were_not_edited_with_it(sqlite_shop, open_recall):

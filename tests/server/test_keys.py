@@ -56,7 +56,7 @@ def test_a_reader_changes_nothing_by_any_route_or_tool(api):
     reader = api.person("rae")
     before = reader.notes()
     others = {path.removeprefix("/api/v1/") for method, path in ROUTES if method == "post"} - CHANGES.keys()
-    assert others == {"agent/stream", "ask", "query", "feedback", "feedback/draft"}
+    assert others == {"agent/stream", "ask", "query", "feedback", "feedback/draft", "metrics/query"}
     assert {reader.post(f"/api/v1/{path}", json=body).status_code for path, body in CHANGES.items()} == {403}
     tools = {
         "remember_convention": {"topic": "a", "rule": "Text."},

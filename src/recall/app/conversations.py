@@ -19,7 +19,7 @@ from recall.core.turns import Correction, Feedback, Session, Turn
 from recall.curation import teaching
 from recall.curation.feedback import Amendment, apply_feedback
 from recall.curation.proposals import propose_feedback
-from recall.memory.cascade import is_retired
+from recall.memory.retirement import is_retired
 
 _MOST_SESSIONS, _MOST_TURNS = 500, 200
 

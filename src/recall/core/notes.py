@@ -148,7 +148,7 @@ class Note:
     @property
     def proposed_sql(self) -> str | None:
         """For a query in review: the same query, rewritten to follow the definitions."""
-        return self.payload_as(payloads.QueryPayload).proposed or None
+        return (self.status == "needs_review" and self.payload_as(payloads.QueryPayload).proposed) or None
 
     json_extras = ("proposed_sql",)
 

@@ -20,12 +20,12 @@ from recall.importers.dbt import read_project
 from recall.importers.dbt_target import MANIFEST, target_of
 from recall.importers.knowledge import SECTIONS, FiledNote, Knowledge, read_file, read_knowledge, without_repeats
 from recall.importers.text import bad_file
-from recall.memory.cascade import was_set_aside
 from recall.memory.checks import require_names_exist
 from recall.memory.curated import LoadReport, is_filed_in, sync_folder
 from recall.memory.dependencies import tie_to_schema
 from recall.memory.repository import NoteRepository
 from recall.memory.restating import merged, with_restatement
+from recall.memory.retirement import was_set_aside
 from recall.semantic.catalog import CATALOG_KINDS
 
 

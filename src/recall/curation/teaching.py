@@ -12,11 +12,11 @@ from recall.core.queries import Cancellation
 from recall.core.turns import Turn
 from recall.database.guarded import Database
 from recall.memory import lifecycle
-from recall.memory.cascade import is_outdated, overruled
 from recall.memory.checks import violations
 from recall.memory.dependencies import tie_to_schema
 from recall.memory.repository import NoteRepository
 from recall.memory.restating import vouched_for
+from recall.memory.retirement import is_outdated, overruled
 from recall.memory.subjects import is_named
 from recall.semantic.catalog import Catalog
 from recall.semantic.staleness import standing

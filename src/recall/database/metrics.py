@@ -17,7 +17,12 @@ def run_compiled(compiled: Compiled, database: Database, rules: Sequence[Note], 
     probe = DatabaseProbe(database, stop)
     notices = [*compiled.notices, *_check_keys(compiled, database, probe)]
     _check_times(compiled, probe)
-    ran = run_checked(compiled.sql, database, rules, stop)
+    try:
+        ran = run_checked(compiled.sql, database, rules, stop)
+    except RecallError as error:
+        if error.code != "refused" or compiled.unsorted == compiled.sql:
+            raise
+        ran = run_checked(compiled.unsorted, database, rules, stop)  # A masked column may be grouped, but not sorted.
     # The lint judges by the look of a join, and these joins are known to repeat no row.
     warnings = [each for each in ran.result.warnings if each.code != "fan_out"]
     warnings += [AnswerWarning("metric_notice", text) for text in notices]
@@ -41,7 +46,7 @@ def _check_keys(compiled: Compiled, database: Database, probe: DatabaseProbe) ->
 
 def _check_times(compiled: Compiled, probe: DatabaseProbe) -> None:
     for table, column in compiled.text_times:
-        is_unreadable = f"{column} NOT LIKE '____-__-__%' OR date({column}) IS NULL"
+        is_unreadable = f"{column} NOT LIKE '____-__-__%' OR date(substr({column}, 1, 10)) IS NULL"
         unread = f"SELECT 1 FROM {table} WHERE {column} <> '' AND ({is_unreadable}) LIMIT 1"
         if any(probe.values(f"SELECT count(*) FROM ({unread})") or ()):
             message = (

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 
 from recall.core.dialect import Dialect
@@ -9,7 +10,14 @@ from recall.core.errors import RecallError
 from recall.core.notes import Note
 from recall.core.schema import Dependency, Schema
 from recall.sql.names import did_you_mean
-from recall.sql.rules import condition_columns, conditions_clash, keeps_condition, reads_table, same_table
+from recall.sql.rules import (
+    condition_columns,
+    conditions_clash,
+    keeps_condition,
+    reads_table,
+    same_table,
+    with_condition_kept,
+)
 
 Check = Mapping[str, str]
 
@@ -92,3 +100,12 @@ def checks_clash(one: Check | None, other: Check | None) -> bool:
     if not tables[0] or not tables[1] or not same_table(tables[0], tables[1]):
         return False
     return "require" not in one or "require" not in other or conditions_clash(one["require"], other["require"])
+
+
+def made_to_comply(sql: str, dialect: Dialect, check: Check | None, old: Check | None) -> str:
+    """The query with the check's condition in the place of the old check's. Empty if that cannot be done."""
+    with suppress(RecallError):
+        if check and "require" in check and breach(check, sql, dialect):
+            outdated = old["require"] if old and same_table(old.get("table", "?"), check["table"]) else ""
+            return with_condition_kept(sql, dialect, check["table"], check["require"], outdated)
+    return ""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from recall.core.access import Caller
 from recall.core.errors import RecallError
@@ -13,7 +13,9 @@ from recall.core.notes import ACTIVE, ADVICE_KINDS, OPEN, Hit, Kind, Note, NoteS
 from recall.core.ports import Embedder, Store
 from recall.core.schema import Schema
 from recall.memory.search import current_version, search_notes
-from recall.semantic.catalog import CATALOG_KINDS, Catalog, catalog_of
+
+if TYPE_CHECKING:
+    from recall.semantic.catalog import Catalog
 
 NAMED_KINDS: tuple[Kind, ...] = tuple(kind for kind in get_args(Kind) if kind not in ("example", "feedback"))
 """Cached answers and feedback are reached by id alone, since they share their topics with taught questions."""
@@ -47,7 +49,10 @@ class NoteRepository:
     def caller(self) -> Caller:
         return self.store.caller
 
-    def catalog(self) -> Catalog | None:
+    def catalog(self) -> "Catalog | None":
+        # A coding agent's hook must start fast, and has no use for a SQL parser.
+        from recall.semantic.catalog import CATALOG_KINDS, catalog_of
+
         return catalog_of(self.select(CATALOG_KINDS), self.schema) if self.schema else None
 
     @contextmanager
@@ -95,10 +100,10 @@ class NoteRepository:
         held = self.store.notes(self.source, kinds=["query"], statuses=["needs_review"], key=topic_key(question))
         return next(iter(held), None)
 
-    def rejections(self, question: str, sql: str) -> list[Note]:
-        """The records of a person having retired this query as the answer to this question."""
+    def rejections(self, question: str, sql: str | None = None) -> list[Note]:
+        """The records of a person having retired this query, or any, as the answer to this question."""
         retired = self.store.notes(self.source, kinds=["example"], statuses=["forgotten"], key=topic_key(question))
-        return [note for note in retired if note.sql == sql]
+        return [note for note in retired if sql in (None, note.sql)]
 
     def versions(self, note: Note, kind: Kind | None = None) -> list[Note]:
         """Every note that has had this one's topic and scope, oldest first."""

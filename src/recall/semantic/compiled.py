@@ -17,3 +17,8 @@ class Compiled:
     """Those that it joins by. It is right only if each refers to one row at most."""
     text_times: tuple[tuple[str, str], ...] = ()
     """Each table and column that it reads as a time, on an engine that stores times as text."""
+
+    @property
+    def unsorted(self) -> str:
+        rest, _, last = self.sql.rstrip().rpartition("\n")
+        return rest if last.startswith("ORDER BY ") else self.sql

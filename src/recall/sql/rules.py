@@ -1,6 +1,7 @@
 """Whether a query keeps to a note's check. It needs no schema, so a memory can be corrected without its database."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from sqlglot import exp
 
@@ -165,3 +166,22 @@ def _readers(select: exp.Select, statement: Statement) -> Sequence[exp.Expr]:
     if isinstance(holder, exp.CTE):
         return [node for node in statement.find_all(exp.Table) if find_cte(node, statement.dialect) is holder]
     return [holder] if isinstance(holder, exp.Subquery) and isinstance(holder.parent, exp.From | exp.Join) else []
+
+
+def with_condition_kept(sql: str, dialect: Dialect, table: str, condition: str, instead_of: str = "") -> str:
+    """The query with the condition on each reading of the table. Empty if that would not simply narrow its rows."""
+    original = parse(sql, dialect)
+    statement = replace(original, tree=original.tree.copy())
+    outdated = conjuncts(_condition(instead_of)) if instead_of else []
+    columns = {name: name for name in condition_columns(instead_of)} if instead_of else {}
+    for node in list(_readings(statement, table)):
+        select, alias = node.parent_select, (node.args.get("alias") or node).this
+        if select is None or any(join.side for join in select.args.get("joins") or ()):
+            return ""
+        added = parse(f"SELECT 1 WHERE {condition}", dialect).tree.args["where"].this.copy()
+        for column in [each for each in exp.Paren(this=added).find_all(exp.Column) if not each.parent_select]:
+            column.set("table", alias.copy() if select.args.get("joins") else None)
+        parts = conjuncts(select.args["where"].this) if select.args.get("where") else []
+        kept = [part for part in parts if _renamed(part, alias.name.lower(), columns) not in outdated]
+        select.set("where", exp.Where(this=exp.and_(*kept, added)))
+    return statement.tree.sql(dialect.name, pretty="\n" in sql, normalize_functions="lower")

@@ -9,7 +9,7 @@ from recall.agent.intent.offers import notes_behind
 from recall.core.errors import RecallError
 from recall.core.intent import Chat, Intent
 from recall.core.notes import Note, topic_key
-from recall.memory.cascade import is_retired
+from recall.memory.retirement import is_retired
 
 _RECENT_TURNS, _ANSWERED_TURNS = 20, 3
 

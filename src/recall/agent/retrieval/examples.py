@@ -13,8 +13,8 @@ from recall.agent.retrieval.values import named_values, telling
 from recall.core.grounding import Grounding
 from recall.core.notes import Note, sql_key
 from recall.core.words import terms, words
-from recall.memory.cascade import overruled
 from recall.memory.dependencies import drift
+from recall.memory.retirement import overruled
 from recall.memory.reuse.templates import Template
 from recall.sql.literals import Literal, rebind
 

@@ -8,7 +8,7 @@ from recall.agent.deps import Deps
 from recall.core.notes import LEARNING_KINDS, Hit, Kind, Note
 from recall.core.payloads import LearningPayload
 from recall.core.words import counted
-from recall.memory.cascade import overruled
+from recall.memory.retirement import overruled
 from recall.memory.subjects import is_named
 
 _SHOWN_TOPICS, _LEARNINGS = 3, 5

@@ -16,6 +16,7 @@ from recall.memory.checks import violations
 from recall.memory.subjects import is_named
 from recall.semantic.agreement import rules_out
 from recall.semantic.catalog import Catalog
+from recall.semantic.staleness import standing
 
 _CONFIDENCE = 0.95
 _OF_GROUPS = frozenset({"bar", "line", "pie", "auto", "trend", "contributors"})
@@ -79,4 +80,10 @@ class MetricWriter:
         for value, note in ((value, note) for value in question.values for note in question.metrics):
             if rules_out(note, value.dimension, value.spellings[0], catalog):
                 return f'The definition of "{note.topic}" leaves out the rows with {value.spellings[0]}.'
-        return next((note.status_reason for note in notes.rejections(intent.standalone, plan.sql)), "")
+        # A person has marked this very number wrong, whichever query gave it.
+        for rejected in notes.rejections(intent.standalone):
+            found = standing(rejected.text, rejected.sql or "", (), catalog)
+            is_current = all(note.created_at < rejected.created_at for note in used) and not rejected.held_by
+            if rejected.sql == plan.sql or (is_current and found.basis and not found.faults):
+                return f"{rejected.status_reason} Correct the metric, or teach the question."
+        return ""

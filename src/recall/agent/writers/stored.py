@@ -15,9 +15,9 @@ from recall.core.parts import Part, questions_of
 from recall.core.payloads import CachePayload
 from recall.core.queries import Cancellation
 from recall.core.words import terms
-from recall.memory.cascade import overruled
 from recall.memory.checks import violations
 from recall.memory.dependencies import drift
+from recall.memory.retirement import overruled
 from recall.memory.reuse.matching import Match, points_back, stands_alone
 
 _CANDIDATES = 60

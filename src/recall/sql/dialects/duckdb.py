@@ -21,7 +21,7 @@ _FUNCTIONS = word_set(
     ascii contains damerau_levenshtein ends_with instr jaccard jaro_winkler_similarity lcase len levenshtein prefix
     printf regexp_extract regexp_extract_all regexp_full_match regexp_matches regexp_split_to_array split str_split
     string_split string_to_array strip_accents strlen suffix ucase unicode
-    divide even factorial gcd ifnull isfinite isinf isnan lcm round_even try try_cast typeof
+    divide even factorial gcd gen_random_uuid ifnull isfinite isinf isnan lcm round_even try try_cast typeof
     array_contains array_length array_to_string flatten generate_series list_avg list_contains list_distinct
     list_filter list_max list_min list_sort list_sum list_transform list_value struct_extract struct_pack unnest
     json_extract json_extract_string json_keys json_type json_valid to_json

@@ -19,7 +19,7 @@ _FUNCTIONS = word_set(
     to_timestamp to_unixtime week_of_year with_timezone year_of_week
     codepoint format_number from_utf8 hamming_distance levenshtein_distance normalize regexp_count regexp_extract
     regexp_extract_all regexp_like regexp_split soundex split to_hex to_utf8 url_extract_host url_extract_path
-    is_finite is_nan try try_cast typeof
+    is_finite is_nan try try_cast typeof uuid
     all_match any_match array_distinct array_join array_max array_min array_sort cardinality contains element_at flatten
     map map_keys map_values reduce sequence slice transform unnest
     json_extract json_extract_scalar json_format json_parse json_size"""
