@@ -20,7 +20,7 @@ def test_undoing_a_correction_that_came_as_feedback_leaves_the_answer_valid(api)
     said = {"answer_id": answer["id"], "verdict": "wrong", "correction": "Revenue counts only delivered orders"}
 
     def is_retired():
-        return api.get("/api/v1/history/s").json()["history"][0]["retired"]
+        return api.get("/api/v1/sessions/s/history").json()["history"][0]["retired"]
 
     api.post("/api/v1/feedback", json=said).raise_for_status()
     assert is_retired()

@@ -33,12 +33,15 @@ function Workspace() {
   const sessions = useResource<Schemas["Sessions"]>("/sessions");
   const review = useResource<Schemas["Notes"]>("/memory/review");
   const refresh = () => [setup, sessions, review].forEach((resource) => resource.reload());
-  const { turns, load, send, stop, forget } = useConversations(refresh);
+  const { turns, load, recheck, send, stop, forget } = useConversations(refresh);
   const drawer = useRef<HTMLDialogElement>(null);
 
   const session = decodeURIComponent(/^#\/chat\/(.+)/.exec(route)?.[1] ?? "");
   const isLoading = session !== "" && !turns[session];
   useEffect(() => void (isLoading && load(session)), [isLoading, load, session]);
+
+  const isStored = sessions.data?.sessions.some((each) => each.id === session);
+  useEffect(() => void (isStored && recheck(session)), [isStored, recheck, session]);
 
   const { reload: reloadSetup } = setup;
   const download = setup.data?.download;
@@ -109,7 +112,10 @@ function Workspace() {
                   setup={setup.data}
                   onAsk={ask}
                   onStop={() => stop(session)}
-                  onChanged={refresh}
+                  onChanged={() => {
+                    refresh();
+                    if (isStored) void recheck(session);
+                  }}
                 />
               )
             )}

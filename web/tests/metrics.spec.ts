@@ -92,6 +92,9 @@ test.describe("with no model", () => {
       await expect(page.getByRole("cell", { name: "115,486.65" })).toBeVisible();
       await expect(page.getByRole("list", { name: "Metrics" })).toContainText("revenue v2");
 
+      await page.goBack();
+      await expect(lastTurn(page)).toContainText("This answer no longer stands");
+
       await page.goto("/#/memory");
       await page.getByRole("button", { name: /^Review/ }).click();
       const waiting = page.getByRole("region", { name: "What is the total revenue?" });

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from recall.core.changes import Affected, Change
 from recall.core.errors import RecallError
-from recall.core.notes import ADVICE_KINDS, BY_RIVAL, BY_UNDO, DERIVED_KINDS, OPEN, Note, topic_key
+from recall.core.notes import ADVICE_KINDS, BY_DEFINITION, BY_RIVAL, BY_UNDO, DERIVED_KINDS, OPEN, Note, topic_key
 from recall.core.records import now
 from recall.core.schema import Schema
 from recall.memory.cascade import hold_dependents, release_dependents
@@ -160,7 +160,11 @@ def _not_built_under(notes: NoteRepository, rule: Note) -> set[str]:
     derived = (
         note for store in stores for note in store.notes(rule.source or None, kinds=DERIVED_KINDS, statuses=OPEN)
     )
-    return {note.id for note in derived if note.changed_at < rule.created_at or rule.id in note.held_by.split()}
+
+    def is_older(note: Note) -> bool:  # Being held for a definition changes a note without anyone vouching for it.
+        return (note.created_at if BY_DEFINITION in note.held_by.split() else note.changed_at) < rule.created_at
+
+    return {note.id for note in derived if is_older(note) or rule.id in note.held_by.split()}
 
 
 def _lift_rejections(notes: NoteRepository, correction: Note) -> list[Affected]:

@@ -51,7 +51,8 @@ export function TurnView({ turn, isLast, modelSetup, onAsk, onMemoryChanged }: P
   const [wrong, setWrong] = useState<{ sql?: string }>();
   const [verdict, setVerdict] = useState<string>();
   const [applied, setApplied] = useState<Change>();
-  const [isRetired, setRetired] = useState(turn.retired);
+  const [isRejected, setRejected] = useState(false);
+  const isRetired = isRejected || turn.retired;
   const [isEdited, setEdited] = useState(false);
   const { busy, problem, run } = useAction();
   const written = turn.steps.findLast((step) => step.type === "plan_ready");
@@ -167,7 +168,7 @@ export function TurnView({ turn, isLast, modelSetup, onAsk, onMemoryChanged }: P
           onApplied={(amendment) => {
             const again = amendment?.question;
             if (isReader) return settle(SENT);
-            setRetired(true);
+            setRejected(true);
             setApplied(amendment?.change);
             settle(again ? "Corrected. The new answer is below." : "This answer will not be used again.");
             if (again) onAsk(again, { fresh: true, corrects: turn.results });

@@ -1,6 +1,6 @@
 import { use, useEffect, useState } from "react";
 import { api, problemOf } from "../api/client";
-import { useAction } from "../api/hooks";
+import { useAction, useResource } from "../api/hooks";
 import { HasModel } from "../api/model";
 import { IsReader } from "../api/role";
 import type { Answer, Note, Problem, Schemas } from "../api/types";
@@ -44,18 +44,21 @@ export function WrongDialog({ answer, sql: edited, onClose, onApplied }: Props) 
   const hasModel = use(HasModel);
   const [compiledFrom] = definitionsUsed(answer);
   const [way, setWay] = useState<"words" | "sql">(edited || !(hasModel || compiledFrom) ? "sql" : "words");
-  const [words, setWords] = useState(compiledFrom?.text ?? "");
+  const [typed, setTyped] = useState<string>();
   const [topic, setTopic] = useState(compiledFrom?.topic ?? "");
   /** The metric whose text the words began as. */
   const [startedFrom, setStartedFrom] = useState(compiledFrom);
+  // The answer holds the definition as it was then.
+  const metrics = useResource<Schemas["Metrics"]>("/metrics").data?.metrics;
+  const start = metrics?.find(({ name }) => name === startedFrom?.topic)?.definition ?? startedFrom?.text ?? "";
+  const words = typed ?? start;
   const [adds, setAdds] = useState(false);
   const [sql, setSql] = useState(edited ?? answer.sql ?? "");
   const [preview, setPreview] = useState<Preview>();
   const { busy, problem, run } = useAction();
   const isReader = use(IsReader);
   const verdict = { verdict: "wrong", answer_id: answer.id } as const;
-  const isGiven =
-    way === "sql" ? sql.trim() !== "" && sql !== answer.sql : words.trim().length > 3 && words !== startedFrom?.text;
+  const isGiven = way === "sql" ? sql.trim() !== "" && sql !== answer.sql : words.trim().length > 3 && words !== start;
   const request = isGiven
     ? JSON.stringify({ ...verdict, ...(way === "sql" ? { sql } : { correction: words, topic: topic || null, adds }) })
     : "";
@@ -84,14 +87,13 @@ export function WrongDialog({ answer, sql: edited, onClose, onApplied }: Props) 
   const needsQuery = change ? !change.affected.some((item) => item.status === "restated") : !metric;
   function startFrom(note?: Note) {
     setStartedFrom(note);
-    setWords(note?.text ?? "");
+    setTyped(undefined);
     setAdds(false);
   }
   function choose(chosen: string) {
     setTopic(chosen);
     // What the person typed is never replaced unasked.
-    if (words === (startedFrom?.text ?? ""))
-      startFrom(rules.find((note) => note.topic === chosen && note.kind === "metric"));
+    if (words === start) startFrom(rules.find((note) => note.topic === chosen && note.kind === "metric"));
   }
   return (
     <Dialog title="What is wrong?" onClose={onClose}>
@@ -122,7 +124,7 @@ export function WrongDialog({ answer, sql: edited, onClose, onApplied }: Props) 
                 maxLength={10_000}
                 placeholder="Revenue leaves out refunded orders"
                 value={words}
-                onChange={(event) => setWords(event.target.value)}
+                onChange={(event) => setTyped(event.target.value)}
                 onKeyDown={(event) => {
                   if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
                   event.preventDefault();
@@ -131,7 +133,7 @@ export function WrongDialog({ answer, sql: edited, onClose, onApplied }: Props) 
               />
             </Labelled>
             {metric &&
-              (metric.id === startedFrom?.id ? (
+              (metric.topic === startedFrom?.topic ? (
                 <MetricHint />
               ) : (
                 <Button

@@ -19,6 +19,16 @@ export function useConversations(onAnswered: () => void) {
     setTurns((all) => ({ [id]: loaded, ...all }));
   }, []);
 
+  /** Finds which of the answers on show a later change to the memory has retired, or brought back. */
+  const recheck = useCallback(async (id: string) => {
+    const stored = await api.get<Schemas["History"]>(`${sessionPath(id)}/history`).catch(() => null);
+    const retired = new Map(
+      stored?.history.flatMap(({ answer, retired }) => (answer?.id ? [[answer.id, retired] as const] : [])),
+    );
+    const marked = (turn: Turn) => ({ ...turn, retired: retired.get(turn.answer?.id ?? "") ?? turn.retired });
+    setTurns((all) => (all[id] ? { ...all, [id]: all[id].map(marked) } : all));
+  }, []);
+
   async function send(id: string, prompt: string, { fresh = false, corrects }: Parameters<Ask>[1] = {}) {
     running.current.get(id)?.abort();
     const request = new AbortController();
@@ -48,5 +58,5 @@ export function useConversations(onAnswered: () => void) {
     setTurns((all) => ({ ...all, [id]: [] }));
   }
 
-  return { turns, load, send, stop, forget };
+  return { turns, load, recheck, send, stop, forget };
 }

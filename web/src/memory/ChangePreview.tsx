@@ -1,8 +1,8 @@
-import { diffArrays, diffWordsWithSpace } from "diff";
+import { diffArrays, diffWords } from "diff";
 import type { ReactNode } from "react";
 import type { Change, Note } from "../api/types";
 import { AffectedList } from "./AffectedList";
-import { Remarks } from "./Remarks";
+import { ChangeWarnings, Patch } from "./Remarks";
 
 export const body = (note: Note) => note.sql ?? note.text;
 
@@ -17,7 +17,7 @@ function differences(before: Note, after: Note): Part[] {
       ...part,
       value: `${part.value.join(" ")}\n`,
     }));
-  const parts = diffWordsWithSpace(body(before), after.sql);
+  const parts = diffWords(body(before), after.sql);
   const kept = parts.reduce((sum, part) => sum + (part.added || part.removed ? 0 : part.value.trim().length), 0);
   if (kept >= after.sql.length / 2) return parts;
   return [
@@ -63,13 +63,14 @@ export function ChangePreview({ change, children }: { change: Change; children?:
           )}
         </div>
       )}
-      <Remarks change={change} />
+      <ChangeWarnings change={change} />
       <div className="flex flex-col gap-4 border-t pt-3">
         {children}
         <AffectedList affected={change.affected} />
         {change.conflicts.length > 0 && (
           <p className="text-quiet">Worth a look too: {change.conflicts.map((note) => note.topic).join(", ")}.</p>
         )}
+        <Patch change={change} />
       </div>
     </div>
   );

@@ -17,8 +17,10 @@ export function metricCharts({ names, group_by }: MetricQuery, { rows, truncated
   const labels = group_by.map((name) => name.replace(`${METRIC_TIME}__`, ""));
   const label = (cell: unknown) => (cell === null ? "null" : cellText(cell));
   const value = { field: "value", type: "quantitative", title: null };
+  const format = { year: "%Y", quarter: "%b %Y", month: "%b %Y" }[labels[0]!] ?? "%-d %b %Y";
+  const axis = { format, tickCount: labels[0] === "year" ? "year" : Math.min(rows.length - 1, 5) };
   return names.map((name, index) => ({
-    title: { text: `${name} by ${labels.join(" and ")}`, anchor: "start" },
+    title: { text: `${name} by ${labels.join(" and ")}`, anchor: "start", offset: 14 },
     data: {
       values: rows
         .filter((row) => !isTimed || row[0] !== null)
@@ -36,7 +38,7 @@ export function metricCharts({ names, group_by }: MetricQuery, { rows, truncated
     mark: isTimed ? { type: "line", point: true } : { type: "bar" },
     ...(isTimed && { height: 220 }),
     encoding: {
-      x: isTimed ? { field: "day", type: "temporal", scale: { type: "utc" }, title: null } : value,
+      x: isTimed ? { field: "day", type: "temporal", scale: { type: "utc" }, axis, title: null } : value,
       y: isTimed ? value : { field: "group", type: "nominal", sort: "-x", title: null },
       ...(hasSeries && { color: { field: "series", type: "nominal", title: null } }),
       tooltip: [
