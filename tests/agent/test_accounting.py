@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from recall.insight.charts import kind_of
 from tests.support.scripted import ScriptedModel
 
 HAVE_A_CITY = "SELECT count(*) FROM customers WHERE city IS NOT NULL"
@@ -104,13 +105,20 @@ def test_such_words_are_not_cut_from_a_taught_question_either(open_recall):
     [
         [f"Show {AMOUNTS} and plot the outliers"],
         [f"Show {AMOUNTS}", "plot the outliers"],
-        [f"Find outliers in {AMOUNTS} and plot them"],
-        [f"Find outliers in {AMOUNTS}", "plot them"],
+        [f"Find outliers in {AMOUNTS}", "show them as a bar chart"],
     ],
 )
 def test_a_chart_of_all_rows_does_not_pass_for_one_of_the_outliers(messages, recall):
     *_, answer = (recall.ask(message, session="s") for message in messages)
     assert (answer.charts, answer.verification.ok) == ([], False)
+
+
+@pytest.mark.parametrize(
+    "messages", [[f"Find outliers in {AMOUNTS} and plot them"], [f"Find outliers in {AMOUNTS}", "plot them"]]
+)
+def test_outliers_are_plotted_among_the_other_rows(messages, recall):
+    *_, answer = (recall.ask(message, session="s") for message in messages)
+    assert ([kind_of(chart) for chart in answer.charts], answer.verification.ok) == (["outliers"], True)
 
 
 def test_a_count_is_not_checked_for_gaps_in_place_of_the_rows_behind_it(recall):

@@ -224,8 +224,8 @@ def test_what_is_named_is_what_is_drawn_or_it_is_called_missing(sqlite_shop, ope
     assert [
         chart["encoding"]["y"]["field"] for chart in recall.ask("Bar chart of weight and lines by status").charts
     ] == ["lines", "weight"]
-    unknown = recall.ask("Show weight by sku as a heatmap")
-    assert (unknown.status, unknown.verification.missing, len(unknown.charts)) == ("partial", ["heatmap"], 1)
+    unknown = recall.ask("Show weight by sku as a treemap")
+    assert (unknown.status, unknown.verification.missing, len(unknown.charts)) == ("partial", ["treemap"], 1)
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recall.agent.answer.artifacts import ResultAnalyzer, unasked_findings
-from recall.core.queries import Cancellation
+from recall.agent.answer.analyzer import ResultAnalyzer
+from recall.insight.analysis import unasked_findings
 from recall.insight.shape import shape_of
 from tests.support.drawings import result
 from tests.support.errors import fails_with
@@ -20,7 +20,7 @@ AMOUNTS = st.one_of(
 
 
 def found(analysis, rows):
-    return ResultAnalyzer(None, Cancellation()).findings(analysis, "", rows)[0]
+    return ResultAnalyzer.of(rows).findings(analysis)[0]
 
 
 @given(AMOUNTS)
@@ -69,7 +69,7 @@ def test_ids_and_years_are_no_amounts(name, cells, role):
 
 
 def test_averages_are_not_added_up():
-    (finding,) = unasked_findings(result("city avg_age", [["a", 30], ["b", 40]]), "")
+    (finding,) = unasked_findings(ResultAnalyzer.of(result("city avg_age", [["a", 30], ["b", 40]])).subject)
     assert "total" not in finding.values
 
 
@@ -77,7 +77,7 @@ def test_trend_follows_time_and_not_the_order_of_rows():
     rows = result(
         "month sales", [[date(2020, month, 1), sales] for month, sales in ((3, 30), (1, 10), (2, 50), (4, 15))]
     )
-    trend, change = ResultAnalyzer(None, Cancellation()).findings("trend", "", rows)
+    trend, change = ResultAnalyzer.of(rows).findings("trend")
     assert trend.text.startswith("Sales rose from 10 in 2020-01 to 15 in 2020-04 (+50.0%), and was highest in 2020-02")
     assert (trend.values["slope"], change.values["percent"]) == (
         pytest.approx(np.polyfit(range(4), [10, 50, 30, 15], 1)[0]),

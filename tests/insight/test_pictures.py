@@ -4,19 +4,23 @@ from decimal import Decimal
 
 import pytest
 
-from recall.agent.answer.artifacts import ResultAnalyzer
+from recall.agent.answer.analyzer import ResultAnalyzer
+from recall.agent.intent.parts import read_parts
+from recall.cli.drawing import draw_chart
 from recall.core.graph import Graph, Link, Node
-from recall.core.queries import Cancellation
+from recall.core.parts import Part, chart_name
 from recall.core.schema import Column, ForeignKey, Schema, Table
+from recall.insight.analysis import listed_rows
 from recall.insight.charts import kind_of
 from recall.insight.er import er_diagram, focus
-from recall.insight.exports import as_csv, as_svg
+from recall.insight.exports import as_csv, as_page, as_svg
 from recall.insight.flows import flow_diagram
 from recall.insight.graphs import graph_as_mermaid
 from recall.insight.trees import read_rules, rules_diagram, tree_diagram
 from recall.sql.dialects import dialect_named
 from tests.support.drawings import mermaid_errors, result
 from tests.support.errors import fails_with
+from tests.support.scripted import ScriptedModel
 
 AWKWARD = [
     "end", "class", "PK", "u", "one", "2024", 'say "hi"', "a-->b", "x|y", "[a]{b}(c)", "%%{init}%%", "<script>", "#1;", "`x`",
@@ -31,7 +35,7 @@ SHAPES = {
 
 
 def chart(kind, rows):
-    return ResultAnalyzer(None, Cancellation()).chart(kind, "", rows)
+    return ResultAnalyzer.of(rows).chart(kind)
 
 
 @pytest.mark.parametrize("kind", SHAPES)
@@ -47,6 +51,44 @@ def test_every_kind_is_drawn_from_every_shape(kind, shape, capfd):
     mark = {"bar": "bar", "histogram": "bar", "line": "line mark", "pie": "arc mark", "scatter": "point"}[kind]
     assert (kind_of(spec), f'aria-roledescription="{mark}"' in svg) == (kind, True)
     assert not re.search("NaN|undefined|WARN", svg + capfd.readouterr().err)
+
+
+PAIRS = [[city, kind, 1 + n] for n, city in enumerate("abc") for kind in "xy"]
+FURTHER = {
+    "number": result("sales", [[1234]]),
+    "grouped_bar": result("city kind sales", PAIRS),
+    "heatmap": result("city kind sales", [[f"c{n % 9}", f"k{n // 9}", n] for n in range(81)]),
+    "box": result("city sales", [["ab"[n % 2], n] for n in range(21)]),
+}
+
+
+@pytest.mark.parametrize("kind", [*FURTHER, "stacked_bar", "waterfall"])
+def test_further_kinds_are_picked_by_shape_or_by_name(kind, capfd):
+    spec = chart("auto", FURTHER[kind]) if kind in FURTHER else chart(kind, FURTHER["grouped_bar"])
+    assert kind_of(spec) == kind
+    assert not re.search("NaN|undefined|WARN", as_svg(spec).decode() + capfd.readouterr().err)
+    assert any(map(str.strip, list(draw_chart(spec, 80))[1:]))
+    assert read_parts(f"Show sales by city as a {chart_name(kind)}")[0] == (Part("Show sales by city", (kind,)),)
+
+
+def test_a_box_has_the_rows_quartiles():
+    drawn = as_svg(chart("box", FURTHER["box"])).decode()
+    figures = {"Min": 0, "Q1": 5, "Median": 10, "Q3": 15, "Max": 20}
+    assert all(re.search(rf"{name} of sales: {value}\b", drawn, re.IGNORECASE) for name, value in figures.items())
+
+
+def test_averages_are_not_stacked():
+    with fails_with("unsuitable_rows", "cannot be stacked"):
+        chart("stacked_bar", result("city kind avg_age", PAIRS))
+
+
+def test_outliers_are_listed_and_marked(sqlite, open_recall):
+    rows = ", ".join(f"({n}, {900 + n if n in (7, 45) else n % 9})" for n in range(50))
+    sqlite.execute(f"CREATE TABLE sales (id integer PRIMARY KEY, amount integer); INSERT INTO sales VALUES {rows}")
+    answer = open_recall(sqlite, ScriptedModel("SELECT * FROM sales"), max_rows=20).ask("Find outliers in sales")
+    assert listed_rows(answer.findings)[0].rows == [(45, 945), (7, 907)]
+    assert [row["id"] for row in answer.charts[0]["data"]["values"] if row["kind"] == "Outlier"] == ["7", "45"]
+    assert b"<h2>Outliers</h2>" in as_page(answer)
 
 
 def test_nothing_is_lost_from_a_pie_or_a_histogram():

@@ -35,7 +35,7 @@ def test_answer_with_a_doubt_is_not_cached(sql, sqlite_shop, open_recall):
 def test_cached_dates_for_last_month_last_one_day(sqlite_shop, open_recall, monkeypatch):
     recall = open_recall(sqlite_shop, ScriptedModel("SELECT count(*) FROM orders WHERE created_at >= '2026-02-01'"))
     assert [recall.ask("Orders since last month?").origin for _ in range(2)] == ["model", "cache"]
-    monkeypatch.setattr("recall.core.grounding.Grounding.today", (now() + timedelta(days=2)).date())
+    monkeypatch.setattr("recall.database.guarded.Database.today", lambda _: (now() + timedelta(days=2)).date())
     assert recall.ask("Orders since last month?").origin == "model"
 
 

@@ -2,10 +2,10 @@
 
 from recall.agent.answer.composing import Conclusion
 from recall.agent.answer.confidence import Confidence
+from recall.agent.answer.wording import rows_digest
 from recall.agent.deps import Deps
 from recall.agent.intent.parts import shaping_words
 from recall.agent.runner import Done
-from recall.core.answers import Answer
 from recall.core.notes import Note
 from recall.core.payloads import CachePayload
 from recall.memory.dependencies import tie_to_schema
@@ -26,7 +26,7 @@ def learn(conclusion: Conclusion, deps: Deps) -> list[Note]:
             facts = query_facts(done.plan.sql, done.grounding.schema)
             deps.store.count_usage(deps.source, dict.fromkeys((*facts.tables, *facts.joins), 1))
             if may_cache and _holds_for_anyone(done):
-                notes.append(_cache_entry(done, confidence, conclusion.answer, deps))
+                notes.append(_cache_entry(done, confidence, conclusion, deps))
     return [kept for note in notes if (kept := keep_learned(deps.notes, note))]
 
 
@@ -45,8 +45,9 @@ def _lessons(done: Done, source: str) -> list[Note]:
     return [learning_note(lesson, done.grounding.question, schema, source) for lesson in lessons if lesson]
 
 
-def _cache_entry(done: Done, confidence: Confidence, answer: Answer, deps: Deps) -> Note:
-    grounding, sql = done.grounding, done.plan.sql
+def _cache_entry(done: Done, confidence: Confidence, conclusion: Conclusion, deps: Deps) -> Note:
+    grounding, sql, answer = done.grounding, done.plan.sql, conclusion.answer
+    prose = conclusion.prose if len(conclusion.assessed) == 1 else ""
     note = Note(
         kind="example",
         topic=grounding.question,
@@ -65,6 +66,8 @@ def _cache_entry(done: Done, confidence: Confidence, answer: Answer, deps: Deps)
             small_model=done.plan.by_small_model,
             shaped_for=tuple(sorted(shaping_words(grounding.intent.parts))),
             good_on=grounding.today.isoformat() if has_unasked_date(grounding.question, sql, grounding.schema) else "",
+            prose=prose,
+            rows_digest=prose and rows_digest(done.result),
         ),
     )
     return tie_to_schema(note, grounding.schema)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from recall.agent.retrieval.grounding import ground
+from recall.agent.tools.toolbox import explain
 from recall.agent.trace import Trace
 from recall.agent.writers.attempts import MAX_REPAIRS, FailedAttempt, is_repairable
 from recall.agent.writers.doubts import compared_with_metrics
@@ -101,6 +102,8 @@ class Runner:
                 read = reads_names(sql := plan.sql, inputs, grounding.schema) if inputs else []
                 sql = with_queries(plan.sql, {name: inputs[name] for name in read}, grounding.schema.sql_dialect)
                 execution = await self._execute(plan := replace(plan, sql=sql), task, grounding, len(failures))
+                if plan.change and not plan.explanation:
+                    plan = replace(plan, explanation=await explain(plan.change, self.writers.deps, self.trace))
             except RecallError as error:
                 if not (model and is_repairable(error)):
                     return self._announced(done or Missed(task, error))

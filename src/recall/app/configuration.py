@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import Field, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from recall.app.roots import find_root, main_checkout
 from recall.app.settings import Settings, Tenant
@@ -161,12 +162,21 @@ def _converted(setting: Field[Any], value: Any) -> Any:
         raise ValueError("text")
     if (choices := setting.metadata.get("choices")) and (text := text.lower()) not in choices:
         raise ValueError(" or ".join(choices))
-    if setting.name == "encoding":
+    _check_name(setting.name, text)
+    return text
+
+
+def _check_name(setting: str, text: str) -> None:
+    if setting == "time_zone":
+        try:
+            ZoneInfo(text)
+        except (KeyError, ValueError, OSError):
+            raise ValueError("the name of a time zone, such as Europe/Paris or UTC") from None
+    if setting == "encoding":
         try:
             "a".encode(text)
         except (LookupError, UnicodeError):
             raise ValueError("the name of an encoding") from None
-    return text
 
 
 def _tenants(value: Any) -> dict[str, Tenant]:

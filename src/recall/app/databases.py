@@ -105,4 +105,4 @@ class _Withheld:
 
 
 def limits_of(settings: Settings) -> Limits:
-    return Limits(settings.max_rows, settings.timeout, settings.max_cost)
+    return Limits(settings.max_rows, settings.timeout, settings.max_cost, settings.time_zone or "")

@@ -46,6 +46,7 @@ class Settings:
     allow_tables: tuple[str, ...] = _setting((), "the only tables that may be read, such as sales.*")
     deny_tables: tuple[str, ...] = _setting((), "tables that may not be read")
     allow_functions: tuple[str, ...] = _setting((), "further SQL functions that queries may call")
+    time_zone: str | None = _setting(None, "the zone whose days and months answers use, such as Europe/Paris")
     encoding: str | None = _setting(None, "the code page of files that are not Unicode, such as cp1251")
     date_order: str | None = _setting(
         None, "dmy or mdy, for a file with dates such as 3/4/2026", choices=("dmy", "mdy")

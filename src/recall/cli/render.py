@@ -10,7 +10,9 @@ from recall.core.answers import Answer, confidence_band
 from recall.core.events import Event, MemoryChanged, Phase, ReflectionRetry, Status, ToolCalled
 from recall.core.queries import Result
 from recall.core.words import clipped
-from recall.insight.cells import exact_text, is_number
+from recall.insight.analysis import listed_rows
+from recall.insight.cells import is_number
+from recall.insight.formats import row_texts
 
 _PHASES = get_args(Phase)
 _WIDEST_UNWRAPPED = 32
@@ -42,12 +44,12 @@ def _step(phase: Phase) -> str:
 
 def show_result(result: Result, *, most_rows: int | None = None) -> None:
     rows = result.rows[:most_rows]
-    texts = [result.columns, *([exact_text(cell) for cell in row] for row in rows)]
+    texts = [result.columns, *(row_texts(row, result.formats) for row in rows)]
     widths = [min(max(map(len, column)), _WIDEST_UNWRAPPED) + 3 for column in zip(*texts, strict=True)]
     if sum(widths) - 3 > console().width:
         # Too many columns to read side by side.
-        for number, row in enumerate(rows, 1):
-            show_table([f"row {number}", ""], zip(result.columns, map(exact_text, row), strict=True))
+        for number, row in enumerate(texts[1:], 1):
+            show_table([f"row {number}", ""], zip(result.columns, row, strict=True))
     else:
         numeric = [index for index in range(len(result.columns)) if any(is_number(row[index]) for row in rows)]
         show_table(result.columns, texts[1:], numeric)
@@ -72,6 +74,9 @@ def show_answer(answer: Answer) -> None:
             show(f"- {finding.text}")
     for chart in answer.charts:
         show("\n" + "\n".join(draw_chart(chart, console().width)), "cyan")
+    for listed in listed_rows(answer.findings):
+        show(f"\n{listed.title}", "bold")
+        show_result(listed, most_rows=20 if sys.stdout.isatty() else None)
     for diagram in answer.diagrams:
         show(f"\n```mermaid\n{diagram}\n```")
     for result in answer.results:

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from recall.agent.answer.artifacts import ResultAnalyzer
+from recall.agent.answer.analyzer import ResultAnalyzer
 from recall.cli.output import show, write_file
 from recall.core.answers import Answer
 from recall.core.errors import RecallError
-from recall.core.queries import Cancellation
 from recall.database.guarded import Database
 from recall.insight import exports
 
@@ -21,7 +20,7 @@ def check_format(path: Path) -> None:
 
 def save(answer: Answer, path: Path, database: Database) -> None:
     """A second chart or result goes to NAME-2, and so on."""
-    contents = _rendered(answer, path.suffix.lower(), ResultAnalyzer(database, Cancellation()))
+    contents = _rendered(answer, path.suffix.lower(), database)
     if not contents:
         raise RecallError("unsuitable_rows", f"The answer has nothing to put in {path}.", "Save it as .html.")
     for number, content in enumerate(contents, 1):
@@ -29,10 +28,12 @@ def save(answer: Answer, path: Path, database: Database) -> None:
         show(f"Wrote {target}.", stderr=True)
 
 
-def _rendered(answer: Answer, suffix: str, analyzer: ResultAnalyzer) -> list[bytes]:
+def _rendered(answer: Answer, suffix: str, database: Database) -> list[bytes]:
     if suffix == ".html":
         return [exports.as_page(answer)]
     if suffix == ".csv":
         return [exports.as_csv(result) for result in answer.results]
-    charts = answer.charts or [analyzer.chart("auto", answer.question, result) for result in answer.results]
+    charts = answer.charts or [
+        ResultAnalyzer.of(each, answer.question, database).chart("auto") for each in answer.results
+    ]
     return [(exports.as_png if suffix == ".png" else exports.as_svg)(chart) for chart in charts]

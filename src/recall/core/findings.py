@@ -1,10 +1,12 @@
 """What code found in rows, and how an answer compares with its request."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-FindingKind = Literal["summary", "trend", "change", "contributors", "outliers", "quality", "flow", "tree"]
+from recall.core.queries import Result
+
+FindingKind = Literal["summary", "trend", "change", "contributors", "outliers", "quality", "drivers", "flow", "tree"]
 
 
 @dataclass(frozen=True)
@@ -14,6 +16,17 @@ class Finding:
     column: str = ""
     values: Mapping[str, Any] = field(default_factory=dict)
     """The figures behind the text, not rounded."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Where a metric's change lies."""
+
+    findings: Sequence[Finding]
+    caveats: Sequence[str] = ()
+    """The sentences of the findings that any account of them must keep."""
+    charts: Sequence[dict[str, Any]] = ()
+    results: Sequence[Result] = ()
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ class Grounding:
     """Every note with a check, shown or not."""
     is_on_topic: bool
     """Whether anything in the question matches a table, a column or a note."""
+    today: date
     pages: Sequence[WebPage] = ()
     task: str = ""
     """The title of the one query, of a plan's several, that is wanted now."""
@@ -43,10 +44,6 @@ class Grounding:
     def is_personal(self) -> bool:
         """Whether someone's own preference bears on it. Such a query is neither cached nor taken from the cache."""
         return any(note.owner for note in self.notes)
-
-    @property
-    def today(self) -> date:
-        return self.intent.asked_at.astimezone().date()
 
     def report(self) -> tuple[str, Mapping[str, Any]]:
         tables = [table.sql_name for table in self.tables]

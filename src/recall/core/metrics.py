@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from recall.core.periods import Period
+
 Grain = Literal["hour", "day", "week", "month", "quarter", "year"]
 GRAINS: tuple[Grain, ...] = get_args(Grain)
 METRIC_TIME = "metric_time"
@@ -40,6 +42,21 @@ class MetricQuery:
     """The last day that counts."""
     where: tuple[str, ...] = ()
     """SQL conditions on dimensions."""
+
+
+Claim = Literal["fell", "rose", "changed"]
+
+
+@dataclass(frozen=True)
+class ChangeQuery:
+    """Asks where a metric's change from one period to another lies."""
+
+    metric: str
+    period: Period
+    baseline: Period
+    claim: Claim = "changed"
+    """What the question takes for granted."""
+    where: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

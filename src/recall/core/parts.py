@@ -1,15 +1,29 @@
 """What a request asks for, beyond rows."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 MAX_QUERIES = 6
 
-ChartKind = Literal["bar", "line", "pie", "scatter", "histogram", "auto"]
+ChartKind = Literal[
+    "bar", "stacked_bar", "grouped_bar", "line", "pie", "scatter", "histogram", "heatmap", "box", "waterfall", "number",
+    "auto",
+]  # fmt: skip
 DiagramKind = Literal["er", "flow", "tree"]
 Analysis = Literal["summary", "trend", "contributors", "outliers", "quality"]
+
+_CHART_NAMES: Mapping[str, ChartKind] = {
+    **{kind.replace("_", " "): kind for kind in get_args(ChartKind) if kind != "auto"},
+    "stacked column": "stacked_bar",
+    "grouped column": "grouped_bar",
+    "column": "bar",
+    "area": "line",
+    "donut": "pie",
+    "doughnut": "pie",
+    "heat map": "heatmap",
+}
 
 
 @dataclass(frozen=True)
@@ -30,6 +44,17 @@ class Part:
     def title(self) -> str:
         text = re.sub(r"(?i)^(?:show|tell|give|list)(?: me| us)? ", "", self.question).rstrip("?. ")
         return text[:1].upper() + text[1:]
+
+
+def chart_name(kind: ChartKind) -> str:
+    names = {"auto": "chart", "histogram": "histogram", "heatmap": "heatmap", "box": "box plot", "number": "big number"}
+    return names.get(kind, f"{kind.replace('_', ' ')} chart")
+
+
+def charts_named(names: str) -> tuple[ChartKind, ...]:
+    """The kinds in a text that is known to hold nothing but charts' names."""
+    found = (_CHART_NAMES[name] for name in re.findall(rf"\b(?:{'|'.join(_CHART_NAMES)})", names.replace("_", " ")))
+    return tuple(dict.fromkeys(found))
 
 
 def merged(parts: Sequence[Part], question: str) -> Part:

@@ -68,6 +68,9 @@ class CachePayload(QueryPayload):
     """The analyses and pictures that its query was written for. It answers only a request that has them too."""
     good_on: str = ""
     """The only day on which it holds, if its query fixes a date that its question does not."""
+    prose: str = ""
+    rows_digest: str = ""
+    """Of the rows that a model wrote `prose` about."""
 
 
 @dataclass(frozen=True)

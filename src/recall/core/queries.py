@@ -19,6 +19,8 @@ class Limits:
     rows: int
     seconds: float
     cost: float
+    time_zone: str = ""
+    """The zone that the query runs in. Empty leaves it to the database."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ class Result:
     warnings: list[AnswerWarning] = field(default_factory=list)
     title: str = ""
     """Which of a request's several questions it answers."""
+    formats: list[str] = field(default_factory=list)
+    """How an answer's sentences write each column, for a table to do the same. See `insight/formats.py`."""
 
     def to_pandas(self) -> Any:
         """A DataFrame. Decimals stay exact, as objects."""

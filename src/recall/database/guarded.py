@@ -1,7 +1,9 @@
 """A source behind its guard, limits and masks. Nothing else in Recall runs a user's SQL."""
 
 from dataclasses import dataclass, field, replace
+from datetime import date, datetime
 from math import inf
+from zoneinfo import ZoneInfo
 
 from recall.core.errors import RecallError
 from recall.core.keys import with_facts, with_inferred_keys
@@ -75,6 +77,9 @@ class Database:
     def templates(self) -> dict[tuple[str, str | None], Template | None]:
         """Stored queries as they were read against this schema, by their question and SQL."""
         return self._seen.templates
+
+    def today(self) -> date:
+        return datetime.now(ZoneInfo(self._limits.time_zone) if self._limits.time_zone else None).date()
 
     def profile(self, table: Table) -> TableProfile:
         return self.profiles.of(table)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from recall.core.errors import RecallError
 from recall.core.notes import Note
-from recall.core.queries import AnswerWarning, Cancellation
+from recall.core.queries import AnswerWarning, Cancellation, Result
 from recall.database.execution import Execution, run_checked
 from recall.database.guarded import Database
 from recall.database.probing import DatabaseProbe
@@ -27,6 +27,15 @@ def run_compiled(compiled: Compiled, database: Database, rules: Sequence[Note], 
     warnings = [each for each in ran.result.warnings if each.code != "fan_out"]
     warnings += [AnswerWarning("metric_notice", text) for text in notices]
     return Execution(replace(ran.result, warnings=warnings), [each for each in ran.lints if each.code != "fan_out"])
+
+
+def compiled_rows(compiled: Compiled, database: Database, stop: Cancellation, rows: int, seconds: float) -> Result:
+    """For a query that is one of many, and whose metric has been run already."""
+    notices = [
+        AnswerWarning("metric_notice", t) for t in _check_keys(compiled, database, DatabaseProbe(database, stop))
+    ]
+    result = database.run(compiled.sql, stop, rows=rows, seconds=seconds)
+    return replace(result, warnings=[*result.warnings, *notices])
 
 
 def _check_keys(compiled: Compiled, database: Database, probe: DatabaseProbe) -> Iterator[str]:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from recall.core.queries import Cancellation, Result, Row
 from recall.database.guarded import Database
-from recall.insight.analysis import unsuitable
 from recall.insight.figures import Figures, Group, Moments, Number, RowFigures
 from recall.insight.shape import shape_of
+from recall.insight.subject import unsuitable
 from recall.sql.composing import bare
 
 _MOST_GROUPS = 20_000

@@ -1,49 +1,24 @@
 """Findings about a result, worked out by code."""
 
-import statistics
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from datetime import date
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 
 from recall.core.errors import RecallError
 from recall.core.findings import Finding
 from recall.core.parts import Analysis
 from recall.core.queries import Result
-from recall.core.words import counted
-from recall.insight.cells import capitalized, spoken_name, spoken_text
-from recall.insight.figures import Figures, Moments, Number, quantiles, total_of
-from recall.insight.series import by_label, by_period
-from recall.insight.shape import Shape, is_additive
+from recall.core.words import counted, terms
+from recall.insight.cells import capitalized
+from recall.insight.figures import Moments, quantiles, total_of
+from recall.insight.series import by_label
+from recall.insight.subject import Subject, unsuitable
+from recall.insight.trends import trend
 
 _MOST_MEASURES = 6
 _MOST_NAMED = 3
-_MOST_KEPT = 20
+_MOST_KEPT, _MOST_OUTLIERS = 20, 100
 _FEWEST_FOR_QUARTILES = 4
 _FENCE = 1.5
-
-
-@dataclass(frozen=True)
-class Subject:
-    result: Result
-    shape: Shape
-    figures: Figures
-    question: str
-    today: date = field(default_factory=date.today)
-
-    @property
-    def measure(self) -> int | None:
-        return self.shape.measure(self.question)
-
-    @property
-    def label(self) -> int | None:
-        return self.shape.label(self.question)
-
-    def name(self, column: int | None) -> str:
-        return "number of rows" if column is None else spoken_name(self.result.columns[column]) or "value"
-
-
-def unsuitable(reason: str, hint: str = "Ask for rows that have it.") -> RecallError:
-    return RecallError("unsuitable_rows", reason, hint)
 
 
 def analyse(subject: Subject, analysis: Analysis) -> list[Finding]:
@@ -53,91 +28,69 @@ def analyse(subject: Subject, analysis: Analysis) -> list[Finding]:
     return _ANALYSES[analysis](subject)
 
 
-def _summary(subject: Subject) -> list[Finding]:
+def unasked_findings(subject: Subject) -> list[Finding]:
+    """Only what is sure to mean something. Nothing is said of rows that were cut off."""
+    result, shape, measure = subject.result, subject.shape, subject.measure
+    if result.truncated or len(result.rows) < 2 or measure is None or subject.is_cohort_table:
+        return []
+    found, crossed = _summary(subject, is_asked=False), subject.crossed
+    is_meant = len(shape.of("measure")) == 1 or terms(subject.question) & terms(result.columns[measure])
+    with suppress(RecallError):
+        if shape.of("category") and shape.adds(measure) and not (crossed and shape.roles[crossed[-1]] == "time"):
+            found += _contributors(subject)
+        elif len(crossed) == 1 and crossed == shape.of("time") and shape.units[crossed[0]] and is_meant:
+            found += trend(subject)
+    return found
+
+
+def _summary(subject: Subject, *, is_asked: bool = True) -> list[Finding]:
     columns = sorted(subject.shape.of("measure"), key=lambda column: column != subject.measure)[:_MOST_MEASURES]
     found = [(column, subject.figures.moments(column)) for column in columns]
     count = subject.figures.row_count()
-    described = [_described(subject, column, moments) for column, moments in found if moments]
+    described = [_described(subject, column, moments, is_asked) for column, moments in found if moments]
     return described or [
         Finding("summary", f"{counted(count, 'row')}, with no amounts to add up.", "", {"count": count})
     ]
 
 
-def _described(subject: Subject, column: int, moments: Moments) -> Finding:
-    name = subject.result.columns[column]
+def _described(subject: Subject, column: int, moments: Moments, is_asked: bool) -> Finding:
+    name, adds = capitalized(subject.name(column)), subject.shape.adds(column)
     first, median, third = quantiles(subject.figures, column, moments.count, (0.25, 0.5, 0.75))
-    total = {"total": moments.total} if is_additive(name) else {}
+    total = {} if adds is False else {"total": moments.total}
     values = {"count": moments.count, **total, "mean": moments.mean, "median": median, "q1": first, "q3": third}
     values |= {"min": moments.minimum, "max": moments.maximum}
-    said = {key: spoken_text(value) for key, value in values.items()}
-    text = f"{capitalized(subject.name(column))} is {said['min']}."
-    if moments.deviation is not None:
+    said = {key: subject.said(column, value) for key, value in values.items()}
+    rows = counted(moments.count, "row")
+    if moments.deviation is None:
+        text = f"{name} is {said['min']}."
+    elif adds is False and subject.shape.layout.is_grouped:  # The mean of the groups' averages is not the average.
         text = (
-            f"{capitalized(subject.name(column))}, over {counted(moments.count, 'row')}: "
-            + (f"{said['total']} in all, " if total else "")
-            + f"{said['mean']} on average (median {said['median']}, standard deviation "
-            + f"{spoken_text(moments.deviation)}), from {said['min']} to {said['max']}."
+            f"{name} ranges from {said['min']} to {said['max']} over {rows}, and the median row has {said['median']}."
         )
-    return Finding("summary", text, name, values | {"std": moments.deviation})
-
-
-def _trend(subject: Subject) -> list[Finding]:
-    times, measure = subject.shape.of("time"), subject.measure
-    if len(times) > 1 and all(len(str(subject.result.rows[0][time])) <= 4 for time in times[:2]):
-        raise unsuitable("The period is spread over several columns.", "Ask for one, such as the month as YYYY-MM.")
-    points = by_period(subject.result, subject.figures, times[0], measure) if times else []
-    if len(points) < 2:
-        raise unsuitable("A trend needs a date or a period, with at least two values.")
-    name = subject.name(measure)
-    (start, first), (before, previous), (end, last) = points[0], points[-2], points[-1]
-    peak_period, peak = max(points, key=lambda point: point[1])
-    slope = statistics.linear_regression(range(len(points)), [float(value) for _, value in points]).slope
-    column = "" if measure is None else subject.result.columns[measure]
-    text = (
-        f"{capitalized(name)} {_movement(first, start, last, end)}, "
-        f"and was highest in {peak_period} ({spoken_text(peak)})."
-    )
-    if slope * (float(last) - float(first)) < 0:
-        text += f" Over all its periods it tends {'up' if slope > 0 else 'down'}."
-    values = {"periods": len(points), "slope": slope, "peak": peak, "peak_period": peak_period}
-    latest = f"In the last period, {name} {_movement(previous, before, last, end)}."
-    if subject.today.isoformat().startswith(str(end)):
-        text += f" {end} is not over yet."
-    return [
-        Finding("trend", text, column, _change(first, start, last, end) | values),
-        *([Finding("change", latest, column, _change(previous, before, last, end))] if len(points) > 2 else []),
-    ]
-
-
-def _change(old: Number, start: object, new: Number, end: object) -> dict[str, object]:
-    difference = total_of([new, -old])
-    percent = 100 * float(difference) / abs(float(old)) if old else None
-    return {"start": start, "first": old, "end": end, "last": new, "change": difference, "percent": percent}
-
-
-def _movement(old: Number, start: object, new: Number, end: object) -> str:
-    if old == new:
-        return f"was {spoken_text(old)} in both {start} and {end}"
-    percent = _change(old, start, new, end)["percent"]
-    span = f"from {spoken_text(old)} in {start} to {spoken_text(new)} in {end}"
-    return f"{'rose' if new > old else 'fell'} {span}" + ("" if percent is None else f" ({percent:+,.1f}%)")
+    else:
+        text = (
+            f"{name}, over {rows}: "
+            + (f"{said['total']} in all, " if adds or (total and is_asked) else "")
+            + f"{said['mean']} on average (median {said['median']}, standard deviation "
+            + f"{subject.said(column, moments.deviation)}), from {said['min']} to {said['max']}."
+        )
+    return Finding("summary", text, subject.result.columns[column], values | {"std": moments.deviation})
 
 
 def _contributors(subject: Subject) -> list[Finding]:
     label, measure = subject.label, subject.measure
-    if label is None or (measure is not None and not is_additive(subject.result.columns[measure])):
+    if label is None or subject.shape.adds(measure) is False or subject.is_cohort_table:
         raise unsuitable("Shares need a label, and an amount that can be added up.")
-    points = sorted(by_label(subject.result, subject.figures, label, measure), key=lambda point: -point[1])
-    total = total_of([value for _, value in points])
-    if len(points) < 2 or total <= 0 or points[-1][1] < 0:
+    points = sorted(by_label(subject, label, measure), key=lambda point: -point.value)
+    total = total_of([point.value for point in points])
+    if len(points) < 2 or total <= 0 or points[-1].value < 0:
         raise unsuitable("Shares need two labels or more, and no negative amounts.")
-    top = [{"label": key, "value": value, "percent": 100 * float(value) / float(total)} for key, value in points]
+    top = [{"label": p.label, "value": p.value, "percent": 100 * float(p.value) / float(total)} for p in points]
     named = ", ".join(
-        f"{spoken_text(each['label'], subject.result.columns[label])} {spoken_text(each['value'])} "
-        f"({each['percent']:.1f}%)"
+        f"{subject.said(label, each['label'])} {subject.said(measure, each['value'])} ({each['percent']:.1f}%)"
         for each in top[:_MOST_NAMED]
     )
-    text = f"The largest shares of the {subject.name(measure)} in these rows ({spoken_text(total)}): {named}."
+    text = f"The largest shares of the {subject.name(measure)} in these rows ({subject.said(measure, total)}): {named}."
     column = "" if measure is None else subject.result.columns[measure]
     return [Finding("contributors", text, column, {"total": total, "groups": len(points), "top": top[:_MOST_KEPT]})]
 
@@ -149,21 +102,32 @@ def _outliers(subject: Subject) -> list[Finding]:
         raise unsuitable(f"Outliers need a column with at least {_FEWEST_FOR_QUARTILES} amounts.")
     first, third = quantiles(subject.figures, column, moments.count, (0.25, 0.75))
     low, high = first - _FENCE * (third - first), third + _FENCE * (third - first)
-    count, rows = subject.figures.outside(column, low, high, _MOST_KEPT)
+    count, rows = subject.figures.outside(column, low, high, _MOST_OUTLIERS)
     text = (
         f"By IQR, {subject.name(column)} has {counted(count, 'outlier') if count else 'no outliers'} among "
-        f"{moments.count:,} values, outside {spoken_text(low)} to {spoken_text(high)}."
+        f"{moments.count:,} values, outside {subject.said(column, low)} to {subject.said(column, high)}."
     )
     columns, label = subject.result.columns, next(iter(subject.shape.of("identifier")), subject.label)
     named = (
-        spoken_text(row[column])
-        + ("" if label is None else f" ({subject.name(label)} {spoken_text(row[label], 'id')})")
+        subject.said(column, row[column])
+        + ("" if label is None else f" ({subject.name(label)} {subject.said(label, row[label])})")
         for row in rows[:_MOST_NAMED]
     )
     bounds = {"q1": first, "q3": third, "iqr": third - first, "low": low, "high": high}
     values = {"count": count, "of": moments.count, **bounds}
+    listed = {"columns": columns, "formats": subject.shape.formats, "rows": rows}
     farthest = f" The farthest: {', '.join(named)}." if rows else ""
-    return [Finding("outliers", text + farthest, columns[column], values | {"rows": rows})]
+    return [Finding("outliers", text + farthest, columns[column], values | listed)]
+
+
+def listed_rows(findings: Sequence[Finding]) -> list[Result]:
+    """The rows that findings point at, as tables to show."""
+    tables = []
+    for found in (each for each in findings if each.kind == "outliers" and each.values["rows"]):
+        columns, rows, count = (found.values[key] for key in ("columns", "rows", "count"))
+        title = f"The {len(rows)} farthest of {count:,} outliers" if count > len(rows) else "Outliers"
+        tables.append(Result("", columns, [], rows, False, 0, title=title, formats=found.values["formats"]))
+    return tables
 
 
 def _quality(subject: Subject) -> list[Finding]:
@@ -195,7 +159,7 @@ def _spelling_variants(subject: Subject) -> dict[str, tuple[str, str]]:
 
 _ANALYSES: Mapping[Analysis, Callable[[Subject], list[Finding]]] = {
     "summary": _summary,
-    "trend": _trend,
+    "trend": trend,
     "contributors": _contributors,
     "outliers": _outliers,
     "quality": _quality,

@@ -10,8 +10,10 @@ from typing import Any
 
 from recall.core.answers import Answer, confidence_band
 from recall.core.queries import Result
+from recall.insight.analysis import listed_rows
 from recall.insight.cells import exact_text, is_number
-from recall.insight.charts import Chart
+from recall.insight.formats import row_texts
+from recall.insight.vega.specs import Chart
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")  # noqa: RUF001
 _PLAIN_NUMBER = re.compile(r"[-+]?\d[\d.,]*")
@@ -67,6 +69,8 @@ def as_html(answer: Answer, most_rows: int | None, *, diagrams: bool = True) -> 
     parts += [f'<p class="warning">{escape(warning.message)}</p>' for warning in answer.warnings]
     parts += [_picture(chart) for chart in answer.charts]
     parts.append(_list([finding.text for finding in answer.findings if finding.text not in answer.text]))
+    for listed in listed_rows(answer.findings):
+        parts += [f"<h2>{escape(listed.title)}</h2>", *_table(listed, most_rows)]
     parts += [f'<pre class="mermaid">{escape(diagram)}</pre>' for diagram in answer.diagrams if diagrams]
     for result in answer.results:
         parts += [f"<h2>{escape(result.title)}</h2>"] * bool(result.title)
@@ -92,7 +96,9 @@ def _table(result: Result, most_rows: int | None) -> Iterator[str]:
     marks = [' class="number"' * any(is_number(row[index]) for row in rows) for index in range(len(result.columns))]
     yield "<table><tr>" + "".join(f"<th{m}>{escape(name)}</th>" for m, name in zip(marks, result.columns, strict=True))
     for row in rows:
-        yield "</tr><tr>" + "".join(f"<td{m}>{escape(exact_text(c))}</td>" for m, c in zip(marks, row, strict=True))
+        yield "</tr><tr>" + "".join(
+            f"<td{m}>{escape(text)}</td>" for m, text in zip(marks, row_texts(row, result.formats), strict=True)
+        )
     yield "</tr></table>"
     if len(rows) < len(result.rows):
         yield f"<p><small>… {len(result.rows) - len(rows):,} more rows</small></p>"

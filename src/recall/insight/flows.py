@@ -7,10 +7,10 @@ from typing import Any
 from recall.core.findings import Finding
 from recall.core.queries import Result
 from recall.core.words import name_words, word_set
-from recall.insight.analysis import unsuitable
 from recall.insight.cells import exact_text, is_number, spoken_text
 from recall.insight.mermaid import label
-from recall.insight.shape import Shape, is_additive, shape_of
+from recall.insight.shape import Shape, shape_of
+from recall.insight.subject import unsuitable
 
 _BEFORE = word_set("before from old origin prev previous prior source src")
 _AFTER = word_set("after dest destination dst new next target to")
@@ -80,12 +80,12 @@ def _transitions(result: Result, shape: Shape) -> tuple[Transitions, bool]:
         numbers = [column for column in shape.of("measure") if column not in pair]
         # Rows that repeat a pair are single transitions, whatever amounts they carry.
         is_counted = len({(row[pair[0]], row[pair[1]]) for row in result.rows}) == len(result.rows)
-        weight = min(numbers, key=lambda c: not is_additive(result.columns[c])) if numbers and is_counted else None
+        weight = min(numbers, key=lambda c: shape.adds(c) is False) if numbers and is_counted else None
         for row in result.rows:
             amount = 1 if weight is None else row[weight]
             amount = (amount if isinstance(amount, int) else float(amount)) if is_number(amount) else 0
             found[row[pair[0]], row[pair[1]]] += amount
-        return found, weight is None or is_additive(result.columns[weight])
+        return found, shape.adds(weight) is not False
     return _from_events(result, shape), True
 
 

@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 
 from recall.core.findings import Finding
-from recall.core.queries import Result
 from recall.core.words import counted
 from recall.insight.cells import capitalized, is_number, spoken_name, spoken_text
-from recall.insight.shape import shape_of
+from recall.insight.subject import Subject
 
 _MOST_LISTED, _MOST_TIED = 5, 3
 _HOW_MANY = re.compile(
@@ -15,25 +14,27 @@ _HOW_MANY = re.compile(
 )
 
 
-def summarize(question: str, result: Result) -> str:
-    rows = result.rows
+def summarize(subject: Subject) -> str:
+    result, rows = subject.result, subject.result.rows
     if not rows:
         return "No rows match."
     if result.truncated:
         return f"More than {counted(len(rows), 'row')} match; only the first {len(rows):,} are shown."
     if len(rows) == 1:
-        return _single_value(question, result) if len(result.columns) == 1 else capitalized(f"{_row(result)}.")
+        return _single_value(subject) if len(result.columns) == 1 else capitalized(f"{_row(subject)}.")
     count = counted(len(rows), "row")
     if len(result.columns) == 1:
-        listed = ", ".join(spoken_text(row[0], result.columns[0]) for row in rows[:_MOST_LISTED])
+        listed = ", ".join(subject.said(0, row[0]) for row in rows[:_MOST_LISTED])
         return f"{count}: {listed}{f' and {len(rows) - _MOST_LISTED:,} more' if len(rows) > _MOST_LISTED else ''}."
-    return f"{count}. {_extremes(question, result) or f'The first has {_row(result)}'}."
+    if subject.is_cohort_table:
+        return f"{count}, by {' and '.join(map(subject.name, subject.crossed))}."
+    return f"{count}. {_extremes(subject) or f'The first has {_row(subject)}'}."
 
 
-def _single_value(question: str, result: Result) -> str:
-    cell, column = result.rows[0][0], result.columns[0]
-    value = spoken_text(cell, column)
-    if type(cell) is int and cell != 1 and (asked := _HOW_MANY.fullmatch(question)):
+def _single_value(subject: Subject) -> str:
+    cell, column = subject.result.rows[0][0], subject.result.columns[0]
+    value = subject.said(0, cell)
+    if type(cell) is int and cell != 1 and (asked := _HOW_MANY.fullmatch(subject.question)):
         things, verb, rest = asked.groups()
         if rest.split()[0].lower() == "there":
             return f"There {verb} {value} {things}{rest[len('there') :]}."
@@ -42,24 +43,24 @@ def _single_value(question: str, result: Result) -> str:
     return f"{capitalized(name)}: {value}." if name else f"The answer is {value}."
 
 
-def _row(result: Result) -> str:
-    cells = list(zip(result.columns, result.rows[0], strict=True))[: _MOST_LISTED + 1]
-    return ", ".join(f"{spoken_name(column) or 'value'} {spoken_text(cell, column)}" for column, cell in cells)
+def _row(subject: Subject) -> str:
+    cells = enumerate(subject.result.rows[0][: _MOST_LISTED + 1])
+    return ", ".join(f"{subject.name(column)} {subject.said(column, cell)}" for column, cell in cells)
 
 
-def _extremes(question: str, result: Result) -> str:
+def _extremes(subject: Subject) -> str:
     """The highest and the lowest, when the rows are a few labels with one or more measures."""
-    shape = shape_of(result)
-    labels, measure = shape.of("category") or shape.of("time", "identifier"), shape.measure(question)
+    result, shape, measure = subject.result, subject.shape, subject.measure
+    labels = subject.crossed if len(subject.crossed) > 1 else shape.of("category") or shape.of("time", "identifier")
     if measure is None or not 1 <= len(labels) <= 2:
         return ""
     measured = [row for row in result.rows if is_number(row[measure])]
 
     def at(value: object) -> str:
         holders = [row for row in measured if row[measure] == value]
-        names = [" ".join(spoken_text(row[index], "id") for index in labels) for row in holders[:_MOST_TIED]]
+        names = [" ".join(subject.said(index, row[index]) for index in labels) for row in holders[:_MOST_TIED]]
         names += [counted(len(holders) - _MOST_TIED, "other")] * (len(holders) > _MOST_TIED)
-        return f"{', '.join(names[:-1])}{' and ' * (len(names) > 1)}{names[-1]} ({spoken_text(value)})"
+        return f"{', '.join(names[:-1])}{' and ' * (len(names) > 1)}{names[-1]} ({subject.said(measure, value)})"
 
     highest, lowest = max(row[measure] for row in measured), min(row[measure] for row in measured)
     name = capitalized(spoken_name(result.columns[measure]) or "the value")
@@ -72,7 +73,7 @@ def summarize_simply(findings: Sequence[Finding]) -> str:
     """The gist, with few numbers. Empty if the findings have none."""
     for finding in sorted(findings, key=lambda each: each.kind == "summary"):
         name, values = spoken_name(finding.column) or "the number", finding.values
-        if finding.kind == "trend":
+        if finding.kind == "trend" and "peak" in values:
             way = "went up" if values["change"] > 0 else "went down" if values["change"] < 0 else "ended where it began"
             return (
                 f"{capitalized(name)} {way}. It started at about {_roughly(values['first'])} and ended at about "

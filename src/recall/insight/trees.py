@@ -10,10 +10,10 @@ from typing import Any
 from recall.core.findings import Finding
 from recall.core.queries import Result, Row
 from recall.core.words import counted, name_words, terms, word_set
-from recall.insight.analysis import unsuitable
 from recall.insight.cells import exact_text, is_number, spoken_name, spoken_text
 from recall.insight.mermaid import label
 from recall.insight.shape import shape_of
+from recall.insight.subject import unsuitable
 
 Rule = tuple[str, str]
 """A condition and its outcome. The condition of "otherwise" is empty."""

@@ -15,7 +15,7 @@ from recall.insight.known_numbers import quarters, row_counts, row_numbers, writ
 from recall.insight.stated_numbers import LETTER, Stated, in_digits, stated_numbers
 
 _WORD = re.compile(rf"{LETTER}+")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=\W*[^\W\d])|[\n。]")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=\W*[^\W\d])|\n|(?<=。)")
 _WITHIN_SENTENCE = re.compile(r"[\w,;%)'’][ (\"“«*]+$")
 _NO_NAMES = terms(" ".join([*calendar.month_name, *calendar.month_abbr, *calendar.day_name, "Sept here nobody none"]))
 _ENGLISH_SHARE = 0.2
@@ -55,7 +55,7 @@ def untraced(
     stems = tuple({_stem(word) for cell in set(cells) if cell[:1].isupper() for word in words(cell)} - {""})
     has_capital_nouns = _capitalises_nouns(prose, question, terms(" ".join([*cells, *stored])))
     names = []
-    for sentence in _SENTENCE_END.split(in_digits(prose)):
+    for sentence in sentences(in_digits(prose)):
         unknown = [(word, is_sure) for word, is_sure in _capitalised(sentence) if not _is_said(word, said, stems)]
         needs_a_name = bool(unknown) and _lacks_its_name(sentence, rows, general)
         names += [word for word, is_sure in unknown if needs_a_name or (is_sure and not has_capital_nouns)]
@@ -63,6 +63,10 @@ def untraced(
     held = [value for value in stored if len(words(value)) > 1 or not _is_only_in_lower_case(value, prose)]
     names += [value for value in held if not {term for term in terms(value) if not term.isdigit()} <= said]
     return [*numbers, *dict.fromkeys(names)]
+
+
+def sentences(text: str) -> list[str]:
+    return [each for each in _SENTENCE_END.split(text) if each.strip()]
 
 
 def _read_row(row: Row, result: Result, prose: str, said: frozenset[str]) -> _Row:

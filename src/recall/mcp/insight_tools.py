@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
-from recall.agent.answer.artifacts import ResultAnalyzer, unasked_findings
+from recall.agent.answer.analyzer import ResultAnalyzer
 from recall.agent.answer.without_query import draw_schema
 from recall.agent.intent.parts import read_parts
 from recall.agent.retrieval.values import named_values
@@ -16,8 +16,9 @@ from recall.app.workspace import Workspace
 from recall.core.errors import RecallError
 from recall.core.findings import Finding
 from recall.core.parts import Analysis, ChartKind, merged
-from recall.core.queries import Cancellation, Result
-from recall.insight.analysis import unsuitable
+from recall.core.queries import Result
+from recall.insight.analysis import unasked_findings
+from recall.insight.subject import unsuitable
 from recall.insight.summary import summarize, summarize_simply
 from recall.insight.trees import read_rules, rules_diagram
 from recall.insight.verify import untraced
@@ -33,7 +34,6 @@ class InsightTools:
     def __init__(self, workspace: Workspace) -> None:
         self._analyst = workspace.analyst
         self._database = workspace.wiring.database
-        self._analyzer = ResultAnalyzer(self._database, Cancellation())
 
     @tool("reads")
     def analyze_data(
@@ -44,9 +44,10 @@ class InsightTools:
         result, findings, withheld = self._result(result_id, rows), [], []
         if column and column not in result.columns:
             raise unsuitable(f"The rows have no column {column[:80]}.", f"Use one of: {', '.join(result.columns)}.")
+        analyzer = self._analyzer(result, column)
         for analysis in analyses or get_args(Analysis):
             try:
-                findings += self._analyzer.findings(analysis, column, result)
+                findings += analyzer.findings(analysis)
             except RecallError as error:
                 withheld.append(f"{analysis}: {error.message}")
         return {"findings": findings, "withheld": withheld}
@@ -56,7 +57,7 @@ class InsightTools:
         self, result_id: ResultId = None, rows: Rows = None, chart_type: ChartKind = "auto", title: str = ""
     ) -> Reply:
         """Call when the user wants a chart. Returns a Vega-Lite spec with its data."""
-        chart = self._analyzer.chart(chart_type, title, self._result(result_id, rows))
+        chart = self._analyzer(self._result(result_id, rows), title).chart(chart_type)
         chart["title"]["text"] = title[:200] or chart["title"]["text"]
         return chart
 
@@ -84,16 +85,16 @@ class InsightTools:
             diagram, finding = rules_diagram(read_rules(rules))
         else:
             kind: Literal["flow", "tree"] = "flow" if diagram_type == "process" else "tree"
-            diagram, finding = self._analyzer.diagram(kind, "", self._result(result_id, rows), outcome)
+            diagram, finding = self._analyzer(self._result(result_id, rows)).diagram(kind, outcome)
         return {"mermaid": diagram, "text": finding.text}
 
     @tool("reads")
     def explain_data(self, result_id: ResultId = None, rows: Rows = None, question: str = "") -> Reply:
         """Call for a plain-language account of rows in which every number is right."""
-        result = self._result(result_id, rows)
-        findings = unasked_findings(result, question) or self._every_finding(result, question, ["summary"])
+        analyzer = self._analyzer(self._result(result_id, rows), question)
+        findings = unasked_findings(analyzer.subject) or _every_finding(analyzer, ["summary"])
         told = [finding.text for finding in findings]
-        return {"text": summarize(question, result), "simply": summarize_simply(findings), "findings": told}
+        return {"text": summarize(analyzer.subject), "simply": summarize_simply(findings), "findings": told}
 
     @tool("reads")
     def verify_response(
@@ -110,21 +111,21 @@ class InsightTools:
         schema = self._database.schema()
         read = filter(None, map(schema.table, query_facts(result.sql, schema).tables))
         named = named_values(f"- {response}", {table.sql_name: self._database.profile(table) for table in read})
-        findings = self._every_finding(result, question, get_args(Analysis))
+        findings = _every_finding(analyzer := self._analyzer(result, question), get_args(Analysis))
         stored = [each.value for each in named if not each.value.islower()]
         unsupported = untraced(response, question, [result], findings, stored)
         wanted, made = merged(parts, ""), " ".join(delivered or ()).lower().replace("process", "flow")
         asked = [*wanted.charts, *wanted.diagrams, *(["er"] if er_diagram else [])]
-        missing = [kind for kind in asked if not (made if kind == "auto" else re.search(rf"(?<![a-z]){kind}", made))]
-        instead = summarize(question, result) if unsupported else ""
+        missing = [
+            kind
+            for kind in asked
+            if not (made if kind == "auto" else re.search(rf"(?<![a-z]){kind.rpartition('_')[2]}", made))
+        ]
+        instead = summarize(analyzer.subject) if unsupported else ""
         return {"ok": not (unsupported or missing), "untraced": unsupported, "missing": missing, "say_instead": instead}
 
-    def _every_finding(self, result: Result, question: str, analyses: Sequence[Analysis]) -> list[Finding]:
-        findings = []
-        for analysis in analyses:
-            with suppress(RecallError):
-                findings += self._analyzer.findings(analysis, question, result)
-        return findings
+    def _analyzer(self, result: Result, question: str = "") -> ResultAnalyzer:
+        return ResultAnalyzer.of(result, question, self._database)
 
     def _result(self, result_id: str | None, rows: list[dict[str, Any]] | None) -> Result:
         if result_id:
@@ -134,6 +135,14 @@ class InsightTools:
         columns = list(dict.fromkeys(name for row in rows for name in row))
         cells = [_as_numbers([row.get(name) for row in rows]) for name in columns]
         return Result("", columns, ["any"] * len(columns), list(zip(*cells, strict=True)), False, 0)
+
+
+def _every_finding(analyzer: ResultAnalyzer, analyses: Sequence[Analysis]) -> list[Finding]:
+    findings = []
+    for analysis in analyses:
+        with suppress(RecallError):
+            findings += analyzer.findings(analysis)
+    return findings
 
 
 def _as_numbers(cells: list[Any]) -> list[Any]:

@@ -9,7 +9,7 @@ from typing import Any, Literal, cast, get_args
 from recall.core.chat import Reply
 from recall.core.errors import RecallError
 
-Verdict = Literal["unanswerable", "clarify", "schema", "describe", "correction", "confirm", "cancel", "metrics"]
+Verdict = Literal["unanswerable", "clarify", "schema", "describe", "correction", "confirm", "cancel", "metrics", "why"]
 
 # Some chat templates open the thinking themselves, so only its end is in the reply.
 _THINKING = re.compile(r"\A\s*<(think(?:ing)?)>.*?(?:</\1>|\Z)|\A.*?^</think>", re.DOTALL | re.MULTILINE)
@@ -31,7 +31,10 @@ _CLAUSE = r"\s*(?:SELECT|FROM|WHERE|GROUP BY|ORDER BY|HAVING|LIMIT|UNION|(?:LEFT
 _QUERY_IN_PROSE = re.compile(rf"(?:^|(?<=: )){_QUERY}(?:'[^']*'|[^;\n]|\n(?!\s*\n)|\n(?={_CLAUSE}))*+", re.MULTILINE)
 _LEADING_COMMENTS = re.compile(r"(?:\s*--[^\n]*\n)*")
 _LABEL = re.compile(r"^[ \t]*--[ \t]*(title|question|show|notes|otherwise):(.*)\n", re.IGNORECASE | re.MULTILINE)
-_SHOWN = re.compile(r"rows|(?:[\w-]+ ){0,2}chart|histogram|er|flow|tree|summary|trend|contributors|outliers|quality")
+_SHOWN = re.compile(
+    r"rows|(?:[\w-]+ ){0,2}(?:chart|plot|bars)|histogram|heat ?map|boxplot|big number"
+    r"|er|flow|tree|summary|trend|contributors|outliers|quality"
+)
 _HEADING = re.compile(r"(?:#+ |\*\*|\d+[.)] |(?i:title|task|query|step) ?\d*: )(.+)")
 _MOST_RIVALS = 2
 _SECOND_THOUGHT = re.compile(r"\b(?:corrected|fixed|revised|alternative(?:ly)?|actually|rather|sorry)\b", re.IGNORECASE)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from recall.core.chat import Message, Prompt
 from recall.core.grounding import Grounding
 from recall.core.notes import Note
-from recall.core.parts import MAX_QUERIES, Part
+from recall.core.parts import MAX_QUERIES, Part, chart_name
 from recall.prompts.schema import FULL, one_line
 from recall.prompts.sql import Rejection, background, fenced, render_note, render_tables, retried
 
@@ -21,11 +21,13 @@ it if it already does>
 
 Code draws the pictures and works out the statistics, so fetch only the rows that each needs. Name one only if it was \
 asked for, and not because its word occurs in a question:
-- `bar chart`, `pie chart`, `chart` (of no named kind), or any other kind of chart by its English name
+- `bar chart`, `pie chart`, `waterfall chart`, `big number`, `chart` (of no named kind), or any other kind of \
+chart by its English name
 - `line chart`, `trend`: one period column and an amount
 - `scatter chart`: two amounts for each thing
-- `histogram`, `summary` (descriptive statistics), `outliers`, `quality` (missing values, duplicates): the single rows \
-with their ids, not binned or filtered by size
+- `stacked bar chart`, `grouped bar chart`, `heatmap`: two labels and an amount
+- `histogram`, `box plot`, `summary` (descriptive statistics), `outliers`, `quality` (missing values, duplicates): \
+the single rows with their ids, not binned or filtered by size
 - `contributors` (which groups make up a total): every group with its total
 - `flow` (a flowchart): from_state, to_state and their count
 - `tree` (a decision tree): one row for each case, with its features and its outcome
@@ -62,6 +64,10 @@ period and filters, do not write SQL. Reply `METRICS: <JSON>`, with the keys "me
 "group_by" (a list of dimensions; for periods, metric_time__day, __week, __month, __quarter or __year), "start" and \
 "end" (the first and the last day, as 2026-01-31), "where" (a list of SQL conditions on dimensions), "show" and \
 "question" (as above). To rank, compare or combine them, get their SQL from query_metrics and build on that.
+If they ask why a metric moved, call explain_change, and test any further ideas with your other tools. Then reply \
+`WHY: <the same JSON>`, or, if further queries bear on it, only those, as titled blocks: the explanation is shown with \
+them. Without tools, reply `WHY:` at once, with the keys "metric", "period" (as 2026-01 or 2026-Q1) and "claim" \
+("fell", "rose" or "changed").
 A metric's note has labelled parts, which are what is compiled. In a correction of one, change its `Formula:` or \
 `Filters:` to fit the new words (`Filters: none` for none). If the change holds only from some day, keep those, and \
 add `From 2026-01-31: Filters: ...`."""
@@ -134,8 +140,7 @@ def _earlier(grounding: Grounding) -> Iterator[Message]:
 
     def block(part: Part, cites: Collection[str], title: str = "") -> str:
         used = ", ".join(str(number) for number, note in enumerate(grounding.notes, 1) if note.id in cites)
-        charts = (kind if kind == "histogram" else f"{kind} chart".removeprefix("auto ") for kind in part.charts)
-        show = ", ".join([*charts, *part.diagrams, *part.analyses]) or "rows"
+        show = ", ".join([*map(chart_name, part.charts), *part.diagrams, *part.analyses]) or "rows"
         labels = [
             *[f"-- title: {one_line(title, 100)}"] * bool(title),
             f"-- show: {show}",

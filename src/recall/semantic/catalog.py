@@ -111,6 +111,16 @@ class Catalog:
         """A dbt metric's filters, as its project would write them."""
         return self._project(_project_of(note)).filter_of(note)
 
+    def weighted(self, query: MetricQuery) -> Compiled | None:
+        """One ratio or average, with a last column for how much each group counts towards it. None for an amount."""
+        note = self.require(query.metrics[0])
+        if project := _project_of(note):
+            return self._project(project).weighted(query, note)
+        formula = self._expander.expand(note)
+        return (
+            compile_native(query, [formula, weight], self.schema, self._reach) if (weight := formula.weight) else None
+        )
+
     def _compile(self, query: MetricQuery) -> Compiled:
         """Raises `unknown_metric`, `bad_metric`, or `unknown_column` for a dimension."""
         notes = [self.require(name) for name in query.metrics]

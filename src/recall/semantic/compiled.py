@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from recall.core.notes import Note
 from recall.core.schema import ForeignKey
 
+WEIGHT = "segment_weight"
+
 
 @dataclass(frozen=True)
 class Compiled:
@@ -17,6 +19,8 @@ class Compiled:
     """Those that it joins by. It is right only if each refers to one row at most."""
     text_times: tuple[tuple[str, str], ...] = ()
     """Each table and column that it reads as a time, on an engine that stores times as text."""
+    adds: tuple[bool, ...] = ()
+    """For each metric, whether its values for separate rows and periods can be added up."""
 
     @property
     def unsorted(self) -> str:

@@ -17,7 +17,7 @@ from recall.core.errors import RecallError
 from recall.core.metrics import METRIC_TIME, Definition, Dimension, MetricQuery
 from recall.core.notes import Note
 from recall.core.schema import Schema
-from recall.semantic.compiled import Compiled
+from recall.semantic.compiled import WEIGHT, Compiled
 from recall.semantic.dbt_manifest import (
     Json,
     as_template,
@@ -27,6 +27,7 @@ from recall.semantic.dbt_manifest import (
     input_metrics,
     live_table,
 )
+from recall.semantic.dbt_weights import adds_up, with_weight
 from recall.semantic.expressions import bad_metric, read_expression
 from recall.sql.composing import all_of
 
@@ -62,6 +63,8 @@ class DbtMetrics:
         self._project, self._schema = project, schema
         self._notes = {stored_part(note)["metric"]["name"]: note for note in notes}
         self._models = {model["name"] for model in json.loads(project)["semantic_models"]}
+        self._weighing: dict[str, Any] = {}
+        """For a metric's name, an engine that also knows its weight."""
 
     def built_on(self, note: Note, within: tuple[str, ...] = ()) -> list[Note]:
         """The note, and those of the metrics beneath it. Raises `bad_metric` if one is gone."""
@@ -79,6 +82,18 @@ class DbtMetrics:
         return list({each.id: each for each in found}.values())
 
     def compile(self, query: MetricQuery, notes: Sequence[Note]) -> Compiled:
+        return self._compile(query, notes, "")
+
+    def weighted(self, query: MetricQuery, note: Note) -> Compiled | None:
+        name = stored_part(note)["metric"]["name"]
+        if name not in self._weighing:
+            with self._compiling():
+                manifest = with_weight(self._manifest, name, self._schema.sql_dialect)
+                self._weighing[name] = manifest and self._new_engine(manifest)
+        return self._compile(query, [note], name) if self._weighing[name] else None
+
+    def _compile(self, query: MetricQuery, notes: Sequence[Note], weighted: str) -> Compiled:
+        names = [stored_part(note)["metric"]["name"] for note in notes]
         used = list({each.id: each for note in notes for each in self.built_on(note)}.values())
         home = [measure["model"] for note in used for measure in stored_part(note)["measures"]]
         with self._compiling():
@@ -86,7 +101,7 @@ class DbtMetrics:
 
             groups = [full_name(name, self._manifest, home) for name in query.group_by]
             request = MetricFlowQueryRequest.create(
-                metric_names=[stored_part(note)["metric"]["name"] for note in notes],
+                metric_names=[*names, WEIGHT] if weighted else names,
                 group_by_names=groups,
                 order_by_names=groups,
                 time_constraint_start=datetime.fromisoformat(query.start) if query.start else None,
@@ -94,9 +109,11 @@ class DbtMetrics:
                 where_constraints=[as_template(text, self._manifest, home, self._schema) for text in query.where],
                 output_column_order_mode=OutputColumnOrderMode.INPUT_ORDER,
             )
-            explained = self._engine.explain(request)
+            explained = (self._weighing[weighted] if weighted else self._engine).explain(request)
         notices = (*_widening(query, explained.query_spec.time_range_constraint), *_readings(query, used))
-        return Compiled(explained.sql_statement.without_descriptions.sql, tuple(used), notices)
+        stored = {part["metric"]["name"]: part for part in map(stored_part, used)}
+        adds = (*(adds_up(name, stored, self._schema.sql_dialect) for name in names), *[True] * bool(weighted))
+        return Compiled(explained.sql_statement.without_descriptions.sql, tuple(used), notices, adds=adds)
 
     def dimensions(self, note: Note) -> list[Dimension]:
         self.built_on(note)
@@ -131,6 +148,9 @@ class DbtMetrics:
 
     @cached_property
     def _engine(self) -> Any:
+        return self._new_engine(self._manifest)
+
+    def _new_engine(self, manifest: Json) -> Any:
         from metricflow.engine.metricflow_engine import MetricFlowEngine
         from metricflow.protocols.sql_client import SqlEngine
         from metricflow_semantics.model.dbt_manifest_parser import parse_manifest_from_dbt_generated_manifest
@@ -144,8 +164,8 @@ class DbtMetrics:
             sql_engine_type=SqlEngine[self._schema.dialect.upper()],
             sql_plan_renderer=getattr(import_module(f"metricflow.sql.render.{module}"), renderer)(),
         )
-        manifest = parse_manifest_from_dbt_generated_manifest(json.dumps(self._manifest))
-        return MetricFlowEngine(SemanticManifestLookup(manifest), client)
+        parsed = parse_manifest_from_dbt_generated_manifest(json.dumps(manifest))
+        return MetricFlowEngine(SemanticManifestLookup(parsed), client)
 
     @contextmanager
     def _compiling(self) -> Iterator[None]:

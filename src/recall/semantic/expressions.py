@@ -47,6 +47,28 @@ def bracketed(node: exp.Expr) -> exp.Expr:
     return exp.paren(node) if isinstance(node, exp.Binary | exp.Predicate | exp.Not) else node
 
 
+def is_linear(node: exp.Expr, is_fit: Callable[[exp.Expr], bool]) -> bool:
+    """Whether it only adds, subtracts and scales names or placeholders, each of which is fit for that."""
+    match node:
+        case exp.Placeholder() | exp.Column():
+            return is_fit(node)
+        case exp.Paren() | exp.Neg():
+            return is_linear(node.this, is_fit)
+        case exp.Coalesce():
+            return is_linear(node.this, is_fit) and node.expressions == [exp.Literal.number(0)]
+        case exp.Add() | exp.Sub():
+            return is_linear(node.this, is_fit) and is_linear(node.expression, is_fit)
+        case exp.Mul() | exp.Div() if node.expression.is_number:
+            return is_linear(node.this, is_fit)
+    return isinstance(node, exp.Mul) and node.this.is_number and is_linear(node.expression, is_fit)
+
+
+def divisor_of(formula: exp.Expr) -> exp.Expr | None:
+    """The outermost that is not a constant."""
+    divisors = (each.expression for each in formula.find_all(exp.Div))
+    return next((each for each in divisors if each.find(exp.Placeholder, exp.Column)), None)
+
+
 def column_name(metric: str) -> str:
     return re.sub(r"\W+", "_", metric).strip("_").lower()
 

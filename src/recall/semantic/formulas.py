@@ -13,6 +13,8 @@ from recall.core.schema import Schema, Table
 from recall.semantic.expressions import (
     bad_metric,
     bracketed,
+    divisor_of,
+    is_linear,
     read_date,
     read_expression,
     with_columns,
@@ -63,6 +65,24 @@ class Formula:
     measures: tuple[Measure, ...]
     notes: tuple[Note, ...] = ()
     """Its own, and those of the metrics that it is built on."""
+
+    @property
+    def adds_up(self) -> bool:
+        """Whether its value for two sets of rows is the sum of its values for each."""
+        return self._is_amount(lambda measure: not measure.is_distinct)
+
+    @property
+    def weight(self) -> "Formula | None":
+        """How much a group of rows counts towards a ratio or an average. None for an amount."""
+        if self._is_amount(lambda _: True):
+            return None
+        if divisor := divisor_of(self.shape):
+            return Formula(divisor.copy(), self.measures)
+        return Formula(exp.Placeholder(this="0"), (replace(self.measures[0], function=exp.Count, is_distinct=False),))
+
+    def _is_amount(self, is_fit: Callable[[Measure], bool]) -> bool:
+        fit = [measure.function in (exp.Sum, exp.Count) and is_fit(measure) for measure in self.measures]
+        return is_linear(self.shape, lambda leaf: fit[int(leaf.name)])
 
     def filled(self, values: Sequence[exp.Expr]) -> exp.Expr:
         return self.shape.transform(lambda n: values[int(n.name)].copy() if isinstance(n, exp.Placeholder) else n)
@@ -193,7 +213,7 @@ def _joined(periods: Sequence[Formula]) -> Formula:
         alike = zip(*(period.measures for period in periods), strict=True)
         measures = (replace(same[0], cases=tuple(case for each in same for case in each.cases)) for same in alike)
         return Formula(first.shape, tuple(measures))
-    if not all(_adds_up(period.shape, period.measures) for period in periods):
+    if not all(period.adds_up for period in periods):
         raise bad_metric("Its formulas before and after a dated change can be neither merged nor added up.")
     measures_so_far: list[Measure] = []
     shape: exp.Expr | None = None
@@ -204,23 +224,6 @@ def _joined(periods: Sequence[Formula]) -> Formula:
         measures_so_far += period.measures
     assert shape is not None
     return Formula(shape, tuple(measures_so_far))
-
-
-def _adds_up(node: exp.Expr, measures: Sequence[Measure]) -> bool:
-    """Whether its value for two sets of rows is the sum of its values for each."""
-    match node:
-        case exp.Placeholder():
-            measure = measures[int(node.name)]
-            return measure.function in (exp.Sum, exp.Count) and not measure.is_distinct
-        case exp.Paren() | exp.Neg():
-            return _adds_up(node.this, measures)
-        case exp.Coalesce():
-            return _adds_up(node.this, measures) and node.expressions == [exp.Literal.number(0)]
-        case exp.Add() | exp.Sub():
-            return _adds_up(node.this, measures) and _adds_up(node.expression, measures)
-        case exp.Mul() | exp.Div() if node.expression.is_number:
-            return _adds_up(node.this, measures)
-    return isinstance(node, exp.Mul) and node.this.is_number and _adds_up(node.expression, measures)
 
 
 def _distinct(notes: Sequence[Note]) -> tuple[Note, ...]:

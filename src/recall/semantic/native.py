@@ -8,7 +8,7 @@ from sqlglot import exp
 from recall.core.errors import RecallError
 from recall.core.metrics import GRAINS, METRIC_TIME, Grain, MetricQuery
 from recall.core.schema import Column, ForeignKey, Schema
-from recall.semantic.compiled import Compiled
+from recall.semantic.compiled import WEIGHT, Compiled
 from recall.semantic.dimensions import Path, Reach
 from recall.semantic.expressions import (
     bad_metric,
@@ -41,7 +41,8 @@ def compile_native(
         for formula in formulas:
             shape = Formula(_dividing_safely(formula.shape, dialect.float_one), ())
             value = shape.filled([exp.Var(this=totals[measure]) for measure in formula.measures])
-            yield f"{value.sql(dialect.name)} AS {spelled(column_name(formula.notes[0].topic), dialect)}"
+            name = column_name(formula.notes[0].topic) if formula.notes else WEIGHT
+            yield f"{value.sql(dialect.name)} AS {spelled(name, dialect)}"
 
     if len(sources) == 1:
         sql = sources[0].select(groups, list(outputs(sources[0].totals)))
@@ -57,6 +58,7 @@ def compile_native(
         tuple(dict.fromkeys(_spanned_changes(query, formulas))),
         tuple(dict.fromkeys(key for source in sources for key in source.keys)),
         tuple(dict.fromkeys(time for source in sources for time in source.text_times)),
+        tuple(formula.adds_up for formula in formulas),
     )
 
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import Any
+from typing import Any, get_args
 
 from sqlglot import exp
 
 from recall.core.dialect import Dialect
-from recall.core.metrics import MetricQuery
+from recall.core.metrics import METRIC_TIME, ChangeQuery, Claim, MetricQuery
+from recall.core.periods import DAY, read_period
 from recall.semantic.expressions import bad_metric, read_date
+from recall.semantic.spans import Span, within
 from recall.sql.keywords import spelled
 
 MOST_NAMES = 50
@@ -61,3 +63,32 @@ def equality(name: str, value: object, dialect: Dialect) -> str:
     column, known = spelled(name, dialect), [literal(each) for each in values if each is not None]
     tests = [f"{column} = {known[0]}" if len(known) == 1 else f"{column} IN ({', '.join(known)})"] if known else []
     return " OR ".join([*tests, *[f"{column} IS NULL"] * (None in values)])
+
+
+def change_query(given: Mapping[str, Any], dialect: Dialect) -> ChangeQuery:
+    """From a model's JSON. Raises `bad_metric`."""
+    period, baseline = (read_period(str(given.get(key) or "")) for key in ("period", "compared_with"))
+    if period is None or (given.get("compared_with") and baseline is None):
+        raise bad_metric("The period cannot be read.", "Write it as 2026, 2026-Q1, 2026-01, 2026-W05 or 2026-01-31.")
+    baseline = baseline or period.shifted(-1)
+    if baseline.unit != period.unit or baseline >= period:
+        raise bad_metric(f"{period} cannot be compared with {baseline}.", f"Compare it with an earlier {period.unit}.")
+    query = metric_query(given.get("metric") or (), (), None, None, given.get("where"), dialect)
+    claim: Claim = next((each for each in get_args(Claim) if each == given.get("claim")), "changed")
+    return ChangeQuery(query.metrics[0], period, baseline, claim, query.where)
+
+
+def over_spans(change: ChangeQuery, spans: Sequence[Span], group_by: Sequence[str], dialect: Dialect) -> MetricQuery:
+    """The change's metric, on these days alone."""
+    joined: list[Span] = []
+    for first, last in sorted(set(spans)):
+        joined += [(joined.pop()[0] if joined and joined[-1][1] + DAY >= first else first, last)]
+    gaps = (within(f"{METRIC_TIME}__day", joined, dialect),) if joined[1:] else ()
+    start, end = joined[0][0].isoformat(), joined[-1][1].isoformat()
+    return MetricQuery((change.metric,), tuple(group_by), start, end, (*change.where, *gaps))
+
+
+def totals_query(change: ChangeQuery, dialect: Dialect) -> MetricQuery:
+    """For its period, its baseline, and its period a year earlier."""
+    spans = [(each.first, each.last) for each in (change.period, change.baseline, change.period.year_earlier)]
+    return over_spans(change, spans, [f"{METRIC_TIME}__{change.period.unit}"], dialect)

@@ -62,7 +62,8 @@ def connect(spill: Path, database: str = ":memory:") -> Connection:
 def shut_off(connection: Connection, readable: Sequence[Path] = ()) -> None:
     paths = ", ".join(quoted(spelling) for path in readable for spelling in {str(path), literal_path(path)})
     connection.execute(
-        f"SET allowed_paths = [{paths}]; SET enable_external_access = false; SET lock_configuration = true"
+        f"SET allowed_paths = [{paths}]; SET allowed_configs = ['TimeZone'];"
+        "SET enable_external_access = false; SET lock_configuration = true"
     )
 
 
@@ -155,6 +156,8 @@ class DuckDBSource:
             watcher.start()
             try:
                 with cancellation.calling(connection.interrupt):
+                    if limits.time_zone:
+                        connection.execute(f"SET SESSION TimeZone = {quoted(limits.time_zone)}")
                     yield connection.execute("BEGIN TRANSACTION READ ONLY")
             except duckdb.Error as error:
                 cancellation.check()

@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import pymysql
 from pymysql.constants import FIELD_TYPE
@@ -117,6 +119,7 @@ class MySQLSource:
                 limit = f"max_statement_time = {limits.seconds:f}" if _is_mariadb(connection) else limit
                 with connection.cursor() as cursor:
                     cursor.execute(f"SET {limit}")
+                    _use_zone(cursor, limits.time_zone)
                     cursor.execute("START TRANSACTION READ ONLY")
             except (pymysql.Error, OSError, RuntimeError) as error:
                 # An idle connection may have outlived its server, so only a new one's failure counts.
@@ -179,3 +182,10 @@ def _cost(connection: Connection, query: CheckedQuery) -> float:
         visited += before + rows if is_keyed and "hash join" in remarks else before * rows
         loops[step["id"]] = max(before, rows) if is_keyed else before * rows
     return cost_of(visited, query)
+
+
+def _use_zone(cursor: Any, zone: str) -> None:
+    """A server whose zone tables were never loaded knows only offsets, and so gets today's."""
+    if zone:
+        offset = datetime.now(ZoneInfo(zone)).isoformat()[-6:]
+        cursor.execute("SET time_zone = IF(CONVERT_TZ(NOW(), '+00:00', %s) IS NULL, %s, %s)", (zone, offset, zone))

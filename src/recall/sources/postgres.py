@@ -96,6 +96,8 @@ class PostgresSource:
     @contextmanager
     def _transaction(self, limits: Limits, cancellation: Cancellation) -> Iterator[Connection]:
         begin = _BEGIN.format(milliseconds=max(1, round(limits.seconds * 1000)))
+        if limits.time_zone:
+            begin += f"; SET LOCAL TimeZone = {Literal(limits.time_zone).as_string()}"
         if self._tenancy and self._tenancy.id is not None:
             begin += f"; SET LOCAL {TENANT_SETTING} = {Literal(self._tenancy.id).as_string()}"
         with self._connection(lambda connection: begin + _restyling(connection)) as (connection, _):

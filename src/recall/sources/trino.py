@@ -124,6 +124,7 @@ class TrinoSource:
             auth=trino.auth.BasicAuthentication(url.user, url.password) if url.password else None,
             session_properties={"query_max_run_time": f"{max(1, round(limits.seconds * 1000))}ms"},
             max_attempts=2,
+            timezone=limits.time_zone or None,
         )
         cursor = connection.cursor()
 

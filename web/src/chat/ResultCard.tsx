@@ -35,7 +35,7 @@ export function ResultCard({ result, onEdited, onKeep }: Props) {
           CSV
         </Button>
       </div>
-      <RowsTable key={shown.sql} label="Rows" columns={shown.columns} rows={shown.rows} />
+      <RowsTable key={shown.sql} label="Rows" columns={shown.columns} rows={shown.rows} formats={shown.formats} />
       <div className="border-t bg-panel p-3">
         {draft === undefined ? (
           <div className="flex items-start gap-1">

@@ -31,6 +31,9 @@ const LOOKS: Record<string, string> = {
   describe_tables: "Looking at",
   find_values: "Searching for",
   run_query: "Trying",
+  query_metrics: "Compiling",
+  explain_change: "Explaining",
+  split_metric: "Splitting by",
 };
 const looking = ({ tool, input }: Schemas["ToolEvent"]) => `${LOOKS[tool] ?? tool} ${input}`;
 

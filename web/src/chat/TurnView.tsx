@@ -22,6 +22,7 @@ import { Badge, Button, Caution, Failure } from "../ui/controls";
 import { Sql } from "../ui/Sql";
 import { Warnings } from "../ui/Warnings";
 import { Definitions } from "./Definitions";
+import { Outliers } from "./Outliers";
 import { Prose } from "./Prose";
 import { ResultCard } from "./ResultCard";
 import { Steps } from "./Steps";
@@ -116,6 +117,7 @@ export function TurnView({ turn, isLast, modelSetup, onAsk, onMemoryChanged }: P
           ))}
         </ul>
       )}
+      {answer?.findings.map((finding, index) => <Outliers key={index} finding={finding} />)}
       {turn.results.map((result, index) => (
         <ResultCard
           key={index}

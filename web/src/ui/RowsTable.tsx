@@ -3,6 +3,7 @@ import { useState } from "react";
 import type { Rows } from "../api/types";
 import { Button } from "./controls";
 import { cellText, isNumeric } from "./files";
+import { answerFormatter, plainFormatter } from "./formats";
 
 const PAGE = 200;
 const collator = new Intl.Collator(undefined, { numeric: true });
@@ -17,33 +18,16 @@ function sorted(rows: Rows["rows"], { column, direction }: Sort, numeric: boolea
   });
 }
 
-const MOST_DECIMALS = 12;
+type Props = Pick<Rows, "columns" | "rows" | "formats"> & { label: string };
 
-/** How to show a column. Fractions line up, without the noise in a float's last digits; the CSV keeps those. */
-function formatter(cells: unknown[]): (cell: unknown) => string {
-  const decimals = cells.map((cell) =>
-    typeof cell === "number"
-      ? (String(Number(cell.toPrecision(Math.abs(cell) < 1e9 ? 13 : 17))).split(".")[1]?.length ?? 0)
-      : 0,
-  );
-  const digits = decimals.reduce((most, each) => Math.max(most, each), 0);
-  const hasExponents = cells.some((cell) => typeof cell === "number" && String(cell).includes("e"));
-  if (digits === 0 || hasExponents) return cellText;
-  const format = new Intl.NumberFormat("en", {
-    minimumFractionDigits: 2,
-    maximumFractionDigits: Math.max(2, Math.min(digits, MOST_DECIMALS)),
-  });
-  return (cell) => (typeof cell === "number" ? format.format(cell) : cellText(cell));
-}
-
-export function RowsTable({ columns, rows, label }: Pick<Rows, "columns" | "rows"> & { label: string }) {
+export function RowsTable({ columns, rows, formats, label }: Props) {
   const [sort, setSort] = useState<Sort>();
   const [count, setCount] = useState(PAGE);
   const numeric = columns.map(
     (_, column) =>
       rows.some((row) => row[column] !== null) && rows.every((row) => row[column] === null || isNumeric(row[column])),
   );
-  const shown = columns.map((_, column) => formatter(rows.map((row) => row[column])));
+  const shown = columns.map((_, column) => formats?.[column] ? answerFormatter(formats[column]) : plainFormatter(rows.map((row) => row[column])));
   const ordered = sort ? sorted(rows, sort, numeric[sort.column]!) : rows;
   const Arrow = sort?.direction === 1 ? ArrowUp : ArrowDown;
   return (

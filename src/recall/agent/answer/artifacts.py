@@ -4,30 +4,27 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TypeVar
 
+from recall.agent.answer.analyzer import ResultAnalyzer
 from recall.agent.answer.without_query import ER_DIAGRAM, draw_schema
 from recall.agent.runner import Done, Missed, Outcome
+from recall.agent.writers.plans import EXPLAINED_BY
 from recall.core.errors import RecallError
 from recall.core.findings import Finding, Verification
 from recall.core.intent import Intent
-from recall.core.parts import Analysis, ChartKind, DiagramKind, Part
+from recall.core.parts import Analysis, ChartKind, DiagramKind, Part, chart_name
 from recall.core.queries import Cancellation, Result
 from recall.core.words import terms
 from recall.database.guarded import Database
-from recall.database.whole_result import figures_of
-from recall.insight.analysis import Subject, analyse, unsuitable
-from recall.insight.charts import Chart, make_chart, measures_left_out
-from recall.insight.figures import RowFigures
-from recall.insight.flows import flow_diagram
-from recall.insight.shape import shape_of, with_one_period
-from recall.insight.trees import tree_diagram
+from recall.insight.analysis import unasked_findings
+from recall.insight.charts import kind_of, marked_outliers, measures_left_out
+from recall.insight.subject import unsuitable
+from recall.insight.trends import edges_of
+from recall.insight.vega.specs import Chart
 
-T = TypeVar("T")
-_MOST_DIAGRAM_ROWS = 100_000
+_MOST_FURTHER_CHARTS = 5
+_OF_ONE_MEASURE = ("bar", "line", "histogram", "box", "number")
 _NAMES = {
-    "auto": "chart",
-    "histogram": "histogram",
     "flow": "flowchart",
     "tree": "decision tree",
     "summary": "statistics",
@@ -38,59 +35,38 @@ _NAMES = {
 }
 
 
-@dataclass(frozen=True)
-class ResultAnalyzer:
-    """Works on one result. Each method raises `unsuitable_rows`, or whatever the database raises."""
+@dataclass
+class Section:
+    """One query's share of an answer."""
 
-    database: Database | None
-    cancellation: Cancellation
+    done: Done
+    analyzer: ResultAnalyzer
+    asked: list[Finding] = field(default_factory=list)
+    unasked: list[Finding] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
+    """What must be said of its rows, whoever words the answer."""
+    further: list[Result] = field(default_factory=list)
 
-    def findings(self, analysis: Analysis, question: str, result: Result) -> list[Finding]:
-        return analyse(self.subject(result, question), analysis)
-
-    def chart(self, kind: ChartKind, question: str, result: Result) -> Chart:
-        try:
-            return make_chart(self.subject(result, question), kind)
-        except RecallError as error:
-            if not result.truncated or error.code == "cancelled":
-                raise
-        chart = make_chart(Subject(result, shape_of(result), RowFigures(result), question), kind)
-        chart["title"]["subtitle"] = f"The first {len(result.rows):,} rows only"
-        return chart
-
-    def diagram(self, kind: DiagramKind, question: str, result: Result, outcome: str = "") -> tuple[str, Finding]:
-        if result.truncated and self.database:
-            result = self.database.run(result.sql, self.cancellation, rows=_MOST_DIAGRAM_ROWS)
-        return flow_diagram(result) if kind == "flow" else tree_diagram(result, question, outcome)
-
-    def subject(self, result: Result, question: str) -> Subject:
-        result = with_one_period(result)
-        figures = figures_of(result, self.database, self.cancellation) if self.database else RowFigures(result)
-        return Subject(result, shape_of(result), figures, question)
-
-
-def unasked_findings(result: Result, question: str) -> list[Finding]:
-    """What the rows in hand show at no cost. Nothing is said of rows that were cut off."""
-    if result.truncated or len(result.rows) < 2:
-        return []
-    subject = ResultAnalyzer(None, Cancellation()).subject(result, question)
-    found = [] if subject.measure is None else analyse(subject, "summary")
-    has_time, has_labels = subject.shape.of("time"), subject.shape.of("category")
-    if found and (has_time or has_labels):
-        with suppress(RecallError):
-            found += analyse(subject, "contributors" if has_labels else "trend")
-    return found
+    @property
+    def findings(self) -> list[Finding]:
+        return [*self.asked, *self.unasked]
 
 
 @dataclass
 class Artifacts:
+    sections: list[Section]
     charts: list[Chart] = field(default_factory=list)
     diagrams: list[str] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-    told: dict[str, list[Finding]] = field(default_factory=dict)
-    """The findings that were asked for, by their result's title."""
     remarks: list[str] = field(default_factory=list)
     verification: Verification = field(default_factory=Verification)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for section in self.sections for finding in section.findings]
+
+    @property
+    def results(self) -> list[Result]:
+        return [result for section in self.sections for result in (section.analyzer.result, *section.further)]
 
     def miss(self, name: str, reason: str) -> None:
         self.verification.missing.append(name)
@@ -98,68 +74,135 @@ class Artifacts:
 
 
 def make_artifacts(intent: Intent, outcomes: Sequence[Outcome], database: Database, stop: Cancellation) -> Artifacts:
-    made, analyzer = Artifacts(), ResultAnalyzer(database, stop)
+    made = Artifacts([_section(each, database, stop) for each in outcomes if isinstance(each, Done)])
+    made.charts += [c for each in made.sections if (found := each.done.plan.explanation) for c in found.charts]
     for outcome in outcomes:
         if isinstance(outcome, Missed):
             made.miss(outcome.task.title, outcome.reason)
         else:
             made.verification.delivered.append(outcome.task.title or "answer")
     for place, part in enumerate(intent.parts):
-        _serve_part(still_to_make(part, outcomes), _candidates(part, place, outcomes), analyzer, made)
+        likeliest = _candidates(part, place, outcomes)
+        sections = [section for done in likeliest for section in made.sections if section.done is done]
+        _PartMaker(still_to_make(part, outcomes), sections, made, stop, is_alone=len(intent.parts) == 1).make()
     if intent.er_diagram:
         diagram, remark = draw_schema(intent.er_diagram, database.schema())
         made.diagrams.append(diagram)
         made.remarks.append(remark)
         made.verification.delivered.append(ER_DIAGRAM)
-    for done in (outcome for outcome in outcomes if isinstance(outcome, Done)):
-        asked = made.told.get(done.result.title, [])
-        is_drawn = any(finding.kind in ("flow", "tree") for finding in asked)
-        further = [] if is_drawn else unasked_findings(done.result, done.grounding.question)
-        made.findings += [*asked, *(finding for finding in further if finding not in asked)]
+    for section in made.sections:
+        _add_unasked(section, stop)
     return made
+
+
+def _section(done: Done, database: Database, stop: Cancellation) -> Section:
+    question, adds = (
+        done.plan.question or done.grounding.question,
+        done.plan.compiled.adds if done.plan.compiled else (),
+    )
+    analyzer = ResultAnalyzer.of(done.result, done.task.title or question, database, stop, adds)
+    if (found := done.plan.explanation) is None:
+        return Section(done, analyzer)
+    further = [ResultAnalyzer.of(result, "", database, stop).result for result in found.results]
+    return Section(done, analyzer, list(found.findings), [], list(found.caveats), further)
+
+
+def _add_unasked(section: Section, stop: Cancellation) -> None:
+    subject = section.analyzer.subject
+    kinds = {finding.kind for finding in section.asked}
+    if kinds & {"flow", "tree"} or section.done.plan.explanation or subject.result.truncated:
+        return
+    section.unasked = [finding for finding in unasked_findings(subject) if finding.kind not in kinds]
+    if subject.shape.layout.is_grouped or "trend" in kinds:
+        with suppress(RecallError):
+            section.caveats += edges_of(subject).sentences
+    section.caveats += [each.text for each in section.findings if each.kind == "change" and "days" in each.values]
+    stop.check()
 
 
 def still_to_make(part: Part, outcomes: Sequence[Outcome]) -> Part:
     """Code must not look for outliers among the rows of a query that was taught to give the outliers."""
-    own = (each for each in outcomes if isinstance(each, Done) and each.task.part in (None, part))
-    made = {kind for each in own for kind in each.plan.analyses}
-    return replace(part, analyses=tuple(kind for kind in part.analyses if kind not in made))
+    own = (each.plan for each in outcomes if isinstance(each, Done) and each.task.part in (None, part))
+    made = {kind for plan in own for kind in (EXPLAINED_BY if plan.change else plan.analyses)}
+    charts = tuple(kind for kind in part.charts if kind not in made & EXPLAINED_BY)
+    return replace(part, charts=charts, analyses=tuple(kind for kind in part.analyses if kind not in made))
 
 
-def _serve_part(part: Part, results: Sequence[Result], analyzer: ResultAnalyzer, made: Artifacts) -> None:
-    def first(kind: str, make: Callable[[Result], T]) -> tuple[Result, T] | None:
-        name, errors = _NAMES.get(kind, f"{kind} chart"), [] if results else [unsuitable("Its query gave no answer.")]
-        for result in results:
+@dataclass(frozen=True)
+class _PartMaker:
+    part: Part
+    sections: Sequence[Section]
+    """Those that may be the part's, the likeliest first."""
+    made: Artifacts
+    stop: Cancellation
+    is_alone: bool
+
+    def make(self) -> None:
+        part, made = self.part, self.made
+        for kind, sections in self._charts_wanted():
+            self._first(chart_name(kind), sections, partial(self._draw, kind))
+        for name in part.unknown_charts:
+            made.miss(name, "Recall cannot draw that kind of chart. docs/insights.md lists those that it can.")
+        for diagram in part.diagrams:
+            self._first(_NAMES[diagram], self.sections, partial(self._add_diagram, diagram))
+        for analysis in part.analyses:
+            self._first(_NAMES[analysis], self.sections, partial(self._analyse, analysis))
+
+    def _charts_wanted(self) -> list[tuple[ChartKind, Sequence[Section]]]:
+        """Where one request took several queries, each query that has rows to draw gets its chart."""
+        kinds, own = self.part.charts, [each for each in self.made.sections if len(each.done.result.rows) > 1]
+        if self.is_alone and len(own) > 1 and len(kinds) in (1, len(own)):
+            return [(kinds[place % len(kinds)], [section]) for place, section in enumerate(own)]
+        return [(kind, self.sections) for kind in kinds]
+
+    def _first(self, name: str, sections: Sequence[Section], make: Callable[[Section, ResultAnalyzer], None]) -> None:
+        errors = [] if sections else [unsuitable("Its query gave no answer.")]
+        for section in sections:
             try:
-                product = make(result)
+                make(section, section.analyzer.about(self.part.question))
             except RecallError as error:
-                analyzer.cancellation.check()
+                self.stop.check()
                 errors.append(error)
             else:
-                made.verification.delivered.append(name)
-                return result, product
-        made.miss(name, errors[0].message)
-        return None
+                self.made.verification.delivered.append(name)
+                return
+        self.made.miss(name, errors[0].message)
 
-    for chart in part.charts:
-        if drawn := first(chart, partial(analyzer.chart, chart, part.question)):
-            made.charts.append(drawn[1])
-            if chart not in ("scatter", "pie"):
-                left_out = measures_left_out(analyzer.subject(drawn[0], part.question), drawn[1])
-                made.charts += [analyzer.chart(chart, name, drawn[0]) for name in left_out[:2]]
-    for name in part.unknown_charts:
-        made.miss(name, "Recall draws bar, line, pie and scatter charts, and histograms.")
-    for diagram in part.diagrams:
-        if found := first(diagram, partial(analyzer.diagram, diagram, part.question)):
-            made.diagrams.append(found[1][0])
-            made.told.setdefault(found[0].title, []).append(found[1][1])
-    for analysis in part.analyses:
-        if analysed := first(analysis, partial(analyzer.findings, analysis, part.question)):
-            made.told.setdefault(analysed[0].title, []).extend(analysed[1])
+    def _draw(self, kind: ChartKind, section: Section, analyzer: ResultAnalyzer) -> None:
+        if kind == "auto" and "outliers" in self.part.analyses:
+            with suppress(RecallError):
+                self.made.charts.append(marked_outliers(analyzer.subject, *analyzer.findings("outliers")))
+                return
+        charts, subject = [analyzer.chart(kind)], analyzer.subject
+        # A question in other words than the columns' names may have meant any of them.
+        is_named = terms(self.part.question) & terms(
+            " ".join(subject.result.columns[c] for c in subject.shape.of("measure"))
+        )
+        are_all_meant = bool(section.done.plan.compiled) or (subject.shape.layout.is_grouped and not is_named)
+        if kind_of(charts[0]) in _OF_ONE_MEASURE:
+            for name in measures_left_out(subject, charts[0], are_all_meant=are_all_meant)[:_MOST_FURTHER_CHARTS]:
+                if name in measures_left_out(subject, charts[-1], are_all_meant=True):
+                    with suppress(RecallError):
+                        charts.append(analyzer.about(name).chart(kind))
+        with suppress(RecallError):
+            remarks = edges_of(subject).sentences if not subject.result.truncated else ()
+            for title in (chart["title"] for chart in charts if remarks):
+                title["subtitle"] = " ".join([*(f"{each}." for each in [title.get("subtitle")] if each), *remarks])
+        self.made.charts += charts
+
+    def _add_diagram(self, kind: DiagramKind, section: Section, analyzer: ResultAnalyzer) -> None:
+        diagram, finding = analyzer.diagram(kind)
+        self.made.diagrams.append(diagram)
+        section.asked.append(finding)
+
+    def _analyse(self, analysis: Analysis, section: Section, analyzer: ResultAnalyzer) -> None:
+        section.asked += (found := analyzer.findings(analysis))
+        if analysis == "outliers" and found[0].values["count"] and "auto" not in self.part.charts:
+            self.made.charts.append(marked_outliers(analyzer.subject, found[0]))
 
 
-def _candidates(part: Part, place: int, outcomes: Sequence[Outcome]) -> list[Result]:
-    """The results that may be this part's, the likeliest first. None, if the likeliest is the one that failed."""
+def _candidates(part: Part, place: int, outcomes: Sequence[Outcome]) -> list[Done]:
+    """The queries that may be this part's, the likeliest first. None, if the likeliest is the one that failed."""
     wanted = terms(" ".join([part.question, *part.analyses, *part.charts]))
 
     def likelihood(index: int) -> float:
@@ -169,4 +212,4 @@ def _candidates(part: Part, place: int, outcomes: Sequence[Outcome]) -> list[Res
 
     own = [outcome for outcome in outcomes if outcome.task.part == part]
     ranked = own or [outcomes[index] for index in sorted(range(len(outcomes)), key=likelihood, reverse=True)]
-    return [each.result for each in ranked if isinstance(each, Done)] if isinstance(ranked[0], Done) else []
+    return [each for each in ranked if isinstance(each, Done)] if isinstance(ranked[0], Done) else []

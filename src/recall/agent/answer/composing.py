@@ -1,17 +1,17 @@
 """Step 7: statistics, charts and diagrams, then the answer in words, checked against the rows."""
 
 import asyncio
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from recall.agent.answer.artifacts import Artifacts, make_artifacts
+from recall.agent.answer.artifacts import make_artifacts
 from recall.agent.answer.confidence import Confidence, assess, other_readings
 from recall.agent.answer.without_query import answer_without_query
+from recall.agent.answer.wording import word_answer
 from recall.agent.deps import Deps
 from recall.agent.intent.offers import notes_behind, with_offer
 from recall.agent.retrieval.citations import cited_notes
-from recall.agent.retrieval.values import named_values
 from recall.agent.runner import Done, Missed, Outcome
 from recall.agent.trace import Trace
 from recall.agent.writers.order import Writers
@@ -22,17 +22,11 @@ from recall.core.findings import Verification
 from recall.core.grounding import Grounding
 from recall.core.intent import Intent
 from recall.core.notes import Note
-from recall.core.queries import AnswerWarning
 from recall.core.threads import cancellable
 from recall.core.turns import Correction
-from recall.core.words import fold, words
-from recall.insight.summary import summarize, summarize_simply
-from recall.insight.verify import untraced
+from recall.core.words import fold
 from recall.memory.search import current_version
 from recall.memory.subjects import is_named
-from recall.prompts.prose import prose_prompt
-from recall.prompts.replies import holds_sql, whole_text
-from recall.sql.facts import query_facts
 
 # An answer is as unproven as the least proven of its queries.
 _LEAST_PROVEN_FIRST: tuple[Origin, ...] = ("model", "cache", "schema", "metric", "verified")
@@ -47,6 +41,8 @@ class Conclusion:
     assessed: Sequence[tuple[Done, Confidence]] = ()
     proposal: Correction | None = None
     """A correction that waits for a yes."""
+    prose: str = ""
+    """The part of the answer's text that a model wrote."""
 
     def report(self) -> tuple[str, Mapping[str, Any]]:
         answer = self.answer
@@ -63,13 +59,13 @@ async def format_insight(intent: Intent, outcomes: Sequence[Outcome], writers: W
         trace.emit(ArtifactsReady(made.charts, made.diagrams))
     assessed = await asyncio.to_thread(lambda: [(each, assess(each, deps)) for each in done])
     cited = await asyncio.to_thread(lambda: {note.id: note for each in done for note in _notes_used(each, deps)})
-    prose, doubts = await _prose(intent, done, made, cited.values(), writers)
+    wording = await word_answer(intent, made, cited.values(), writers)
     of_rows = dict.fromkeys(warning for each in done for warning in each.result.warnings)
-    warnings = [*of_rows, *doubts, *other_readings(done), *writers.web.warnings]
+    warnings = [*of_rows, *wording.warnings, *other_readings(done), *writers.web.warnings]
     weakest = min((each for _, each in assessed), key=lambda each: each.score, default=Confidence(1, [], True))
     gaps = zip(made.verification.missing, made.verification.reasons, strict=True)
     lines = [
-        *([prose] if prose else (_told(each, made, simply=intent.route == "explain") for each in done)),
+        *wording.lines,
         *(["Personal data is masked."] if any(warning.code == "masked" for warning in warnings) else []),
         *made.remarks,
         *(f"Missing: {name.rstrip('?.')}. {reason}" for name, reason in gaps),
@@ -81,7 +77,7 @@ async def format_insight(intent: Intent, outcomes: Sequence[Outcome], writers: W
         origin=min((each.plan.origin for each in done), key=_LEAST_PROVEN_FIRST.index, default="schema"),
         model=next((each.plan.model for each in done if each.plan.model), None),
         matched="; ".join(each.plan.match.note.text for each in done if each.plan.match) or None,
-        results=[each.result for each in done],
+        results=made.results,
         charts=made.charts,
         diagrams=made.diagrams,
         findings=made.findings,
@@ -92,7 +88,7 @@ async def format_insight(intent: Intent, outcomes: Sequence[Outcome], writers: W
         warnings=warnings,
         notes_used=list(cited.values()),
     )
-    return Conclusion(answer, intent, assessed)
+    return Conclusion(answer, intent, assessed, prose=wording.prose)
 
 
 def without_rows(grounding: Grounding, outcomes: Sequence[Outcome], writers: Writers) -> Conclusion:
@@ -130,63 +126,3 @@ def _notes_used(done: Done, deps: Deps) -> list[Note]:
     computed = filter(None, (deps.catalog().find(each.metric) for each in done.basis))
     used = (*([stored] if plan.origin == "verified" else []), *behind, *named, *computed)
     return list({note.id: note for note in used if note.status == "active"}.values())
-
-
-def _told(done: Done, made: Artifacts, *, simply: bool) -> str:
-    """The answer to one query in words, written by code."""
-    result, question = done.result, done.plan.question or done.grounding.question
-    asked = made.told.get(result.title, [])
-    own = asked or [finding for finding in made.findings if finding.column in result.columns]
-    trend = [finding for finding in own if finding.kind == "trend"] if len(result.columns) == 2 else []
-    text = " ".join(finding.text for finding in asked or trend) or summarize(question, result)
-    text = summarize_simply(own) or text if simply else text
-    return f"{result.title.rstrip('?.')}: {text}" if result.title else text
-
-
-def _background(done: Sequence[Done], cited: Iterable[Note]) -> list[str]:
-    """What may tell the unit of a figure: the notes that were used, and the comments on the columns that were read."""
-    lines = [note.gist for note in cited if not note.sql and note.kind != "learning"]
-    for each in (each for each in done if each.plan.origin == "model"):
-        schema = each.grounding.schema
-        for read in query_facts(each.plan.sql, schema).dependencies:
-            column = table.column(read.column) if (table := schema.table(read.table)) else None
-            lines += [f"{column.name}: {column.comment}"] if column and column.comment else []
-    return list(dict.fromkeys(lines))
-
-
-async def _prose(
-    intent: Intent, done: Sequence[Done], made: Artifacts, cited: Iterable[Note], writers: Writers
-) -> tuple[str | None, list[AnswerWarning]]:
-    """The model's wording, or None where code should write it. A stored query is answered with no model at all."""
-    results, simply = [each.result for each in done], intent.route == "explain"
-    is_wanted = simply or any(each.plan.model and each.plan.origin != "cache" for each in done)
-    writer, may_see_rows = writers.model, writers.deps.send_rows and any(result.rows for result in results)
-    if not (is_wanted and writer and writer.writes_prose and may_see_rows):
-        return None, []
-    question = intent.standalone if intent.follows else intent.question
-    question += f" (their words: {intent.typed})" if intent.follows and intent.typed and not intent.is_repeat else ""
-    background = _background(done, cited)
-    try:
-        prompt = prose_prompt(question, results, made.findings, background, simply=simply)
-        text = whole_text(await writers.meter.ask(writer.model, prompt))
-    except RecallError as error:
-        # The rows are in hand, and are worth more than the wording.
-        return None, [AnswerWarning("prose_replaced", f"The wording was built from the rows. {error.message}")]
-    if holds_sql(text):
-        return None, []
-    named = (value.value for each in done for value in named_values(f"- {text}", each.grounding.profiles))
-    if untraced(
-        text,
-        f"{question} {intent.question} {_units_in(background)}",
-        results,
-        made.findings,
-        [v for v in named if not v.islower()],
-    ):
-        message = "The wording was built from the rows, because the model's own had a number or a name that they lack."
-        return None, [AnswerWarning("prose_replaced", message)]
-    return text, []
-
-
-def _units_in(background: Sequence[str]) -> str:
-    """Its words may be used, as "US dollars" is. Its numbers are not this answer's."""
-    return " ".join(word for line in background for word in words(line) if not word.isdigit())

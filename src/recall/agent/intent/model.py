@@ -12,7 +12,7 @@ from recall.agent.intent.parts import read_parts
 from recall.agent.intent.rules import RulesReader
 from recall.core.intent import MAX_QUESTION_LENGTH, Chat, Intent, Route, printable
 from recall.core.notes import topic_key
-from recall.core.parts import Analysis, ChartKind, Part
+from recall.core.parts import Analysis, Part, charts_named
 from recall.core.schema import Schema
 from recall.prompts.replies import Block
 
@@ -59,9 +59,9 @@ def as_schema_question(intent: Intent, names: Sequence[str], schema: Schema) -> 
 
 def _part(question: str, block: Block) -> Part:
     show = block.show or ()
-    named = [kind.removesuffix("chart").strip() or "auto" for kind in show if kind.endswith(("chart", "histogram"))]
-    charts = _among(named, get_args(ChartKind))
-    unknown = tuple(f"{name} chart" for name in named if name not in charts)
+    named = [name for name in show if name not in ("rows", "er", "flow", "tree", *get_args(Analysis))]
+    charts = tuple(dict.fromkeys(kind for n in named for kind in (("auto",) if n == "chart" else charts_named(n))))
+    unknown = tuple(name for name in named if name != "chart" and not charts_named(name))
     charts = charts or (("auto",) if unknown else ())
     return Part(question, charts, _among(show, ("flow", "tree")), _among(show, get_args(Analysis)), unknown)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import cast
 
-from recall.core.parts import Analysis, ChartKind, DiagramKind, Part, merged
+from recall.core.parts import Analysis, DiagramKind, Part, charts_named, merged
 from recall.core.words import STOP_WORDS, terms, words
 
 
@@ -34,10 +34,10 @@ _DETAILS = _pattern(
     r"|(?!.* (?:by|per|of|from|in) ).*\b(?:id|name)s?\b)"
 )
 
-_KIND = r"(?:horizontal |vertical |stacked |grouped )?(?:bar|column|line|area|pie|do(?:ugh)?nut|scatter)"
-_KINDS: Mapping[str, ChartKind] = {"column": "bar", "area": "line", "donut": "pie", "doughnut": "pie"}
+_KIND = r"(?:horizontal |vertical |stacked |grouped )?(?:bar|column|line|area|pie|do(?:ugh)?nut|scatter|box|waterfall)"
 _CHART_WORD = r"(?:chart|graph|plot|visuali[sz]ation)s?"
-_NAMED_CHART = rf"(?:{_KIND}(?:,? (?:and |or )?(?:an? )?{_KIND})*[ -]?{_CHART_WORD}|histograms?)"
+_OWN_NAMES = r"histograms?|heat ?maps?|(?:stacked|grouped) bars|(?:single )?big number"
+_NAMED_CHART = rf"(?:{_KIND}(?:,? (?:and |or )?(?:an? )?{_KIND})*[ -]?{_CHART_WORD}|{_OWN_NAMES})"
 _LEAD = r"(?:,? ?\b(?:as|in|on|with|using|into|via|and|plus) )?(?:both )?(?:\b(?:an?|the) )?"
 _TRAIL = r"\b(?: (?:of|for|showing|comparing|that shows|to show)\b)?"
 _CHART = _pattern(
@@ -47,17 +47,16 @@ _CHART = _pattern(
     rf"|(?<=create ))an? {_CHART_WORD}(?! of accounts){_TRAIL}"
 )
 _UNKNOWN_CHART = _pattern(
-    rf"{_LEAD}\b(heat ?map|tree ?map|box ?plot"
-    rf"|(?:bubble|funnel|gantt|radar|sankey|violin|waterfall) (?:chart|plot|diagram)){_TRAIL}"
+    rf"{_LEAD}\b(tree ?map|(?:bubble|funnel|gantt|radar|sankey|violin) (?:chart|plot|diagram)){_TRAIL}"
 )
 _UNWANTED = _pattern(
     rf",? (?:but |and )?(?:don't|do not|no|without|not as)(?: (?:{_DRAW}|show|me|need|want|an?|any|the|{_KIND}))*"
     r" (?:chart|graph|plot)s?\b"
 )
-_PICTURE = r"(?:chart|graph|plot|diagram|histogram|erd)\b"
+_PICTURE = r"(?:chart|graph|plot|diagram|histogram|heat ?map|erd)\b"
 # "... as a line chart and orders by status as a pie chart" has no verb to split at.
 _NEXT_PICTURE = _pattern(
-    rf"(?:(?<=chart)|(?<=graph)|(?<=plot)|(?<=gram)),? and (?=.*{_PICTURE})"
+    rf"(?:(?<=chart)|(?<=graph)|(?<=plot)|(?<=gram)|(?<=heatmap)),? and (?=.*{_PICTURE})"
     rf"|,? and (?=an? {_NAMED_CHART} of|(?:the|an) (?:er|schema) diagram)"
 )
 _SETS_THE_SCENE = _pattern(
@@ -146,12 +145,13 @@ def beside_the_diagram(clause: str) -> frozenset[str]:
 def shaping_words(parts: Iterable[Part]) -> frozenset[str]:
     """What is wanted of the rows, is no longer in the questions, and yet may have shaped a query for them."""
     wanted = (kind for part in parts for kind in (*part.analyses, *part.charts, *part.diagrams))
-    return frozenset(kind for kind in wanted if kind in (*_TAKEN_OUT, "histogram", "flow", "tree"))
+    return frozenset(kind for kind in wanted if kind in (*_TAKEN_OUT, "histogram", "box", "flow", "tree"))
 
 
 def picked_rows(clause: str, part: Part, before: Part) -> str:
-    """What "plot them" asks for after "find the outliers". A histogram or a scatter chart shows them among the rest."""
-    is_bare = not part.question and {*part.charts} - {"histogram", "scatter"} and _PLURAL.search(clause)
+    """What "a bar chart of them" asks for after "find the outliers". Some charts show them among the rest."""
+    among = {"histogram", "scatter", "box", *(["auto"] if "outliers" in before.analyses else [])}
+    is_bare = not part.question and {*part.charts} - among and _PLURAL.search(clause)
     return next((f"only {_PICKED_ROWS[kind]}" for kind in before.analyses if is_bare and kind in _PICKED_ROWS), "")
 
 
@@ -198,8 +198,7 @@ def _read_pictures(clause: str) -> Part:
     for kind in diagrams:
         rest = _DIAGRAMS[kind].sub(" ", rest)
     phrases = " ".join(match[0] for match in _CHART.finditer(rest)).lower()
-    named = re.findall(r"\b(?:bar|column|line|area|pie|do(?:ugh)?nut|scatter|histogram)", phrases)
-    charts = tuple(dict.fromkeys(_KINDS.get(name, cast(ChartKind, name)) for name in named))
+    charts = charts_named(phrases)
     if not charts and not diagrams and (phrases or unknown or _CHART_VERB.match(rest)):
         charts = ("auto",)
     return Part(_CHART.sub(" ", rest), charts, diagrams, (), unknown) if charts or diagrams else Part(clause)

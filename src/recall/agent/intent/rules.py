@@ -95,6 +95,8 @@ def _following(intent: Intent, last: Turn) -> Intent:
     # The chart of the answer before is drawn again, unless something else is asked for.
     wanted = own if own.charts or own.diagrams or own.analyses or len(last.parts) > 1 else last.parts[0]
     if not (question := own.question or picked_rows(intent.question, own, last.parts[-1])):
+        if wanted.charts == ("auto",) and "outliers" in last.parts[-1].analyses:
+            wanted = replace(wanted, analyses=("outliers",))
         parts = (*last.parts[:-1], replace(wanted, question=last.parts[-1].question))
         return replace(intent, route="again", parts=parts, standalone=last.standalone)
     standalone = standalone_question(last.standalone, question)[-MAX_QUESTION_LENGTH:]

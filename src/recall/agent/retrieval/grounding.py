@@ -52,6 +52,7 @@ def introspect_schema(intent: Intent, searches: Sequence[SearchResult], deps: De
         examples=examples,
         rules=deps.notes.rules(),
         is_on_topic=is_on_topic,
+        today=deps.database.today(),
     )
 
 

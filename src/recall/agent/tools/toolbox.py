@@ -1,31 +1,35 @@
 """The tools, and the text that each gives back."""
 
+import asyncio
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any, get_args
 
 from recall.agent.deps import Deps
 from recall.agent.retrieval.notes import notes_about
 from recall.agent.tools.lookup import find_values
+from recall.agent.trace import Trace
 from recall.core.chat import Tool, ToolCall
 from recall.core.errors import RecallError, sendable_message
+from recall.core.findings import Explanation
 from recall.core.grounding import Grounding
-from recall.core.metrics import MetricQuery
+from recall.core.metrics import ChangeQuery, Claim, MetricQuery
 from recall.core.notes import Note, sql_key
 from recall.core.queries import Cancellation
 from recall.core.schema import Table
+from recall.core.threads import cancellable
 from recall.core.words import clipped
 from recall.prompts.prose import render_rows
 from recall.prompts.replies import json_object
 from recall.prompts.request import numbered
 from recall.prompts.schema import FULL, one_line, render_table
 from recall.semantic.catalog import Catalog
-from recall.semantic.requests import metric_query
+from recall.semantic.requests import change_query, metric_query, totals_query
 from recall.sql.names import did_you_mean
 
-_MOST_TABLES, _MOST_ROWS, _MOST_METRICS = 10, 20, 300
+_MOST_TABLES, _MOST_ROWS, _MOST_METRICS, _MOST_EXPLANATIONS = 10, 20, 300, 3
 _LONGEST_RESULT, _NOTE_CHARACTERS = 24_000, 8_000
 
 
@@ -66,9 +70,32 @@ QUERY_METRICS = Tool(
 )
 
 
+EXPLAIN_CHANGE = Tool(
+    "explain_change",
+    "Checks whether a metric moved in a period, and finds the segments of its dimensions in which the change lies.",
+    {
+        "type": "object",
+        "properties": {
+            "metric": {"type": "string"},
+            "period": {"type": "string", "description": "As 2026, 2026-Q1, 2026-01, 2026-W05 or 2026-01-31"},
+            "compared_with": {"type": "string", "description": "An earlier period, if not the one just before"},
+            "claim": {"type": "string", "enum": list(get_args(Claim)), "description": "What the question assumes"},
+            "where": _TEXTS | {"description": "SQL conditions on dimensions"},
+        },
+        "required": ["metric", "period"],
+    },
+)
+
+
+async def explain(change: ChangeQuery, deps: Deps, trace: Trace) -> Explanation:
+    from recall.agent.tools.explaining import explain_change  # It brings NumPy, which loads slowly.
+
+    return await explain_change(change, deps, trace)
+
+
 def argument_of(call: ToolCall) -> str:
     """What a tool was given, as one text. Empty if the tool is unknown, or was not given text."""
-    if call.name == QUERY_METRICS.name:
+    if call.name in (QUERY_METRICS.name, EXPLAIN_CHANGE.name):
         return json.dumps(call.arguments, ensure_ascii=False)
     given = next((call.arguments.get(tool.parameters["required"][0]) for tool in TOOLS if tool.name == call.name), None)
     items: list[Any] = given if isinstance(given, list) else [given]
@@ -85,6 +112,7 @@ class Toolbox:
     """All that the model has been shown. It knows each by its place here."""
     compiled: dict[str, MetricQuery] = field(default_factory=dict)
     """The requests for metrics that the model has tried, by their SQL."""
+    explained: dict[ChangeQuery, Explanation] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.notes = list(self.grounding.notes)
@@ -97,7 +125,7 @@ class Toolbox:
 
     @property
     def tools(self) -> tuple[Tool, ...]:
-        return (*TOOLS, QUERY_METRICS) if self.catalog else TOOLS
+        return (*TOOLS, QUERY_METRICS, EXPLAIN_CHANGE) if self.catalog else TOOLS
 
     def offered_metrics(self) -> dict[str, list[str]]:
         """Their names. Those whose notes are shown come with their dimensions."""
@@ -118,8 +146,27 @@ class Toolbox:
         self.compiled[sql_key(catalog.compile(query).sql)] = query
         return query
 
-    def use(self, call: ToolCall, seconds: float, stop: Cancellation) -> str:
+    def change_query(self, text: str) -> ChangeQuery:
+        """From the JSON object that the text holds. Raises what is wrong with it."""
+        catalog = self.catalog or self.deps.catalog()
+        change = change_query(json_object(text), catalog.schema.sql_dialect)
+        catalog.compile(totals_query(change, catalog.schema.sql_dialect))
+        return replace(change, metric=catalog.require(change.metric).topic)
+
+    async def call(self, call: ToolCall, seconds: float, trace: Trace) -> str:
         """A mistake is the model's to mend, so it is told as the result."""
+        try:
+            if call.name == EXPLAIN_CHANGE.name:
+                lines = await self._explain_change(argument_of(call), trace)
+            else:
+                lines = await cancellable(partial(self._use, call, seconds))
+        except RecallError as error:
+            if error.code in ("cancelled", "connection_failed"):
+                raise
+            return f"That failed ({error.code}). {one_line(sendable_message(error, self.deps.send_rows), 600)}"
+        return clipped("\n".join(lines), _LONGEST_RESULT)
+
+    def _use(self, call: ToolCall, seconds: float, stop: Cancellation) -> list[str]:
         tools: Mapping[str, Callable[[str], list[str]]] = {
             "describe_tables": self._describe_tables,
             "find_values": lambda text: find_values(text, self.deps, seconds, stop),
@@ -128,13 +175,19 @@ class Toolbox:
         }
         if not (argument := argument_of(call)):
             usage = ", ".join(f"{tool.name}({tool.parameters['required'][0]})" for tool in self.tools)
-            return f"That call cannot be made. The tools are {usage}, and each needs its argument."
-        try:
-            return clipped("\n".join(tools[call.name](argument)), _LONGEST_RESULT)
-        except RecallError as error:
-            if error.code in ("cancelled", "connection_failed"):
-                raise
-            return f"That failed ({error.code}). {one_line(sendable_message(error, self.deps.send_rows), 600)}"
+            return [f"That call cannot be made. The tools are {usage}, and each needs its argument."]
+        return tools[call.name](argument)
+
+    async def _explain_change(self, text: str, trace: Trace) -> list[str]:
+        change = await asyncio.to_thread(self.change_query, text)
+        if change not in self.explained and len(self.explained) >= _MOST_EXPLANATIONS:
+            return [f"A request may explain at most {_MOST_EXPLANATIONS} changes."]
+        found = self.explained.pop(change) if change in self.explained else await explain(change, self.deps, trace)
+        self.explained[change] = found
+        if not self.deps.send_rows:
+            return ["It is worked out, and the person will see it. You may not."]
+        tables = (line for result in found.results for line in (result.sql, *render_rows(result)))
+        return [*(finding.text for finding in found.findings), *tables]
 
     def show_notes(self, tables: Sequence[Table], *, only_rules: bool = False) -> list[str]:
         """The notes on these tables that the model has not seen, numbered on from those that it has."""

@@ -1,25 +1,30 @@
 """Answers a question about metrics by compiling their definitions, so that no model is needed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import get_args
 
 from recall.agent.deps import Deps
-from recall.agent.writers.metric_question import MetricQuestion, read_metric_question
-from recall.agent.writers.plans import Plan
+from recall.agent.writers.metric_question import MetricQuestion, MetricReader
+from recall.agent.writers.plans import EXPLAINED_BY, Plan
+from recall.agent.writers.why_question import WhyReader
 from recall.core.errors import RecallError
 from recall.core.grounding import Grounding
 from recall.core.intent import Intent
-from recall.core.metrics import MetricQuery
-from recall.core.parts import Part, merged, questions_of
+from recall.core.metrics import ChangeQuery, MetricQuery
+from recall.core.parts import ChartKind, Part, merged, questions_of
 from recall.core.queries import Cancellation
 from recall.core.words import terms
 from recall.memory.checks import violations
 from recall.memory.subjects import is_named
 from recall.semantic.agreement import rules_out
 from recall.semantic.catalog import Catalog
+from recall.semantic.requests import totals_query
 from recall.semantic.staleness import standing
 
 _CONFIDENCE = 0.95
-_OF_GROUPS = frozenset({"bar", "line", "pie", "auto", "trend", "contributors"})
+_OF_TOTALS = frozenset({"auto", "number"})
+_OF_GROUPS = frozenset({*get_args(ChartKind), "trend", "contributors"}) - {"histogram", "box", "scatter", "number"}
 
 
 def metric_plan(query: MetricQuery, catalog: Catalog) -> Plan:
@@ -27,6 +32,11 @@ def metric_plan(query: MetricQuery, catalog: Catalog) -> Plan:
     compiled = catalog.compile(query)
     reasons = [f'It is compiled from "{note.topic}" (v{note.version}): {note.text}' for note in compiled.notes]
     return Plan(compiled.sql, "metric", _CONFIDENCE, reasons, metric_query=query, compiled=compiled)
+
+
+def change_plan(change: ChangeQuery, catalog: Catalog) -> Plan:
+    """Its query gives the totals that are compared. Raises what compiling raises."""
+    return replace(metric_plan(totals_query(change, catalog.schema.sql_dialect), catalog), change=change)
 
 
 class MetricWriter:
@@ -51,7 +61,7 @@ class MetricWriter:
         if not (catalog.metrics and (question := self._read(intent, catalog))):
             return None
         try:
-            plan = metric_plan(question.query, catalog)
+            plan = replace(metric_plan(question.query, catalog), change=question.change)
         except RecallError as error:
             self.objection = f"{error.message} {error.hint}"
             return None
@@ -63,10 +73,13 @@ class MetricWriter:
         shaping = {*wanted.charts, *wanted.diagrams, *wanted.analyses}
         wordings: Sequence[str] = [intent.standalone] if intent.follows else [intent.question, intent.standalone]
         wordings = [*wordings, *[questions_of(intent.parts)] * (len(intent.parts) == 1 and not intent.follows)]
-        read = (read_metric_question(text, catalog, self._deps.database) for text in dict.fromkeys(wordings))
-        question = next(filter(None, read), None)
+        readers = (
+            kind(t, catalog, self._deps.database) for t in dict.fromkeys(wordings) for kind in (MetricReader, WhyReader)
+        )
+        if (question := next(filter(None, (reader.read() for reader in readers)), None)) and question.change:
+            return question if shaping <= EXPLAINED_BY else None
         # A histogram or an outlier is made of single rows, and a chart of groups.
-        return question if question and shaping <= (_OF_GROUPS if question.query.group_by else set()) else None
+        return question if question and shaping <= (_OF_GROUPS if question.query.group_by else _OF_TOTALS) else None
 
     def _objection(self, question: MetricQuestion, plan: Plan, intent: Intent, catalog: Catalog) -> str:
         notes, used = self._deps.notes, plan.compiled.notes if plan.compiled else ()

@@ -11,13 +11,14 @@ from recall.agent.writers.plans import Plan
 from recall.core.grounding import Grounding
 from recall.core.notes import Note, topic_key
 from recall.core.parts import questions_of
+from recall.core.periods import Period
 from recall.core.queries import Cancellation
 from recall.core.schema import Column, Table
 from recall.core.turns import Turn
 from recall.core.words import name_words, terms, word_set
 from recall.insight.flows import STATE_WORDS, transition_columns
 from recall.memory.reuse.templates import make_template
-from recall.memory.reuse.tokens import Period, tokenize
+from recall.memory.reuse.tokens import tokenize
 from recall.sql.composing import OpenColumn, open_columns, with_condition
 
 _LOG_WORDS = terms("activity audit change event history log step timeline transition")

@@ -10,12 +10,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import TypeVar
 
-from recall.core.metrics import GRAINS, METRIC_TIME, Dimension, MetricQuery
+from recall.core.metrics import GRAINS, METRIC_TIME, ChangeQuery, Dimension, MetricQuery
 from recall.core.notes import Note
+from recall.core.periods import Period
 from recall.core.schema import ColumnProfile
 from recall.core.words import STOP_WORDS, name_words, words
 from recall.database.guarded import Database
-from recall.memory.reuse.tokens import Period, tokenize
+from recall.memory.reuse.tokens import tokenize
 from recall.semantic.catalog import Catalog
 from recall.semantic.requests import equality
 
@@ -36,13 +37,11 @@ class MetricQuestion:
     query: MetricQuery
     metrics: Sequence[Note]
     values: Sequence[DimensionValue]
+    change: ChangeQuery | None = None
+    """If it asks why. `query` then gives the totals that are compared."""
 
 
-def read_metric_question(question: str, catalog: Catalog, database: Database) -> MetricQuestion | None:
-    return _Reader(question, catalog, database).read()
-
-
-class _Reader:
+class MetricReader:
     def __init__(self, question: str, catalog: Catalog, database: Database) -> None:
         self._question, self._catalog, self._database = question, catalog, database
         self._tokens, self._place = tokenize(question), 0

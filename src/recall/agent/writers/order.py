@@ -22,6 +22,7 @@ from recall.agent.writers.stored import VerifiedWriter, cached
 from recall.core.answers import Origin
 from recall.core.grounding import Grounding
 from recall.core.intent import Intent
+from recall.core.metrics import METRIC_TIME
 from recall.core.ports import IntentReader, Model
 from recall.core.queries import Cancellation
 from recall.core.threads import cancellable
@@ -70,6 +71,7 @@ def choose_writers(deps: Deps, meter: UsageMeter, trace: Trace, *, fresh: bool =
     verified, metrics, web = VerifiedWriter(deps), MetricWriter(deps), WebSearch(deps.researcher)
     is_small = deps.model is None or deps.model.small
     stored: list[CodeWriter] = [
+        partial(_explaining, verified, metrics),
         verified,
         metrics,
         *[partial(cached, small_will_do=is_small)] * (deps.cache and not fresh),
@@ -101,6 +103,15 @@ def _repeated(grounding: Grounding, deps: Deps, stop: Cancellation) -> Plan | Ta
     pairs = zip(intent.parts, last.parts, strict=True)
     tasks = [Task(part.title, replace(plan, sql=before.sql), part) for part, before in pairs]
     return Tasks(tasks) if len(tasks) > 1 else plan
+
+
+def _explaining(
+    verified: VerifiedWriter, metrics: MetricWriter, grounding: Grounding, deps: Deps, stop: Cancellation
+) -> Plan | None:
+    """Marking the answer to a "why" as right teaches only its totals, which must not then replace the explanation."""
+    taught = verified.find(grounding.intent, stop)
+    plan = metrics.find(grounding.intent) if taught and METRIC_TIME in taught.sql else None
+    return plan if plan and plan.change else None
 
 
 def _split(grounding: Grounding, deps: Deps, stop: Cancellation) -> Tasks | None:

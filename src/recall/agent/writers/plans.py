@@ -5,13 +5,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from recall.core.answers import AnswerStatus, Origin
+from recall.core.findings import Explanation
 from recall.core.grounding import Grounding
 from recall.core.intent import Intent
-from recall.core.metrics import MetricQuery
+from recall.core.metrics import ChangeQuery, MetricQuery
 from recall.core.notes import Note
 from recall.core.parts import Part
 from recall.memory.reuse.matching import Match
 from recall.semantic.compiled import Compiled
+
+EXPLAINED_BY = frozenset({"auto", "waterfall", "contributors"})
+"""The charts and analyses that the explanation of a change already is."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,10 @@ class Plan:
     metric_query: MetricQuery | None = None
     compiled: Compiled | None = None
     """What `metric_query` came to."""
+    change: ChangeQuery | None = None
+    """The change in its rows that is to be explained."""
+    explanation: Explanation | None = None
+    """Of that change, if a model has had it worked out already."""
 
     def report(self) -> tuple[str, Mapping[str, Any]]:
         matched = self.match.note.text if self.match else None

@@ -7,10 +7,11 @@ from decimal import Decimal
 from itertools import islice, pairwise, product
 
 from recall.core.notes import Note, topic_key
+from recall.core.periods import Period
 from recall.core.schema import Column, Schema, Table
 from recall.core.words import STOP_WORDS, fold, name_words, stem
 from recall.memory.reuse.templates import Slot, Template, Value
-from recall.memory.reuse.tokens import Period, Token, tokenize
+from recall.memory.reuse.tokens import Token, tokenize
 from recall.memory.reuse.wording import Span, signature, tenses_clash
 from recall.sql.literals import Literal, rebind
 
@@ -176,5 +177,5 @@ def _bound(template: Template, changed: Mapping[Slot, Value | None], schema: Sch
 
 def _label(value: Value) -> list[str]:
     if isinstance(value, Period):
-        return value.spellings()[4].split("-")
+        return value.label.split("-")
     return name_words(format(value, "f") if isinstance(value, Decimal) else value)

@@ -8,9 +8,10 @@ from functools import cached_property
 from typing import Literal as OneOf
 
 from recall.core.notes import Note
+from recall.core.periods import Period
 from recall.core.schema import Column, Schema, Table
 from recall.core.words import name_words, stem
-from recall.memory.reuse.tokens import Period, Token, tokenize
+from recall.memory.reuse.tokens import Token, spellings_of, tokenize
 from recall.sql.literals import Literal, Outline, outline
 
 Value = str | Decimal | Period
@@ -111,7 +112,7 @@ def _moved(literal: Literal, old: Period, new: Period) -> str | None:
     if old.unit != new.unit:
         return None
     if _is_dated(literal) and (parts := _DATE_IN_LITERAL.fullmatch(literal.value)):
-        spellings = dict(reversed(list(zip(old.spellings(), new.spellings(), strict=True))))
+        spellings = dict(reversed(list(zip(spellings_of(old), spellings_of(new), strict=True))))
         spellings[str(old.first.year)] = str(new.first.year)
         is_coarser = len(parts[2]) < {"year": 4, "month": 7, "day": 10}[old.unit] and old.unit == "day"
         return f"{parts[1]}{spellings[parts[2]]}{parts[3]}" if parts[2] in spellings and not is_coarser else None

@@ -1,13 +1,12 @@
 """A question as words, numbers and periods of time, each with its place in the text."""
 
-import calendar
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from decimal import Decimal
-from typing import Literal
 
+from recall.core.periods import DAY, Period
 from recall.core.words import fold
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
@@ -25,24 +24,10 @@ _TOKEN = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Period:
-    first: date
-    unit: Literal["year", "month", "day"]
-
-    @property
-    def last(self) -> date:
-        if self.unit == "year":
-            return self.first.replace(month=12, day=31)
-        days = calendar.monthrange(self.first.year, self.first.month)[1]
-        return self.first.replace(day=days) if self.unit == "month" else self.first
-
-    def spellings(self) -> list[str]:
-        """The ways in which SQL refers to it. The same position means the same thing for every period of a unit."""
-        day = timedelta(days=1)
-        edges = [edge.isoformat() for edge in (self.first, self.last, self.last + day, self.first - day)]
-        length = {"year": 4, "month": 7, "day": 10}[self.unit]
-        return [*edges, edges[0][:length], edges[0][:7], edges[1][:7]]
+def spellings_of(period: Period) -> list[str]:
+    """The ways in which SQL refers to it. The same position means the same thing for every period of a unit."""
+    edges = [edge.isoformat() for edge in (period.first, period.last, period.last + DAY, period.first - DAY)]
+    return [*edges, period.label, edges[0][:7], edges[1][:7]]
 
 
 @dataclass(frozen=True)

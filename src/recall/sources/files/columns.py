@@ -147,7 +147,7 @@ def _remarks(column: _Column, reading: Reading, grid: Grid) -> tuple[str, ...]:
     if reading.name == "zoned" and found["offset"]:
         remarks.append(
             f"times such as {found['offset']} were put in UTC, which may move them to another day. For a place's own "
-            f"days, ask for its time zone: {column.name} AT TIME ZONE 'America/New_York'."
+            f"days, set time_zone, or ask for its zone: {column.name} AT TIME ZONE 'America/New_York'."
         )
     if reading.kind == "number" and grid.is_typed and found["written"]:
         remarks.append(f"text such as {found['written']!r} was read as a number.")

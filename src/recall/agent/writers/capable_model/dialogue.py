@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from recall.agent.tools.toolbox import Toolbox, argument_of
 from recall.agent.trace import Trace
@@ -12,7 +11,6 @@ from recall.core.errors import RecallError
 from recall.core.events import ToolCalled
 from recall.core.pii import scrub
 from recall.core.ports import Model
-from recall.core.threads import cancellable
 from recall.prompts.request import OUT_OF_LOOKS
 
 _LONGEST_SHOWN = 4000
@@ -44,7 +42,7 @@ class Looks:
         self.made += 1
         shown = argument_of(call)[:_LONGEST_SHOWN]
         self.trace.emit(ToolCalled(call.name[:100], scrub(shown) if self.toolbox.deps.database.policy.mask else shown))
-        result = await cancellable(partial(self.toolbox.use, call, self.seconds_left))
+        result = await self.toolbox.call(call, self.seconds_left, self.trace)
         return f"{result}\n{OUT_OF_LOOKS}" if self.are_spent else result
 
 

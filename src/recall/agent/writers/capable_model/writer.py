@@ -10,7 +10,7 @@ from recall.agent.retrieval.first_page import first_page, names_at_first, names_
 from recall.agent.tools.toolbox import DESCRIBE_TABLES, Toolbox
 from recall.agent.writers.attempts import FailedAttempt
 from recall.agent.writers.capable_model.dialogue import Dialogue, Looks
-from recall.agent.writers.from_metrics import metric_plan
+from recall.agent.writers.from_metrics import change_plan, metric_plan
 from recall.agent.writers.model import ModelWriter
 from recall.agent.writers.plans import NoPlan, Plan, Rival, Task, Tasks, Written
 from recall.core.chat import Message, ToolCall
@@ -119,9 +119,11 @@ class CapableModelWriter(ModelWriter):
                 await self._correction(draft, toolbox)
             except RecallError as error:
                 return f"That cannot be kept. {sendable_message(error, self.deps.send_rows)} Reply again in full."
-        if draft.kind == "metrics":
+        if draft.kind in ("metrics", "why"):
             try:
-                await asyncio.to_thread(toolbox.metric_query, draft.text)
+                await asyncio.to_thread(
+                    toolbox.change_query if draft.kind == "why" else toolbox.metric_query, draft.text
+                )
             except RecallError as error:
                 return f"That cannot be compiled. {error.message} {error.hint} Reply again in full."
         read = (schema.table(name) for block in draft.blocks for name in query_facts(block.sql, schema).tables)
@@ -143,8 +145,13 @@ class CapableModelWriter(ModelWriter):
             query = await asyncio.to_thread(looks.toolbox.metric_query, draft.text)
             block = labelled_block(self.deps.catalog().compile(query).sql, json_object(draft.text))
             draft = Draft("sql", block.sql, (block,))
+        why = None if grounding.task else await asyncio.to_thread(self._why, request, draft, grounding)
         if draft.kind == "sql":
-            return self._plans(request, draft, grounding, failures)
+            written = self._plans(request, draft, grounding, failures)
+            tasks = written.tasks if isinstance(written, Tasks) else [Task(draft.blocks[-1].title or "Also", written)]
+            return Tasks([Task("Where the change is", why), *tasks]) if why else written
+        if why:
+            return why
         if request.blocks or grounding.outdated_sql:  # It has already taken the message for a question.
             return self.declined(draft)
         pending = intent.chat.last.proposal if intent.chat.last else None
@@ -159,6 +166,21 @@ class CapableModelWriter(ModelWriter):
             )
         return self.declined(draft)
 
+    def _why(self, request: _Request, draft: Draft, grounding: Grounding) -> Plan | None:
+        """The change that the reply names, or else the last that the model had explained."""
+        toolbox = request.dialogues[""].looks.toolbox
+        last = next(reversed(toolbox.explained), None) if draft.kind in ("sql", "unanswerable") else None
+        if (change := toolbox.change_query(draft.text) if draft.kind == "why" else last) is None:
+            return None
+        if not draft.blocks:
+            request.intent = as_read(grounding.intent, [labelled_block("", json_object(draft.text))])
+        plan = self._as_chosen(change_plan(change, self.deps.catalog()))
+        return replace(plan, explanation=toolbox.explained.get(change), intent=request.intent)
+
+    def _as_chosen(self, compiled: Plan) -> Plan:
+        reasons = [*compiled.reasons, "A model chose the metric, its groups and its filters."]
+        return replace(compiled, model=self.model.name, confidence=_CHOSEN_METRIC, reasons=reasons)
+
     def _plans(
         self, request: _Request, draft: Draft, grounding: Grounding, failures: Sequence[FailedAttempt]
     ) -> Plan | Tasks:
@@ -172,9 +194,7 @@ class CapableModelWriter(ModelWriter):
             notes = dict(enumerate(toolbox.notes, 1))
             written = self.plan(block.sql, failures)
             if query := toolbox.compiled.get(sql_key(block.sql)):
-                compiled = metric_plan(query, self.deps.catalog())
-                reasons = [*compiled.reasons, "A model chose the metric, its groups and its filters."]
-                written = replace(compiled, model=written.model, confidence=_CHOSEN_METRIC, reasons=reasons)
+                written = self._as_chosen(metric_plan(query, self.deps.catalog()))
             return replace(
                 written,
                 question="" if request.intent and request.intent.is_restated else self.in_full(block, grounding),

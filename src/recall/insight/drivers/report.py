@@ -1,0 +1,188 @@
+"""The `drivers` finding, and its waterfall chart."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from recall.core.findings import Finding
+from recall.core.words import counted
+from recall.insight.cells import spoken_text
+from recall.insight.drivers.premise import Premise
+from recall.insight.drivers.ranking import Driver, can_tell_noise
+from recall.insight.drivers.splits import Split, parts_of
+from recall.insight.figures import Number, total_of
+from recall.insight.formats import formatted, signed
+from recall.insight.vega.amounts import steps_chart
+from recall.insight.vega.specs import Chart, framed, label_of, title_of
+
+NOT_A_CAUSE = "This shows where the change is, not its cause."
+_MOST_STEPS, _MOST_NAMED, _MOST_DIMENSIONS_NAMED = 8, 3, 8
+_FEW_SEGMENTS, _LEAST_NOTABLE, _ROUNDING = 20, 0.05, 1e-4
+
+
+@dataclass(frozen=True)
+class Report:
+    premise: Premise
+    splits: Sequence[Split]
+    """The most promising first."""
+    lead: Driver | None
+    within: Driver | None
+    """Inside the lead's first segment."""
+    elsewhere: Driver | None
+    is_ordinary: bool
+    skipped: Sequence[str]
+    """The dimensions that could not be looked at."""
+
+    @property
+    def shown(self) -> Split:
+        """With no driver, the dimension that is quickest to read."""
+        return self.lead.split if self.lead else min(self.splits, key=lambda split: len(split.segments))
+
+    def finding(self) -> Finding:
+        parts, drivers = parts_of(self.shown), [each for each in (self.lead, self.elsewhere) if each]
+        values = {
+            "change": self.premise.change,
+            "dimension": self.shown.dimension,
+            "drivers": [part for driver in drivers for part in _named_parts(driver)],
+            "within": _named_parts(self.within) if self.within else [],
+            "parts": parts,
+            "remainder": self._remainder(parts),
+            "new": self._comings(0),
+            "vanished": self._comings(1),
+            "dimensions": [split.dimension for split in self.splits],
+            "skipped": list(self.skipped),
+        }
+        if self.shown.is_ratio:
+            values |= {effect: total_of([part[effect] for part in parts]) for effect in ("rate", "mix")}
+        return Finding("drivers", " ".join(self._sentences(values)), self.premise.column, values)
+
+    def chart(self) -> Chart:
+        split, query, parts = self.shown, self.premise.query, parts_of(self.shown)
+        named, key = self.lead.segments if self.lead else [], "rate" if split.is_ratio else "change"
+        parts.sort(key=lambda part: (part["segment"] not in named, -abs(part[key])))
+        own, rest = (parts, []) if len(parts) <= _MOST_STEPS + 1 else (parts[:_MOST_STEPS], parts[_MOST_STEPS:])
+        steps = [(label_of(part["segment"]), part[key]) for part in own]
+        steps += [(counted(len(rest), "other"), total_of([part[key] for part in rest]))] if rest else []
+        if split.is_ratio:
+            steps = [("Mix", total_of([part["mix"] for part in parts])), *((f"Rate in {k}", v) for k, v in steps)]
+        steps += [("In no one segment", remainder)] if (remainder := self._remainder(parts)) else []
+        chart = steps_chart([_name(split.dimension), "change"], steps, "Whole change", self._form)
+        ends = (
+            f"{formatted(self.premise.totals[each], self.premise.form)} in {each}"
+            for each in (query.baseline, query.period)
+        )
+        title = f"Change in {title_of(query.metric).lower()} by {_name(split.dimension)}"
+        return framed(
+            chart | {"title": {"text": title, "subtitle": "From {} to {}".format(*ends)}}, "waterfall", self._form
+        )
+
+    @property
+    def _form(self) -> str:
+        return self.premise.form
+
+    def _remainder(self, parts: Sequence[dict[str, Any]]) -> Number:
+        """Distinct counts overlap, and a median is not made of its parts' medians."""
+        change, explained = self.premise.change or 0, total_of([part["change"] for part in parts])
+        left = total_of([change, -explained])
+        # A database rounds the ratios that it gives.
+        is_rounding = isinstance(left, float) and abs(left) <= _ROUNDING * abs(float(change))
+        return 0 if is_rounding else left
+
+    def _comings(self, missing: int) -> list[dict[str, Any]]:
+        """The segments with no rows before, for 0, or after, for 1. Among many small ones, some always come and go."""
+        found = []
+        for split in self.splits:
+            is_told = len(split.segments) <= _FEW_SEGMENTS or (self.lead and split is self.lead.split)
+            for part in parts_of(split) if is_told else ():
+                is_notable = abs(float(part["change"])) >= _LEAST_NOTABLE * abs(float(self.premise.change or 0))
+                if part[("before", "after")[missing]] is None and is_notable:
+                    found.append({"dimension": split.dimension} | part)
+        return found
+
+    def _sentences(self, values: dict[str, Any]) -> Iterator[str]:
+        change, query = float(self.premise.change or 0), self.premise.query
+        way = "fall" if change < 0 else "rise"
+        if self.lead:
+            yield from self._lead_sentences(self.lead, way, values)
+        elif not can_tell_noise(self.splits):
+            yield "There are too few days and periods to tell a real shift from noise."
+            yield f"The largest part of the {way} is in {self._amount(self.shown, values['parts'][0], change)}."
+        else:
+            names = _listed([split.dimension for split in self.splits])
+            yield f"The {way} is spread evenly: by {names}, no segment stands out from the noise."
+            if self.is_ordinary:
+                yield f"A change of this size is usual from one {query.period.unit} to the next."
+            if (
+                not self.shown.is_ratio
+                and not self.premise.remarks
+                and (query.period.days - query.baseline.days) * change > 0
+            ):
+                yield f"{query.period} has {query.period.days} days, and {query.baseline} has {query.baseline.days}."
+        for key, opening in (("new", f"New in {query.period}"), ("vanished", f"Vanished in {query.period}")):
+            named = (
+                f"{_segment(each['dimension'], each)} ({signed(each['change'], self._form)})" for each in values[key]
+            )
+            yield from [f"{opening}: {', '.join(list(named)[:_MOST_NAMED])}."] if values[key] else ()
+        if values["remainder"]:
+            left = signed(values["remainder"], self._form)
+            yield f"This metric is not a sum of its segments, so {left} is in no one of them."
+        if self.skipped:
+            yield f"These were too large or too slow to look at: {_listed(self.skipped)}."
+        yield NOT_A_CAUSE
+
+    def _lead_sentences(self, lead: Driver, way: str, values: dict[str, Any]) -> Iterator[str]:
+        change, first = float(self.premise.change or 0), _named_parts(lead)[0]
+        opening = "comes from a shift in the mix:" if lead.effect == "mix" else "is concentrated in"
+        yield f"The {way} {opening} {self._told(lead, change)}."
+        if lead.split.is_ratio:
+            mix, rate = (signed(values[effect], self._form) for effect in ("mix", "rate"))
+            yield f"Mix by {_name(lead.split.dimension)} accounts for {mix}, and the segments' own rates for {rate}."
+        if self.elsewhere:
+            yield f"Apart from that, it also stands out in {self._told(self.elsewhere, change)}."
+        segment = _segment(lead.split.dimension, first)
+        if self.within and lead.effect == "mix":
+            inner = _segment(self.within.split.dimension, _named_parts(self.within)[0])
+            yield f"The shift of {segment} is mostly in {inner}."
+        elif self.within:
+            own = float(total_of([part["change"] for part in parts_of(self.within.split)]))
+            yield f"Within {segment}, it stands out in {self._told(self.within, own)}."
+        elif len(self.splits) > 1:
+            yield f"Within {segment}, no other dimension stands out."
+
+    def _told(self, driver: Driver, change: float) -> str:
+        tell = {"amount": self._amount, "rate": self._rate, "mix": self._mix}[driver.effect]
+        return "; and ".join(tell(driver.split, part, change) for part in _named_parts(driver))
+
+    def _amount(self, split: Split, part: dict[str, Any], change: float) -> str:
+        shares = (
+            f"{float(part['change']) / change:.0%} of the change, against a usual share of {part['share_before']:.0%}"
+        )
+        return f"{_segment(split.dimension, part)}: {signed(part['change'], self._form)}, or {shares}"
+
+    def _rate(self, split: Split, part: dict[str, Any], change: float) -> str:
+        old, new = (formatted(part[key], self._form) for key in ("before", "after"))
+        effect = f"{signed(part['rate'], self._form)}, or {part['rate'] / change:.0%} of the change"
+        return f"{_segment(split.dimension, part)}, whose own rate went from {old} to {new}: {effect}"
+
+    def _mix(self, split: Split, part: dict[str, Any], change: float) -> str:
+        rate = formatted(part["before"] if part["after"] is None else part["after"], self._form)
+        shares = f"{part['share_before']:.0%} to {part['share_after']:.0%}"
+        return f"{_segment(split.dimension, part)}, with a rate of {rate}, went from {shares} of the whole"
+
+
+def _named_parts(driver: Driver) -> list[dict[str, Any]]:
+    parts = {part["segment"]: part for part in parts_of(driver.split)}
+    return [{"dimension": driver.split.dimension, "effect": driver.effect} | parts[each] for each in driver.segments]
+
+
+def _name(dimension: str) -> str:
+    return " ".join(dimension.replace("_", " ").split())
+
+
+def _listed(dimensions: Sequence[str]) -> str:
+    named, more = dimensions[:_MOST_DIMENSIONS_NAMED], len(dimensions) - _MOST_DIMENSIONS_NAMED
+    return ", ".join(map(_name, named)) + f" and {more} more" * (more > 0)
+
+
+def _segment(dimension: str, part: dict[str, Any]) -> str:
+    return f"{_name(dimension)} = {spoken_text(part['segment'], 'id')}"
