@@ -71,6 +71,16 @@ def test_further_kinds_are_picked_by_shape_or_by_name(kind, capfd):
     assert read_parts(f"Show sales by city as a {chart_name(kind)}")[0] == (Part("Show sales by city", (kind,)),)
 
 
+def test_a_stored_cohort_table_is_known_by_its_cells():
+    rows = [[f"2025-0{month}", since, 100 - since] for month in range(1, 5) for since in range(5 - month)]
+    assert kind_of(chart("auto", result("cohort since users", rows))) == "heatmap"
+
+
+def test_a_saved_pictures_legend_is_whole():
+    name = "Home and Garden Furniture, Outdoor and Wholesale Division"
+    assert f">{name} (75.0%)<" in as_svg(chart("pie", result("division sales", [[name, 3], ["Toys", 1]]))).decode()
+
+
 def test_a_box_has_the_rows_quartiles():
     drawn = as_svg(chart("box", FURTHER["box"])).decode()
     figures = {"Min": 0, "Q1": 5, "Median": 10, "Q3": 15, "Max": 20}

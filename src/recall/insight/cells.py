@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from recall.core.jsonable import jsonable
+from recall.core.metrics import METRIC_TIME
 from recall.core.words import clipped, name_words, word_set
 
 _LABEL_WORDS = word_set("code id key no number season sku year yr zip postcode")
@@ -49,7 +50,8 @@ def spoken_name(column: str) -> str:
         return "count" if aggregate == "count" else " ".join(dict.fromkeys([aggregate, *name_words(call[2])]))
     if not re.fullmatch(r"[^\W\d][\w ]*", column) or column.lower() in ("round", "coalesce", "case"):
         return ""
-    return " ".join(_AGGREGATES.get(word, word) if word in ("avg", "sum") else word for word in name_words(column))
+    parts = name_words(column.removeprefix(f"{METRIC_TIME}__"))
+    return " ".join(_AGGREGATES.get(word, word) if word in ("avg", "sum") else word for word in parts)
 
 
 def capitalized(text: str) -> str:

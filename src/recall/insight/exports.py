@@ -43,13 +43,20 @@ def as_csv(result: Result) -> bytes:
 def as_svg(chart: Chart) -> bytes:
     import vl_convert
 
-    return vl_convert.vegalite_to_svg(chart, allowed_base_urls=[]).encode()
+    return vl_convert.vegalite_to_svg(_for_a_file(chart), allowed_base_urls=[]).encode()
 
 
 def as_png(chart: Chart) -> bytes:
     import vl_convert
 
-    return vl_convert.vegalite_to_png(chart, scale=2, allowed_base_urls=[])
+    return vl_convert.vegalite_to_png(_for_a_file(chart), scale=2, allowed_base_urls=[])
+
+
+def _for_a_file(chart: Chart) -> Chart:
+    """The converter measures text in the font that it ships. Drawn in a wider one, a legend runs off the picture."""
+    config = chart.get("config", {})
+    legend = config.get("legend", {}) | {"labelLimit": 0}
+    return chart | {"padding": 16, "config": config | {"font": "Liberation Sans, Arial, sans-serif", "legend": legend}}
 
 
 def as_page(answer: Answer) -> bytes:

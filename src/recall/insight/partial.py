@@ -3,11 +3,13 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import pairwise
 
 from recall.core.periods import DAY, Period
 from recall.core.words import counted
 
-_NEIGHBOURS, _MOST = 6, 0.8
+NEIGHBOURS = 6
+_MOST, _SLIGHT, _RARELY = 0.8, 0.15, 0.05
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,13 @@ class Partial:
 
 
 def partial_start(period: Period, days: Collection[date]) -> Partial | None:
-    own = [day for day in days if day in period]
-    missing = (min(own) - period.first).days if own else 0
-    later = [period.shifted(count) for count in range(1, _NEIGHBOURS + 1)]
+    """`days` are those that have rows, in and around the period."""
+    if not days or (first := min(days)) not in period:
+        return None
+    missing = (first - period.first).days
+    later = [period.shifted(count) for count in range(1, NEIGHBOURS + 1)]
     heads = [[each.first + DAY * offset for offset in range(missing)] for each in later]
-    return Partial(period, min(own), period.last) if _are_usually_filled(heads, days) else None
+    return Partial(period, first, period.last) if _are_missed(missing, period, heads, days) else None
 
 
 def partial_end(period: Period, days: Collection[date], today: date) -> Partial | None:
@@ -49,15 +53,20 @@ def partial_end(period: Period, days: Collection[date], today: date) -> Partial 
         # Rows that come on most days and then stop were not loaded yet. Rare rows just have gaps.
         is_daily = bool(own) and 2 * len(own) > (max(own) - period.first).days
         return Partial(period, period.first, min(max(own) if is_daily else today, today - DAY), is_running=True)
-    missing = (period.last - max(own)).days if own else 0
-    earlier = [period.shifted(-count) for count in range(1, _NEIGHBOURS + 1)]
+    if not own or (last := max(days)) not in period:
+        return None
+    missing = (period.last - last).days
+    earlier = [period.shifted(-count) for count in range(1, NEIGHBOURS + 1)]
     # Counted from both ends, since months differ in length: rows that are all dated the 1st must not fill a tail.
     tails = [[p.last - DAY * n for n in range(min(missing, p.days - period.days + missing))] for p in earlier]
-    return Partial(period, period.first, max(own)) if _are_usually_filled(tails, days) else None
+    return Partial(period, period.first, last) if _are_missed(missing, period, tails, days) else None
 
 
-def _are_usually_filled(stretches: Sequence[Sequence[date]], days: Collection[date]) -> bool:
+def _are_missed(missing: int, period: Period, stretches: Sequence[Sequence[date]], days: Collection[date]) -> bool:
     """Whether other periods have rows on those days. A week that ends on Friday is whole if all weeks do."""
-    first, last = min(days, default=date.max), max(days, default=date.min)
+    gaps = [(later - earlier).days - 1 for earlier, later in pairwise(sorted(days))]
+    if missing < _SLIGHT * period.days and sum(gap >= missing for gap in gaps) > _RARELY * len(gaps):
+        return False
+    first, last = min(days), max(days)
     known = [stretch for stretch in stretches if stretch and first <= max(stretch) and min(stretch) <= last]
     return bool(known) and sum(any(day in days for day in stretch) for stretch in known) >= _MOST * len(known)

@@ -1,6 +1,7 @@
 """What part each of a result's columns can play, from what its SQL says and from its cells."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -78,7 +79,9 @@ def shape_of(result: Result, layout: Layout | None = None) -> Shape:
     labels = [index for index, role in enumerate(roles) if role != "measure"]
     if len({repr([row[index] for index in labels]) for row in result.rows}) < len(result.rows) or not labels:
         # The numbers that it groups by are needed to tell its rows apart, so they are labels.
-        roles = ["category" if r == "measure" and o.is_group else r for r, o in zip(roles, outputs, strict=True)]
+        for column in (index for index, role in enumerate(roles) if role == "measure"):
+            if outputs[column].is_group or (outputs[column].kind == "value" and _counts_up(result, labels, column)):
+                roles[column] = "category"
     units = [unit_of(own, o) if role == "time" else None for own, o, role in zip(cells, outputs, roles, strict=True)]
     formats = [_format(*column) for column in zip(cells, outputs, roles, units, strict=True)]
     return Shape(result.columns, roles, replace(layout, outputs=tuple(outputs)), units, formats)
@@ -101,6 +104,14 @@ def with_one_period(result: Result, layout: Layout | None) -> tuple[Result, Layo
     merged = replace(result, columns=["period", *(result.columns[place] for place in rest)], rows=rows)
     period = Output("time", is_group=outputs[year].is_group)
     return merged, replace(shape.layout, outputs=(period, *(outputs[place] for place in rest)))
+
+
+def _counts_up(result: Result, labels: Sequence[int], column: int) -> bool:
+    """Whether it runs 0, 1, 2 for each label, as the months since a cohort began do."""
+    runs = defaultdict(list)
+    for row in result.rows:
+        runs[repr([row[index] for index in labels])].append(row[column])
+    return len(runs) > 1 and all(set(run) == set(range(len(run))) for run in runs.values())
 
 
 def _seems_a_level(name: str, output: Output) -> bool:

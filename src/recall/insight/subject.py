@@ -58,8 +58,9 @@ class Subject:
         crossed, roles = self.crossed, self.shape.roles
         if len(crossed) != 2 or roles[crossed[0]] != "time" or roles[crossed[1]] == "identifier":
             return False
-        is_computed = not self.shape.layout.outputs[crossed[1]].stored_as
-        return roles[crossed[1]] == "time" or (is_computed and is_number(self.result.rows[0][crossed[1]]))
+        cells = {row[crossed[1]] for row in self.result.rows} - {None}
+        is_offset = 0 in cells or not self.shape.layout.outputs[crossed[1]].stored_as
+        return roles[crossed[1]] == "time" or (is_offset and len(cells) > 2 and all(map(is_number, cells)))
 
     def name(self, column: int | None) -> str:
         return "number of rows" if column is None else spoken_name(self.result.columns[column]) or "value"

@@ -38,7 +38,7 @@ def edges_of(subject: Subject) -> Edges:
     if last.unit != "day" and subject.shape.units[times[0]] != last.unit:  # Single events, gathered by month.
         covered = [list(filter(None, (read_day(each.key) for each in subject.figures.groups(times[0], None, 10))))]
     elif last.unit != "day" and subject.coverage:
-        covered = subject.coverage.days(first.first, last.last)
+        covered = subject.coverage.days(first.shifted(-1).first, last.shifted(1).last)
     starts = [partial_start(first, set(days)) for days in covered]
     ends = [partial_end(last, set(days), subject.today) for days in covered or [()]]
     start, end = (min(filter(None, own), key=lambda each: each.days, default=None) for own in (starts, ends))

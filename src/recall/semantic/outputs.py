@@ -1,5 +1,6 @@
 """Follows each of a result's columns back through the query, to find what kind of thing it is."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -187,9 +188,9 @@ class _Reader:
         if isinstance(node, exp.AggFunc) or (isinstance(node, exp.Anonymous) and node.name.lower() in _TOTALS):
             return self._aggregate(node, sources)
         if not node.find(exp.Column, exp.AggFunc, exp.Query, exp.Window):
-            number = next((each for each in node.walk() if isinstance(each, exp.Literal) and each.is_number), None)
-            is_bare = number and not node.find(exp.Binary)
-            return Value(is_constant=True, factor=float(number.name) if number and is_bare else 1)
+            numbers = [float(each.name) for each in node.find_all(exp.Literal) if each.is_number]
+            is_product = all(isinstance(each, exp.Mul) for each in node.find_all(exp.Binary))
+            return Value(is_constant=True, factor=math.prod(numbers) if is_product else 1)
         parts = [(part, self._value(part, sources)) for part in _operands(node)]
         return _combined(node, parts)
 

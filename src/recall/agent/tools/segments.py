@@ -1,7 +1,6 @@
 """Which of a metric's dimensions its change can be split by."""
 
 from recall.core.metrics import Dimension
-from recall.core.notes import Note
 from recall.core.words import name_words
 from recall.database.guarded import Database
 from recall.semantic.catalog import Catalog
@@ -10,9 +9,9 @@ from recall.semantic.totals import column_names, read_totals
 _ID_WORDS = ("id", "uuid", "guid")
 
 
-def segment_dimensions(note: Note, catalog: Catalog, database: Database) -> list[str]:
+def segment_dimensions(metric: str, catalog: Catalog, database: Database) -> list[str]:
     """The nearest first. Times, amounts, ids and masked columns are left out, and so is what the metric adds up."""
-    meaning = catalog.meaning(note.topic)
+    note, meaning = catalog.require(metric), catalog.meaning(metric)
     totals = read_totals(meaning.sql, catalog.schema).totals if meaning else []
     measured = column_names(*(total.value for total in totals))
     # A rate of cancellations is explained by the status only in name.

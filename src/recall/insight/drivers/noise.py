@@ -4,6 +4,7 @@ Two things show chance: how the segments' shares vary from day to day within the
 between earlier periods. The days give a steadier estimate, and the history sees swings that last a whole period.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ _FEWEST_DAYS, _FEWEST_STEPS, _FEWEST_TO_CLIP = 5, 2, 5
 _MEDIAN_OF_NORMAL, _CLIPPED_AT = 0.6745, 3
 # Neighbouring steps share a period, so each tells less than an independent one.
 _FREEDOM_OF_A_STEP = 2 / 3
+_MOST_SWING = 4
 _TINY = 1e-24
 
 
@@ -23,34 +25,48 @@ class Variance:
     freedom: Array | float
 
 
-def z_scores(split: Split, effect: Effect, spread: tuple[float, float] | None) -> Array | None:
-    """Each segment's excess as a standard normal score. None if nothing tells how large chance is.
+@dataclass(frozen=True)
+class Pooled:
+    """What all the dimensions together show, and one alone has too few segments to."""
 
-    `spread` is a last resort: the variance for a unit of share, and its degrees of freedom, from other dimensions.
-    """
+    swing: float = 1
+    """How many times the days' variance a typical segment has between periods."""
+    spread: Variance | None = None
+    """A last resort: the variance for a unit of share, taking the typical segment's excess to be chance."""
+
+
+def pooled_noise(splits: Sequence[Split], effect: Effect) -> Callable[[Split], Pooled]:
+    pairs = ((_from_history(split, effect), _from_days(split, effect)) for split in splits)
+    ratios = [h.of_segments[k] / d.of_segments[k] for h, d in pairs if h and d and (k := d.of_segments > _TINY).any()]
+    swing = max(float(np.concatenate(ratios).clip(max=_MOST_SWING).mean()), 1) if ratios else 1
+    return lambda own: Pooled(swing, _spread_among([split for split in splits if split is not own], effect))
+
+
+def z_scores(split: Split, effect: Effect, pooled: Pooled) -> Array | None:
+    """Each segment's excess as a standard normal score. None if nothing tells how large chance is."""
     found = _scaled(split.before, split.after, effect)
     daily, earlier = _from_days(split, effect), _from_history(split, effect)
     if daily is None:
-        guessed = spread and Variance(spread[0] * _sizes(split), spread[1])
+        guessed = pooled.spread and Variance(pooled.spread.of_segments * _sizes(split), pooled.spread.freedom)
         return _as_normal(found, variance) if (variance := earlier or guessed) else None
     if earlier is None:
         return _as_normal(found, daily)
-    is_unsteady = earlier.of_segments > 2 * daily.of_segments
-    freedom = np.where(is_unsteady, earlier.freedom, daily.freedom)
-    by_days = _as_normal(found, Variance(np.maximum(daily.of_segments, earlier.of_segments), freedom))
+    usual = pooled.swing * daily.of_segments
+    is_unsteady = earlier.of_segments > 2 * usual
+    variance = np.where(is_unsteady, earlier.of_segments, np.maximum(usual, (usual + earlier.of_segments) / 2))
+    by_days = _as_normal(found, Variance(variance, np.where(is_unsteady, earlier.freedom, daily.freedom)))
     # One bad day, or bills that all go out on the 1st, look like noise among days. History shows that they are not.
     has_history = (split.history[..., 1] != 0).sum(0) >= (split.history[..., 1].sum(-1) != 0).sum()
     by_history = np.where(has_history, _as_normal(found, earlier), 0)
     return np.where(np.abs(by_history) > np.abs(by_days), by_history, by_days)
 
 
-def spread_among(splits: list[Split], effect: Effect) -> tuple[float, float] | None:
-    """From the change itself, taking the typical segment's excess to be chance."""
+def _spread_among(splits: Sequence[Split], effect: Effect) -> Variance | None:
     sizes = [_sizes(split) for split in splits]
     own = (_scaled(s.before, s.after, effect)[z > 0] ** 2 / z[z > 0] for s, z in zip(splits, sizes, strict=True))
     squares = np.concatenate([[], *own])
     freedom = (len(squares) - len(splits)) / 2
-    return (float(np.median(squares)) / _MEDIAN_OF_NORMAL**2, freedom) if freedom >= 1 else None
+    return Variance(np.median(squares, keepdims=True) / _MEDIAN_OF_NORMAL**2, freedom) if freedom >= 1 else None
 
 
 def _scaled(before: Array, after: Array, effect: Effect) -> Array:

@@ -24,6 +24,7 @@ class Premise:
     form: str
     totals: Mapping[Period, Number]
     """Of the periods that have rows."""
+    history: Sequence[Period]
     remarks: Sequence[str] = ()
     """On the days that were compared, if they are not whole periods."""
 
@@ -55,9 +56,10 @@ class Premise:
         values |= {"change": self.change, "percent": percent, "year_earlier": earlier, "holds": self.holds}
         return Finding("change", " ".join([*self.remarks, self.verdict, *self._year_earlier()]), self.column, values)
 
-    def is_ordinary(self, history: Sequence[Period]) -> bool:
+    @property
+    def is_ordinary(self) -> bool:
         """Whether earlier periods have often moved as far."""
-        pairs = ((self.totals.get(old), self.totals.get(new)) for old, new in pairwise(history))
+        pairs = ((self.totals.get(old), self.totals.get(new)) for old, new in pairwise(self.history))
         steps = [abs(float(difference(old, new))) for old, new in pairs if old is not None and new is not None]
         return len(steps) >= _FEWEST_STEPS and abs(float(self.change or 0)) <= 2 * statistics.median(steps)
 
@@ -67,18 +69,10 @@ class Premise:
             return []
         if earlier not in totals:
             return [f"There are no rows for {earlier}, a year earlier."]
-        size = relative(totals[earlier], totals[period], self.form)
-        way = (
-            "above"
-            if totals[period] > totals[earlier]
-            else "below"
-            if totals[period] < totals[earlier]
-            else "level with"
-        )
-        said = [
-            f"That is {way} {earlier}, a year earlier, when it was {formatted(totals[earlier], self.form)}"
-            + (f" ({size})." if size and way != "level with" else ".")
-        ]
+        was, size = formatted(totals[earlier], self.form), relative(totals[earlier], totals[period], self.form)
+        way = "above" if totals[period] > totals[earlier] else "below"
+        said = [f"That is {way} {earlier}, a year earlier, when it was {was}{size and f' ({size})'}."]
+        said = [f"That is the same as in {earlier}, a year earlier."] if totals[period] == totals[earlier] else said
         if self.holds and (then := totals.get(baseline.year_earlier)):
             now, before = percent_change(totals[baseline], totals[period]), percent_change(then, totals[earlier])
             if now and before and before / now >= 0.5:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from recall.insight.drivers.noise import spread_among, z_scores
+from recall.insight.drivers.noise import Pooled, Variance, pooled_noise, z_scores
 from recall.insight.drivers.splits import Effect, Split, excess, shares
 
-FALSE_ALARMS = 0.04
+_FALSE_ALARMS = 0.04
 """The chance of naming any segment at all, where none stands out."""
-_LEAST_EXCESS = 0.15
+_LEAST_EXCESS = 0.1
 _MOST_SEGMENTS = 5
 _PER_FURTHER_SEGMENT = 0.9
 
@@ -27,35 +27,31 @@ class Driver:
     """The share of the change that they explain beyond their usual one, less for each further segment that it takes."""
 
 
-def drivers_among(splits: Sequence[Split], change: float) -> list[Driver]:
-    """At most one for each dimension, the best first. Of two that tie, the earlier dimension wins."""
-    best = []
-    for split in splits if change else ():
-        others = [each for each in splits if each is not split]
-        chance = FALSE_ALARMS / len(splits) / len(split.effects)
-        found = (_driver(split, effect, change, chance, spread_among(others, effect)) for effect in split.effects)
-        best += sorted(filter(None, found), key=lambda driver: -driver.score)[:1]
-    return sorted(best, key=lambda driver: -round(driver.score, 6))
+def best_driver(splits: Sequence[Split], change: float) -> Driver | None:
+    """Of two dimensions that tie, the earlier wins."""
+    effects = splits[0].effects if splits and change else ()
+    noises = {effect: pooled_noise(splits, effect) for effect in effects}
+    tries = [(split, effect, noises[effect](split)) for split in splits for effect in effects]
+    drivers = filter(None, (_driver(*each, change, _FALSE_ALARMS / len(tries)) for each in tries))
+    return max(drivers, key=lambda driver: round(driver.score, 6), default=None)
 
 
 def can_tell_noise(splits: Sequence[Split]) -> bool:
-    first, *others = splits
-    return z_scores(first, first.effects[0], spread_among(others, first.effects[0])) is not None
+    first, effect = splits[0], splits[0].effects[0]
+    return z_scores(first, effect, pooled_noise(splits, effect)(first)) is not None
 
 
 def promise(split: Split, change: float) -> float:
     """How likely a closer look is to find something."""
-    scores = (z_scores(split, effect, (1, 1000)) for effect in split.effects)
+    scores = (z_scores(split, effect, Pooled(spread=Variance(np.ones(1), 1000))) for effect in split.effects)
     return max(float((each * np.sign(change)).max()) for each in scores if each is not None)
 
 
-def _driver(
-    split: Split, effect: Effect, change: float, chance: float, spread: tuple[float, float] | None
-) -> Driver | None:
+def _driver(split: Split, effect: Effect, pooled: Pooled, change: float, chance: float) -> Driver | None:
     """Takes out the strongest segment and looks at the rest again, since its shift moves all their shares."""
     needed = NormalDist().inv_cdf(1 - chance / 2 / max(len(split.segments) - 1, 1))
     rest, places, whole = split, list[int](), excess(split.before, split.after, effect) / change
-    while len(places) < _MOST_SEGMENTS and (scores := z_scores(rest, effect, spread)) is not None:
+    while len(places) < _MOST_SEGMENTS and (scores := z_scores(rest, effect, pooled)) is not None:
         own = excess(rest.before, rest.after, effect) / change
         own *= 1 - shares(split.before)[places].sum() if split.is_ratio else 1
         room = 1 if effect == "mix" else 1 - shares(rest.before)

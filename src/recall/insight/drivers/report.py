@@ -1,6 +1,6 @@
 """The `drivers` finding, and its waterfall chart."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,21 +17,20 @@ from recall.insight.vega.specs import Chart, framed, label_of, title_of
 
 NOT_A_CAUSE = "This shows where the change is, not its cause."
 _MOST_STEPS, _MOST_NAMED, _MOST_DIMENSIONS_NAMED = 8, 3, 8
-_FEW_SEGMENTS, _LEAST_NOTABLE, _ROUNDING = 20, 0.05, 1e-4
+_FEW_SEGMENTS = 20
+_LEAST_NOTABLE, _LEAST_BY_LENGTH, _ROUNDING = 0.05, 1 / 3, 1e-4
 
 
 @dataclass(frozen=True)
 class Report:
     premise: Premise
     splits: Sequence[Split]
-    """The most promising first."""
-    lead: Driver | None
-    within: Driver | None
-    """Inside the lead's first segment."""
-    elsewhere: Driver | None
-    is_ordinary: bool
     skipped: Sequence[str]
     """The dimensions that could not be looked at."""
+    lead: Driver | None = None
+    within: Driver | None = None
+    """Inside the lead's first segment."""
+    elsewhere: Driver | None = None
 
     @property
     def shown(self) -> Split:
@@ -47,8 +46,8 @@ class Report:
             "within": _named_parts(self.within) if self.within else [],
             "parts": parts,
             "remainder": self._remainder(parts),
-            "new": self._comings(0),
-            "vanished": self._comings(1),
+            "new": self._notable(Split.is_new),
+            "vanished": self._notable(Split.has_vanished),
             "dimensions": [split.dimension for split in self.splits],
             "skipped": list(self.skipped),
         }
@@ -88,36 +87,16 @@ class Report:
         is_rounding = isinstance(left, float) and abs(left) <= _ROUNDING * abs(float(change))
         return 0 if is_rounding else left
 
-    def _comings(self, missing: int) -> list[dict[str, Any]]:
-        """The segments with no rows before, for 0, or after, for 1. Among many small ones, some always come and go."""
-        found = []
-        for split in self.splits:
-            is_told = len(split.segments) <= _FEW_SEGMENTS or (self.lead and split is self.lead.split)
-            for part in parts_of(split) if is_told else ():
-                is_notable = abs(float(part["change"])) >= _LEAST_NOTABLE * abs(float(self.premise.change or 0))
-                if part[("before", "after")[missing]] is None and is_notable:
-                    found.append({"dimension": split.dimension} | part)
-        return found
+    def _notable(self, test: Callable[[Split, Any], bool]) -> list[dict[str, Any]]:
+        """Among many small segments some always come and go, so those are told only for the leading dimension."""
+        least = _LEAST_NOTABLE * abs(float(self.premise.change or 0))
+        splits = (each for each in self.splits if len(each.segments) <= _FEW_SEGMENTS or each is self.shown)
+        parts = ((split, part) for split in splits for part in parts_of(split) if abs(float(part["change"])) >= least)
+        return [{"dimension": split.dimension} | part for split, part in parts if test(split, part["segment"])]
 
     def _sentences(self, values: dict[str, Any]) -> Iterator[str]:
-        change, query = float(self.premise.change or 0), self.premise.query
-        way = "fall" if change < 0 else "rise"
-        if self.lead:
-            yield from self._lead_sentences(self.lead, way, values)
-        elif not can_tell_noise(self.splits):
-            yield "There are too few days and periods to tell a real shift from noise."
-            yield f"The largest part of the {way} is in {self._amount(self.shown, values['parts'][0], change)}."
-        else:
-            names = _listed([split.dimension for split in self.splits])
-            yield f"The {way} is spread evenly: by {names}, no segment stands out from the noise."
-            if self.is_ordinary:
-                yield f"A change of this size is usual from one {query.period.unit} to the next."
-            if (
-                not self.shown.is_ratio
-                and not self.premise.remarks
-                and (query.period.days - query.baseline.days) * change > 0
-            ):
-                yield f"{query.period} has {query.period.days} days, and {query.baseline} has {query.baseline.days}."
+        query, way = self.premise.query, "fall" if (self.premise.change or 0) < 0 else "rise"
+        yield from self._lead_sentences(self.lead, way, values) if self.lead else self._even_sentences(way, values)
         for key, opening in (("new", f"New in {query.period}"), ("vanished", f"Vanished in {query.period}")):
             named = (
                 f"{_segment(each['dimension'], each)} ({signed(each['change'], self._form)})" for each in values[key]
@@ -130,44 +109,55 @@ class Report:
             yield f"These were too large or too slow to look at: {_listed(self.skipped)}."
         yield NOT_A_CAUSE
 
+    def _even_sentences(self, way: str, values: dict[str, Any]) -> Iterator[str]:
+        period, baseline = self.premise.query.period, self.premise.query.baseline
+        change, names = float(self.premise.change or 0), _listed([split.dimension for split in self.splits])
+        if not can_tell_noise(self.splits):
+            yield "There are too few days and periods to tell a real shift from noise."
+            yield f"The largest part of the {way} is in {_segment(self.shown.dimension, values['parts'][0])}."
+        elif abs(values["remainder"]) > abs(change) / 2:
+            yield f"By {names}, no segment stands out from the noise."
+        else:
+            yield f"The {way} is spread evenly: by {names}, no segment stands out from the noise."
+        if self.premise.is_ordinary:
+            yield f"A change of this size is usual from one {period.unit} to the next."
+        by_length = float(self.premise.totals[baseline]) * (period.days / baseline.days - 1)
+        if not (self.shown.is_ratio or self.premise.remarks) and by_length / change > _LEAST_BY_LENGTH:
+            yield f"{period} has {period.days} days, and {baseline} has {baseline.days}."
+
     def _lead_sentences(self, lead: Driver, way: str, values: dict[str, Any]) -> Iterator[str]:
-        change, first = float(self.premise.change or 0), _named_parts(lead)[0]
         opening = "comes from a shift in the mix:" if lead.effect == "mix" else "is concentrated in"
-        yield f"The {way} {opening} {self._told(lead, change)}."
+        yield f"The {way} {opening} {self._told(lead)}."
         if lead.split.is_ratio:
             mix, rate = (signed(values[effect], self._form) for effect in ("mix", "rate"))
             yield f"Mix by {_name(lead.split.dimension)} accounts for {mix}, and the segments' own rates for {rate}."
         if self.elsewhere:
-            yield f"Apart from that, it also stands out in {self._told(self.elsewhere, change)}."
-        segment = _segment(lead.split.dimension, first)
+            yield f"Apart from that, it also stands out in {self._told(self.elsewhere)}."
+        segment = _segment(lead.split.dimension, _named_parts(lead)[0])
         if self.within and lead.effect == "mix":
             inner = _segment(self.within.split.dimension, _named_parts(self.within)[0])
             yield f"The shift of {segment} is mostly in {inner}."
         elif self.within:
-            own = float(total_of([part["change"] for part in parts_of(self.within.split)]))
-            yield f"Within {segment}, it stands out in {self._told(self.within, own)}."
+            yield f"Within {segment}, it stands out in {self._told(self.within)}."
         elif len(self.splits) > 1:
             yield f"Within {segment}, no other dimension stands out."
 
-    def _told(self, driver: Driver, change: float) -> str:
-        tell = {"amount": self._amount, "rate": self._rate, "mix": self._mix}[driver.effect]
-        return "; and ".join(tell(driver.split, part, change) for part in _named_parts(driver))
+    def _told(self, driver: Driver) -> str:
+        return "; and in ".join(self._part_told(driver, part) for part in _named_parts(driver))
 
-    def _amount(self, split: Split, part: dict[str, Any], change: float) -> str:
-        shares = (
-            f"{float(part['change']) / change:.0%} of the change, against a usual share of {part['share_before']:.0%}"
-        )
-        return f"{_segment(split.dimension, part)}: {signed(part['change'], self._form)}, or {shares}"
-
-    def _rate(self, split: Split, part: dict[str, Any], change: float) -> str:
+    def _part_told(self, driver: Driver, part: dict[str, Any]) -> str:
+        segment, amount = _segment(driver.split.dimension, part), part["rate" if driver.effect == "rate" else "change"]
         old, new = (formatted(part[key], self._form) for key in ("before", "after"))
-        effect = f"{signed(part['rate'], self._form)}, or {part['rate'] / change:.0%} of the change"
-        return f"{_segment(split.dimension, part)}, whose own rate went from {old} to {new}: {effect}"
-
-    def _mix(self, split: Split, part: dict[str, Any], change: float) -> str:
-        rate = formatted(part["before"] if part["after"] is None else part["after"], self._form)
-        shares = f"{part['share_before']:.0%} to {part['share_after']:.0%}"
-        return f"{_segment(split.dimension, part)}, with a rate of {rate}, went from {shares} of the whole"
+        if driver.effect == "mix":
+            shares = f"{part['share_before']:.0%} to {part['share_after']:.0%}"
+            return f"{segment}, with a rate of {old if part['after'] is None else new}, went from {shares} of the whole"
+        size = signed(amount, self._form)
+        if whole := driver.split.change:
+            of = "the segments' changes" if self._remainder(parts_of(self.shown)) else "the change"
+            size += f", or {float(amount) / whole:.0%} of {of}"
+        if driver.effect == "rate":
+            return f"{segment}, whose own rate went from {old} to {new}: {size}"
+        return f"{segment}: {size}, against a usual share of {part['share_before']:.0%}"
 
 
 def _named_parts(driver: Driver) -> list[dict[str, Any]]:

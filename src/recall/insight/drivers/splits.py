@@ -16,6 +16,7 @@ from recall.insight.trends import difference
 Array = NDArray[np.float64]
 """Of values, its last two axes are the segments, and then an amount and a weight. A ratio is one over the other."""
 Effect = Literal["amount", "rate", "mix"]
+_RECENT_PERIODS = 3
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,22 @@ class Split:
     @property
     def effects(self) -> tuple[Effect, ...]:
         return ("rate", "mix") if self.is_ratio else ("amount",)
+
+    @property
+    def change(self) -> float:
+        """What its segments add up to."""
+        return sum(float(part["change"]) for part in parts_of(self))
+
+    def is_new(self, segment: Any) -> bool:
+        """A rare segment comes and goes, and is neither new nor vanished."""
+        return segment not in self.exact[0] and not self._lately(segment).any()
+
+    def has_vanished(self, segment: Any) -> bool:
+        return segment not in self.exact[1] and bool(self._lately(segment).all())
+
+    def _lately(self, segment: Any) -> Array:
+        weights = self.history[-_RECENT_PERIODS:, :, 1]
+        return weights[weights.any(-1), self.segments.index(segment)]
 
     @property
     def is_comparable(self) -> bool:
@@ -58,11 +75,13 @@ class Split:
 
     def without(self, inner: "Split") -> "Split":
         """What is left once the rows of another split, by the same dimension, are taken out."""
-        places = [self.segments.index(segment) for segment in inner.segments]
+        own = {segment: place for place, segment in enumerate(self.segments)}
+        shared = [place for place, segment in enumerate(inner.segments) if segment in own]
+        places = [own[inner.segments[place]] for place in shared]
 
         def rest(whole: Array, part: Array) -> Array:
             left = whole.copy()
-            left[..., places, :] -= part
+            left[..., places, :] -= part[..., shared, :]
             return np.where(np.isclose(left, 0, atol=1e-9 * np.abs(whole)), 0, left)
 
         days = self.days and inner.days and (rest(self.days[0], inner.days[0]), rest(self.days[1], inner.days[1]))

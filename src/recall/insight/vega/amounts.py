@@ -1,7 +1,7 @@
 """Charts of an amount for each label or period."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from recall.core.words import clipped, counted
@@ -40,11 +40,15 @@ def bar(subject: Subject) -> Chart:
     if len(points) > MOST_BARS and not is_timed:
         remark = f"The {MOST_BARS} largest of {len(points):,}"
         points = sorted(points, key=lambda point: -point[1])[:MOST_BARS]
-    is_upright = is_timed or (len(points) <= _MOST_UPRIGHT and all(len(key) <= _LONGEST_UPRIGHT for key, _ in points))
+    is_upright = is_timed or _fit_upright([key for key, _ in points])
     across, along = ("x", "y") if is_upright else ("y", "x")
     encoding = {across: text_axis(names[0]), along: number_axis(names[1], subject.format(subject.measure))}
     chart = chart_of({"type": "bar", "cornerRadiusEnd": 3}, names, points, encoding, remark)
     return chart if is_upright else chart | {"height": 22 * max(len(points), 4)}
+
+
+def _fit_upright(labels: Collection[str]) -> bool:
+    return len(labels) <= _MOST_UPRIGHT and all(len(label) <= _LONGEST_UPRIGHT for label in labels)
 
 
 def stacked_bar(subject: Subject) -> Chart:
@@ -83,7 +87,7 @@ def _bars_by_series(subject: Subject, split: _Series, *, is_stacked: bool) -> Ch
         "color": legend(series),
     }
     if subject.shape.roles[_labels(subject)[0]] != "time":  # Only periods can be told from their neighbours.
-        encoding["x"]["axis"] = {"labelAngle": -40 * (len({row[0] for row in rows}) > _MOST_UPRIGHT)}
+        encoding["x"]["axis"] = {"labelAngle": 0 if _fit_upright({row[0] for row in rows}) else -40}
     offset = {} if is_stacked else {"xOffset": {"field": series, "sort": None}}
     return chart_of({"type": "bar"}, split[0], rows, encoding | offset, cut_off(subject))
 
