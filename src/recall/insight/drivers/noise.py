@@ -48,7 +48,7 @@ def z_scores(split: Split, effect: Effect, pooled: Pooled) -> Array | None:
     daily, earlier = _from_days(split, effect), _from_history(split, effect)
     if daily is None:
         guessed = pooled.spread and Variance(pooled.spread.of_segments * _sizes(split), pooled.spread.freedom)
-        return _as_normal(found, variance) if (variance := earlier or guessed) else None
+        return _as_normal(found, known) if (known := earlier or guessed) else None
     if earlier is None:
         return _as_normal(found, daily)
     usual = pooled.swing * daily.of_segments
