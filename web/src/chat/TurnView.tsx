@@ -117,7 +117,9 @@ export function TurnView({ turn, isLast, modelSetup, onAsk, onMemoryChanged }: P
           ))}
         </ul>
       )}
-      {answer?.findings.map((finding, index) => <Outliers key={index} finding={finding} />)}
+      {answer?.findings.map((finding, index) => (
+        <Outliers key={index} finding={finding} />
+      ))}
       {turn.results.map((result, index) => (
         <ResultCard
           key={index}

@@ -27,7 +27,9 @@ export function RowsTable({ columns, rows, formats, label }: Props) {
     (_, column) =>
       rows.some((row) => row[column] !== null) && rows.every((row) => row[column] === null || isNumeric(row[column])),
   );
-  const shown = columns.map((_, column) => formats?.[column] ? answerFormatter(formats[column]) : plainFormatter(rows.map((row) => row[column])));
+  const shown = columns.map((_, column) =>
+    formats?.[column] ? answerFormatter(formats[column]) : plainFormatter(rows.map((row) => row[column])),
+  );
   const ordered = sort ? sorted(rows, sort, numeric[sort.column]!) : rows;
   const Arrow = sort?.direction === 1 ? ArrowUp : ArrowDown;
   return (

@@ -14,7 +14,9 @@ export function answerFormatter(format: string): Formatter {
       if (!isNumeric(cell)) return cellText(cell);
       const isTiny = Number(cell) !== 0 && Math.abs(Number(cell)) < 10 ** -digits / 2;
       // As text, so that an exact decimal is not first rounded to a float.
-      return (isTiny ? String(Number(Number(cell).toPrecision(3))) : fixed.format(String(cell) as `${number}`)) + number[2];
+      return (
+        (isTiny ? String(Number(Number(cell).toPrecision(3))) : fixed.format(String(cell) as `${number}`)) + number[2]
+      );
     };
   }
   return (cell) => {
