@@ -128,3 +128,46 @@ def test_libpq_variables_name_the_database(postgres, postgres_server, open_recal
     name = postgres.url.rpartition("/")[2]
     (tmp_path / ".env").write_text(f"PGHOST=127.0.0.1\nPGPORT={postgres_server.port}\nPGUSER=admin\nPGDATABASE={name}")
     assert open_recall().query("SELECT 1").rows == [(1,)]
+
+
+def test_arrays_of_enums_and_domains_are_lists(postgres, open_recall):
+    postgres.execute(
+        """CREATE TYPE mood AS ENUM ('ok', 'so, so'); CREATE DOMAIN stars AS int;
+        CREATE TABLE t AS SELECT '{ok,"so, so",NULL}'::mood[] AS moods, '{4,5}'::stars[] AS given, 'ok'::mood AS one"""
+    )
+    result = open_recall(postgres).query("SELECT * FROM t")
+    assert result.rows == [(["ok", "so, so", None], [4, 5], "ok")]
+    assert result.types == ["text[]", "int4[]", "text"]
+
+
+def test_an_extensions_immutable_functions_may_be_called_and_its_others_not(postgres, open_recall):
+    recall = open_recall(postgres.execute("CREATE EXTENSION ltree; CREATE EXTENSION tablefunc"))
+    assert recall.query("SELECT nlevel('a.b'::ltree)").rows == [(2,)]
+    with fails_with("refused", "crosstab2"):
+        recall.query("SELECT * FROM crosstab2('SELECT 1')")
+
+
+def test_bare_user_means_the_table_or_column_of_that_name(postgres, open_recall):
+    postgres.execute('CREATE TABLE "user" (id int, email text); CREATE TABLE edits ("user" int)')
+    recall = open_recall(
+        postgres.execute("INSERT INTO \"user\" VALUES (1, 'a'), (2, 'b'); INSERT INTO edits VALUES (2)")
+    )
+    assert recall.query("SELECT user.id, email FROM user JOIN edits ON edits.user = user.id").rows == [(2, "***")]
+    assert recall.query("SELECT user FROM edits").rows == [(2,)]
+    assert recall.query("SELECT user").rows == [("admin",)]
+
+
+@pytest.mark.parametrize("reader", ["current_setting('app.current_tenant_id', true)", "tenant()"])
+def test_a_shared_login_with_no_tenant_is_told_why_it_has_no_rows(reader, postgres, open_recall):
+    login = f"shared_{postgres.url.rpartition('/')[2]}"
+    postgres.execute(
+        f"""CREATE ROLE {login} LOGIN; CREATE TABLE t AS SELECT 'acme' AS owner; GRANT SELECT ON t TO {login};
+        CREATE FUNCTION tenant() RETURNS text STABLE LANGUAGE sql AS $$ SELECT current_setting('app.current_tenant_id', true) $$;
+        ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON t USING (owner = {reader})"""
+    )
+    url = postgres.url.replace("admin", login)
+    (warning,) = open_recall(url).query("SELECT count(*) FROM t").warnings
+    assert (warning.code, "--tenant" in warning.message) == ("no_tenant", True)
+    for recall in (open_recall(url, tenant="acme"), open_recall(postgres)):
+        result = recall.query("SELECT count(*) FROM t")
+        assert (result.rows, result.warnings) == ([(1,)], [])

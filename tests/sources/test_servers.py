@@ -54,3 +54,27 @@ def test_missing_driver_names_its_install_command(open_recall, monkeypatch):
     monkeypatch.delitem(sys.modules, "recall.sources.trino", raising=False)
     with fails_with("missing_package", "pip install trino"):
         open_recall("trino://127.0.0.1/a")
+
+
+@pytest.mark.heavy
+def test_a_mysql_login_with_only_select_reads_a_view_and_its_masks_hold(mysql_server, open_recall):
+    database = mysql_server.create().execute(
+        """CREATE TABLE staff (id int, wage int); INSERT INTO staff VALUES (1, 4711); CREATE VIEW paid AS SELECT * FROM staff;
+        CREATE USER viewer@localhost; GRANT SELECT ON * TO viewer@localhost"""
+    )
+    recall = open_recall(database.url.replace("root", "viewer"), mask_columns=["staff.wage"])
+    assert recall.query("SELECT id FROM paid").rows == [(1,)]
+    assert recall.query("SELECT wage FROM paid").rows == [("***",)]
+
+
+@pytest.mark.heavy
+def test_mysql_bits_are_numbers(mysql_server, open_recall):
+    database = mysql_server.create().execute(
+        "CREATE TABLE t (a bit(1), b bit(12)); INSERT INTO t VALUES (1, 49), (0, 300)"
+    )
+    recall = open_recall(database)
+    assert recall.query("SELECT a, b FROM t ORDER BY b").rows == [(1, 49), (0, 300)]
+    assert recall.query("SELECT max(a), min(b), sum(a) FROM t").rows == [(1, 49, 1)]
+    assert recall.query("SELECT a, count(*) FROM t GROUP BY a ORDER BY a").rows == [(0, 1), (1, 1)]
+    assert recall.query("SELECT coalesce(a, a), (SELECT min(a) FROM t) FROM t WHERE b = 49").rows == [(1, 0)]
+    assert recall.query("SELECT b FROM t UNION SELECT b FROM t ORDER BY 1").rows == [(49,), (300,)]

@@ -21,7 +21,8 @@ def free_port():
 
 
 class PostgresServer:
-    def __init__(self):
+    def __init__(self, primary=None):
+        """With `primary`, it is that server's replica, and stops any query that is in the way."""
         initdb = shutil.which("initdb", path=os.environ.get("POSTGRES_BIN"))
         assert initdb, "PostgreSQL was not found. `make test` installs it."
         self._programs = Path(initdb).parent
@@ -33,13 +34,17 @@ class PostgresServer:
             os.chown(self._folder, nobody.pw_uid, nobody.pw_gid)
             self._user = {"user": nobody.pw_uid, "group": nobody.pw_gid}
         self.port = free_port()
-        self._run("initdb", "-D", "data", "-U", "admin", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
+        if primary:
+            self._run("pg_basebackup", "-D", "data", "-R", "-N", "-c", "fast", "-d", primary.url("postgres"))
+        else:
+            self._run("initdb", "-D", "data", "-U", "admin", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
         rules = self._folder / "data" / "pg_hba.conf"
         rules.write_text("host all guarded 127.0.0.1/32 scram-sha-256\n" + rules.read_text())
         self.control("start")
 
     def control(self, action):
         options = f"-p {self.port} -h 127.0.0.1 -k {self._folder} -c fsync=off -c max_connections=200"
+        options += " -c max_standby_streaming_delay=0"
         self._run("pg_ctl", action, "-D", "data", "-w", "-m", "fast", "-l", "log", "-o", options)
 
     def destroy(self):

@@ -9,7 +9,7 @@ from recall.agent.deps import Deps
 from recall.agent.writers.attempts import MAX_REPAIRS, FailedAttempt, is_repairable
 from recall.core.errors import RecallError
 from recall.core.notes import Note
-from recall.core.pii import scrub
+from recall.core.pii.text import scrub
 from recall.core.words import words
 from recall.memory.learning import keep_learned, learning_note
 from recall.sql.lessons import draw_lesson

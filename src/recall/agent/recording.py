@@ -18,7 +18,7 @@ from recall.core.intent import MAX_QUESTION_LENGTH, printable
 from recall.core.jsonable import jsonable
 from recall.core.notes import Note, topic_key
 from recall.core.parts import Part, merged
-from recall.core.pii import scrub
+from recall.core.pii.text import scrub
 from recall.core.queries import AnswerWarning
 from recall.core.turns import Turn
 from recall.memory.repository import text_digest

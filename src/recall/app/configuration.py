@@ -20,6 +20,8 @@ from recall.importers.text import read_text
 _FIELDS = {setting.name: setting for setting in fields(Settings)}
 _USUAL_VARIABLES = {"DATABASE_URL": "db", "PORT": "port", "REDIS_URL": "redis_url"}
 _LEVELS = {name: name for name in _FIELDS["log_level"].metadata["choices"]} | {"warn": "warning", "critical": "error"}
+# As a provider's page offers it: in quotes, as a line of .env, or as a command.
+_PASTED_URL = re.compile(r"""(?:(?:export )?[A-Z_]+ ?= ?|psql )?(["']?)(?P<url>[\w+:]+://.*?)\1""")
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
 
@@ -33,6 +35,8 @@ class Configuration:
     here: Path
     home: Path
     warnings: list[str]
+    without_database_url: Settings | None = field(default=None, repr=False)
+    """The settings as they would be without that variable, if the database comes from it."""
 
     @property
     def cache(self) -> Path:
@@ -52,6 +56,7 @@ def configure(arguments: Mapping[str, Any], here: Path | None = None) -> Configu
     values = _read_toml(root / "recall.toml") if root else {}
     if not values.get("db") and any(environment.get(name) for name in ("PGDATABASE", "PGHOST", "PGSERVICE")):
         values["db"] = "postgresql://"
+    own_db = values.get("db")
     variables = _USUAL_VARIABLES | {f"RECALL_{name.upper()}": name for name in _FIELDS}
     # Other programs set this too, and to levels of their own.
     if (level := environment.get("LOG_LEVEL", "").strip().lower()) in _LEVELS:
@@ -66,7 +71,10 @@ def configure(arguments: Mapping[str, Any], here: Path | None = None) -> Configu
     strays = (name for name in environment if name.startswith("RECALL_") and name not in variables)
     typos = [(name, meant) for name in strays if (meant := _closest(name, variables, 0.9))]
     warnings = [f"{name} is not a setting. Did you mean {meant}?" for name, meant in typos]
-    return Configuration(settings, environment, root, here, home, warnings)
+    is_named = arguments.get("db") is not None or environment.get("RECALL_DB", "").strip()
+    is_borrowed = not is_named and environment.get("DATABASE_URL", "").strip()
+    otherwise = replace(settings, db=own_db) if is_borrowed else None
+    return Configuration(settings, environment, root, here, home, warnings, otherwise)
 
 
 def _default_home(root: Path | None) -> Path:
@@ -114,7 +122,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
 
     # A path in the file means the same from every folder of the project.
     def placed(text: str) -> str:
-        is_path = text and text not in ("demo", "f1") and not re.search("://|=", text)
+        is_path = text and text not in ("demo", "f1") and not re.search("://|=|^(?:jdbc|file|sqlite):", text)
         return str(path.parent / user_path(text)) if is_path else text
 
     for name in values.keys() & {"db", "home", "cache_dir"}:
@@ -163,7 +171,8 @@ def _converted(setting: Field[Any], value: Any) -> Any:
     if (choices := setting.metadata.get("choices")) and (text := text.lower()) not in choices:
         raise ValueError(" or ".join(choices))
     _check_name(setting.name, text)
-    return text
+    pasted = _PASTED_URL.fullmatch(text) if setting.name in ("db", "store") else None
+    return pasted["url"] if pasted else text
 
 
 def _check_name(setting: str, text: str) -> None:

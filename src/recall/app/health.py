@@ -23,7 +23,7 @@ from recall.models.minilm import MiniLM
 
 State = Literal["healthy", "degraded", "unhealthy"]
 _KNOWLEDGE = [kind for kind in NAMED_KINDS if kind not in LEARNING_KINDS]
-_MOST_SAMPLED = 50
+_MOST_SAMPLED = 200
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,8 @@ def check_health(wiring: Wiring, *, thorough: bool = False) -> Health:
 
 def _database(wiring: Wiring, thorough: bool) -> Check:
     if (database := wiring.optional_database) is None:
-        return Check("healthy", "None is set. Pass --db, or try --db demo.")
+        ignored = f"{wiring.foreign_url_problem.message} " if thorough and wiring.foreign_url_problem else ""
+        return Check("healthy", f"None is set. {ignored}Pass --db, or try --db demo.")
     if not thorough:
         wiring.catch_up()
         return Check("healthy", database.schema().sql_dialect.title, len(database.schema().tables))
@@ -72,10 +73,13 @@ def _database(wiring: Wiring, thorough: bool) -> Check:
 
 
 def _masks(database: Database) -> str:
+    if not database.policy.mask:
+        return "Masking is off."
     tables = database.schema().tables
-    masked = [f"{t.sql_name}.{name}" for t in tables[:_MOST_SAMPLED] for name in sorted(database.masked_columns(t))]
+    reasons = ((table, sorted(database.profiles.mask_reasons(table).items())) for table in tables[:_MOST_SAMPLED])
+    masked = "".join(f"\n{table.sql_name}.{name}: {why}." for table, found in reasons for name, why in found)
     extent = f" in the first {_MOST_SAMPLED} tables" if len(tables) > _MOST_SAMPLED else ""
-    return f"Masked{extent}: {', '.join(masked) or 'nothing'}." if database.policy.mask else "Masking is off."
+    return f"Masked{extent}:{masked or ' nothing.'}"
 
 
 def _notes(kinds: Collection[Kind], wiring: Wiring, _: bool) -> Check:

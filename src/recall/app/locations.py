@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -19,7 +19,8 @@ from recall.sources.sqlite import SQLiteSource
 
 DEMO, F1 = "demo", "f1"
 _CHOICES = "Give a database or data file, a folder, a URL such as postgresql://user@host/database, or `demo`."
-_URL = re.compile(r"([a-z][\w+.-]*)://(.*)", re.IGNORECASE | re.DOTALL)
+_FILE_URL = re.compile(r"(?:jdbc:(?:sqlite|duckdb):(?:file:)?|file:(?://)?|sqlite:(?!//))([^?]+).*", re.IGNORECASE)
+_URL = re.compile(r"(?:jdbc:)?([a-z][\w+.-]*)://(.*)", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Location:
 
 
 def is_postgres(db: str) -> bool:
-    return re.match(r"postgres(ql)?(\+\w+)?://|(host|dbname|service)\s*=", db, re.IGNORECASE) is not None
+    return re.match(r"(jdbc:)?postgres(ql)?(\+\w+)?://|(host|dbname|service)\s*=", db, re.IGNORECASE) is not None
 
 
 def locate(db: str | Sequence[str], configuration: Configuration) -> Location:
@@ -41,6 +42,11 @@ def locate(db: str | Sequence[str], configuration: Configuration) -> Location:
         from recall.demo.install import sample_file
 
         return Location(SQLiteSource(sample_file(db, configuration.cache)), db)
+    if file := _FILE_URL.fullmatch(db):
+        # Prisma reads a relative path from the folder of its schema.
+        path, project = unquote(file[1]), configuration.root or configuration.here
+        places = (str(folder / path) for folder in (configuration.here, project, project / "prisma"))
+        return _file(_existing(next(filter(os.path.isfile, places), path)), configuration)
     url = _URL.fullmatch(db)
     scheme = "postgres" if is_postgres(db) else url[1].lower().partition("+")[0] if url else ""
     if url and scheme in ("sqlite", "sqlite3", "duckdb"):
@@ -50,6 +56,18 @@ def locate(db: str | Sequence[str], configuration: Configuration) -> Location:
     elif url:
         raise RecallError("bad_database", f"Recall cannot open {scheme}:// databases.", _CHOICES)
     return _file(_existing(db), configuration)
+
+
+def without_foreign_url(configuration: Configuration) -> tuple[Configuration, RecallError | None]:
+    """DATABASE_URL may be meant for another program. If Recall cannot open it, it is set aside, with the reason."""
+    if configuration.without_database_url is None:
+        return configuration, None
+    try:
+        locate(configuration.settings.db or "", configuration).source.close()
+    except RecallError as error:
+        problem = RecallError(error.code, f"DATABASE_URL cannot be used. {error.message}", error.hint)
+        return replace(configuration, settings=configuration.without_database_url, without_database_url=None), problem
+    return configuration, None
 
 
 def _existing(db: str) -> Path:

@@ -11,7 +11,7 @@ from recall.app.wiring import Wiring
 from recall.core.answers import Answer
 from recall.core.errors import RecallError
 from recall.core.events import Event, PlanReady, ToolCalled
-from recall.core.pii import scrub
+from recall.core.pii.text import scrub
 from recall.core.queries import Result
 from recall.telemetry.runs import REQUEST, Run
 

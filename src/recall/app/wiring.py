@@ -11,7 +11,7 @@ from recall.agent.deps import Deps, LookLimits
 from recall.agent.writers.order import choose_reader
 from recall.app.configuration import Configuration
 from recall.app.databases import Databases, limits_of
-from recall.app.locations import portable_path, project_folder
+from recall.app.locations import portable_path, project_folder, without_foreign_url
 from recall.app.operator import TerminalOperator
 from recall.app.settings import Settings
 from recall.app.storage import store_of
@@ -41,6 +41,7 @@ class Wiring:
     """For one caller. `acting_as` gives another's, on the same connections and models."""
 
     def __init__(self, configuration: Configuration) -> None:
+        configuration, self.foreign_url_problem = without_foreign_url(configuration)
         settings, environment, cache = configuration.settings, configuration.environment, configuration.cache
         self.operator = operator = TerminalOperator()
         for message in configuration.warnings:
@@ -88,7 +89,7 @@ class Wiring:
     def database(self) -> Database:
         if self.optional_database is None:
             hint = "Pass --db with a file or a database URL, or try --db demo."
-            raise RecallError("no_database", "No database is set.", hint)
+            raise self.foreign_url_problem or RecallError("no_database", "No database is set.", hint)
         return self.optional_database
 
     @property

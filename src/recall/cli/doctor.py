@@ -17,5 +17,5 @@ def doctor(arguments: Namespace) -> int:
     else:
         for name, check in health.checks.items():
             line = f"{'ok  ' if passed[name] else 'FAIL'} {name:<9} {check.detail} {check.hint}"
-            show(line.rstrip(), "" if passed[name] else "red")
+            show(line.rstrip().replace("\n", "\n" + " " * 17), "" if passed[name] else "red")
     return 0 if health.status == "healthy" else 1

@@ -44,6 +44,8 @@ class Dialect:
     cte_sees_itself: bool
     """Even without RECURSIVE."""
     cte_may_keep_case: bool
+    session_values: tuple[str, ...]
+    """Bare words that give a fact about the session, and that a table or a column is often called too."""
 
     # What the guard must stop
     functions: frozenset[str]
@@ -53,6 +55,7 @@ class Dialect:
     quoted_call_may_be_custom: bool
     unknown_name_is_text: bool
     reads_files_as_tables: bool
+    has_pivot_statement: bool
 
     # Masks
     keyed_hash: str

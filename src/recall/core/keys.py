@@ -19,11 +19,11 @@ class LinkedColumn:
 
 
 def linked_columns(schema: Schema) -> dict[tuple[str, str], list[LinkedColumn]]:
-    """By a table's `sql_name` and a column's name: all that a chain of foreign keys ties it to, itself included."""
+    """By a table's `sql_name` and a column's name: all that a chain of keys and copies ties it to, itself included."""
     groups: dict[tuple[str, str], set[tuple[str, str]]] = {}
     referred_to = set()
     for table in schema.tables:
-        for key in table.foreign_keys:
+        for key in (*table.foreign_keys, *table.copied_from):
             for own, theirs in zip(key.columns, key.references, strict=False):
                 ends = (table.sql_name, own), (key.table, theirs)
                 smaller, larger = sorted((groups.setdefault(end, {end}) for end in ends), key=len)

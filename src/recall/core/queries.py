@@ -10,7 +10,9 @@ from recall.core.errors import LintCode, RecallError
 from recall.core.schema import Table
 
 Row = tuple[Any, ...]
-_AboutRows = Literal["truncated", "masked", "file_notice", "metric_notice", "metric_differs", "rule_violated", LintCode]
+_AboutRows = Literal[
+    "truncated", "masked", "file_notice", "metric_notice", "no_tenant", "metric_differs", "rule_violated", LintCode
+]
 WarningCode = Literal[_AboutRows, "prose_replaced", "other_reading", "research_failed", "memory_not_saved"]
 
 

@@ -15,6 +15,9 @@ TableKind = Literal["table", "view", "materialized view", "partitioned table", "
 STORE_SCHEMA = "recall_memory"
 """Where a memory in PostgreSQL lives. No query may read it, whichever database it is found in."""
 
+TENANT_SETTING = "app.current_tenant_id"
+"""What row security compares with, on a PostgreSQL login that all tenants share."""
+
 DEEPEST_PATH = 4
 
 
@@ -79,6 +82,13 @@ class Table:
     is_upstream: bool = field(default=False, repr=False)
     """Whether it is only a step on the way to the tables that are meant to be read, as a staging table is."""
 
+    copied_from: tuple[ForeignKey, ...] = field(default=(), repr=False)
+    """Its columns that are also another table's, as an inheriting table's are, or those of a full-text index."""
+    search_columns: tuple[str, ...] = field(default=(), repr=False)
+    """A full-text table's hidden columns, through which all the others can be searched and quoted."""
+    unset_setting: str = field(default="", repr=False)
+    """A session setting by which row security picks its rows, and which has no value."""
+
     def qualified_name(self, dialect: Dialect) -> str:
         places = self.namespace.split(".", 1) if dialect.third_name_part == "catalog" else [self.namespace]
         return ".".join(map(dialect.quote_name, (*places, self.name)))
@@ -110,6 +120,8 @@ class Schema:
     """Every function that a query could call, on engines where `row.name` may be a call."""
     custom_functions: frozenset[str] = field(default=frozenset(), repr=False)
     """Those that the database's users wrote and that may have side effects."""
+    pure_functions: frozenset[str] = field(default=frozenset(), repr=False)
+    """Those of installed extensions that are declared to depend on their arguments alone."""
     warnings: tuple[str, ...] = field(default=(), repr=False)
     """For whoever runs Recall, and not for those who ask it."""
 

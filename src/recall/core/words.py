@@ -5,6 +5,9 @@ import unicodedata
 from functools import lru_cache
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
+# Thai, Lao, Myanmar, Khmer, kana and Han have no spaces, and Korean joins particles to its words.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+_LONGEST_UNSPACED = 20
 _CASE_CHANGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 
@@ -31,9 +34,16 @@ def words(text: str) -> list[str]:
 
 
 def phrases(text: str, longest: int = 8) -> frozenset[str]:
-    """Every run of its words."""
+    """Every run of its words. Where words are not spaced, any run of two or more characters may be one."""
     said = words(text)
-    return frozenset(" ".join(said[start : start + n]) for start in range(len(said)) for n in range(1, longest + 1))
+    spaced = (" ".join(said[start : start + n]) for start in range(len(said)) for n in range(1, longest + 1))
+    pieces = {piece for length in range(2, _LONGEST_UNSPACED) for piece in _pieces(text, length)}
+    return frozenset((*spaced, *(" ".join(words(piece)) for piece in pieces)))
+
+
+def _pieces(text: str, length: int) -> list[str]:
+    runs = [] if text.isascii() else _UNSPACED.findall(unicodedata.normalize("NFKC", text))
+    return [run[start : start + length] for run in runs for start in range(len(run) - length + 1)]
 
 
 def name_words(name: str) -> list[str]:
@@ -53,6 +63,14 @@ def stem(word: str) -> str:
 def terms(text: str) -> frozenset[str]:
     """The stems of the words that carry meaning."""
     return frozenset(stem(word) for word in {*words(text), *name_words(text)} if word not in STOP_WORDS)
+
+
+def search_terms(text: str) -> frozenset[str]:
+    """Its terms, with each pair of neighbouring characters standing in for words that are not spaced."""
+    if text.isascii():
+        return terms(text)
+    lone = (run for run in _UNSPACED.findall(text) if len(run) == 1)
+    return terms(_UNSPACED.sub(" ", text)) | {*_pieces(text, 2), *lone}
 
 
 def clipped(text: str, longest: int) -> str:

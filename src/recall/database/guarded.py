@@ -7,10 +7,10 @@ from zoneinfo import ZoneInfo
 
 from recall.core.errors import RecallError
 from recall.core.keys import with_facts, with_inferred_keys
-from recall.core.pii import personal_values
+from recall.core.pii.text import personal_values
 from recall.core.ports import Source
 from recall.core.queries import AnswerWarning, Cancellation, Limits, Result
-from recall.core.schema import Schema, Table, TableFacts, TableProfile
+from recall.core.schema import TENANT_SETTING, Schema, Table, TableFacts, TableProfile
 from recall.core.words import counted
 from recall.database.profiles import Profiles
 from recall.database.table_index import TableIndex
@@ -106,7 +106,8 @@ class Database:
             result = replace(result, warnings=[AnswerWarning("truncated", message)])
         notices = dict.fromkeys(notice for _, table in query.tables for notice in table.notices)
         told = (AnswerWarning("file_notice", scrub_text(text) if self.policy.mask else text) for text in notices)
-        result = replace(result, warnings=[*result.warnings, *told])
+        unset = dict.fromkeys(_no_tenant(table) for _, table in query.tables if table.unset_setting)
+        result = replace(result, warnings=[*result.warnings, *told, *unset])
         return mask_result(result, query) if self.policy.mask else result
 
     def hides_part_of(self, text: str) -> bool:
@@ -141,3 +142,9 @@ class Database:
             self.refresh()
         assert self._current is not None
         return self._current
+
+
+def _no_tenant(table: Table) -> AnswerWarning:
+    cause = f"Row security picks the rows of {table.sql_name} by {table.unset_setting}, which is not set"
+    step = "Choose a tenant with --tenant." if table.unset_setting == TENANT_SETTING else "Set it for the login."
+    return AnswerWarning("no_tenant", f"{cause}, so some or all of them are hidden. {step}")

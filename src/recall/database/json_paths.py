@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from recall.core.pii import is_personal, is_personal_key, scrub
+from recall.core.pii.columns import why_personal
+from recall.core.pii.names import is_personal_key
+from recall.core.pii.text import scrub
 from recall.core.schema import DEEPEST_PATH, Column, InnerPath, Step
 
 LONGEST_DOCUMENT = 500_000
@@ -106,4 +108,4 @@ def _categories(key: str, leaves: Sequence[object]) -> tuple[str, ...]:
     if len(distinct) > _MOST_CATEGORIES or len(distinct) >= len(texts) * 0.7:
         return ()
     is_plain = all(len(text) <= _LONGEST_CATEGORY and scrub(text) == text for text in distinct)
-    return tuple(distinct) if is_plain and not is_personal(Column(key, key, "", "text"), distinct) else ()
+    return tuple(distinct) if is_plain and not why_personal(Column(key, key, "", "text"), distinct) else ()

@@ -1,11 +1,11 @@
-"""Carries masks along foreign keys, whose two ends hold the same values."""
+"""Carries masks between columns that hold the same values, as the two ends of a foreign key do."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 from recall.core.keys import LinkedColumn, linked_columns
-from recall.core.pii import has_personal_name, is_personal
+from recall.core.pii.columns import has_personal_name, why_personal
 from recall.core.schema import Column, Schema, Table
 from recall.sql.guard import Policy
 
@@ -21,10 +21,10 @@ class KeyMasks:
         self._read = read
         self._verdicts: dict[tuple[str, str], tuple[float, bool]] = {}
 
-    def of(self, table: Table, values: Mapping[str, Sequence[str]]) -> set[str]:
-        """`values` is the table's own sample."""
+    def of(self, table: Table, values: Mapping[str, Sequence[str]]) -> dict[str, str]:
+        """Its columns that are masked for another's sake, with the reason. `values` is the table's own sample."""
         return {
-            column.name
+            column.name: f"it shares its values with {other.table.sql_name}.{other.column.name}"
             for column in table.columns
             for other in self._linked.get((table.sql_name, column.name), ())
             if (other.table.sql_name, other.column.name) != (table.sql_name, column.name)
@@ -44,13 +44,15 @@ class KeyMasks:
         if not linked.is_referred_to:
             return False  # Its values are among the key's.
         # This runs before queries, and most keys are numbers, of which any few tell as much as the key's own would.
-        return self._holds_personal(table, column) if column.kind == "text" else is_personal(column, [*set(own_values)])
+        if column.kind == "text":
+            return self._holds_personal(table, column)
+        return bool(why_personal(column, list(dict.fromkeys(own_values))))
 
     def _holds_personal(self, table: Table, column: Column) -> bool:
         known = self._verdicts.get(key := (table.sql_name, column.name))
         if known and time.monotonic() - known[0] < _FRESH_SECONDS:
             return known[1]
-        verdict = is_personal(column, values := self._read(table, column))
+        verdict = bool(why_personal(column, values := self._read(table, column)))
         if values:
             self._verdicts[key] = time.monotonic(), verdict
         return verdict

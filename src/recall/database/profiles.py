@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 from recall.core.errors import RecallError
-from recall.core.pii import CHECKED_VALUES, is_personal, scrub
+from recall.core.pii.columns import CHECKED_VALUES, needs_sample, why_personal
+from recall.core.pii.text import scrub
 from recall.core.ports import Source
 from recall.core.queries import Limits, Row
 from recall.core.schema import Column, ColumnProfile, Schema, Table, TableProfile
@@ -30,10 +31,15 @@ _MOST_CATEGORIES = 30
 @dataclass
 class _Sample:
     taken_at: float
-    masked: frozenset[str]
+    reasons: Mapping[str, str]
+    """Why each masked column is masked."""
     values: Mapping[str, list[str]]
     """Of the columns that are not masked."""
     profile: TableProfile | None = None
+
+    @property
+    def masked(self) -> frozenset[str]:
+        return frozenset(self.reasons)
 
 
 class Profiles:
@@ -85,6 +91,9 @@ class Profiles:
     def masked(self, table: Table) -> frozenset[str]:
         return self._recent_sample(table).masked if self._policy.mask else frozenset()
 
+    def mask_reasons(self, table: Table) -> Mapping[str, str]:
+        return self._recent_sample(table).reasons
+
     def of(self, table: Table) -> TableProfile:
         return self._profile(table, self._recent_sample(table))
 
@@ -105,9 +114,9 @@ class Profiles:
             return sample
         # Dates that are kept as text may be in any format, which a model must see to write a filter.
         kinds = ("text", "time") if self.schema.sql_dialect.keeps_dates_as_text else ("text",)
-        rows = self._read(table, columns := [c for c in table.columns if c.kind in (*kinds, "integer")])
+        rows = self._read(table, columns := [c for c in table.columns if c.kind in kinds or needs_sample(c)])
         values = {column.name: [row[index] for row in rows or () if row[index]] for index, column in enumerate(columns)}
-        masked = self._find_masked(table, values)
+        masked = self._mask_reasons(table, values)
         shown = {c.name: values[c.name] for c in columns if c.kind in kinds and c.name not in masked}
         sample = _Sample(time.monotonic(), masked, shown)
         # An empty table costs nothing to look at again, and may be filled at any moment.
@@ -115,14 +124,23 @@ class Profiles:
             self._samples[table.sql_name] = sample
         return sample
 
-    def _find_masked(self, table: Table, values: Mapping[str, list[str]]) -> frozenset[str]:
+    def _mask_reasons(self, table: Table, values: Mapping[str, list[str]]) -> dict[str, str]:
         if not self._policy.mask:
-            return frozenset()
-        masked = {column.name for column in table.columns if is_personal(column, values.get(column.name, []))}
-        masked |= self._policy.always_masked(table) | self._key_masks.of(table, values)
+            return {}
+        reasons = self._key_masks.of(table, values)
         if table.definition:
-            masked |= inherited_masks(table, self.schema, self.masked)
-        return frozenset(masked - self._policy.never_masked(table))
+            reasons |= dict.fromkeys(inherited_masks(table, self.schema, self.masked), "it shows a masked column")
+        elif table.kind == "view":
+            namesakes = (column.name for column in table.columns if column.name.lower() in self._listed_names)
+            reasons |= dict.fromkeys(namesakes, "its view cannot be read, and mask_columns has a column of this name")
+        reasons |= {c.name: why for c in table.columns if (why := why_personal(c, values.get(c.name, [])))}
+        reasons |= dict.fromkeys(self._policy.always_masked(table), "it is in mask_columns")
+        exempt = self._policy.never_masked(table)
+        return {name: why for name, why in reasons.items() if name not in exempt}
+
+    @cached_property
+    def _listed_names(self) -> set[str]:
+        return {name.lower() for table in self.schema.tables for name in self._policy.always_masked(table)}
 
     def _column_profile(self, values: Sequence[str]) -> ColumnProfile:
         counts = Counter(values)

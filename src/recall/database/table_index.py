@@ -8,7 +8,7 @@ from functools import cached_property
 
 from recall.core.ports import Embedder, Vectors
 from recall.core.schema import Schema, Table
-from recall.core.words import name_words, terms
+from recall.core.words import name_words, search_terms, terms
 
 # What one of the question's words is worth to a table, by where the table has it.
 _IN_NAME, _IN_SCHEMA, _IN_COLUMN, _IN_COMMENT = 3.0, 2.0, 1.5, 0.7
@@ -48,7 +48,7 @@ class TableIndex:
 
     def word_evidence(self, text: str) -> dict[str, dict[str, float]]:
         """For the tables that have most of the question's words."""
-        wanted = terms(text)
+        wanted = search_terms(text)
         evidence: dict[str, dict[str, float]] = defaultdict(dict)
         for term in wanted:
             for name, worth, own in self._places.get(term) or self._inside_names(term):
@@ -96,11 +96,11 @@ class TableIndex:
 def _words_of(table: Table, schema: Schema) -> Iterator[tuple[str, float, frozenset[str]]]:
     if table.namespace not in schema.search_path:
         yield from ((term, _IN_SCHEMA, terms(table.namespace)) for term in terms(table.namespace))
-    for term in terms(" ".join([table.comment, *(column.comment for column in table.columns)])):
+    for term in search_terms(" ".join([table.comment, *(column.comment for column in table.columns)])):
         yield term, _IN_COMMENT, frozenset()
     for name, worth in [*((column.name, _IN_COLUMN) for column in table.columns), (table.name, _IN_NAME)]:
-        own = terms(" ".join(name_words(name)))
-        yield from ((term, worth, own) for term in own | terms(name))
+        own = terms(" ".join(name_words(name))) if name.isascii() else search_terms(name)
+        yield from ((term, worth, own) for term in own | search_terms(name))
 
 
 def _sketch(table: Table) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import psycopg
 from psycopg.sql import SQL, Identifier, Literal
 
-from recall.sources.postgres_isolation import TENANT_SETTING
+from recall.core.schema import TENANT_SETTING
 
 # The column that holds each table's tenant. The catalogue of products is common to both.
 _COLUMNS = {"tenants": "id"} | dict.fromkeys(

@@ -11,12 +11,17 @@ from psycopg.conninfo import conninfo_to_dict
 
 from recall.core.errors import RecallError
 from recall.drivers.pool import Pool
+from recall.drivers.postgres_options import SCHEMA, postgres_options
 
 Connection = psycopg.Connection[Any]
 T = TypeVar("T")
 
 _EXAMPLE = (
     "Write it as postgresql://user:password@host:5432/database, with any @ / ? # % in the password percent-encoded."
+)
+_URL = re.compile(
+    r"(?P<jdbc>jdbc:)?postgres(?:ql)?(?:\+\w+)?://(?P<place>(?:[^/@]*@)?[^?]*)\??(?P<query>.*)",
+    re.IGNORECASE | re.DOTALL,
 )
 _VARIABLES = {
     "PGHOST": "host",
@@ -33,13 +38,17 @@ _DEFAULTS = {"connect_timeout": "10", "application_name": "recall"}
 @dataclass(frozen=True)
 class PostgresAddress:
     parameters: Mapping[str, Any] = field(repr=False)
+    search_path: str = ""
+    """The schemas that the URL names, with commas between them."""
+    warnings: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, url: str, environment: Mapping[str, str]) -> "PostgresAddress":
-        """Read a URL, SQLAlchemy's `postgresql+driver://` included. libpq's variables fill what it leaves out."""
-        url = re.sub(r"^postgres(?:ql)?(?:\+\w+)?://", "postgresql://", url, flags=re.IGNORECASE)
+        """Read a URL as any of the usual clients write it. libpq's variables fill what it leaves out."""
+        parts = _URL.fullmatch(url)
+        options = postgres_options(parts["query"] if parts else "", is_jdbc=bool(parts and parts["jdbc"]))
         try:
-            given = conninfo_to_dict(url)
+            given = conninfo_to_dict(f"postgresql://{parts['place']}" if parts else url) | dict(options.known)
         except (psycopg.Error, UnicodeError):
             # The driver's message quotes the URL.
             raise RecallError("bad_database", "The database URL could not be read.", _EXAMPLE) from None
@@ -48,12 +57,17 @@ class PostgresAddress:
         if is_shifted or not re.fullmatch(r"[\d,]*", str(given.get("port", ""))):
             raise RecallError("bad_database", "The database URL's host or port could not be read.", _EXAMPLE)
         inherited = {name: environment[variable] for variable, name in _VARIABLES.items() if environment.get(variable)}
-        return cls(_DEFAULTS | inherited | given | {"client_encoding": "UTF8"})
+        schemas = str(given.pop(SCHEMA, ""))
+        return cls(_DEFAULTS | inherited | given | {"client_encoding": "UTF8"}, schemas, options.warnings)
 
     def __str__(self) -> str:
         host = self.parameters.get("host", "localhost")
         database = self.parameters.get("dbname") or self.parameters.get("user") or self.parameters.get("service", "")
-        return f"postgresql://{host.replace('127.0.0.1', 'localhost')}:{self.parameters.get('port', 5432)}/{database}"
+        place = f"{host.replace('127.0.0.1', 'localhost')}:{self.parameters.get('port', 5432)}/{database}"
+        # Under another schema the same names mean other tables, so notes must be kept apart.
+        return f"postgresql://{place}" + (
+            f"?schema={self.search_path}" if self.search_path not in ("", "public") else ""
+        )
 
     def connect(self) -> Connection:
         try:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from recall.core.layout import Layout, Output
 from recall.core.periods import Unit
-from recall.core.pii import MASK
+from recall.core.pii.text import MASK
 from recall.core.queries import Result
 from recall.core.words import name_words, terms, word_set
 from recall.insight.cells import is_label, is_number

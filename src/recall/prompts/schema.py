@@ -15,7 +15,7 @@ from recall.core.schema import (
     Table,
     TableProfile,
 )
-from recall.core.words import clipped, terms
+from recall.core.words import clipped, search_terms, terms
 
 _MOST_PATHS = 30
 _DOCUMENT = re.compile(r'[\[\s]*\{\s*"')
@@ -75,8 +75,10 @@ def _names(table: Table, names: Collection[str]) -> str:
 
 def _columns_that_fit(table: Table, question: str, most: int) -> list[Column]:
     keys = {*table.primary_key, *(name for key in table.foreign_keys for name in key.columns)}
-    wanted = terms(question)
-    ranked = sorted(table.columns, key=lambda column: (column.name not in keys, -len(terms(column.name) & wanted)))
+    wanted = search_terms(question)
+    ranked = sorted(
+        table.columns, key=lambda column: (column.name not in keys, -len(search_terms(column.name) & wanted))
+    )
     kept = set(ranked[:most])
     return [column for column in table.columns if column in kept]
 

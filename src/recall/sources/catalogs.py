@@ -10,7 +10,7 @@ from recall.core.schema import ColumnKind
 _KINDS: tuple[tuple[str, ColumnKind], ...] = (
     (r"^(?:struct|row|map|array|union|interval|point|(?:var)?binary|\w*blob)\b|\]$", "other"),
     (r"^(?:enum|set)\b", "text"),
-    ("bool|^bit$", "boolean"),
+    (r"bool|^bit(?:\(1\))?$", "boolean"),
     ("date|time", "time"),
     ("int|^year", "integer"),
     ("char|clob|text|string|json|^$", "text"),

@@ -127,7 +127,8 @@ class DuckDBSource:
     def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
         with self._limited(limits, cancellation) as connection:
             statements = connection.extract_statements(query.executable)
-            if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+            # A PIVOT is of the type MULTI, since it first finds the values that become its columns.
+            if [statement.type.name for statement in statements] not in (["SELECT"], ["MULTI"]):
                 raise query_fault("refused", "it is not one SELECT")
             (plan,) = json.loads(connection.execute(f"EXPLAIN (FORMAT JSON) {query.executable}").fetchall()[0][1])[-1:]
             check_cost(cost := cost_of(_rows(plan)[1], query), limits)

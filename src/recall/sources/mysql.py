@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -19,12 +20,13 @@ from recall.sources.catalogs import fingerprint_of
 from recall.sources.faults import matched_fault, query_fault, timed_out
 from recall.sources.limits import CATALOG_LIMITS, check_cost, cost_of, sample_sql
 from recall.sources.mysql_catalog import read_catalog, to_schema
+from recall.sources.mysql_tls import TLS_OPTIONS, tls_arguments, tls_mode
 from recall.sources.urls import ServerUrl
 from recall.sql.dialects.mysql import DIALECT
 
 Connection = pymysql.connections.Connection
 
-_OPTIONS = ("charset", "ssl_ca", "ssl_cert", "ssl_key", "unix_socket")
+_OPTIONS = (*TLS_OPTIONS, "charset", "unix_socket", "socket")
 # The other modes change how quotes, backslashes or names are read, and the guard must read them as the server does.
 _HARMLESS_MODES = ("ONLY_FULL_GROUP_BY", "PIPES_AS_CONCAT", "NO_UNSIGNED_SUBTRACTION")
 _TYPE_NAMES = {
@@ -34,11 +36,15 @@ _TYPE_NAMES = {
     **dict.fromkeys((FIELD_TYPE.DECIMAL, FIELD_TYPE.NEWDECIMAL), "decimal"),
     **dict.fromkeys((FIELD_TYPE.FLOAT, FIELD_TYPE.DOUBLE), "double"),
     **dict.fromkeys((FIELD_TYPE.TIMESTAMP, FIELD_TYPE.DATETIME), "datetime"),
+    FIELD_TYPE.BIT: "integer",
     FIELD_TYPE.DATE: "date",
     FIELD_TYPE.TIME: "time",
     FIELD_TYPE.YEAR: "year",
 }
+_BINARY_FLAG = 128
 _TIMEOUTS, _LOST = (1969, 3024), (0, 1053, 1927, 2003, 2006, 2013)
+_MAY_NOT_EXPLAIN = (1142, 1345)
+"""EXPLAIN of a view needs SHOW VIEW, and SELECT on the tables under it."""
 _NAMING_FAULTS: tuple[tuple[str, ErrorCode], ...] = (
     ("Unknown column '(?P<name>[^']+)", "unknown_column"),
     (r"Table '(?:\w+\.)?(?P<name>[^']+)' doesn't exist", "unknown_table"),
@@ -60,6 +66,7 @@ def from_url(url: str, environment: Mapping[str, str]) -> tuple["MySQLSource", s
 class MySQLSource:
     def __init__(self, url: str) -> None:
         self.url = ServerUrl.parse(url, "mysql", 3306, _OPTIONS)
+        tls_mode(self.url.options)  # A misspelt mode is refused before anything is sent.
         self._pool: Pool[Connection] = Pool()
         self._schema: Schema | None = None
 
@@ -68,7 +75,8 @@ class MySQLSource:
             catalog = read_catalog(connection, next(iter(self.url.path), ""))
             fingerprint = fingerprint_of(catalog)
             if self._schema is None or self._schema.fingerprint != fingerprint:
-                self._schema = to_schema(catalog, fingerprint)
+                schema = to_schema(catalog, fingerprint)
+                self._schema = replace(schema, warnings=(*schema.warnings, *self.url.warnings))
             return self._schema
 
     def sample(self, table: Table, columns: Sequence[Column], limits: Limits) -> list[Row]:
@@ -83,6 +91,7 @@ class MySQLSource:
             cursor = connection.cursor(SSCursor)
             cursor.execute(query.executable)
             rows, described = list(cursor.fetchmany(limits.rows + 1)), cursor.description or ()
+            rows = _with_bits_as_numbers(rows, cursor)
             if len(rows) > limits.rows:
                 self._interrupt(connection)  # Closing the cursor reads whatever the server still sends.
             with suppress(pymysql.OperationalError):
@@ -130,9 +139,6 @@ class MySQLSource:
 
     def _connect(self) -> Connection:
         url = self.url
-        options: dict[str, Any] = {**url.options, "charset": "utf8mb4"}
-        if "ssl_ca" in options:
-            options |= {"ssl_verify_cert": True, "ssl_verify_identity": True}
         connection = pymysql.connect(
             host=url.host,
             port=url.port,
@@ -140,7 +146,9 @@ class MySQLSource:
             password=url.password.encode(),
             database=next(iter(url.path), None),
             autocommit=True,
-            **options,
+            charset="utf8mb4",
+            unix_socket=url.options.get("unix_socket", url.options.get("socket")),
+            **tls_arguments(url.options),
         )
         with connection.cursor() as cursor:
             cursor.execute("SELECT @@sql_mode")
@@ -168,11 +176,30 @@ def _is_mariadb(connection: Connection) -> bool:
     return "MariaDB" in connection.get_server_info()
 
 
+def _with_bits_as_numbers(rows: list[Row], cursor: Any) -> list[Row]:
+    """A stored BIT comes as its bytes, but one that is computed comes as digits. Only the field's flags tell which."""
+    fields = cursor._result.fields
+    if not any(field.type_code == FIELD_TYPE.BIT for field in fields):
+        return rows
+
+    def number(cell: Any, field: Any) -> Any:
+        if field.type_code != FIELD_TYPE.BIT or cell is None:
+            return cell
+        return int(cell) if field.flags & _BINARY_FLAG and cell.isdigit() else int.from_bytes(cell)
+
+    return [tuple(map(number, row, fields)) for row in rows]
+
+
 def _cost(connection: Connection, query: CheckedQuery) -> float:
     """Rows visited. A SELECT's tables multiply, but a join with a condition is taken to keep its size."""
     with connection.cursor(DictCursor) as cursor:
         # MySQL 9 gives a tree unless it is asked for a table, and MariaDB has no other form.
-        cursor.execute(f"EXPLAIN {'' if _is_mariadb(connection) else 'FORMAT=TRADITIONAL '}{query.executable}")
+        try:
+            cursor.execute(f"EXPLAIN {'' if _is_mariadb(connection) else 'FORMAT=TRADITIONAL '}{query.executable}")
+        except pymysql.Error as error:
+            if error.args[0] not in _MAY_NOT_EXPLAIN:
+                raise
+            return 0  # The timeout still holds, and the query itself fails if the login may not run it.
         steps = cursor.fetchall()
     loops: dict[object, float] = defaultdict(lambda: 1)
     visited = 0.0

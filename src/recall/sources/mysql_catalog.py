@@ -86,4 +86,9 @@ def to_schema(catalog: Catalog, fingerprint: str) -> Schema:
         if kind != "SEQUENCE" and columns[namespace, name]
     )
     custom = frozenset(name.lower() for _, name in catalog.functions)
-    return Schema(DIALECT, tables, (catalog.database,), fingerprint, custom, custom)
+    closed = ", ".join(table.sql_name for table in tables if table.kind == "view" and not table.definition)
+    warning = (
+        f"The login may not see how these views are defined: {closed}. So their queries have no cost limit, and a "
+        "mask does not follow a column that they rename. GRANT SHOW VIEW on them, or list such columns in mask_columns."
+    )
+    return Schema(DIALECT, tables, (catalog.database,), fingerprint, custom, custom, warnings=(warning,) * bool(closed))

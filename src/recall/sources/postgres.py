@@ -1,30 +1,38 @@
 """A PostgreSQL database. Every statement runs in a read-only transaction that is rolled back."""
 
 import re
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import psycopg
-from psycopg.sql import Literal
+from psycopg.sql import Identifier, Literal
 
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
-from recall.core.schema import Column, Schema, Table
+from recall.core.schema import TENANT_SETTING, Column, Schema, Table
 from recall.drivers.pool import Pool
 from recall.drivers.postgres import Connection, PostgresAddress, borrowed
 from recall.sources.faults import query_fault, timed_out
 from recall.sources.limits import CATALOG_LIMITS, check_cost, sample_sql
 from recall.sources.postgres_catalog import read_fingerprint, read_schema
-from recall.sources.postgres_isolation import TENANT_SETTING, Tenancy, isolated
-from recall.sources.postgres_values import exact_rows, load_values_exactly
+from recall.sources.postgres_isolation import Tenancy, isolated
+from recall.sources.postgres_values import column_types, exact_rows, load_values_exactly
 from recall.sql.dialects.postgres import DIALECT
 
+T = TypeVar("T")
 _BEGIN = """BEGIN READ ONLY; SET LOCAL statement_timeout = {milliseconds};
     SET LOCAL extra_float_digits = 3; SET LOCAL cursor_tuple_fraction = 1; SET LOCAL jit = off"""
 # The guard reads strings as the standard does, and the value loaders expect these output styles.
 _STYLES = {"standard_conforming_strings": "on", "DateStyle": "ISO", "IntervalStyle": "postgres"}
-_MOMENT = "SELECT txid_current_snapshot()::text, extract(epoch FROM pg_postmaster_start_time())"
+# A replica's snapshot does not list the transactions in progress, and so may stay the same when one commits.
+_MOMENT = """SELECT txid_current_snapshot()::text, extract(epoch FROM pg_postmaster_start_time()),
+    CASE WHEN pg_is_in_recovery() THEN clock_timestamp()::text END"""
+# In a read-only transaction, these come only from a replica that must replay the primary's changes.
+_CONFLICTS = ("40001", "40P01")
+_PAUSES_AFTER_CONFLICT = (0.1, 0.5, 1)
 
 _FAULTS: dict[str, ErrorCode] = {
     "42703": "unknown_column",
@@ -37,6 +45,10 @@ _FAULTS: dict[str, ErrorCode] = {
     "25006": "refused",
     **dict.fromkeys(("42804", "42846", "42725", "22P02", "22007", "22008"), "type_mismatch"),
 }
+
+
+class _ConflictError(RecallError):
+    """The query was stopped through no fault of its own."""
 
 
 def from_url(url: str, environment: Mapping[str, str]) -> tuple["PostgresSource", str]:
@@ -67,14 +79,32 @@ class PostgresSource:
             if schema is None or schema.fingerprint != fingerprint:
                 schema = read_schema(connection, fingerprint)
                 schema = isolated(schema, connection, self._tenancy) if self._tenancy else schema
+                schema = replace(schema, warnings=(*schema.warnings, *self.address.warnings))
+                self._check_search_path(schema)
         self._seen = moment, schema
         return schema
 
     def sample(self, table: Table, columns: Sequence[Column], limits: Limits) -> list[Row]:
-        with self._transaction(limits, Cancellation()) as connection:
-            return connection.execute(sample_sql(table, columns, limits, DIALECT)).fetchall()
+        def read() -> list[Row]:
+            with self._transaction(limits, Cancellation()) as connection:
+                return connection.execute(sample_sql(table, columns, limits, DIALECT)).fetchall()
+
+        return _retried(read)
 
     def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
+        return _retried(lambda: self._run(query, limits, cancellation))
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def _check_search_path(self, schema: Schema) -> None:
+        if self.address.search_path and not schema.search_path:
+            message = (
+                f"The URL's schema {self.address.search_path} is not in the database, or the login may not use it."
+            )
+            raise RecallError("bad_database", message, "Check its spelling, or take the option out of the URL.")
+
+    def _run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
         # Asking for binary rows uses the protocol that refuses a second statement.
         with self._transaction(limits, cancellation) as connection:
             plans = connection.execute(f"EXPLAIN (FORMAT JSON) {query.executable}", binary=True).fetchall()
@@ -84,20 +114,18 @@ class PostgresSource:
             declare = f"DECLARE recall NO SCROLL CURSOR FOR {query.executable}"
             cancellation.check()
             cursor = connection.execute(f"{declare}\n; FETCH {limits.rows + 1} FROM recall").set_result(1)
-            rows, described = exact_rows(cursor), cursor.description or []
-            # A type that the driver does not know, such as an enum, arrives as text.
-            types = ["text" if column.type_display.isdigit() else column.type_display for column in described]
-        columns = [column.name for column in described]
+            types, columns = column_types(cursor), [column.name for column in cursor.description or []]
+            rows = exact_rows(cursor)
         return Result(query.sql, columns, types, rows[: limits.rows], len(rows) > limits.rows, cost)
-
-    def close(self) -> None:
-        self._pool.close()
 
     @contextmanager
     def _transaction(self, limits: Limits, cancellation: Cancellation) -> Iterator[Connection]:
         begin = _BEGIN.format(milliseconds=max(1, round(limits.seconds * 1000)))
         if limits.time_zone:
             begin += f"; SET LOCAL TimeZone = {Literal(limits.time_zone).as_string()}"
+        if schemas := self.address.search_path:
+            names = (Identifier(name.strip().strip('"')).as_string() for name in schemas.split(","))
+            begin += f"; SET LOCAL search_path = {', '.join(names)}"
         if self._tenancy and self._tenancy.id is not None:
             begin += f"; SET LOCAL {TENANT_SETTING} = {Literal(self._tenancy.id).as_string()}"
         with self._connection(lambda connection: begin + _restyling(connection)) as (connection, _):
@@ -123,6 +151,10 @@ class PostgresSource:
         return connection
 
     def _translate(self, error: psycopg.Error, connection: Connection, limits: Limits) -> RecallError:
+        if error.sqlstate in _CONFLICTS:
+            message = f"The replica {self.address} kept stopping the query, to replay changes from its primary."
+            hint = "Try again, or raise max_standby_streaming_delay or turn on hot_standby_feedback on the replica."
+            return _ConflictError("connection_failed", message, hint)
         if isinstance(error, psycopg.errors.QueryCanceled):
             return timed_out(limits)
         if connection.broken:
@@ -134,6 +166,14 @@ class PostgresSource:
         named = re.match(r"(?:column|relation) (.+?) (?:does not exist|specified in)", message)
         name = named[1].replace('"', "") if named and code in ("unknown_column", "unknown_table") else ""
         return query_fault(code, message, name=name, hint=error.diag.message_hint or "")
+
+
+def _retried(read: Callable[[], T]) -> T:
+    for pause in _PAUSES_AFTER_CONFLICT:
+        with suppress(_ConflictError):
+            return read()
+        time.sleep(pause)
+    return read()
 
 
 def _restyling(connection: Connection) -> str:

@@ -25,6 +25,7 @@ _WATCHED = {
     "pg_description": "objoid >= 16384",
     "pg_rewrite": "oid >= 16384",
     "pg_proc": "oid >= 16384",
+    "pg_inherits": "true",
     "pg_policy": "true",
     "pg_enum": "true",
     "pg_namespace": "true",
@@ -75,10 +76,30 @@ _KEYS = """
     WHERE k.contype = 'f' OR (k.contype = 'p' AND NOT c.relispartition)
     ORDER BY k.conkey, k.conname"""
 
+_ANCESTORS = """
+    WITH RECURSIVE line AS (
+        SELECT inhrelid AS child, inhparent AS ancestor FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid
+        WHERE NOT c.relispartition
+        UNION SELECT child, inhparent FROM line JOIN pg_inherits ON inhrelid = ancestor)
+    SELECT child, ancestor FROM line ORDER BY 1, 2"""
+
 _FUNCTIONS = """
-    SELECT p.proname, bool_or(p.oid >= 16384 AND (p.provolatile = 'v' OR p.prosecdef) AND NOT EXISTS (
-               SELECT FROM pg_depend d WHERE d.classid = 'pg_proc'::regclass AND d.objid = p.oid AND d.deptype = 'e'))
-    FROM pg_proc p GROUP BY 1"""
+    SELECT p.proname, bool_or(p.oid >= 16384 AND (p.provolatile = 'v' OR p.prosecdef) AND d.objid IS NULL),
+           bool_and(d.objid IS NOT NULL AND p.provolatile = 'i' AND NOT p.prosecdef)
+    FROM pg_proc p LEFT JOIN pg_depend d ON d.classid = 'pg_proc'::regclass AND d.objid = p.oid AND d.deptype = 'e'
+    GROUP BY 1"""
+
+# A policy may read the setting itself, or through a function.
+_UNSET_SETTINGS = r"""
+    SELECT p.polrelid, named[1] FROM pg_policy p
+    LEFT JOIN pg_depend d ON d.classid = 'pg_policy'::regclass AND d.objid = p.oid
+    LEFT JOIN pg_proc f ON d.refclassid = 'pg_proc'::regclass AND f.oid = d.refobjid,
+    regexp_matches(concat(pg_get_expr(p.polqual, p.polrelid), f.prosrc),
+                   'current_setting\s*\(\s*''([^'']+)', 'gi') named
+    WHERE p.polcmd IN ('r', '*') AND row_security_active(p.polrelid)
+      AND EXISTS (SELECT FROM unnest(polroles) r WHERE CASE WHEN r = 0 THEN true ELSE pg_has_role(r, 'USAGE') END)
+      AND CASE WHEN named[1] LIKE '%.%' THEN coalesce(current_setting(named[1], true), '') = '' END
+    ORDER BY 2 DESC"""
 
 
 def read_fingerprint(connection: psycopg.Connection[Any]) -> str:
@@ -105,6 +126,13 @@ def read_schema(connection: psycopg.Connection[Any], fingerprint: str) -> Schema
         elif target in sql_names:
             foreign_keys[oid].append(ForeignKey(tuple(own), sql_names[target], tuple(references)))
 
+    copies: dict[int, list[ForeignKey]] = defaultdict(list)
+    for oid, ancestor in connection.execute(_ANCESTORS):
+        if ancestor in sql_names:
+            inherited = tuple(column.name for column in columns[ancestor])
+            copies[oid].append(ForeignKey(inherited, sql_names[ancestor], inherited))
+    unset = dict(connection.execute(_UNSET_SETTINGS).fetchall())
+
     tables = tuple(
         Table(
             namespace=namespace,
@@ -116,6 +144,8 @@ def read_schema(connection: psycopg.Connection[Any], fingerprint: str) -> Schema
             foreign_keys=tuple(dict.fromkeys(foreign_keys[oid])),
             comment=comment,
             definition=definition,
+            copied_from=tuple(copies[oid]),
+            unset_setting=unset.get(oid, ""),
         )
         for oid, namespace, name, sql_name, table_kind, comment, definition in entries
     )
@@ -126,6 +156,7 @@ def read_schema(connection: psycopg.Connection[Any], fingerprint: str) -> Schema
         tables=tables,
         search_path=tuple(search_path),
         fingerprint=fingerprint,
-        functions=frozenset(name for name, _ in functions),
-        custom_functions=frozenset(name for name, is_custom in functions if is_custom),
+        functions=frozenset(name for name, *_ in functions),
+        custom_functions=frozenset(name for name, is_custom, _ in functions if is_custom),
+        pure_functions=frozenset(name for name, _, is_pure in functions if is_pure),
     )

@@ -6,9 +6,7 @@ from typing import Any
 import psycopg
 
 from recall.core.errors import RecallError
-from recall.core.schema import Schema
-
-TENANT_SETTING = "app.current_tenant_id"
+from recall.core.schema import TENANT_SETTING, Schema
 
 _LOGIN = """
     SELECT rolname, rolsuper OR rolbypassrls,

@@ -9,11 +9,14 @@ import psycopg
 from psycopg.abc import AdaptContext, Buffer
 from psycopg.adapt import Loader
 from psycopg.pq import Format
+from psycopg.types import TypeInfo
 from psycopg.types.json import set_json_loads
 from psycopg.types.string import TextLoader
 
 _TIME_TYPES = ("date", "time", "timetz", "timestamp", "timestamptz")
 _RANGE_ELEMENTS = ("int4", "int8", "num", "date", "ts", "tstz")
+_ARRAYS = """SELECT a.oid, coalesce(nullif(e.typbasetype, 0), e.oid) FROM pg_catalog.pg_type a
+    JOIN pg_catalog.pg_type e ON e.typarray = a.oid WHERE a.oid = ANY(%s::oid[]) AND a.typdelim = ','"""
 _CALENDAR_UNITS = re.compile(rb"mon|year")
 
 
@@ -40,6 +43,16 @@ def load_values_exactly(connection: psycopg.Connection[Any]) -> None:
         connection.adapters.register_loader(f"{element}range", TextLoader)
         connection.adapters.register_loader(f"{element}multirange", TextLoader)
     set_json_loads(lambda text: json.loads(text, parse_float=_json_number), connection)
+
+
+def column_types(cursor: psycopg.Cursor[Any]) -> list[str]:
+    """A type that the driver does not know, such as an enum, arrives as text. An array of one is made a list."""
+    described, names = cursor.description or [], {}
+    if unknown := [column.type_code for column in described if column.type_display.isdigit()]:
+        for oid, element in cursor.connection.execute(_ARRAYS, [unknown]):
+            TypeInfo(f"type_{element}", element, oid).register(cursor)
+            names[oid] = f"{known.name if (known := psycopg.adapters.types.get(element)) else 'text'}[]"
+    return [names.get(c.type_code, "text") if c.type_code in unknown else c.type_display for c in described]
 
 
 def exact_rows(cursor: psycopg.Cursor[Any]) -> list[Any]:

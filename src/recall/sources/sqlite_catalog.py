@@ -14,6 +14,8 @@ from recall.sources.catalogs import column_kind
 from recall.sql.dialects.sqlite import DIALECT
 
 _FULL_TEXT_SHADOW = re.compile(r"(.+)_(?:data|idx|content|docsize|config|segments|segdir|stat|node|parent|rowid)")
+_LIST_OF_WORDS = re.compile(r"\bUSING\s+\W?(?:fts5vocab|fts4aux)\b", re.IGNORECASE)
+_CONTENT_TABLE = re.compile(r"""\bcontent\s*=\s*(?:(['"`\[])(.*?)(?:\1|\])|(\w+))""", re.IGNORECASE)
 _VIEW_QUERY = re.compile(r"\bAS\b\s*(?=\(|SELECT\b|WITH\b|VALUES\b|--|/\*)(.*)", re.IGNORECASE | re.DOTALL)
 _REMARK = re.compile(r"""^[ \t(,]*["`\[]?([^"`\]\s(,]+)[^\n']*?--[ \t]*(\S[^\r\n]*)""", re.MULTILINE)
 
@@ -23,22 +25,33 @@ def read_schema(connection: sqlite3.Connection, fingerprint: str) -> Schema:
         r"""SELECT name, type, sql FROM sqlite_master
             WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY name"""
     ).fetchall()
-    virtual = {name for name, _, sql in entries if sql.upper().startswith("CREATE VIRTUAL")}
+    virtual = {name: sql for name, _, sql in entries if sql.upper().startswith("CREATE VIRTUAL")}
     tables = {}
     for name, kind, sql in entries:
         if (shadow := _FULL_TEXT_SHADOW.fullmatch(name)) and shadow[1] in virtual:
             continue
+        if _LIST_OF_WORDS.search(virtual.get(name, "")):
+            continue  # It has the words of every column, masked ones too.
         try:
             tables[name.lower()] = _read_table(connection, name, kind == "view", sql)
         except sqlite3.OperationalError:
             continue  # A view over a dropped table, or a table that needs an extension, cannot be queried either.
     linked = (replace(table, foreign_keys=_read_foreign_keys(connection, table, tables)) for table in tables.values())
+    linked = (_with_content(table, virtual.get(table.name, ""), tables) for table in linked)
     return Schema(DIALECT, tuple(linked), ("main",), fingerprint)
 
 
+def _with_content(table: Table, sql: str, tables: Mapping[str, Table]) -> Table:
+    """A full-text index may show the columns of the table that it indexes."""
+    if not ((named := _CONTENT_TABLE.search(sql)) and (content := tables.get((named[2] or named[3] or "").lower()))):
+        return table
+    pairs = [(own.name, theirs.name) for own in table.columns if (theirs := content.column(own.name))]
+    return replace(table, copied_from=tuple(ForeignKey((own,), content.sql_name, (theirs,)) for own, theirs in pairs))
+
+
 def _read_table(connection: sqlite3.Connection, name: str, is_view: bool, sql: str) -> Table:
-    listing = 'SELECT name, type, "notnull", pk FROM pragma_table_xinfo(?) WHERE hidden <> 1'
-    rows = connection.execute(listing, (name,)).fetchall()
+    listing = 'SELECT name, type, "notnull", pk FROM pragma_table_xinfo(?) WHERE (hidden = 1) = ?'
+    rows, hidden = (connection.execute(listing, (name, is_hidden)).fetchall() for is_hidden in (False, True))
     # SQLite has no COMMENT ON; people write a remark after the column instead.
     remarks = {} if is_view else dict(_REMARK.findall(sql))
     columns = tuple(
@@ -59,6 +72,7 @@ def _read_table(connection: sqlite3.Connection, name: str, is_view: bool, sql: s
         primary_key=tuple(row[0] for row in sorted(rows, key=lambda row: row[3]) if row[3]),
         comment=remarks.get("CREATE", ""),
         definition=definition[1] if definition else "",
+        search_columns=tuple(row[0] for row in hidden),
     )
 
 

@@ -8,6 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,6 +19,7 @@ from recall.core.dialect import quote_name, quoted
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
 from recall.core.schema import Column, Schema, Table
+from recall.drivers.url_options import choice
 from recall.sources.catalogs import column_kind, fingerprint_of
 from recall.sources.faults import matched_fault, query_fault, timed_out
 from recall.sources.limits import CATALOG_LIMITS, check_cost, cost_of, sample_sql
@@ -50,7 +52,7 @@ def from_url(url: str, environment: Mapping[str, str]) -> tuple["TrinoSource", s
 
 class TrinoSource:
     def __init__(self, url: str) -> None:
-        self.url = ServerUrl.parse(url, "trino", 8080, ("http_scheme", "verify"))
+        self.url = ServerUrl.parse(url, "trino", 8080, ("http_scheme", "verify", "SSL"))
         self._schema: Schema | None = None
         self._good_until = 0.0
 
@@ -65,7 +67,7 @@ class TrinoSource:
             listed = [row for catalog in catalogs for row in self._list(cursor, catalog)]
         fingerprint = fingerprint_of(listed)
         if self._schema is None or self._schema.fingerprint != fingerprint:
-            self._schema = _to_schema(listed, ".".join(self.url.path), fingerprint)
+            self._schema = replace(_to_schema(listed, ".".join(self.url.path), fingerprint), warnings=self.url.warnings)
         taken = time.monotonic() - start
         self._good_until = start + taken * _KEPT_FOR if taken > _SLOW_SECONDS and self._good_until else -1
         return self._schema
@@ -119,7 +121,7 @@ class TrinoSource:
             user=url.user or "recall",
             source="recall",
             **dict(zip(("catalog", "schema"), url.path, strict=False)),
-            http_scheme=url.options.get("http_scheme", "https" if url.password or url.port in (443, 8443) else "http"),
+            http_scheme=url.options.get("http_scheme", "https" if _wants_https(url) else "http"),
             verify=url.options.get("verify", True),
             auth=trino.auth.BasicAuthentication(url.user, url.password) if url.password else None,
             session_properties={"query_max_run_time": f"{max(1, round(limits.seconds * 1000))}ms"},
@@ -169,6 +171,10 @@ def _read_only_steps(plan: str) -> list[dict[str, Any]]:
     if not steps or any(_WRITING_STEP.match(step["name"]) for step in steps):
         raise query_fault("refused", "its plan does more than read")
     return steps
+
+
+def _wants_https(url: ServerUrl) -> bool:
+    return bool(choice(url.options, "SSL", {"true": "yes", "false": ""}) or url.password or url.port in (443, 8443))
 
 
 def _to_schema(listed: Sequence[Any], home: str, fingerprint: str) -> Schema:

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from recall.core.errors import RecallError
+from recall.drivers.url_options import read_options
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class ServerUrl:
     path: tuple[str, ...]
     password: str = field(repr=False)
     options: Mapping[str, str] = field(repr=False)
+    warnings: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, url: str, engine: str, default_port: int, known_options: tuple[str, ...]) -> "ServerUrl":
@@ -24,21 +26,18 @@ class ServerUrl:
             "with any @ / ? # % in the password percent-encoded."
         )
         try:
-            parts = urlsplit(url)
+            parts = urlsplit(url[len("jdbc:") :] if url.lower().startswith("jdbc:") else url)
             port = parts.port or default_port
         except ValueError:
             raise RecallError("bad_database", "The database URL's host or port could not be read.", hint) from None
-        if "@" in parts.path + parts.query + parts.fragment:
+        if "@" in parts.path + parts.fragment:
             raise RecallError("bad_database", "The database URL's host or port could not be read.", hint)
-        options = dict(parse_qsl(parts.query))
-        if unknown := sorted(options.keys() - set(known_options)):
-            # One that asked for encryption must not be passed over.
-            raise RecallError(
-                "bad_database", f"The URL's option {unknown[0]} is not known.", f"Use {', '.join(known_options)}."
-            )
+        options = read_options(parts.query, (*known_options, "user", "password"))
+        given = dict(options.known)
         path = tuple(unquote(part) for part in parts.path.split("/") if part)
-        user, password = unquote(parts.username or ""), unquote(parts.password or "")
-        return cls(engine, parts.hostname or "localhost", port, user, path, password, options)
+        user = given.pop("user", None) or unquote(parts.username or "")
+        password = given.pop("password", None) or unquote(parts.password or "")
+        return cls(engine, parts.hostname or "localhost", port, user, path, password, given, options.warnings)
 
     def __str__(self) -> str:
         return f"{self.engine}://{self.host.replace('127.0.0.1', 'localhost')}:{self.port}/{'/'.join(self.path)}"

@@ -25,7 +25,8 @@ _SYNTAX = word_set(
 def check_calls(statement: Statement, schema: Schema, uses: Sequence[TableUse], extra: Collection[str]) -> None:
     """`extra` holds the owner's additions, each as `name` or `schema.name`."""
     allowed = (schema.sql_dialect.functions - schema.custom_functions) | {name.lower() for name in extra}
-    _check_bracketed_calls(statement, schema, allowed, extra)
+    allowed |= schema.pure_functions
+    _check_bracketed_calls(statement, schema, uses, allowed, extra)
     _check_attribute_calls(statement, schema, uses, allowed)
 
 
@@ -37,16 +38,20 @@ def _not_allowed(name: str) -> RecallError:
 
 
 def _check_bracketed_calls(
-    statement: Statement, schema: Schema, allowed: Collection[str], extra: Collection[str]
+    statement: Statement, schema: Schema, uses: Sequence[TableUse], allowed: Collection[str], extra: Collection[str]
 ) -> None:
     # Read from the text, because the tree renames functions and drops some.
     lexemes = statement.lexemes
     aliases = {alias.this.meta.get("start") for alias in statement.find_all(exp.TableAlias) if alias.this}
+    searched = {use.node.this.meta["start"] for use in uses if use.table.search_columns}
     for index, lexeme in enumerate(lexemes[:-1]):
-        if lexeme.kind not in ("word", "quoted") or lexemes[index + 1].text != "(":
+        if lexeme.kind not in ("word", "quoted") or lexemes[index + 1].text != "(" or lexeme.start in searched:
             continue
         name = _name(lexeme, schema)
         before = lexemes[index - 1].text if index else ""
+        # The parser takes a search of a table called `log` for a logarithm, and the table would go unchecked.
+        if any(table.search_columns for table in schema.namesakes.get(name, ())) and lexeme.start not in aliases:
+            raise refusal(f"{name} may be a function or a full-text table", f"Write WHERE {name} MATCH 'word'.")
         if before == ".":
             namespace = _name(lexemes[index - 2], schema)
             is_built_in = namespace == schema.sql_dialect.builtin_namespace and name in allowed

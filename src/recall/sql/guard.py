@@ -10,11 +10,12 @@ from recall.core.errors import UnknownNameError
 from recall.core.queries import CheckedQuery
 from recall.core.schema import STORE_SCHEMA, Schema, Table
 from recall.sql.calls import check_calls
+from recall.sql.full_text import check_search
 from recall.sql.lexer import refusal
 from recall.sql.lineage import Taint, trace_outputs
 from recall.sql.masking import check_json_keys, mask_tables, reaches
-from recall.sql.names import TableUse, table_uses
-from recall.sql.parse import Statement, parse
+from recall.sql.names import TableUse, known_table_uses, table_uses
+from recall.sql.parse import Edit, Statement, parse, splice
 
 _FORBIDDEN: tuple[tuple[type | tuple[type, ...], str], ...] = (
     ((exp.DML, exp.DDL, exp.Drop, exp.Alter, exp.Command, exp.Set, exp.NextValueFor), "it changes data or settings"),
@@ -62,7 +63,7 @@ def check_query(sql: str, schema: Schema, policy: Policy, masked: Callable[[Tabl
 
     Raises `refused`, `unknown_table` or `unknown_column`.
     """
-    statement = parse(sql, schema.sql_dialect)
+    statement = _with_names_quoted(parse(sql, schema.sql_dialect), schema)
     _check_read_only(statement)
     uses = table_uses(statement, schema)
     for use in uses:
@@ -75,6 +76,9 @@ def check_query(sql: str, schema: Schema, policy: Policy, masked: Callable[[Tabl
     if policy.mask and not any(policy.never_masked(use.table) for use in uses):
         check_json_keys(statement)
     hidden = {use: columns for use in uses if reaches(statement, use, columns := masked(use.table))}
+    for use, columns in hidden.items():
+        if use.table.search_columns:
+            check_search(statement, use, columns)
     taints = trace_outputs(statement, uses, masked, refuse_misuse=True) if hidden else []
     exempt = trace_outputs(statement, uses, policy.never_masked) if policy.unmask_columns else []
     return CheckedQuery(
@@ -99,6 +103,18 @@ def _places(table: Table) -> tuple[str, ...]:
 def _matching_columns(table: Table, patterns: Collection[str]) -> frozenset[str]:
     prefixes = ["", *(f"{place}{table.name}." for place in _places(table))] if patterns else []
     return frozenset(c.name for c in table.columns if _matches([prefix + c.name for prefix in prefixes], patterns))
+
+
+def _with_names_quoted(statement: Statement, schema: Schema) -> Statement:
+    """PostgreSQL reads a bare `user` as the login's name, even where a table or a column is called that."""
+    dialect = statement.dialect
+    if not (bare := [lexeme for lexeme in statement.lexemes if lexeme.keyword in dialect.session_values]):
+        return statement
+    tables = [use.table for use in known_table_uses(statement, schema)]
+    names = {table.name for table in tables} | {column.name for table in tables for column in table.columns}
+    names |= {lexeme.name for lexeme in statement.lexemes if lexeme.kind == "quoted"}
+    edits = [Edit(each.start, each.end, dialect.quote_name(each.keyword)) for each in bare if each.keyword in names]
+    return parse(splice(statement.text, edits), dialect)
 
 
 def _check_read_only(statement: Statement) -> None:

@@ -4,9 +4,11 @@ Secrecy does not rest on this: `masking` hides the values before any expression 
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
+import regex
 from sqlglot import exp
 
 from recall.core.errors import MaskedFilterError, RecallError
@@ -29,6 +31,8 @@ class _Relation:
     columns: tuple[tuple[str, Taint], ...] = ()
     unlisted: Taint = Taint.CLEAN
     """The taint of columns whose names are not known, such as a table function's."""
+    searched: Taint = Taint.CLEAN
+    """The taint of a full-text table's hidden columns."""
 
     @property
     def taints(self) -> list[Taint]:
@@ -37,6 +41,10 @@ class _Relation:
     @property
     def worst(self) -> Taint:
         return max([self.unlisted, *self.taints])
+
+    @property
+    def unnamed(self) -> Taint:
+        return max(self.unlisted, self.searched)
 
     def get(self, name: str) -> Taint | None:
         return max((taint for column, taint in self.columns if column == name), default=None)
@@ -174,12 +182,26 @@ class _Tracer:
             self._add_source(node.this, scopes)
         else:
             scopes[0].append((alias_of(node, self._dialect), self._renamed(self._relation(node, scopes), node)))
+        for pivot in node.args.get("pivots") or ():
+            self._check_pivot(pivot, scopes)
         self._join(node, scopes)
+
+    def _check_pivot(self, pivot: exp.Expr, scopes: _Scopes) -> None:
+        """A masked column may only label its rows, since the result's columns are not known by position."""
+        parts = [part for part in pivot.iter_expressions() if part.arg_key in ("expressions", "using", "fields")]
+        is_derived = any(source.worst is Taint.TRANSFORMED for _, source in scopes[0])
+        self._require(not (is_derived or self._worst(parts, scopes)), pivot)
 
     def _relation(self, node: exp.Expr, scopes: _Scopes) -> _Relation:
         if table := self._tables.get(id(node)):
             masked = self._masked(table)
-            return _Relation(tuple((fold_name(c.name, self._dialect), Taint(c.name in masked)) for c in table.columns))
+            columns = tuple((fold_name(c.name, self._dialect), Taint(c.name in masked)) for c in table.columns)
+            return _Relation(columns, searched=Taint(bool(masked and table.search_columns)))
+        if isinstance(node, exp.Pivot):
+            source: _Scope = []
+            self._add_source(node.this, (source, *scopes))
+            self._check_pivot(node, (source, *scopes))
+            return _Relation(tuple(column for _, relation in source for column in relation.columns))
         if isinstance(node, exp.Table) and (cte := find_cte(node, self._dialect)):
             return self._cte(cte, scopes[1:])
         if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Table):
@@ -197,11 +219,15 @@ class _Tracer:
         alias = node.args.get("alias")
         names = [folded(name, self._dialect) for name in alias.columns] if isinstance(alias, exp.TableAlias) else []
         taints = relation.taints + [relation.unlisted] * len(names)
-        return _Relation((*zip(names, taints, strict=False), *relation.columns[len(names) :]), relation.unlisted)
+        return replace(relation, columns=(*zip(names, taints, strict=False), *relation.columns[len(names) :]))
 
     def _outputs(self, output: exp.Expr, scopes: _Scopes, merged: Sequence[str]) -> Iterator[tuple[str, Taint]]:
         if isinstance(output, exp.Star):
-            yield from _star_columns(scopes[0], merged, merged_first=self._dialect.lists_using_columns_first)
+            columns = _star_columns(scopes[0], merged, merged_first=self._dialect.lists_using_columns_first)
+            yield from self._chosen(output, columns)
+        elif (several := output.find(exp.Columns)) and several.parent_select is output.parent_select:
+            taint, is_bare = self._value(output, scopes), several is output.unalias()
+            yield from ((name, own if is_bare else taint) for name, own in self._matched(several, scopes))
         elif isinstance(output, exp.Column) and output.is_star:
             yield from _source(folded(output.args.get("table"), self._dialect), scopes).columns
         else:
@@ -210,11 +236,27 @@ class _Tracer:
             name = folded(named, self._dialect) if is_named else output.key
             yield name, self._value(output, scopes)
 
+    def _chosen(self, star: exp.Expr, columns: Iterable[tuple[str, Taint]]) -> list[tuple[str, Taint]]:
+        left_out = {fold_name(column.name, self._dialect) for column in star.args.get("except_") or ()}
+        return [column for column in columns if column[0] not in left_out]
+
+    def _matched(self, several: exp.Columns, scopes: _Scopes) -> list[tuple[str, Taint]]:
+        """What DuckDB's COLUMNS(...) stands for. A lambda is taken to match every column."""
+        columns, picker = [column for _, source in scopes[0] for column in source.columns], several.this
+        if isinstance(picker, exp.Array) and all(item.is_string for item in picker.expressions):
+            return [column for column in columns if column[0] in {item.name.lower() for item in picker.expressions}]
+        with suppress(regex.error, TimeoutError):
+            if picker.is_string:
+                return [column for column in columns if regex.search(f"(?i){picker.name}", column[0], timeout=0.01)]
+        return self._chosen(picker, columns)
+
     def _value(self, node: exp.Expr, scopes: _Scopes) -> Taint:
         children = list(node.iter_expressions())
         match node:
             case exp.Column():
                 return self._column(node, scopes)
+            case exp.Columns():
+                return max((taint for _, taint in self._matched(node, scopes)), default=Taint.CLEAN)
             case exp.Query() | exp.Values():
                 return self.query(node, scopes).worst
             case exp.Exists():
@@ -245,11 +287,11 @@ class _Tracer:
             source = _source(qualifier, scopes)
             taint = source.get(name)
             is_whole_row = node.is_star or name in ("to_json", "to_jsonb", "row_to_json", "text")
-            return taint if taint is not None else _transformed(source.worst if is_whole_row else source.unlisted)
+            return taint if taint is not None else _transformed(source.worst if is_whole_row else source.unnamed)
         for scope in scopes:
             if (taint := _find(name, scope)) is not None:
                 return taint
-        unlisted = (source.unlisted for scope in scopes for _, source in scope)
+        unlisted = (source.unnamed for scope in scopes for _, source in scope)
         return _transformed(max([_source(name, scopes).worst, *unlisted]))
 
     def _worst(self, nodes: Iterable[exp.Expr], scopes: _Scopes) -> Taint:

@@ -16,7 +16,8 @@ from sqlglot import exp
 
 from recall.core.dialect import Dialect
 from recall.core.errors import MaskedFilterError
-from recall.core.pii import MASK, is_personal_key, scrub
+from recall.core.pii.names import is_personal_key
+from recall.core.pii.text import MASK, scrub
 from recall.core.queries import AnswerWarning, CheckedQuery, Result
 from recall.core.schema import Column
 from recall.sql.lexer import refusal
@@ -35,7 +36,7 @@ def reaches(statement: Statement, use: TableUse, columns: Collection[str]) -> bo
     dialect = statement.dialect
     # Engines fold accented names by rules of their own.
     texts = (each.text for each in statement.lexemes if each.kind != "string")
-    if dialect.reads_unnamed_columns or not all(map(str.isascii, texts)):
+    if dialect.reads_unnamed_columns or use.table.search_columns or not all(map(str.isascii, texts)):
         return True
     names = {fold_name(name, dialect).lower() for name in columns}
     if any(fold_name(lexeme.name, dialect).lower() in names for lexeme in statement.lexemes):
@@ -195,6 +196,8 @@ def mask_result(result: Result, query: CheckedQuery) -> Result:
         [shown(index, cell) for cell in cells] if query.masked_outputs.get(index) or _may_hold_any(cells) else cells
         for index, cells in enumerate(zip(*result.rows, strict=True))
     ]
+    # A pivot makes columns of values.
+    result = replace(result, columns=[_HASH.sub(MASK, name) for name in result.columns])
     if not touched:
         return result
     names = ", ".join(result.columns[index] for index in sorted(touched))

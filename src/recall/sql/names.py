@@ -77,7 +77,7 @@ def find_cte(node: exp.Table, dialect: Dialect) -> exp.CTE | None:
 def table_uses(statement: Statement, schema: Schema) -> list[TableUse]:
     """Every reading of a real table. Raises `refused` for a system catalog and `unknown_table` for the rest."""
     uses = []
-    for node in _table_names(statement):
+    for node in _table_names(statement, schema):
         table = _find_table(node, schema)
         if table is None:
             raise _missing(node, schema)
@@ -87,7 +87,7 @@ def table_uses(statement: Statement, schema: Schema) -> list[TableUse]:
 
 def known_table_uses(statement: Statement, schema: Schema) -> list[TableUse]:
     """Like `table_uses`, but passes over names that are not there."""
-    found = ((node, _find_table(node, schema)) for node in _table_names(statement))
+    found = ((node, _find_table(node, schema)) for node in _table_names(statement, schema))
     return [TableUse(node, table, alias_of(node, schema.sql_dialect)) for node, table in found if table]
 
 
@@ -110,8 +110,11 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     return f"Did you mean {' or '.join(by_spelling[spelling] for spelling in close[:3])}?" if close else ""
 
 
-def _table_names(statement: Statement) -> Iterator[exp.Table]:
+def _table_names(statement: Statement, schema: Schema) -> Iterator[exp.Table]:
     for node in statement.find_all(exp.Table):
+        # A full-text table is searched as if it were a function.
+        if isinstance(node.this, exp.Anonymous) and (table := _find_table(node, schema)) and table.search_columns:
+            yield node
         is_name = node.this is not None and not isinstance(node.this, exp.Func) and node.arg_key != "indexed"
         is_dummy = statement.dialect.dummy_table and node.sql().upper() == statement.dialect.dummy_table
         if is_name and not is_dummy and not find_cte(node, statement.dialect):
@@ -122,7 +125,8 @@ def _find_table(node: exp.Table, schema: Schema) -> Table | None:
     dialect = schema.sql_dialect
     name, namespace, catalog = (folded(node.args.get(part), dialect) for part in ("this", "db", "catalog"))
     is_shadowed = dialect.searches_system_first and not namespace and _is_catalog(name, dialect)
-    if not isinstance(node.this, exp.Identifier) or is_shadowed or (catalog and not dialect.third_name_part):
+    is_named = isinstance(node.this, exp.Identifier | exp.Anonymous)
+    if not is_named or is_shadowed or (catalog and not dialect.third_name_part):
         return None
     if dialect.third_name_part == "catalog" and namespace:
         namespace = f"{catalog or next(iter(schema.search_path), '').partition('.')[0]}.{namespace}"

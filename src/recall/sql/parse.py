@@ -14,6 +14,7 @@ from sqlglot.errors import ParseError, SqlglotError
 
 from recall.core.dialect import Dialect
 from recall.sql.lexer import Lexeme, refusal, scan
+from recall.sql.pivots import as_selects
 
 Node = TypeVar("Node", bound=exp.Expr)
 MAX_SQL_LENGTH = 100_000
@@ -69,7 +70,7 @@ def parse(sql: str, dialect: Dialect) -> Statement:
     lexemes = list(scan(sql.replace("\ufeff", " ", sql.startswith("\ufeff")), dialect))
     while lexemes and lexemes[-1].text == ";":
         lexemes.pop()
-    _check_outline(lexemes)
+    _check_outline(lexemes, dialect)
     _check_keywords(lexemes, dialect)
     text = " " * lexemes[0].start + lexemes[0].text
     text += "".join(_blank(sql[left.end : right.start]) + right.text for left, right in pairwise(lexemes))
@@ -80,12 +81,12 @@ def _blank(gap: str) -> str:
     return gap if gap == " " else re.sub(r"[^\n]", " ", gap)
 
 
-def _check_outline(lexemes: Sequence[Lexeme]) -> None:
+def _check_outline(lexemes: Sequence[Lexeme], dialect: Dialect) -> None:
     if not lexemes:
         raise refusal("it is empty")
     if any(lexeme.text == ";" for lexeme in lexemes):
         raise refusal("it holds more than one statement")
-    if lexemes[0].keyword not in _QUERY_OPENINGS:
+    if lexemes[0].keyword not in _QUERY_OPENINGS + ("pivot", "unpivot") * dialect.has_pivot_statement:
         raise refusal(f"only SELECT can run, and it starts with {lexemes[0].text[:30]}")
     if max(accumulate((lexeme.text in ("(", "[")) - (lexeme.text in (")", "]")) for lexeme in lexemes)) > MAX_NESTING:
         raise refusal(f"it nests more than {MAX_NESTING} brackets deep", "Flatten it with WITH clauses.")
@@ -108,7 +109,7 @@ def _read_tree(text: str, lexemes: Sequence[Lexeme], dialect: Dialect) -> exp.Ex
         texts = (lexeme for lexeme in lexemes if lexeme.kind in ("string", "quoted"))
         if any(token.comments for token in tokens) or not all(text.end in token_ends for text in texts):
             raise refusal("its quoting can be read in two ways", "Use plain 'strings' and \"names\".")
-        (tree,) = reader.parser().parse(tokens, text)
+        (tree,) = reader.parser().parse(list(as_selects(tokens)) if dialect.has_pivot_statement else tokens, text)
     except ParseError as error:
         if isinstance(error.__cause__, RecursionError):
             raise refusal("it is nested too deeply to check", "Flatten it with WITH clauses.") from None

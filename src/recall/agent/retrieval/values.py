@@ -38,6 +38,8 @@ def _is_meant(phrase: str, value: str, question: str, *, is_category: bool) -> b
     is_as_typed = re.search(rf"(?<=\W){re.escape(value)}(?!\w)", question) is not None
     if phrase.replace(" ", "").isdigit():
         return is_as_typed and not value.isdigit()
+    if value.lower() == value.upper():
+        return len(value) > 1  # A script without letter case, in which two characters are a whole name.
     if len(phrase) < 3 or STOP_WORDS.issuperset(phrase.split()):
         return is_as_typed and value.isupper() and len(value) > 1
     return is_as_typed or is_category or " " in phrase or question[1:].islower()

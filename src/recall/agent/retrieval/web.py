@@ -6,7 +6,7 @@ import re
 from recall.core.errors import RecallError
 from recall.core.findings import WebPage
 from recall.core.grounding import Grounding
-from recall.core.pii import scrub
+from recall.core.pii.text import scrub
 from recall.core.ports import Researcher
 from recall.core.queries import AnswerWarning
 from recall.core.words import STOP_WORDS, words

@@ -9,7 +9,7 @@ from recall.agent.deps import Deps
 from recall.core.errors import RecallError
 from recall.core.queries import Cancellation
 from recall.core.schema import Column, Table
-from recall.core.words import fold, terms
+from recall.core.words import fold, search_terms
 from recall.database.guarded import Database
 from recall.prompts.schema import sql_string
 
@@ -20,7 +20,7 @@ _LONGEST_TEXT = 200
 
 def find_values(text: str, deps: Deps, seconds: float, stop: Cancellation) -> list[str]:
     database, text = deps.database, text[:_LONGEST_TEXT]
-    index, wanted = database.index, terms(text)
+    index, wanted = database.index, search_terms(text)
     named = [index.tables[name] for name in index.word_evidence(text)]
     names = [_with_columns(table, wanted) for table in named[:_MOST_NAMES]]
     lines = [f"Names or comments that match: {'; '.join(names)}" if names else "No table or column has such a name."]
@@ -40,7 +40,7 @@ def find_values(text: str, deps: Deps, seconds: float, stop: Cancellation) -> li
 
 
 def _with_columns(table: Table, wanted: frozenset[str]) -> str:
-    columns = [column.sql_name for column in table.columns if wanted & terms(f"{column.name} {column.comment}")]
+    columns = [column.sql_name for column in table.columns if wanted & search_terms(f"{column.name} {column.comment}")]
     return f"{table.sql_name} ({', '.join(columns[:_MOST_COLUMNS])})" if columns else table.sql_name
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from recall.core.pii import MASK, scrub
+from recall.core.pii.text import MASK, scrub
 from recall.core.repository import EvidenceKind, IndexedFile, Passage
 from recall.importers.documents import paragraphs
 from recall.repo.code.imports import find_imports

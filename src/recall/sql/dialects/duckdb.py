@@ -25,7 +25,15 @@ _FUNCTIONS = word_set(
     array_contains array_length array_to_string flatten generate_series list_avg list_contains list_distinct
     list_filter list_max list_min list_sort list_sum list_transform list_value struct_extract struct_pack unnest
     json_extract json_extract_string json_keys json_type json_valid to_json
-    exclude pivot qualify rename unpivot"""
+    approx_top_k arbitrary array_position array_slice bar bit_count cardinality editdist3 element_at equi_width_bins
+    favg format_bytes gamma hamming hash hex histogram histogram_exact jaro_similarity json_contains json_exists
+    json_group_array json_group_object json_structure json_value julian kurtosis_pop lgamma list_aggregate
+    list_any_value list_append list_concat list_count list_extract list_first list_has_all list_has_any list_intersect
+    list_last list_median list_position list_reduce list_reverse list_reverse_sort list_slice list_unique list_zip map
+    map_contains map_entries map_extract map_from_entries map_keys map_values microsecond millennium millisecond
+    nfc_normalize regexp_split_to_table regr_avgx regr_avgy regr_sxx regr_sxy regr_syy sem sha1 sha256
+    string_split_regex struct_insert to_milliseconds to_quarters unpack
+    columns exclude pivot qualify rename unpivot"""
 )
 
 DIALECT = Dialect(
@@ -50,12 +58,14 @@ DIALECT = Dialect(
     dummy_table=None,
     cte_sees_itself=False,
     cte_may_keep_case=False,
+    session_values=(),
     functions=EVERYWHERE | WIDESPREAD | _FUNCTIONS,
     builtin_namespace="pg_catalog",
     forbidden_clauses=r"\( (?:describe|desc|summarize|show|explain|call|pragma)",
     quoted_call_may_be_custom=False,
     unknown_name_is_text=False,
     reads_files_as_tables=True,
+    has_pivot_statement=True,
     keyed_hash="CASE WHEN {0}::text = '' THEN '' ELSE '***' || system.main.md5('{1}' || {0}::text) END",
     hashed_once="{}",
     reads_unnamed_columns=True,

@@ -31,7 +31,7 @@ _FUNCTIONS = word_set(
     age clock_timestamp current_time current_timestamp date_add date_bin date_part date_subtract date_trunc extract
     isfinite justify_days justify_hours justify_interval localtime localtimestamp make_date make_interval make_time
     make_timestamp make_timestamptz now statement_timestamp timezone to_char to_date to_number to_timestamp
-    transaction_timestamp
+    transaction_timestamp first histogram interpolate last locf time_bucket time_bucket_gapfill
 
     array_append array_cat array_dims array_fill array_length array_lower array_ndims array_position array_positions
     array_prepend array_remove array_replace array_reverse array_sort array_to_string array_upper cardinality
@@ -78,12 +78,14 @@ DIALECT = Dialect(
     dummy_table=None,
     cte_sees_itself=False,
     cte_may_keep_case=False,
+    session_values=("user",),
     functions=EVERYWHERE | _FUNCTIONS,
     builtin_namespace="pg_catalog",
     forbidden_clauses="^from",
     quoted_call_may_be_custom=False,
     unknown_name_is_text=False,
     reads_files_as_tables=False,
+    has_pivot_statement=False,
     keyed_hash="CASE WHEN {0}::text = '' THEN '' ELSE '***' || pg_catalog.md5('{1}' || {0}::text) END",
     hashed_once="{}",
     reads_unnamed_columns=False,

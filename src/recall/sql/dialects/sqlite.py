@@ -49,12 +49,14 @@ DIALECT = Dialect(
     dummy_table=None,
     cte_sees_itself=True,
     cte_may_keep_case=False,
+    session_values=(),
     functions=EVERYWHERE | _FUNCTIONS,
     builtin_namespace=None,
     forbidden_clauses="^from",
     quoted_call_may_be_custom=False,
     unknown_name_is_text=True,
     reads_files_as_tables=False,
+    has_pivot_statement=False,
     # The source registers recall_md5, which is on no allow-list.
     keyed_hash="CASE WHEN {0} = '' THEN '' ELSE '***' || recall_md5(CAST('{1}' || {0} AS BLOB)) END",
     hashed_once="{} LIMIT -1 OFFSET 0",  # It is then not flattened, and gets an automatic index.

@@ -24,11 +24,27 @@ def fan_out(query: Linted) -> Iterator[Lint]:
         owners = list(dict.fromkeys(each[0] for each in found if each))
         is_sum = isinstance(total, exp.Sum)
         repeaters = [_repeater(owner, select, query, is_sum=is_sum) for owner in owners] if all(found) else []
-        if repeaters and all(repeaters) and (repeater := repeaters[0]):
+        if repeaters and all(repeaters) and (repeater := repeaters[0]) and _may_repeat(owners[0], select, query):
             table, other = owners[0].table.sql_name, repeater
             advice = f"Sum a column of {other}, or aggregate {other} in a subquery before the join, or use EXISTS."
             message = f"{query.text(total)} counts a row of {table} once for each row of {other} that it is joined to."
             yield Lint("fan_out", message, advice)
+
+
+def _may_repeat(owner: TableUse, select: exp.Select, query: Linted) -> bool:
+    """A filter or a range may leave one row of the many, as `ended IS NULL` does, so the join itself is tried."""
+    table, quote = owner.table, query.schema.sql_dialect.quote_name
+    keys = ", ".join(
+        f"{quote(owner.alias)}.{quote(name)}" for name in table.primary_key or (c.name for c in table.columns)
+    )
+    clauses = (
+        query.statement.tree.args.get("with_"),
+        select.args["from_"],
+        *select.args["joins"],
+        select.args.get("where"),
+    )
+    opening, *rest = (query.text(clause) if clause else "" for clause in clauses)
+    return query.probe.values(f"{opening} SELECT 1 {' '.join(rest)} GROUP BY {keys} HAVING count(*) > 1 LIMIT 1") != []
 
 
 def _through_subquery(

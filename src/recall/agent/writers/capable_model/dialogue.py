@@ -9,7 +9,7 @@ from recall.agent.usage import UsageMeter
 from recall.core.chat import Message, Prompt, Reply, ToolCall
 from recall.core.errors import RecallError
 from recall.core.events import ToolCalled
-from recall.core.pii import scrub
+from recall.core.pii.text import scrub
 from recall.core.ports import Model
 from recall.prompts.request import OUT_OF_LOOKS
 
