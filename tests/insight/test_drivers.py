@@ -136,6 +136,81 @@ def test_an_unfinished_month_is_compared_like_for_like(sqlite, open_recall):
     assert "has no rows in 2025-08" in recall.ask("Why did fees fall in August 2025?").text
 
 
+def test_a_fall_to_nothing_is_a_fall(sqlite, open_recall):
+    recall = open_recall(
+        create_payments(sqlite, lambda day, _, channel: None if (day.month, channel) == (6, "web") else 1)
+    )
+    recall.load(write_knowledge([FEES, MEAN]))
+    assert "Fees fell from 93 in 2025-05 to 0 in 2025-06" in recall.ask("Why did fees for web fall in June 2025?").text
+    assert "has no rows in 2025-06" in recall.ask("Why did mean fee for web fall in June 2025?").text
+
+
+def test_one_large_row_is_not_called_even(sqlite, open_recall):
+    def fee(day, region, channel):
+        return 9000 if (day, region, channel) == (date(2025, 6, 9), 2, "web") else 50
+
+    recall = open_recall(create_payments(sqlite, fee, first=date(2025, 5, 1)))
+    recall.load(write_knowledge([FEES, {**FEES, "name": "top fee", "formula": "max(fee)"}]))
+    text = recall.ask("Why did fees rise in June 2025?").text
+    assert "evenly" not in text
+    assert "The largest part of the rise is in region name = South, but chance alone could give that." in text
+    parts = drivers(recall.ask("Why did top fee rise in June 2025?")).values["parts"]
+    assert [part["change"] for part in parts] == [8950, 0, 0]
+
+
+def test_a_segment_with_no_numerator_keeps_its_weight(sqlite, open_recall):
+    recall = open_recall(create_payments(sqlite, east_web_halves))
+    small = {
+        **FEES,
+        "name": "small",
+        "formula": "sum(fee) FILTER (WHERE fee < 51 AND (fee < 9 OR region_id = 1)) / count(*)",
+    }
+    recall.load(write_knowledge([small]))
+    found = drivers(recall.ask("Why did small change in June 2025?")).values
+    assert (found["remainder"], sum(part["share_before"] for part in found["parts"])) == (0, pytest.approx(1))
+
+
+def test_a_change_of_definition_between_the_periods_is_told(sqlite, open_recall):
+    recall = open_recall(create_payments(sqlite, lambda *_: 50))
+    recall.load(write_knowledge([FEES | {"changes": [{"from": "2025-06-01", "filters": ["channel = 'web'"]}]}]))
+    answer = recall.ask("Why did fees fall in June 2025?")
+    assert any("changed on 2025-06-01" in each.message for each in answer.warnings)
+
+
+def test_last_month_moves_on_though_its_answer_was_approved(sqlite, open_recall):
+    recall = open_recall(create_payments(sqlite, lambda day, *_: day.year, date(2025, 4, 1), date(2025, 6, 30)))
+    recall.load(write_knowledge([FEES]))
+    assert recall.ask("Fees in Q2 2025").rows == [(91 * 6 * 2025,)]
+    recall.teach("Fees last month", "SELECT sum(fee) FROM payments WHERE paid_on LIKE '2025-05%'")
+    answer = recall.ask("Fees last month")
+    assert (answer.origin, answer.rows) == ("metric", [(None,)])
+
+
+def test_a_period_is_whole_if_only_the_query_stops_at_its_edge(sqlite, open_recall):
+    def fee(day, *_):
+        return None if day == date(2025, 1, 1) else 1
+
+    recall = open_recall(create_payments(sqlite, fee, first=date(2024, 12, 1)))
+    recall.load(write_knowledge([FEES]))
+    assert "partial" not in recall.ask("Fees by month in 2025").text
+    assert "2025-01 is partial" in recall.ask("Fees by month since 2025-01-20").text
+
+
+def test_periods_that_only_a_calendar_has_are_no_fall(sqlite, open_recall):
+    create_payments(sqlite, lambda day, *_: day.month).execute(
+        "CREATE TABLE months (month date); INSERT INTO months VALUES "
+        + ", ".join(f"('2025-0{month}-01')" for month in range(3, 10))
+    )
+    recall = open_recall(sqlite)
+    recall.teach(
+        "Fees over time",
+        "SELECT date(m.month, 'start of month') AS month, coalesce(f.fees, 0) AS fees FROM months m LEFT JOIN "
+        "(SELECT date(paid_on, 'start of month') AS month, sum(fee) AS fees FROM payments GROUP BY 1) f "
+        "ON f.month = m.month ORDER BY 1",
+    )
+    assert "rose from 720 in 2025-04 to 1,080 in 2025-06" in recall.ask("Fees over time").text
+
+
 @pytest.mark.parametrize(
     ("question", "ends"),
     [

@@ -97,7 +97,7 @@ def test_outliers_are_listed_and_marked(sqlite, open_recall):
     sqlite.execute(f"CREATE TABLE sales (id integer PRIMARY KEY, amount integer); INSERT INTO sales VALUES {rows}")
     answer = open_recall(sqlite, ScriptedModel("SELECT * FROM sales"), max_rows=20).ask("Find outliers in sales")
     assert listed_rows(answer.findings)[0].rows == [(45, 945), (7, 907)]
-    assert [row["id"] for row in answer.charts[0]["data"]["values"] if row["kind"] == "Outlier"] == ["7", "45"]
+    assert [row["id"] for row in answer.charts[0]["data"]["values"] if row["kind"] == "Outlier"] == [7, 45]
     assert b"<h2>Outliers</h2>" in as_page(answer)
 
 

@@ -11,6 +11,8 @@ BUILT_ON_TAKINGS = {
         "SELECT round(sum(o.total_amount * 100) / 100.0, 2) AS m FROM orders o WHERE o.status NOT IN ('cancelled')",
         [(75.25,)],
     ),
+    "Money in cents": (f"SELECT sum(total_amount * 100) FROM orders WHERE {KEPT}", [(7525,)]),
+    "Money, never NULL": (f"SELECT total(total_amount) FROM orders WHERE {KEPT}", [(75.25,)]),
     "Money for each order": (
         f"SELECT sum(CASE WHEN {KEPT} THEN total_amount ELSE 0 END) / count(*) FROM orders",
         [(15.05,)],
@@ -104,6 +106,21 @@ def test_two_metrics_with_one_formula_keep_their_own_queries(loaded):
     recall.memory.correct("gross takings", "Filters: tenant_id = 1")
 
     assert in_review(recall) == {"What was ordered?"}
+
+
+def test_a_query_that_asks_for_other_rows_disagrees_with_no_metric(loaded):
+    own = {"name": "own sales", "table": "orders", "formula": "sum(total_amount)", "filters": ["tenant_id = 1"]}
+    lost = {"Lost on cancelled orders": "SELECT sum(total_amount) FROM orders WHERE status = 'cancelled'"}
+
+    assert in_review(loaded([TAKINGS, own], lost)) == set()
+
+
+def test_a_query_in_another_unit_falls_with_the_formula(loaded):
+    recall = loaded(METRICS, {"Money in cents": f"SELECT sum(total_amount * 100) FROM orders WHERE {KEPT}"})
+
+    recall.memory.correct("takings", "Formula: sum(total_amount * 0.8)")
+
+    assert in_review(recall) == {"Money in cents"}
 
 
 def test_a_count_falls_with_the_metric_that_it_computed(loaded):

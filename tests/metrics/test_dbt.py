@@ -125,6 +125,12 @@ def test_each_type_of_metric_runs(request, tmp_path, open_recall, engine):
     ]
 
 
+def test_a_running_total_has_no_total_for_a_period(recall):
+    recall.load(write_project())
+
+    assert "by day or by month" in recall.ask("Running in 2026").text
+
+
 def test_models_bring_descriptions_keys_and_values_and_marts_come_first(recall):
     recall.load(f"{write_project()}/target")
 

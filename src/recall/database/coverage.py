@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from recall.core.errors import RecallError
-from recall.core.periods import read_day
-from recall.core.queries import Cancellation, Result
+from recall.core.periods import Period, read_day
+from recall.core.queries import Cancellation, Result, Row
 from recall.database.guarded import Database
 from recall.semantic.outputs import Followed
 from recall.semantic.spans import Span, days_queries, only_on
@@ -25,9 +25,10 @@ class DatabaseCoverage:
         self._dialect = self.database.schema().sql_dialect
         self._results: dict[str, Result | None] = {}
 
-    def days(self, first: date, last: date) -> list[list[date]]:
-        results = map(self._run, days_queries(self.followed, self.column, (first, last), self._dialect))
-        return [list(filter(None, (read_day(day) for (day,) in result.rows))) for result in results if result]
+    def days(self, first: Period, last: Period) -> list[list[date]]:
+        span = first.shifted(-1).first, last.shifted(1).last
+        results = map(self._run, days_queries(self.followed, self.column, span, self._dialect))
+        return [_covered(result.rows, first, last) for result in results if result]
 
     def only_on(self, spans: Sequence[Span]) -> Result | None:
         return self._run(sql) if (sql := only_on(self.followed, spans, self._dialect)) else None
@@ -41,3 +42,11 @@ class DatabaseCoverage:
                 self.cancellation.check()
                 self._results[sql] = None
         return self._results[sql]
+
+
+def _covered(rows: Sequence[Row], first: Period, last: Period) -> list[date]:
+    """A day that the query leaves out still shows that the period beside it is whole, unless that period is cut too."""
+    days = [(day, whole, some) for cell, whole, some in rows if (day := read_day(cell))]
+    cut = [day for day, whole, _ in days if not whole]
+    opens, closes = (not any(day in edge for day in cut) for edge in (first, last))
+    return [day for day, _, some in days if some or (opens and day < first.first) or (closes and day > last.last)]

@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any, Protocol
 
 from recall.core.errors import RecallError
+from recall.core.periods import Period
 from recall.core.queries import Result
 from recall.core.words import clipped
 from recall.insight.cells import is_number, spoken_name, spoken_text
@@ -17,8 +18,8 @@ from recall.insight.shape import Shape
 class Coverage(Protocol):
     """Looks behind a result that is grouped by period. A span is a first and a last day."""
 
-    def days(self, first: date, last: date) -> list[list[date]]:
-        """For each table that the periods come from, the days in the span on which it has rows."""
+    def days(self, first: Period, last: Period) -> list[list[date]]:
+        """For each table that the periods come from, the days in and next to them on which it has rows."""
 
     def only_on(self, spans: Sequence[tuple[date, date]]) -> Result | None:
         """The same query's result, had there been rows only in these spans."""

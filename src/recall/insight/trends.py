@@ -25,6 +25,8 @@ class Edges:
     start: Partial | None = None
     end: Partial | None = None
     sentences: tuple[str, ...] = ()
+    empty: tuple[Point, ...] = ()
+    """The periods before the first row and after the last."""
 
 
 def edges_of(subject: Subject) -> Edges:
@@ -38,12 +40,18 @@ def edges_of(subject: Subject) -> Edges:
     if last.unit != "day" and subject.shape.units[times[0]] != last.unit:  # Single events, gathered by month.
         covered = [list(filter(None, (read_day(each.key) for each in subject.figures.groups(times[0], None, 10))))]
     elif last.unit != "day" and subject.coverage:
-        covered = subject.coverage.days(first.shifted(-1).first, last.shifted(1).last)
+        covered = subject.coverage.days(first, last)
+    empty: tuple[Point, ...] = ()
+    if all(covered) and covered:  # A calendar that is joined to the rows may run past them.
+        days = [day for own in covered for day in own]
+        empty = tuple(p for p in points if p.period and (p.period.last < min(days) or p.period.first > max(days)))
+        points = [point for point in points if point not in empty] or points
+        first, last = points[0].period or first, points[-1].period or last
     starts = [partial_start(first, set(days)) for days in covered]
     ends = [partial_end(last, set(days), subject.today) for days in covered or [()]]
     start, end = (min(filter(None, own), key=lambda each: each.days, default=None) for own in (starts, ends))
     named = ((start, points[0]), (end, points[-1]))
-    return Edges(start, end, tuple(capitalized(each.told(point.when)) for each, point in named if each))
+    return Edges(start, end, tuple(capitalized(each.told(point.when)) for each, point in named if each), empty)
 
 
 def trend(subject: Subject) -> list[Finding]:
@@ -55,13 +63,19 @@ def trend(subject: Subject) -> list[Finding]:
     if subject.shape.layout.is_top:
         raise unsuitable("The query keeps only its top rows, so periods may be missing.", "Ask for all of them.")
     edges, name, form = edges_of(subject), series_name(subject, measure, points), subject.format(measure)
+    points = [point for point in points if all(point.period != each.period for each in edges.empty)]
     column = "" if measure is None else subject.result.columns[measure]
     whole = [
         point for point in points if point.period not in [each.period for each in (edges.start, edges.end) if each]
     ]
     partial = {"partial": [point.label for point in points if point not in whole]}
     latest = None
-    if edges.end and whole[-1:] == [points[-2]] and (pair := _like_for_like(subject, edges.end, *points[-2:])):
+    if (
+        edges.end
+        and whole
+        and whole[-1:] == points[-2:-1]
+        and (pair := _like_for_like(subject, edges.end, *points[-2:]))
+    ):
         text = (
             f"Like for like, over the first {counted(edges.end.days, 'day')} of each, {name} {movement(*pair, form)}."
         )

@@ -151,6 +151,8 @@ def _remarks(change: Change, catalog: Catalog | None) -> Iterator[str]:
         return
     if note.definition and (problem := catalog.problem(note)):
         yield f'"{note.topic}" is only prose. {problem}'
+    elif note.definition and (fault := catalog.timing_problem(note)):
+        yield f'"{note.topic}" cannot be put in periods. {fault}'
     elif old and old.definition and not note.definition:
         yield (
             f'"{note.topic}" is now only prose, since its formula may no longer fit its words. To have it run again, '

@@ -65,9 +65,9 @@ period and filters, do not write SQL. Reply `METRICS: <JSON>`, with the keys "me
 "end" (the first and the last day, as 2026-01-31), "where" (a list of SQL conditions on dimensions), "show" and \
 "question" (as above). To rank, compare or combine them, get their SQL from query_metrics and build on that.
 If they ask why a metric moved, call explain_change, and test any further ideas with your other tools. Then reply \
-`WHY: <the same JSON>`, or, if further queries bear on it, only those, as titled blocks: the explanation is shown with \
-them. Without tools, reply `WHY:` at once, with the keys "metric", "period" (as 2026-01 or 2026-Q1) and "claim" \
-("fell", "rose" or "changed").
+`WHY: <its arguments, as JSON>`, or, if further queries bear on it, only those, as titled blocks: the explanation is \
+shown with them. Without tools, reply `WHY:` at once, with the keys "metric", "period" (as 2026-01 or 2026-Q1) and \
+"claim" ("fell", "rose" or "changed").
 A metric's note has labelled parts, which are what is compiled. In a correction of one, change its `Formula:` or \
 `Filters:` to fit the new words (`Filters: none` for none). If the change holds only from some day, keep those, and \
 add `From 2026-01-31: Filters: ...`."""

@@ -55,7 +55,7 @@ class Comparison:
         named = [self._of_named(note, own) for note, own in metrics if self._is_named(note)]
         others = [found for note, own in metrics if not self._is_named(note) for found in self._of_unnamed(note, own)]
         # A total belongs to the metric that it is named after, or else to the one that describes its rows best.
-        rivals = [*named, *(each for each in others if each.state == "follows")]
+        rivals = [*named, *(each for each in others if not each.fault)]
         kept = (each for each in others if not any(self._outranks(rival, each, named) for rival in rivals))
         by_metric = {each.metric.id: each for each in sorted((*named, *kept), key=lambda each: bool(each.fault))}
         return [each for each in by_metric.values() if each.metric.key not in self.exempt]
@@ -97,7 +97,7 @@ class Comparison:
         return verdict if verdict.fault else replace(verdict, state="unproven")
 
     def _of_unnamed(self, note: Note, own: Reading) -> Iterator[Verdict]:
-        for binding in bindings(self.reading, own):
+        for binding in bindings(self.reading, own, in_any_unit=True):
             verdict = self._judged(note, binding, is_strict=False)
             if not verdict.fault:
                 yield verdict
@@ -111,6 +111,8 @@ class Comparison:
         taken = {id(total): wanted for total, wanted in rival.binding}
         if rival.metric is other.metric or not all(id(total) in taken for total, _ in other.binding):
             return False
+        if rival.state == "apart":
+            return other.state == "differs"
         is_narrower = any(_unmet(wanted, taken[id(total)]) for total, wanted in other.binding)
         return other.state != "follows" or is_narrower or any(rival is each for each in named)
 

@@ -24,10 +24,11 @@ _OPERATORS: Mapping[type, Callable[[Fraction, Fraction], Fraction]] = {
 _SAME_NUMBER = (exp.Paren, exp.Cast, exp.Round, exp.Coalesce, exp.Nullif, exp.Window)
 
 
-def bindings(query: Reading, metric: Reading, *, whole: bool = False) -> list[Binding]:
+def bindings(query: Reading, metric: Reading, *, whole: bool = False, in_any_unit: bool = False) -> list[Binding]:
     """The ways in which the query computes the metric's formula, whatever rows it takes.
 
-    With `whole`, the formula must make up a column, and not merely be part of one.
+    With `whole`, the formula must make up a column, and not merely be part of one. With `in_any_unit`, a
+    multiple of a metric that is one total will do.
     """
     if not (metric.is_plain and metric.outputs):
         return []
@@ -45,7 +46,7 @@ def bindings(query: Reading, metric: Reading, *, whole: bool = False) -> list[Bi
     for chosen in islice((each for each in product(*choices) if len(set(each)) == len(each)), _MOST_TRIES):
         pairs = tuple((query.totals[p], metric.totals[own]) for p, own in zip(chosen, wanted, strict=True))
         values = {p: _made_up(str(own)) * scale(*pair) for p, own, pair in zip(chosen, wanted, pairs, strict=True)}
-        if any(_number(part, values) in targets for part in parts):
+        if (in_any_unit and len(wanted) == 1) or any(_number(part, values) in targets for part in parts):
             found.append(pairs)
     return found
 

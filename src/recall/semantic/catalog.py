@@ -87,6 +87,15 @@ class Catalog:
     def problem(self, note: Note) -> str:
         return total.message if isinstance(total := self.total(note), RecallError) else ""
 
+    def timing_problem(self, note: Note) -> str:
+        """Why the time column that it names cannot be used."""
+        try:
+            if note.definition and note.definition.time:
+                self._compile_notes(MetricQuery((), (METRIC_TIME,)), [note])
+        except RecallError as error:
+            return error.message
+        return ""
+
     def meaning(self, name: str) -> Meaning | None:
         note = self.find(name)
         if note is None or isinstance(total := self.total(note), RecallError):
@@ -106,6 +115,12 @@ class Catalog:
     def describe(self, note: Note) -> Metric:
         dimensions = [each.name for each in self.dimensions(note)]
         return Metric(note.topic, note.text, note.version, list(note.synonyms), dimensions, self.problem(note))
+
+    def restarts(self, name: str) -> bool:
+        """Whether it is a running total that starts again, as "month to date" does."""
+        note = self.require(name)
+        own = stored_part(note)["metric"]["type_params"] if _project_of(note) else {}
+        return bool(own.get("grain_to_date") or own.get("cumulative_type_params", {}).get("grain_to_date"))
 
     def dbt_filter(self, note: Note) -> str:
         """A dbt metric's filters, as its project would write them."""

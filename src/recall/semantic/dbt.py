@@ -95,6 +95,7 @@ class DbtMetrics:
     def _compile(self, query: MetricQuery, notes: Sequence[Note], weighted: str) -> Compiled:
         names = [stored_part(note)["metric"]["name"] for note in notes]
         used = list({each.id: each for note in notes for each in self.built_on(note)}.values())
+        _check_cumulative(query, used)
         home = [measure["model"] for note in used for measure in stored_part(note)["measures"]]
         with self._compiling():
             from metricflow.engine.metricflow_engine import MetricFlowQueryRequest, OutputColumnOrderMode
@@ -180,6 +181,14 @@ class DbtMetrics:
             message = " ".join((said[1] if said else str(error)).split())[:_LONGEST_MESSAGE]
             hint = "`recall metrics --describe` lists a metric's dimensions."
             raise bad_metric(f"MetricFlow cannot compile this: {message}", hint) from error
+
+
+def _check_cumulative(query: MetricQuery, notes: Sequence[Note]) -> None:
+    """MetricFlow writes SQL for this that does not run."""
+    if (query.start or query.end) and not any(name.lower().startswith(METRIC_TIME) for name in query.group_by):
+        for note in (note for note in notes if stored_part(note)["metric"]["type"] == "cumulative"):
+            message = f'"{note.topic}" is cumulative, so it has a value for each day and no total for a period.'
+            raise bad_metric(message, f"Ask for it by day or by month, or group it by {METRIC_TIME}__month.")
 
 
 def _widening(query: MetricQuery, span: Any) -> Iterator[str]:

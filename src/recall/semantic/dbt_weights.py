@@ -63,7 +63,7 @@ def _totals(stored: Json) -> list[Json]:
 
 
 def _is_amount(measure: Json) -> bool:
-    return measure["agg"] in (*_ADDING, "count_distinct")
+    return measure["agg"] in (*_ADDING, "count_distinct", "min", "max")
 
 
 def _counting(measure: Json) -> Json:

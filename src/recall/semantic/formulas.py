@@ -73,8 +73,8 @@ class Formula:
 
     @property
     def weight(self) -> "Formula | None":
-        """How much a group of rows counts towards a ratio or an average. None for an amount."""
-        if self._is_amount(lambda _: True):
+        """How much a group of rows counts towards a ratio or an average. None for an amount or an extreme."""
+        if self._is_amount(lambda _: True) or all(each.function in (exp.Min, exp.Max) for each in self.measures):
             return None
         if divisor := divisor_of(self.shape):
             return Formula(divisor.copy(), self.measures)

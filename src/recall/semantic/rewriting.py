@@ -8,7 +8,7 @@ from sqlglot import exp
 from recall.core.metrics import Meaning
 from recall.semantic.agreement import Comparison
 from recall.semantic.arithmetic import bindings, scale, through_a_join
-from recall.semantic.totals import Total, read_totals, stored_column
+from recall.semantic.totals import Total, aggregate_of, read_totals, stored_column
 from recall.sql.logic import conjuncts, implies
 from recall.sql.names import known_table_uses
 from recall.sql.parse import parse
@@ -43,7 +43,7 @@ def _edits(query: Comparison, old: Meaning | None, now: Meaning) -> list[_Edit]:
     before, after = (read_totals(each.sql, query.catalog.schema) for each in (old or now, now))
     if not (after.is_plain and before.outputs and before.outputs[-1][1] == after.outputs[-1][1]):
         return []
-    found = bindings(query.reading, before)
+    found = bindings(query.reading, before, in_any_unit=True)
     if not found and bindings(after, before, whole=True):
         found = [through_a_join(query.reading, before)]
     following = [each for each in found if all(implies(t.conditions, c) for t, was in each for c in was.conditions)]
@@ -85,7 +85,7 @@ class _Rewriter:
     def _change(self, select: exp.Select, edits: Sequence[_Edit]) -> None:
         where, written = select.args.get("where"), self._query.reading.written
         parts = conjuncts(where.this) if where else []
-        own = (node for node in select.find_all(exp.AggFunc) if node.parent_select is select)
+        own = (node for node in select.walk() if aggregate_of(node) and node.parent_select is select)
         calls: list[exp.Expr] = [node.parent if isinstance(node.parent, exp.Filter) else node for node in own]
         # The WHERE clause may only change if no other number in the SELECT rests on it.
         is_alone = all(any(call == each.total.node for each in edits) for call in calls)

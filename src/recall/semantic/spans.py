@@ -22,15 +22,15 @@ def within(time: str, spans: Sequence[Span], dialect: Dialect) -> str:
 def days_queries(followed: Followed, column: int, span: Span, dialect: Dialect) -> Iterator[str]:
     """For each table behind a column of periods, the days on which it has rows.
 
-    Only the query's conditions on that time are kept: a product that stopped selling does not make a month partial.
+    Each day comes with 1 if the query takes all of its rows, and with 1 if it takes any. Only the query's conditions on
+    that time count: a product that stopped selling does not make a month partial.
     """
-    value = followed.values[column]
-    for origin in value.origins if value.written else ():
+    for origin, value in _times_behind(followed, column).items():
         time = _instant(origin, value, dialect)
         bounds = (
             each.written.sql(dialect.name) for each in followed.bounds if each.written and each.origins == {origin}
         )
-        conditions = all_of([*dict.fromkeys(bounds), within(time, [span], dialect)])
+        is_taken = f"CASE WHEN {all_of(list(dict.fromkeys(bounds))) or '1 = 1'} THEN 1 ELSE 0 END"
         table = exp.Table(
             **{
                 key: origin.node.args[key].copy()
@@ -39,7 +39,17 @@ def days_queries(followed: Followed, column: int, span: Span, dialect: Dialect) 
             }
         )
         day = dialect.period_starts["day"].format(time)
-        yield f"SELECT DISTINCT {day} FROM {table.sql(dialect.name)} WHERE {conditions}"
+        rows = f"{table.sql(dialect.name)} WHERE {within(time, [span], dialect)}"
+        yield f"SELECT {day}, min({is_taken}), max({is_taken}) FROM {rows} GROUP BY 1"
+
+
+def _times_behind(followed: Followed, column: int) -> dict[Origin, Value]:
+    """Where the periods are a calendar's, the times of the totals that are joined to it."""
+    own = followed.values[column]
+    grouped = [value for times in followed.groupings for value in times if value.output.grain == own.output.grain]
+    is_calendar = own.origins and all(own.origins.isdisjoint(value.origins) for value in grouped)
+    values = grouped if is_calendar and grouped else [own]
+    return {origin: value for value in values if value.written for origin in value.origins}
 
 
 def only_on(followed: Followed, spans: Sequence[Span], dialect: Dialect) -> str:

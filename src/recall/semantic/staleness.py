@@ -53,7 +53,8 @@ def _has_followed(query: Comparison, verdict: Verdict | None, old: Meaning, now:
         return False
     before, after = (read_totals(each.sql, query.catalog.schema) for each in (old, now))
     # With a new formula, it must be seen to compute that, and not the old one of which that is a part.
-    if not bindings(after, before, whole=True) and (verdict.state == "unproven" or bindings(query.reading, before)):
+    is_new_formula = not bindings(after, before, whole=True)
+    if is_new_formula and (not bindings(query.reading, after) or bindings(query.reading, before)):
         return False
     dropped = [each for total in before.totals for each in total.conditions]
     extras = (extra for pair in verdict.binding for extra in query.extras(*pair))

@@ -16,6 +16,7 @@ from recall.sql.parse import parse
 
 _MOST_SELECTS = 300
 _UNKNOWN = "?"
+_OTHER_NAMES = {"total": "sum", "fsum": "sum", "countif": "sum", "mean": "avg", "favg": "avg"}
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,13 @@ def read_totals(sql: str, schema: Schema) -> Reading:
     except (RecallError, RecursionError):
         return Reading(is_plain=False)
     return reader.reading
+
+
+def aggregate_of(node: exp.Expr) -> str:
+    """The standard name of the aggregate function that it calls, or nothing."""
+    if isinstance(node, exp.Anonymous):
+        return _OTHER_NAMES.get(node.name.lower(), "") if node.expressions else ""
+    return _OTHER_NAMES.get(node.key, node.key) if isinstance(node, exp.AggFunc) else ""
 
 
 def column_names(*nodes: exp.Expr | None) -> set[str]:
@@ -186,7 +194,7 @@ class _Reader:
                 this="rows",
                 expressions=[each.copy() for each in (*(v for _, v in inner.columns[:1]), *inner.conditions)],
             )
-        if isinstance(node, exp.AggFunc | exp.Filter) and node.this:
+        if (aggregate_of(node) or isinstance(node, exp.Filter)) and node.this:
             return self._total(node, sources, rows)
         parts = {
             key: [self._part(item, sources, rows) for item in value]
@@ -202,12 +210,14 @@ class _Reader:
     def _total(self, node: exp.Expr, sources: _Sources, rows: _Relation) -> exp.Expr:
         call = node.this if isinstance(node, exp.Filter) else node
         guards = conjuncts(self._flat(node.expression.this, sources, rows)) if call is not node else []
-        is_distinct = isinstance(call.this, exp.Distinct)
-        argument = call.this.expressions[0] if is_distinct else call.this
+        function = aggregate_of(call) or call.key
+        argument = next(iter(call.expressions), None) if isinstance(call, exp.Anonymous) else call.this
+        if is_distinct := isinstance(argument, exp.Distinct):
+            argument = argument.expressions[0]
         value = None if argument is None or argument.is_star else self._flat(argument, sources, rows)
         if value and places(value):  # A total of totals.
-            return value if call.key in ("sum", "max", "min") else exp.Anonymous(this=call.key, expressions=[value])
-        function, value, tests = _unguarded(call.key, value)
+            return value if function in ("sum", "max", "min") else exp.Anonymous(this=function, expressions=[value])
+        function, value, tests = _unguarded(function, value)
         table = _finest(rows.tables, column_names(value), self._schema)
         if function == "count" and isinstance(value, exp.Column) and (found := stored_column(value.name, self._schema)):
             is_key = found[0].primary_key == (found[1].name,)

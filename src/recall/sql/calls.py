@@ -28,6 +28,7 @@ def check_calls(statement: Statement, schema: Schema, uses: Sequence[TableUse], 
     allowed |= schema.pure_functions
     _check_bracketed_calls(statement, schema, uses, allowed, extra)
     _check_attribute_calls(statement, schema, uses, allowed)
+    _check_table_macros(statement)
 
 
 def _not_allowed(name: str) -> RecallError:
@@ -64,6 +65,14 @@ def _check_bracketed_calls(
             raise _not_allowed(lexeme.text)
         if not (name in allowed or is_syntax or is_alias or before == "::"):
             raise _not_allowed(name)
+
+
+def _check_table_macros(statement: Statement) -> None:
+    """In FROM, DuckDB's `histogram` is a macro that reads a table by its name, and so past the masks."""
+    for call in statement.find_all(exp.Anonymous):
+        holder = call.find_ancestor(exp.Select, exp.From, exp.Join, exp.Lateral, exp.Pivot)
+        if call.name.lower() == "histogram" and not isinstance(holder, exp.Select):
+            raise refusal("histogram is given a table", "Write SELECT histogram(column) FROM table.")
 
 
 def _name(lexeme: Lexeme, schema: Schema) -> str:

@@ -32,16 +32,18 @@ class ChangeQueries:
         self._database, self._trace = deps.database, trace
         self._first_day, self._days = 0, 366
         """Which days of each period count, from its start."""
+        self._covered: set[date] = set()
         self._deadline, self._turns = time.monotonic() + _SECONDS, asyncio.Semaphore(_AT_ONCE)
 
     async def match_days(self, query: ChangeQuery) -> list[str]:
         """If either period is partial, only the days that both have count from now on. Gives sentences that say so."""
-        period, baseline, days = query.period, query.baseline, set[date]()
-        if period.unit != "day":
-            around = [period.shifted(count) for count in range(-NEIGHBOURS, 2)]
-            around += [baseline.shifted(count) for count in (-1, 0, 1)]
-            rows = (await self.by_day(replace(query, where=()), around)).rows
-            days = {day for cell, value, *_ in rows if value is not None and (day := read_day(cell))}
+        period, baseline = query.period, query.baseline
+        around = [period.shifted(count) for count in range(-NEIGHBOURS, 2)]
+        around += [baseline.shifted(count) for count in (-1, 0, 1)]
+        rows = (await self.by_day(replace(query, where=()), around)).rows
+        # The last column is an amount or a weight. A metric that is joined to a calendar has 0 on a day with no rows.
+        self._covered = {day for row in rows if row[-1] and (day := read_day(row[0]))}
+        days = self._covered if period.unit != "day" else set()
         start, end = partial_start(baseline, days), partial_end(period, days, self._database.today())
         remarks = [capitalized(each.told(str(each.period))) for each in (start, end) if each]
         first, count = (start.first - baseline.first).days if start else 0, end.days if end else self._days
@@ -51,6 +53,10 @@ class ChangeQueries:
         if not start:
             return [*remarks, f"So only the first {counted(count, 'day')} of each {period.unit} count."]
         return [*remarks, f"So each {period.unit} counts from its day {first + 1}{f' to {count}' if end else ' on'}."]
+
+    def covers(self, period: Period) -> bool:
+        """Whether the metric, unfiltered, has rows in the period or on both sides of it. Call `match_days` first."""
+        return bool(self._covered) and min(self._covered) <= period.last and period.first <= max(self._covered)
 
     async def by_period(self, query: ChangeQuery, periods: Sequence[Period], *dimensions: str, rows: int) -> Result:
         return await self._run(query, periods, [f"{METRIC_TIME}__{query.period.unit}", *dimensions], rows)

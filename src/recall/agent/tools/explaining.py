@@ -19,12 +19,15 @@ from recall.insight.drivers.ranking import Driver, best_driver, promise
 from recall.insight.drivers.report import NOT_A_CAUSE, Report
 from recall.insight.drivers.splits import Split, split_of
 from recall.insight.formats import number_format
+from recall.semantic.catalog import Catalog
 from recall.semantic.outputs import follow_outputs
 from recall.semantic.requests import equality
+from recall.semantic.totals import read_totals
 
 _MOST_DIMENSIONS, _MOST_EXAMINED, _MOST_SEGMENTS = 40, 8, 1000
 _EARLIER_PERIODS = 13
 _NO_DIMENSION = "It has no dimension to split the change by, apart from ids, masked columns and any that are too large."
+_RESTARTS = "It is a running total, read on one day of each period. Ask why the metric that it adds up changed."
 
 
 async def explain_change(query: ChangeQuery, deps: Deps, trace: Trace) -> Explanation:
@@ -36,6 +39,9 @@ async def explain_change(query: ChangeQuery, deps: Deps, trace: Trace) -> Explan
     shown = [await queries.shown("Like for like", query)] if remarks and premise.change is not None else []
     if not premise.holds:
         return Explanation([premise.finding()], [*remarks, premise.verdict], results=shown)
+    if queries.catalog.restarts(query.metric):
+        nothing = Finding("drivers", _RESTARTS, premise.column, {"drivers": []})
+        return Explanation([premise.finding(), nothing], remarks, results=shown)
     names = await asyncio.to_thread(segment_dimensions, query.metric, queries.catalog, deps.database)
     if (report := await explainer.report(premise, names)) is None:
         nothing = Finding("drivers", _NO_DIMENSION, premise.column, {"drivers": []})
@@ -57,6 +63,11 @@ class _Explainer:
         result = await self.queries.by_period(query, periods, rows=len(periods))
         rows = (row for row in result.rows if is_number(row[1]))
         totals = {Period(day, unit): row[1] for row in rows if (day := read_day(row[0]))}
+        for period in (query.baseline, query.period):
+            if not self.queries.covers(period) and totals.get(period) == 0:
+                del totals[period]
+            elif self.queries.covers(period) and _counts_or_sums(query.metric, self.queries.catalog):
+                totals.setdefault(period, 0)
         outputs = follow_outputs(result.sql, self.queries.catalog.schema).layout.outputs
         form = number_format(list(map(totals.get, compared)), is_percent=len(outputs) > 1 and outputs[1].is_percent)
         return Premise(query, result.columns[1], form, totals, self.history, remarks)
@@ -113,6 +124,14 @@ class _Explainer:
         if self.query.period.unit == "day":
             return split
         return split.with_days((await self.queries.by_day(self.query, compared, split.dimension)).rows, *compared)
+
+
+def _counts_or_sums(metric: str, catalog: Catalog) -> bool:
+    """Whether it is 0 where there are no rows."""
+    if isinstance(total := catalog.total(catalog.require(metric)), RecallError):
+        return False
+    totals = read_totals(total.sql, catalog.schema).totals
+    return total.adds[0] or [each.function for each in totals] == ["count"]
 
 
 async def _together(work: Mapping[str, Awaitable[Split]]) -> tuple[dict[str, Split], list[str]]:

@@ -163,7 +163,9 @@ class Toolbox:
         except RecallError as error:
             if error.code in ("cancelled", "connection_failed"):
                 raise
-            return f"That failed ({error.code}). {one_line(sendable_message(error, self.deps.send_rows), 600)}"
+            hint = error.hint if error.code in ("bad_metric", "unknown_metric") else ""
+            said = one_line(f"{sendable_message(error, self.deps.send_rows)} {hint}", 600)
+            return f"That failed ({error.code}). {said}"
         return clipped("\n".join(lines), _LONGEST_RESULT)
 
     def _use(self, call: ToolCall, seconds: float, stop: Cancellation) -> list[str]:

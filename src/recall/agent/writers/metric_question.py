@@ -5,14 +5,14 @@
 Every word must have its place in that form, and only one. Any other question is left to a model.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 from recall.core.metrics import GRAINS, METRIC_TIME, ChangeQuery, Dimension, MetricQuery
 from recall.core.notes import Note
-from recall.core.periods import Period
+from recall.core.periods import Period, Unit, read_period
 from recall.core.schema import ColumnProfile
 from recall.core.words import STOP_WORDS, name_words, words
 from recall.database.guarded import Database
@@ -24,6 +24,9 @@ T = TypeVar("T")
 _LONGEST_NAME = 10
 _OPENINGS = ("what is", "what was", "what are", "what were", "what 's", "show me", "show")
 _PREPOSITIONS = ("in", "for", "on", "from", "during")
+_MOVING: Mapping[str, tuple[Unit, int]] = {
+    f"{word} {unit}": (unit, shift) for word, shift in (("this", 0), ("last", -1)) for unit in get_args(Unit)[1:]
+}
 
 
 @dataclass(frozen=True)
@@ -135,6 +138,11 @@ class MetricReader:
         return (first.first.isoformat(), last.last.isoformat()) if last and first.first <= last.last else None
 
     def _one_period(self) -> Period | None:
+        if phrase := self._take(*_MOVING):
+            unit, shift = _MOVING[phrase]
+            return Period.holding(self._database.today(), unit).shifted(shift)
+        if labelled := self._longest(read_period):
+            return labelled
         period = self._tokens[self._place].period if self._place < len(self._tokens) else None
         self._place += bool(period)
         return period
@@ -176,6 +184,10 @@ class MetricReader:
         tables = ((each, self._database.schema().table(each.table)) for each in self._dimensions)
         profiles = ((each, self._database.profile(table).columns.get(each.column)) for each, table in tables if table)
         return [(dimension, sampled) for dimension, sampled in profiles if sampled]
+
+
+def has_moving_period(question: str) -> bool:
+    return any(phrase in question.lower() for phrase in _MOVING)
 
 
 @lru_cache(maxsize=20_000)

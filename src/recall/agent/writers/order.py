@@ -15,6 +15,7 @@ from recall.agent.writers.attempts import FailedAttempt
 from recall.agent.writers.capable_model.writer import CapableModelWriter
 from recall.agent.writers.from_metrics import MetricWriter, metric_plan
 from recall.agent.writers.from_schema import from_schema
+from recall.agent.writers.metric_question import has_moving_period
 from recall.agent.writers.model import ModelWriter
 from recall.agent.writers.plans import NoPlan, Plan, Task, Tasks, Written
 from recall.agent.writers.small_model.writer import SmallModelWriter
@@ -71,7 +72,7 @@ def choose_writers(deps: Deps, meter: UsageMeter, trace: Trace, *, fresh: bool =
     verified, metrics, web = VerifiedWriter(deps), MetricWriter(deps), WebSearch(deps.researcher)
     is_small = deps.model is None or deps.model.small
     stored: list[CodeWriter] = [
-        partial(_explaining, verified, metrics),
+        partial(_compiled_afresh, verified, metrics),
         verified,
         metrics,
         *[partial(cached, small_will_do=is_small)] * (deps.cache and not fresh),
@@ -105,13 +106,13 @@ def _repeated(grounding: Grounding, deps: Deps, stop: Cancellation) -> Plan | Ta
     return Tasks(tasks) if len(tasks) > 1 else plan
 
 
-def _explaining(
+def _compiled_afresh(
     verified: VerifiedWriter, metrics: MetricWriter, grounding: Grounding, deps: Deps, stop: Cancellation
 ) -> Plan | None:
-    """Marking the answer to a "why" as right teaches only its totals, which must not then replace the explanation."""
-    taught = verified.find(grounding.intent, stop)
-    plan = metrics.find(grounding.intent) if taught and METRIC_TIME in taught.sql else None
-    return plan if plan and plan.change else None
+    """Marking an answer as right teaches its SQL: for a "why" only the totals, and for "last month" fixed dates."""
+    taught, is_moving = verified.find(grounding.intent, stop), has_moving_period(grounding.intent.standalone)
+    plan = metrics.find(grounding.intent) if taught and (is_moving or METRIC_TIME in taught.sql) else None
+    return plan if plan and (is_moving or plan.change) else None
 
 
 def _split(grounding: Grounding, deps: Deps, stop: Cancellation) -> Tasks | None:

@@ -8,11 +8,10 @@ says that the metric did not move, since the way that it did move is always foun
 """
 
 from collections.abc import Mapping
-from typing import get_args
 
 from recall.agent.writers.metric_question import DimensionValue, MetricQuestion, MetricReader
 from recall.core.metrics import ChangeQuery, Claim
-from recall.core.periods import Period, Unit, read_period
+from recall.core.periods import Period
 from recall.semantic.requests import equality, totals_query
 
 _AS_A_VERB = ("why did", "why has", "why have", "why is", "why are", "why was", "why were", "how come")
@@ -60,7 +59,4 @@ class WhyReader(MetricReader):
 
     def _when(self) -> Period | None:
         self._take("in", "on", "during", "for")
-        for unit in get_args(Unit)[1:]:
-            if phrase := self._take(f"this {unit}", f"last {unit}"):
-                return Period.holding(self._database.today(), unit).shifted(-phrase.startswith("last"))
-        return self._longest(read_period) or self._one_period()
+        return self._one_period()

@@ -73,7 +73,7 @@ class Premise:
         way = "above" if totals[period] > totals[earlier] else "below"
         said = [f"That is {way} {earlier}, a year earlier, when it was {was}{size and f' ({size})'}."]
         said = [f"That is the same as in {earlier}, a year earlier."] if totals[period] == totals[earlier] else said
-        if self.holds and (then := totals.get(baseline.year_earlier)):
+        if self.holds and not self.is_ordinary and (then := totals.get(baseline.year_earlier)):
             now, before = percent_change(totals[baseline], totals[period]), percent_change(then, totals[earlier])
             if now and before and before / now >= 0.5:
                 size = relative(then, totals[earlier], self.form)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 from recall.core.findings import Finding
@@ -9,7 +11,7 @@ from recall.core.words import counted
 from recall.insight.cells import spoken_text
 from recall.insight.drivers.premise import Premise
 from recall.insight.drivers.ranking import Driver, can_tell_noise
-from recall.insight.drivers.splits import Split, parts_of
+from recall.insight.drivers.splits import Split, excess, parts_of
 from recall.insight.figures import Number, total_of
 from recall.insight.formats import formatted, signed
 from recall.insight.vega.amounts import steps_chart
@@ -17,7 +19,7 @@ from recall.insight.vega.specs import Chart, framed, label_of, title_of
 
 NOT_A_CAUSE = "This shows where the change is, not its cause."
 _MOST_STEPS, _MOST_NAMED, _MOST_DIMENSIONS_NAMED = 8, 3, 8
-_FEW_SEGMENTS = 20
+_FEW_SEGMENTS, _UNEVEN = 20, 0.5
 _LEAST_NOTABLE, _LEAST_BY_LENGTH, _ROUNDING = 0.05, 1 / 3, 1e-4
 
 
@@ -34,8 +36,19 @@ class Report:
 
     @property
     def shown(self) -> Split:
-        """With no driver, the dimension that is quickest to read."""
-        return self.lead.split if self.lead else min(self.splits, key=lambda split: len(split.segments))
+        """With no driver, the dimension that is least even, or else the one that is quickest to read."""
+        return self.lead.split if self.lead else self._uneven or min(self.splits, key=lambda own: len(own.segments))
+
+    @cached_property
+    def _uneven(self) -> Split | None:
+        """The one in which a segment has the most of the change beyond its share, if that is half of it."""
+        change = float(self.premise.change or 0)
+
+        def most(split: Split) -> float:
+            return max(float((excess(split.before, split.after, effect) / change).max()) for effect in split.effects)
+
+        found = max((each for each in self.splits if len(each.segments) <= _FEW_SEGMENTS), key=most, default=None)
+        return found if found and most(found) >= _UNEVEN else None
 
     def finding(self) -> Finding:
         parts, drivers = parts_of(self.shown), [each for each in (self.lead, self.elsewhere) if each]
@@ -112,9 +125,13 @@ class Report:
     def _even_sentences(self, way: str, values: dict[str, Any]) -> Iterator[str]:
         period, baseline = self.premise.query.period, self.premise.query.baseline
         change, names = float(self.premise.change or 0), _listed([split.dimension for split in self.splits])
+        largest = _segment(self.shown.dimension, max(values["parts"], key=lambda part: float(part["change"]) / change))
         if not can_tell_noise(self.splits):
             yield "There are too few days and periods to tell a real shift from noise."
-            yield f"The largest part of the {way} is in {_segment(self.shown.dimension, values['parts'][0])}."
+            yield f"The largest part of the {way} is in {largest}."
+        elif self._uneven:
+            yield f"By {names}, no segment stands out from the noise."
+            yield f"The largest part of the {way} is in {largest}, but chance alone could give that."
         elif abs(values["remainder"]) > abs(change) / 2:
             yield f"By {names}, no segment stands out from the noise."
         else:
@@ -126,7 +143,7 @@ class Report:
             yield f"{period} has {period.days} days, and {baseline} has {baseline.days}."
 
     def _lead_sentences(self, lead: Driver, way: str, values: dict[str, Any]) -> Iterator[str]:
-        opening = "comes from a shift in the mix:" if lead.effect == "mix" else "is concentrated in"
+        opening = "comes from a shift in the mix, in" if lead.effect == "mix" else "is concentrated in"
         yield f"The {way} {opening} {self._told(lead)}."
         if lead.split.is_ratio:
             mix, rate = (signed(values[effect], self._form) for effect in ("mix", "rate"))
@@ -150,7 +167,7 @@ class Report:
         old, new = (formatted(part[key], self._form) for key in ("before", "after"))
         if driver.effect == "mix":
             shares = f"{part['share_before']:.0%} to {part['share_after']:.0%}"
-            return f"{segment}, with a rate of {old if part['after'] is None else new}, went from {shares} of the whole"
+            return f"{segment}, whose share went from {shares}, with a rate of {old if part['after'] is None else new}"
         size = signed(amount, self._form)
         if whole := driver.split.change:
             of = "the segments' changes" if self._remainder(parts_of(self.shown)) else "the change"
@@ -166,7 +183,7 @@ def _named_parts(driver: Driver) -> list[dict[str, Any]]:
 
 
 def _name(dimension: str) -> str:
-    return " ".join(dimension.replace("_", " ").split())
+    return " ".join(word for word, _ in groupby(dimension.replace("_", " ").split()))
 
 
 def _listed(dimensions: Sequence[str]) -> str:

@@ -61,7 +61,7 @@ class Split:
     def with_days(self, rows: Sequence[Row], baseline: Period, period: Period) -> "Split":
         """A row has a day, a segment, the metric, and a ratio's weight."""
         spans = ([each.first.toordinal() + day for day in range(each.days)] for each in (baseline, period))
-        before, after = (_values(rows, span, self.segments) for span in spans)
+        before, after = (_values(_with_values(rows), span, self.segments) for span in spans)
         return replace(self, days=(before, after))
 
     def weights_alone(self) -> "Split":
@@ -93,7 +93,7 @@ def split_of(
     dimension: str, rows: Sequence[Row], history: Sequence[Period], baseline: Period, period: Period, *, is_ratio: bool
 ) -> Split:
     """A row has a period's first day, a segment, the metric, and a ratio's weight."""
-    rows = [row for row in rows if is_number(row[2])]
+    rows = _with_values(rows)
     segments = list(dict.fromkeys(row[1] for row in rows))
     old, new = ({row[1]: row[2] for row in rows if read_day(row[0]) == each.first} for each in (baseline, period))
     before, after, earlier = (
@@ -102,13 +102,19 @@ def split_of(
     return Split(dimension, segments, is_ratio, (old, new), before[0], after[0], earlier)
 
 
+def _with_values(rows: Sequence[Row]) -> list[Row]:
+    """A ratio that has a weight and no numerator is 0: a segment with orders and no returns still has its orders."""
+    filled = ((*row[:2], 0, *row[3:]) if row[2] is None and any(row[3:]) else row for row in rows)
+    return [row for row in filled if is_number(row[2])]
+
+
 def _values(rows: Sequence[Row], days: Sequence[int], segments: Sequence[Any]) -> Array:
     """An amount's weight is its size."""
     values = np.zeros((len(days), len(segments), 2))
     places, columns = ({key: place for place, key in enumerate(keys)} for keys in (days, segments))
     times = {cell: places.get(day.toordinal()) for cell in {row[0] for row in rows} if (day := read_day(cell))}
     for time, segment, value, *weight in rows:
-        if (place := times.get(time)) is not None and segment in columns and is_number(value):
+        if (place := times.get(time)) is not None and segment in columns:
             size = float(weight[0] or 0) if weight else 1
             values[place, columns[segment]] += float(value) * size, size if weight else abs(float(value))
     return values

@@ -135,18 +135,24 @@ def outliers_chart(subject: Subject, finding: Finding) -> Chart:
     rows = [*result.rows, *(row for row in found["rows"] if result.truncated and row not in result.rows)]
     is_timed = across is not None and shape.roles[across] == "time"
     rows = in_order(replace(subject, result=replace(result, rows=rows)), across or 0) if is_timed else rows
+    # Outliers that lie past the rows in hand would all be drawn last, unless the axis is one of numbers.
+    is_numbered = result.truncated and not is_timed and across is not None and all(is_number(r[across]) for r in rows)
     points, every = [], math.ceil(len(rows) / _MOST_USUAL)
     for place, row in enumerate((row for row in rows if is_number(row[measure])), 1):
         is_far = not found["low"] <= float(row[measure]) <= found["high"]
         if is_far or place % every == 0:
             label = str(place) if across is None else label_of(row[across], shape.formats[across])
-            points.append((label, row[measure], "Outlier" if is_far else "Other rows"))
+            points.append(
+                (row[across or 0] if is_numbered else label, row[measure], "Outlier" if is_far else "Other rows")
+            )
     points = points[:MOST_POINTS]
     names = field_names(["row" if across is None else result.columns[across], finding.column, "kind"])
     marking = coloured(names[2], {"Outlier": RED, "Other rows": BLUE})
     shapes = marking | {"scale": marking["scale"] | {"range": ["diamond", "circle"]}}
     encoding = {"x": text_axis(names[0]), "y": number_axis(names[1], subject.format(measure)), "color": marking}
     encoding["x"]["axis"] |= {"ticks": False, "labels": is_timed or len(points) <= MOST_BARS}
+    if is_numbered:
+        encoding["x"] = number_axis(names[0], "d") | {"scale": {"zero": False}}
     low, high = (subject.said(measure, found[end]) for end in ("low", "high"))
     remark = f"{counted(found['count'], 'row')} outside {low} to {high}"
     remark += ". Only some of the other rows are drawn" * (result.truncated or every > 1)
