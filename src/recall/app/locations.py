@@ -13,7 +13,7 @@ from recall.app.roots import main_checkout
 from recall.core.errors import RecallError
 from recall.core.paths import user_path
 from recall.core.ports import Source
-from recall.sources.files.options import SUFFIXES, FileOptions
+from recall.sources.files.options import FILE_SETTINGS, SUFFIXES, FileOptions
 from recall.sources.registry import open_server
 from recall.sources.sqlite import SQLiteSource
 
@@ -99,7 +99,7 @@ def _data_files(paths: Sequence[Path], configuration: Configuration) -> Location
         hint = "Name it by itself."
         raise RecallError("bad_database", f"{other.name} cannot be opened together with other files.", hint)
     settings = configuration.settings
-    options = FileOptions(settings.date_order, settings.decimal_mark, settings.header_row, settings.encoding)
+    options = FileOptions(**{name: getattr(settings, name) for name in FILE_SETTINGS})
     name = " + ".join(sorted(portable_path(path, configuration) for path in paths))
     return Location(DuckDBSource(FileSet(paths, options, configuration.cache / "files")), name)
 

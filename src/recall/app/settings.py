@@ -53,6 +53,11 @@ class Settings:
     )
     decimal_mark: str | None = _setting(None, ". or , for a file with numbers such as 1.234", choices=(".", ","))
     header_row: int = _setting(0, "the row that holds a file's column names, if it is not found", most=100_000)
+    no_header: bool = _setting(False, "read a file's first row as data, and number its columns")
+    text_columns: tuple[str, ...] = _setting((), "columns of a file that stay text, such as version")
+    total_rows: str | None = _setting(
+        None, "keep or drop, for rows of a file that may be totals of others", choices=("keep", "drop")
+    )
     embedder: str = _setting("local", "local, ollama or gemini, the last two with an optional :NAME; or none")
     source_name: str | None = _setting(None, "a name for the database, so that its notes follow it to a new address")
     research: str | None = _secret("exa, or an MCP search server's URL, to search the web")

@@ -224,9 +224,7 @@ def _scrub_value(value: Any, *, by_shape: bool) -> Any:
             return type(value)(_scrub_value(item, by_shape=by_shape) for item in value)
         case dict():
             pairs = (_scrub_value(pair, by_shape=by_shape) for pair in value.items())
-            return {
-                key: MASK if by_shape and is_personal_key(key) and _is_filled(item) else item for key, item in pairs
-            }
+            return {k: MASK if by_shape and is_personal_key(str(k)) and _is_filled(v) else v for k, v in pairs}
     return value
 
 

@@ -3,9 +3,12 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from recall.core.words import word_set
+from recall.sources.files.cell_sql import trimmed
 from recall.sources.files.grids import Grid
+from recall.sources.files.names import names_from
 from recall.sources.files.options import FileOptions
-from recall.sources.files.readings import READINGS, Reading, trimmed
+from recall.sources.files.readings import Reading
 from recall.sources.files.surveys import Survey
 
 MISFIT = "unlike the rest"
@@ -14,6 +17,11 @@ MISFIT = "unlike the rest"
 _MOST_DIGITS, _MOST_DECIMALS = 18, 6
 _MOSTLY = 0.6
 _CHOICES = {"decimal_mark": "'.' or ','", "date_order": "dmy or mdy"}
+# The last word of a header only settles values that have two readings.
+_NUMBERINGS = word_set("version versione versao ver release build firmware section chapter clause code id 版本 версия")
+_LENGTHS = word_set("duration elapsed spent length runtime dauer duree duracion durata duracao 时长 длительность")
+_DURATION = "A duration. sum(epoch(...)) adds them up, in seconds"
+_PERIODS = {"month": "A month, as its first day", "quarter": "A quarter, as its first day"}
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,9 @@ class _Column:
     @property
     def cell(self) -> str:
         return f"cells.c{self.place}"
+
+    def ends_in(self, words: Collection[str]) -> bool:
+        return self.name.rpartition("_")[2] in words
 
     def as_text(self, reason: str = "") -> Decision:
         notices = (f"{self.name} is kept as text, because {reason}",) if reason else ()
@@ -60,11 +71,13 @@ def decide(names: Sequence[str], surveys: Mapping[int, Survey], options: FileOpt
         {setting: _shown_by(surveys.values(), setting) for setting in _CHOICES},
         any(found["has_dotted_dates"] for found in surveys.values()),
     )
-    return [_decide(_Column(name, place, surveys.get(place, {})), clues, grid) for place, name in enumerate(names)]
+    columns = (_Column(name, place, surveys.get(place, {})) for place, name in enumerate(names))
+    texts = {name for each in options.text_columns for name in names_from([each], "")}
+    return [column.as_text() if column.name in texts else _decide(column, clues, grid) for column in columns]
 
 
 def _fitting(found: Survey) -> list[Reading]:
-    return [reading for reading in READINGS if 0 < found["values"] == found[reading.name]]
+    return [reading for reading in found["readings"] if 0 < found["values"] == found[reading.name]]
 
 
 def _shown_by(surveys: Collection[Survey], setting: str) -> str | None:
@@ -90,6 +103,10 @@ def _decide(column: _Column, clues: _Clues, grid: Grid) -> Decision:
         )
     if grid.is_typed and fitting[0].kind == "number" and _is_stored_code(found):
         return replace(column.as_text(f"the file stores {found['example'][:40]!r} as text."), assumption=None)
+    if fitting[0].kind == "duration":
+        return _as_duration(column, fitting)
+    if fitting[0].kind == "number" and _is_numbering(column):
+        return column.as_text(f"{found['ends_in_zero']} looks like a version. For a number, cast it to DOUBLE.")
     reading, guesses = fitting[0], list[str]()
     if len(fitting) > 1 and reading.setting and (example := found[setting := reading.setting[0]]):
         chosen = clues.settings[setting] or clues.shown[setting]
@@ -102,17 +119,18 @@ def _decide(column: _Column, clues: _Clues, grid: Grid) -> Decision:
             guesses = _guessed_mark(column, chosen, clues)
     if reading.kind != "number":
         return _as_other(column, reading, _remarks(column, reading, grid))
-    return _as_number(column, reading, grid, (*guesses, *_remarks(column, reading, grid)))
+    number = _as_number(column, reading, grid, (*guesses, *_remarks(column, reading, grid)))
+    # A 1.10 may come after the sample.
+    return replace(number, assumption=None) if column.ends_in(_NUMBERINGS) and found["point_decimals"] else number
 
 
 def _why_unfit(found: Survey) -> str:
     """Nothing, for a column that is plainly words or codes."""
-    nearest = max(READINGS, key=lambda reading: found[reading.name])
+    nearest = max(found["readings"], key=lambda reading: found[reading.name])
     misfit, most = found[f"not_{nearest.name}"], found["values"] * _MOSTLY
     is_mostly = found[nearest.name] >= most or found[f"{nearest.name}_rows"] >= found["rows"] * _MOSTLY
     if misfit and is_mostly and not misfit.isdigit():
-        noun = {"number": "number", "time": "date"}.get(nearest.kind, "truth value")
-        return f"{misfit[:40]!r} is no {noun} like the others."
+        return f"{misfit[:40]!r} is no {nearest.kind} like the others."
     if misfit and found["date_shaped"] >= most:
         return f"dates such as {misfit[:40]!r} are in no known format. Save them as 2026-03-25."
     return ""
@@ -122,6 +140,14 @@ def _is_stored_code(found: Survey) -> bool:
     """Digits stored as text are an id or a version, unless each has as many decimals as the next, as prices do."""
     are_amounts = 0 < found["fewest_decimals"] == found["point_decimals"] if found["point"] else True
     return bool(found["is_bare_digits"]) and not found["has_stored_numbers"] and not are_amounts
+
+
+def _is_numbering(column: _Column) -> bool:
+    """Whether 1.10 comes after 1.9, and is not 1.1."""
+    found = column.found
+    is_uneven = found["fewest_decimals"] != found["point_decimals"]
+    is_telling = column.ends_in(_NUMBERINGS) or (is_uneven and found["counts_past_nine"])
+    return bool(found["ends_in_zero"] and found["is_bare_digits"] and is_telling)
 
 
 def _guessed_mark(column: _Column, chosen: str, clues: _Clues) -> list[str]:
@@ -139,11 +165,15 @@ def _remarks(column: _Column, reading: Reading, grid: Grid) -> tuple[str, ...]:
     found, remarks = column.found, []
     if found["blank"]:
         remarks.append(f"values such as {found['blank']!r} were read as empty.")
-    if reading.kind == "time" and found["short_year"]:
+    if reading.kind == "date" and found["short_year"]:
         remarks.append(
             f"the year of dates such as {found['short_year']} was taken to come last, and to lie between 1969 and "
             "2068. If it does not, save the years with four digits."
         )
+    if reading.kind == "number" and found["ends_in_zero"] and found["fewest_decimals"] == 1 and found["is_bare_digits"]:
+        remarks.append(f"{found['ends_in_zero']} was read as a number. If its last zero counts, set text_columns.")
+    if reading.name == "month" and found["short_month"]:
+        remarks.append(f"{found['short_month']} was read as a month and a year. If it is a day, set text_columns.")
     if reading.name == "zoned" and found["offset"]:
         remarks.append(
             f"times such as {found['offset']} were put in UTC, which may move them to another day. For a place's own "
@@ -160,7 +190,7 @@ def _as_number(column: _Column, reading: Reading, grid: Grid, notices: tuple[str
     found, cell = column.found, column.cell
     digits, decimals = found[f"{reading.name}_digits"], found[f"{reading.name}_decimals"]
     units = sorted(filter(None, found["currencies"]))
-    if len(units) > 1:
+    if len({tuple(word[:3] for word in unit.lower().split()) for unit in units}) > 1:  # One euro, two Euros.
         return column.as_text(f"it mixes {' and '.join(units)}.")
     if units == ["%"] and len(found["currencies"]) > 1:
         return column.as_text("it mixes % and plain numbers.")
@@ -186,9 +216,22 @@ def _as_number(column: _Column, reading: Reading, grid: Grid, notices: tuple[str
     return Decision(f"CAST({reading.of(trimmed(cell), is_number)} AS {kind})", None, comment, notices)
 
 
+def _as_duration(column: _Column, fitting: Sequence[Reading]) -> Decision:
+    """09:30 is as likely a time of day, which sorts rightly as text, and 5m may be metres or millions."""
+    found = column.found
+    is_doubtful = found["has_one_letter"] or (found["may_be_clock"] and not found["is_under_an_hour"])
+    if is_doubtful and not column.ends_in(_LENGTHS):
+        return Decision(trimmed(column.cell))
+    reading, notices = fitting[0] if found["has_seconds"] else fitting[-1], list[str]()
+    if found["two_parts"] and not found["has_seconds"]:
+        advice = "If it is minutes and seconds, divide by 60. If it is no time, set text_columns."
+        notices.append(f"In {column.name}, {found['two_parts']} was read as hours and minutes. {advice}")
+    return Decision(reading.parsed(trimmed(column.cell)), None, _DURATION, tuple(notices))
+
+
 def _as_other(column: _Column, reading: Reading, notices: tuple[str, ...]) -> Decision:
     found, cell = column.found, column.cell
-    kinds = {"truth": "BOOLEAN", "zoned": "TIMESTAMPTZ"}
+    kinds = {"truth": "BOOLEAN", "zoned": "TIMESTAMPTZ", "clock": "TIME"}
     kind = kinds.get(reading.name) or ("TIMESTAMP" if found[f"{reading.name}_has_time"] else "DATE")
     tests = {
         "BOOLEAN": f"lower({cell}) IN ('true', 'false')",
@@ -198,7 +241,9 @@ def _as_other(column: _Column, reading: Reading, notices: tuple[str, ...]) -> De
     }
     is_plain = found["is_tidy"] and (found["is_plain"] or kind == "BOOLEAN")
     assumption = _assuming(tests[kind], cell, kind) if is_plain else None
-    return Decision(f"CAST({reading.parsed(trimmed(cell))} AS {kind})", assumption, notices=notices)
+    return Decision(
+        f"CAST({reading.parsed(trimmed(cell))} AS {kind})", assumption, _PERIODS.get(reading.name, ""), notices
+    )
 
 
 def _assuming(test: str, cell: str, kind: str) -> str:

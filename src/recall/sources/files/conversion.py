@@ -12,6 +12,8 @@ import duckdb
 from recall.sources.duckdb import Connection, first_line
 from recall.sources.files.delimited import delimited_as_it_is, delimited_tidied
 from recall.sources.files.grids import Grid
+from recall.sources.files.markup_tables import markup_grids
+from recall.sources.files.opening import encoding_of, open_text
 from recall.sources.files.options import COMPRESSED, DELIMITED, JSON, WORKBOOKS, FileOptions, bad_data, check_size
 from recall.sources.files.records import json_grids
 from recall.sources.files.storing import store, without_rows
@@ -21,6 +23,7 @@ from recall.sources.files.workbooks import sheets
 # Tidying is the surer way, and below this size costs nothing.
 LARGE_BYTES = 2_000_000
 _CHUNK_BYTES = 1 << 24
+_WORKBOOK_SIGNATURES = (b"\xd0\xcf\x11\xe0", b"PK\x03\x04")
 
 
 @dataclass(frozen=True)
@@ -31,19 +34,23 @@ class Converted:
     sheet: str
     notices: Sequence[str]
     comments: Mapping[str, str] = field(default_factory=dict)
+    reads: Sequence[str] = ()
+    """The files that are queried where they lie."""
 
 
 def convert(connection: Connection, path: Path, options: FileOptions, scratch: Path) -> list[Converted]:
     """`scratch` is a free name in a folder that is deleted afterwards. Raises `bad_database`."""
     if path.suffix.lower() == COMPRESSED:
         path = _unpacked(path, scratch.parent)
-    suffix = path.suffix.lower()
+    kind = _format_of(path, options)
     try:
-        if suffix not in DELIMITED:
-            is_workbook = suffix in WORKBOOKS
-            grids = sheets(path, options, scratch) if is_workbook else json_grids(connection, path, options, scratch)
+        if kind != "delimited":
+            if kind == "json":
+                grids = json_grids(connection, path, options, scratch)
+            else:
+                grids = (sheets if kind == "workbook" else markup_grids)(path, options, scratch)
             return [
-                _table(connection, grid, f"t{number}", name, options, may_have_totals=is_workbook)
+                _table(connection, grid, f"t{number}", name, options, may_have_totals=kind != "json")
                 for number, (name, grid) in enumerate(grids)
             ]
         if path.stat().st_size > LARGE_BYTES and (grid := delimited_as_it_is(path, options)):
@@ -57,16 +64,28 @@ def convert(connection: Connection, path: Path, options: FileOptions, scratch: P
         raise bad_data(path, problem, hint) from error
 
 
+def _format_of(path: Path, options: FileOptions) -> str:
+    suffix = path.suffix.lower()
+    if suffix != ".xls":
+        return "workbook" if suffix in WORKBOOKS else "delimited" if suffix in DELIMITED else "json"
+    # Web applications give that ending to text and HTML, since Excel opens both.
+    with path.open("rb") as file:
+        if file.read(4) in _WORKBOOK_SIGNATURES:
+            return "workbook"
+    with open_text(path, encoding_of(path, options, thoroughly=False), errors="replace") as text:
+        return "markup" if text.read(1000).lstrip().startswith(("<", "MIME-Version:")) else "delimited"
+
+
 def _table(
     connection: Connection, grid: Grid, table: str, sheet: str, options: FileOptions, *, may_have_totals: bool = True
 ) -> Converted:
     decisions, notices = store(connection, grid, table, options), list(grid.notices)
-    if may_have_totals:
+    if may_have_totals and options.total_rows != "keep":
         totals = find_totals(connection, table)
-        notices += totals.notices
-        if totals.rows:
+        notices += totals.notices(options.total_rows)
+        if rows := totals.left_out(options.total_rows):
             # Stored again, since a total's label may have made text of a column of numbers or dates.
-            decisions = store(connection, without_rows(grid, totals.rows), table, options)
+            decisions = store(connection, without_rows(grid, rows), table, options)
     notices += [notice for decision in decisions.values() for notice in decision.notices]
     return Converted(table, sheet, notices, {name: each.comment for name, each in decisions.items() if each.comment})
 

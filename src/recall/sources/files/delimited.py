@@ -10,10 +10,10 @@ from pathlib import Path
 from recall.core.dialect import quoted
 from recall.core.text import encoding_notices
 from recall.sources.files.grids import HEAD_ROWS, HEADER_PADDING, TAIL_ROWS, Grid, csv_reader, layout_of, tidied
-from recall.sources.files.layout import Cells, filled, footer
+from recall.sources.files.layout import Cells, filled, footer, is_rule
 from recall.sources.files.opening import encoding_of, open_text
 from recall.sources.files.options import MAX_LINE_BYTES, FileOptions, bad_data
-from recall.sources.files.splitting import find_delimiter, has_row_names, split_rows
+from recall.sources.files.splitting import find_delimiter, has_row_names, split_rows, without_stray_returns
 
 _HEAD_CHARACTERS, _TAIL_BYTES = 1_000_000, 20_000
 _DECLARATION = re.compile(r'"?sep=(.)', re.IGNORECASE)
@@ -30,7 +30,7 @@ def delimited_as_it_is(path: Path, options: FileOptions) -> Grid | None:
         if not head or _DECLARATION.match(head[0]) or has_row_names(head, delimiter):
             return None
         rows = list(islice(split_rows(chain(head, lines), delimiter, path, []), HEAD_ROWS))
-    if not rows or not filled(rows[0]):
+    if not rows or not filled(rows[0]) or any(map(is_rule, rows)):
         return None
     layout = layout_of(rows, options, path)
     if layout.start != 1 or footer(_tail(path, delimiter), len(layout.headers)):
@@ -50,7 +50,8 @@ def delimited_tidied(path: Path, options: FileOptions, scratch: Path) -> Grid:
         elif has_row_names(head, delimiter := find_delimiter(head)):
             head[0] = f"row_name{delimiter}{head[0]}"
             notices.append("The header is one cell short, so the first cell of each row was read as row_name.")
-        grid = tidied(split_rows(chain(head, lines), delimiter, path, notices), options, path, scratch)
+        whole = without_stray_returns(chain(head, lines), head, delimiter)
+        grid = tidied(split_rows(whole, delimiter, path, notices), options, path, scratch)
     if grid is None:
         raise bad_data(path, "it is empty", "Give a file with a header and rows.")
     return replace(grid, delimiter=delimiter, notices=[*notices, *grid.notices])
@@ -81,7 +82,7 @@ def _tail(path: Path, delimiter: str) -> list[list[str]]:
     with path.open("rb") as file:
         file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
         lines = file.read().decode(errors="replace").replace('"', "").splitlines()
-    return [line.split(delimiter) for line in lines[-TAIL_ROWS:]]
+    return [[] if is_rule([line]) else line.split(delimiter) for line in lines[-TAIL_ROWS:]]
 
 
 def _lines(file: io.TextIOBase, path: Path) -> Iterator[str]:

@@ -20,15 +20,17 @@ from recall.core.words import word_set
 from recall.sources.catalogs import file_version
 from recall.sources.duckdb import Connection, connect, first_line, shut_off
 from recall.sources.files.conversion import Converted, convert
+from recall.sources.files.delta import DELTA_LOG, delta_query
 from recall.sources.files.names import table_names
 from recall.sources.files.options import COMPRESSED, MAX_FILES, SUFFIXES, FileOptions, bad_data, check_size
 from recall.sources.files.parquet import data_set_of, is_parquet, parquet_query
 
 # Raise it when files are read differently, so that users' converted copies are made again.
-_FORMAT = 4
+_FORMAT = 5
 _KEPT_SECONDS = 30 * 86_400
 # Formats that hold tables, and so would be missed, but cannot join other files.
 _UNREAD = word_set(".duckdb .ddb .sqlite .sqlite3 .db .zip .bz2 .xz .zst .feather .arrow .avro .orc")
+_TABLE_LOGS = {DELTA_LOG: "a Delta Lake", "metadata": "an Iceberg", ".hoodie": "a Hudi"}
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ class FileSet:
         failures: list[RecallError] = []
         parts: dict[Path, list[Path]] = defaultdict(list)
         for file in files:
-            parts[data_set_of(file, self._paths)].append(file)
+            parts[file.parent if file.name in _TABLE_LOGS else data_set_of(file, self._paths)].append(file)
         options = replace(self._options, is_one_of_many=len(parts) > 1 and self._options.header_row > 0)
         for number, file in enumerate(parts):
             try:
@@ -125,7 +127,7 @@ class FileSet:
                 connection.execute(f"COMMENT ON COLUMN {quote_name(name)}.{quote_name(column)} IS {quoted(comment)}")
             place = f"{file.name}, {table.sheet}" if table.sheet else file.name
             notices[name] = (*(f"{place}: {notice}" for notice in table.notices), *left_out)
-        shut_off(connection, [file for file in files if is_parquet(file)])
+        shut_off(connection, [Path(file) for _, table in tables for file in table.reads])
         return _Opened(version, connection, notices)
 
     def _attach(
@@ -133,8 +135,16 @@ class FileSet:
     ) -> list[Converted]:
         """Its tables, each stored as a query."""
         try:
+            if parts[0].name == DELTA_LOG:
+                query, reads = delta_query(connection, file)
+                return [Converted(query, "", [], reads=reads)]
+            if kind := _TABLE_LOGS.get(parts[0].name):
+                raise bad_data(
+                    file, f"it is {kind} table, which Recall does not read", "Write it out as plain Parquet."
+                )
             if is_parquet(file):
-                return [Converted(parquet_query(connection, parts, is_data_set=parts != [file]), "", [])]
+                query = parquet_query(connection, parts, is_data_set=parts != [file])
+                return [Converted(query, "", [], reads=list(map(str, parts)))]
             connection.execute(f"ATTACH {quoted(str(self._converted(file, options)))} AS {alias} (READ_ONLY)")
             (contents,) = connection.execute(f"FROM {alias}.contents").fetchall()[0]
         except duckdb.Error as error:
@@ -172,10 +182,20 @@ def _digest(*facts: object) -> str:
 
 def _data_files(top: Path) -> Iterator[Path]:
     for folder, folders, names in os.walk(top):
+        if log := _table_log(Path(folder), folders):
+            folders.clear()
+            yield log
+            continue
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__")) and name != "node_modules")
         # ~$ marks Excel's lock file.
         paths = (Path(folder, name) for name in sorted(names) if not name.startswith((".", "~$")))
         yield from (path for path in paths if _holds_data(path.name) and path.is_file())
+
+
+def _table_log(folder: Path, inside: Sequence[str]) -> Path | None:
+    """Such a table's folder also holds files that are no longer part of it, so its log stands for them all."""
+    logs = (folder / name for name in _TABLE_LOGS if name in inside)
+    return next((log for log in logs if log.name != "metadata" or any(log.glob("*.metadata.json"))), None)
 
 
 def _holds_data(name: str) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 from recall.core.dialect import quoted
 from recall.core.words import counted
 from recall.sources.duckdb import literal_path
-from recall.sources.files.layout import Cells, Layout, extent, filled, find_layout, footer
+from recall.sources.files.layout import Cells, Layout, extent, filled, find_layout, footer, is_rule
 from recall.sources.files.options import MAX_COLUMNS, MAX_LINE_BYTES, FileOptions, bad_data
 
 HEAD_ROWS, TAIL_ROWS = 200, 10
@@ -51,6 +51,7 @@ def tidied(
 ) -> Grid | None:
     """Writes the table's rows, and nothing else, as plain CSV. None if there are no cells."""
     head: list[Cells] = []
+    rows = (() if is_rule(row) else row for row in rows)
     for row in rows:
         head.append(row)
         if len(head) >= max(HEAD_ROWS, options.header_row + 1) and filled(row):
@@ -65,7 +66,7 @@ def tidied(
         even = _evened(body, layout.headers, path, notices)
         if is_typed:
             even = ([*row, *("t" if isinstance(cell, StoredNumber) else "f" for cell in row)] for row in even)
-        csv.writer(file, lineterminator="\n").writerows(even)
+        csv.writer(file, lineterminator="\r\n").writerows(even)
     return Grid(csv_reader(scratch, width, ",", is_typed=is_typed), layout.headers, notices, is_typed=is_typed)
 
 
@@ -129,7 +130,7 @@ def csv_reader(path: Path, width: int, delimiter: str, *, has_header: bool = Fal
     if is_typed:
         columns += [f"n{place}: 'BOOLEAN'" for place in range(width)]
     # Room for long lines slows the reader. A user's file that needs it fails here, and is tidied.
-    long_lines = "" if has_header else f", max_line_size = {MAX_LINE_BYTES}"
+    long_lines = "" if has_header else rf", max_line_size = {MAX_LINE_BYTES}, new_line = '\r\n'"
     return (
         f"read_csv({quoted(literal_path(path))}, auto_detect = false, header = {has_header}, "
         f"delim = {quoted(delimiter)}, quote = '\"', escape = '\"', columns = {{{', '.join(columns)}}}, "

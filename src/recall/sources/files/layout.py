@@ -1,4 +1,4 @@
-"""Finds the table in a grid of cells: below any titles, and above any totals."""
+"""Finds the table in a grid of cells: below any titles, and above any remarks."""
 
 import re
 from collections import Counter
@@ -6,19 +6,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from recall.core.words import counted
+from recall.sources.files.amounts import CURRENCY
+from recall.sources.files.cell_sql import PLACEHOLDERS
 from recall.sources.files.options import FileOptions
-from recall.sources.files.readings import CURRENCY
+from recall.sources.files.total_labels import is_total_label
 
 Cells = Sequence[str]
 
-TOTAL = r"(?:grand |sub-?)?total(?:s|e)?:?|sum|(?:zwischen|gesamt)?summe|gesamt|(?:sub)?totaal"
-
-_DATA = re.compile(rf"[-+(]*(?:{CURRENCY} ?|[$€£])?[-+(]* ?\d[\d.,:/ T-]*(?:[%)]|{CURRENCY})?")
+_DATA = re.compile(
+    rf"""[-+(]*(?:{CURRENCY}\ ?|[$€£])?[-+(]*\ ?\d[\d.,:/\ T\xa0\u202f-]*(?:[%)Z]|\+\d\d(?::?\d\d)?|{CURRENCY})?
+      | [-\d][\d.,\ \xa0\u202f]*[.,]\d\d\ ?[^\W\d]{{1,4}}\.?  # An amount in another currency.
+      | \d+\ ?[年년]\ ?\d+\ ?[月월]\ ?\d+.* | -?\d+\ days?,?\ [\d:.+]+""",
+    re.VERBOSE,
+)
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _DATE = re.compile(r"(?:19|20)\d\d-\d\d|\d\d?/(?:19|20)\d\d|\d{1,4}([-/.])\d\d?\1\d{1,4}")
 _ADVICE = "If that is wrong, set header_row."
 _REMARK = re.compile(r"[*©#]|(?:source|notes?|generated|exported|printed|quelle)\b[: ]|\(?\d+ rows?\b", re.IGNORECASE)
-_TOTAL = re.compile(TOTAL, re.IGNORECASE)
+_ROW_COUNT = re.compile(r"\(\d+ rows?(?: affected)?\)")
+_RULE = re.compile(r"[\s|+:]*[-=─━]{2}[-=─━┼\s|+:]*")
+_MOST_HEADER_ROWS = 4
 
 
 @dataclass(frozen=True)
@@ -37,9 +44,16 @@ def extent(row: Cells) -> int:
     return max((place for place, cell in enumerate(row, 1) if cell.strip()), default=0)
 
 
+def is_rule(row: Cells) -> bool:
+    """A line of dashes, as SQL clients draw under a header."""
+    return _RULE.fullmatch("".join(row)) is not None
+
+
 def find_layout(rows: Sequence[Cells], options: FileOptions) -> Layout:
     """`rows` are the first ones, and at least one has something in it."""
     found = _header_place(rows)
+    if options.no_header:
+        return Layout(found, [""] * len(_headers(rows, found)), _skipped(rows, found))
     if not options.header_row:
         return _found_layout(rows, found)
     asked = min(options.header_row, len(rows)) - 1
@@ -57,10 +71,62 @@ def _found_layout(rows: Sequence[Cells], place: int) -> Layout:
     if _is_data(rows, place):
         notices.append(f"It has no header, so its columns are numbered. {_ADVICE}")
         return Layout(place, [""] * len(headers), notices)
+    if len(levels := _header_levels(rows, place)) > 1:
+        notice = f"Rows {levels[0] + 1} to {levels[-1] + 1} were read together as the header. {_ADVICE}"
+        width = max(map(extent, rows[levels[0] :]))
+        return Layout(levels.stop, _joined(rows[levels[0] : levels.stop], width), [*_skipped(rows, levels[0]), notice])
     figures = [header.strip() for header in headers if _is_figure(header)]
     if len(figures) == 1 and len(headers) > 1 and _YEAR.fullmatch(figures[0]):
-        notices.append(f"Row {place + 1} was read as the header, with {figures[0]} as a year. If it is data, add one.")
+        notices.append(
+            f"Row {place + 1} was read as the header, with {figures[0]} as a year. If it is data, set no_header."
+        )
     return Layout(place + 1, headers, notices)
+
+
+def _header_levels(rows: Sequence[Cells], place: int) -> range:
+    """A neighbouring row belongs to the header if, without it, some columns have no name of their own."""
+    first, stop = place, place + 1
+    while stop - first < _MOST_HEADER_ROWS:
+        names = _joined(rows[first:stop], max(map(extent, rows[first:])))
+        unnamed = [column for column, name in enumerate(names) if not name or names.count(name) > 1]
+        if stop < len(rows) - 1 and _continues_header(rows, stop, names, unnamed):
+            stop += 1
+        elif first and _groups_columns(rows[first - 1], names, unnamed):
+            first -= 1
+        else:
+            break
+    if stop - first > 1 and stop < len(rows) and extent(rows[stop]) == 1 and not rows[stop - 1][0].strip():
+        stop += not rows[first][0].strip()  # pandas names the first column on a row of its own.
+    return range(first, stop)
+
+
+def _continues_header(rows: Sequence[Cells], place: int, names: Cells, unnamed: Sequence[int]) -> bool:
+    """It has names, or units, over columns of figures."""
+    own = [column for column, cell in enumerate(rows[place]) if cell.strip() and cell.lower() not in PLACEHOLDERS]
+    figures = [c for c in own if (below := _below(rows, place, c)) and sum(map(_is_figure, below)) > len(below) * 0.8]
+    is_units = figures == own and not any(_is_figure(cell) for cell in rows[place]) and 0 not in own
+    return (
+        bool(figures) and _is_names(rows, place) and (is_units or any(any(names[:c]) for c in figures if c in unnamed))
+    )
+
+
+def _groups_columns(row: Cells, names: Cells, unnamed: Sequence[int]) -> bool:
+    """A title, in contrast, is one cell at the left edge."""
+    own = [column for column, cell in enumerate(row) if cell.strip()]
+    is_title = not own or (len(own) == 1 and not any(names[: own[0]])) or row[own[0]].rstrip().endswith(":")
+    return not is_title and len(row) >= extent(names) and any(names[c] or c in own for c in unnamed if c >= own[0])
+
+
+def _joined(levels: Sequence[Cells], width: int) -> list[str]:
+    """A group's name, written once, stands over the columns up to the next name on its row or above."""
+    names: list[str] = []
+    groups = [""] * len(levels)
+    for column in range(width):
+        own = [row[column].strip() if column < len(row) else "" for row in levels]
+        top = next((level for level, cell in enumerate(own) if cell), 0)
+        groups[top:] = own[top:]
+        names.append(" ".join(dict.fromkeys(filter(None, groups))))
+    return names
 
 
 def _skipped(rows: Sequence[Cells], place: int) -> list[str]:
@@ -116,6 +182,11 @@ def _is_figure(cell: str) -> bool:
     return _DATA.fullmatch(cell.strip()) is not None
 
 
+def is_amount(cell: str) -> bool:
+    """A figure that is no date, and no code with a leading zero."""
+    return _is_figure(cell) and not (_DATE.match(cell) or re.match(r"0\d|.*[:年년]", cell))
+
+
 def _has_figures_below(rows: Sequence[Cells], place: int) -> bool:
     return any(_is_figure(cell) for row in rows[place + 1 : place + 3] for cell in row)
 
@@ -137,23 +208,42 @@ def _is_names(rows: Sequence[Cells], place: int) -> bool:
 
 
 def _is_data(rows: Sequence[Cells], place: int) -> bool:
-    """Whether it has figures, and no word of it stands over a column of figures."""
-    if _is_names(rows, place):
+    """Whether it has figures or is like the rows below, and no word of it stands over a column of figures."""
+    if _is_names(rows, place) and not _is_like_the_rest(rows, place):
         return False
-    words = [column for column, cell in enumerate(rows[place]) if cell and not _is_figure(cell)]
+    words = [column for column, cell in enumerate(rows[place]) if cell.strip() and not _is_figure(cell)]
+    words = [column for column in words if rows[place][column].lower() not in PLACEHOLDERS]
     return len(rows) == place + 1 or not any(all(map(_is_figure, _below(rows, place, column))) for column in words)
 
 
+def _is_like_the_rest(rows: Sequence[Cells], place: int) -> bool:
+    """Its values come again below, or one has its column's form: an address, a long code, a date in words."""
+    own = [cell.strip() for cell in rows[place]]
+    names = [cell.strip('\ufeff"') for cell in own]
+    others = [row for row in rows[place + 1 :] if [cell.strip('\ufeff" ') for cell in row] != names]
+    columns = [(cell, _below([own, *others], 0, column)) for column, cell in enumerate(own) if cell]
+    repeats = sum(below.count(cell) for cell, below in columns)
+    formed = ((form, below) for cell, below in columns if below and (form := _form(cell)) and not _is_figure(cell))
+    return repeats >= 2 or any(all(_form(other) == form for other in below) for form, below in formed)
+
+
+def _form(cell: str) -> str:
+    """Nothing for a plain word, or for one with a few digits, such as Q1."""
+    if sign := re.search(r"\w@\w|://", cell):
+        return sign[0][1]
+    return re.sub(r"[^\W_]+", "a", cell) if len(re.findall(r"\d", cell)) >= 3 else ""
+
+
 def footer(rows: Sequence[Cells], width: int) -> list[Cells]:
-    """Of the last rows, those that are totals or remarks, and would be counted as data."""
+    """Of the last rows, the remarks and the totals that are set apart, which would be counted as data."""
     found: list[Cells] = []
     for place in range(len(rows) - 1, max(len(rows) - 8, 0), -1):
         row = rows[place]
         words = [cell.strip() for cell in row if cell.strip() and not _is_figure(cell)]
-        is_total = len(words) == 1 and _TOTAL.fullmatch(words[0]) and filled(row) > 1
         is_apart = any(not filled(other) for other in rows[max(place - 3, 0) : place])
+        is_total = len(words) == 1 and is_total_label(words[0]) and not filled(rows[place - 1])
         is_remark = filled(row) == 1 and words and width > 1 and (is_apart or _REMARK.match(words[0]))
-        if is_total or is_remark:
+        if is_total or is_remark or (filled(row) == 1 and words and _ROW_COUNT.fullmatch(words[0])):
             found.append(row)
         elif filled(row):
             break

@@ -26,9 +26,15 @@ def names_from(headers: Sequence[str], blank: str) -> list[str]:
 
 def _plain(header: str) -> str:
     """Only Latin letters lose their accents. In other scripts a mark may be a vowel, or make another letter."""
-    spoken = unicodedata.normalize("NFKD", header.replace("%", " percent ").replace("#", " number ")).casefold()
-    letters = unicodedata.normalize("NFC", _LATIN_ACCENTS.sub("", spoken))
+    spoken = "".join(map(_decomposed, header.replace("%", " percent ").replace("#", " number ")))
+    letters = unicodedata.normalize("NFC", _LATIN_ACCENTS.sub("", spoken.lower().replace("ß", "ss")))
     return "_".join("".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in letters).split())
+
+
+def _decomposed(character: str) -> str:
+    """Thai's vowel AM, for one, would fall into two characters that nobody types and that never join again."""
+    is_own_letter = unicodedata.category(character) == "Lo" and "<compat>" in unicodedata.decomposition(character)
+    return character if is_own_letter else unicodedata.normalize("NFKD", character)
 
 
 def table_names(tables: Sequence[tuple[Path, str]]) -> list[str]:

@@ -1,6 +1,6 @@
 """What a person may have to decide about a file, and the limits on files."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 from recall.core.errors import RecallError
@@ -23,8 +23,14 @@ class FileOptions:
     header_row: int = 0
     """Counted from 1. With 0, it is looked for."""
     encoding: str | None = None
+    no_header: bool = False
+    text_columns: tuple[str, ...] = ()
+    total_rows: str | None = None
     is_one_of_many: bool = False
     """Whether `header_row` may have been meant for another file or sheet."""
+
+
+FILE_SETTINGS = tuple(each.name for each in fields(FileOptions) if each.name != "is_one_of_many")
 
 
 def bad_data(path: Path, problem: str, hint: str) -> RecallError:

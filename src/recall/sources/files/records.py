@@ -14,7 +14,7 @@ from recall.core.dialect import quote_name, quoted
 from recall.core.errors import RecallError
 from recall.core.text import encoding_notices
 from recall.sources.duckdb import Connection, literal_path
-from recall.sources.files.frames import frame_records
+from recall.sources.files.frames import Unfolded, unfold
 from recall.sources.files.grids import Grid
 from recall.sources.files.opening import encoding_of, open_text
 from recall.sources.files.options import MAX_COLUMNS, MAX_LINE_BYTES, FileOptions, bad_data
@@ -23,7 +23,8 @@ from recall.sources.files.options import MAX_COLUMNS, MAX_LINE_BYTES, FileOption
 _MOST_PARSED_BYTES = 100 * 10**6
 _NO_DATES = "dateformat = 'none %Y', timestampformat = 'none %Y'"
 _NUMBER_TYPES = ("bigint", "ubigint", "hugeint", "double")
-_LIST_OF_RECORDS = re.compile(rb'":\s*\[\s*\{')
+_LIST_OF_RECORDS = re.compile(rb'\s*\{[^{]*":\s*\[\s*\{')
+_LIST_OF_ROWS = re.compile(rb"\s*(?P<list>\[\s*)?\[\s*[^\s{\[]")
 _FILLED = re.compile(r"\S")
 
 _Field = tuple[str, str, DuckDBPyType]
@@ -40,8 +41,12 @@ def json_grids(connection: Connection, path: Path, options: FileOptions, scratch
     if (ends := _ends(source)).startswith(b"[") and ends != b"[]":
         raise bad_data(path, "its JSON list is never closed", "Check that the file is whole.")
     is_document = ends.startswith(b"{") and path.suffix.lower() == ".json"
-    if is_document and _unfold_frame(source, scratch, notices):
-        source, is_document = scratch, False
+    if (unfolded := _unfolded(source, is_document=is_document, options=options)) is not None:
+        notices += unfolded.notices
+        is_document, source = isinstance(unfolded.records, dict), scratch
+        lines = [unfolded.records] if is_document else unfolded.records
+        with scratch.open("w", encoding="utf-8") as file:
+            file.writelines(f"{json.dumps(each)}\n" for each in lines)
     count = _load(connection, path, source, is_document=is_document)
     fields = _fields(connection, "records")
     if not is_document or count > 1:
@@ -65,22 +70,20 @@ def _ends(path: Path) -> bytes:
         return start + file.read().rstrip()[-1:]
 
 
-def _unfold_frame(source: Path, target: Path, notices: list[str]) -> bool:
-    """Writes it with a record on each line, if it is a table in the shape of one object."""
-    with source.open("rb") as start:
-        if source.stat().st_size > _MOST_PARSED_BYTES or _LIST_OF_RECORDS.search(start.read(4000)):
-            return False
+def _unfolded(source: Path, *, is_document: bool, options: FileOptions) -> Unfolded | None:
+    """None if DuckDB can read it as it is."""
+    with source.open("rb") as file:
+        start = file.read(4000)
+    has_rows = _LIST_OF_ROWS.match(start)
+    if source.stat().st_size > _MOST_PARSED_BYTES or not (has_rows or is_document) or _LIST_OF_RECORDS.match(start):
+        return None
+    text = source.read_bytes()
+    if has_rows and not has_rows["list"]:
+        text = b"[%b]" % b",".join(line for line in text.splitlines() if line.strip())
     try:
-        found = frame_records(json.loads(source.read_bytes()))
+        return unfold(json.loads(text), options)
     except (ValueError, RecursionError):  # It may have an object on each line. If it is broken, loading says where.
-        return False
-    if found is None:
-        return False
-    records, remarks = found
-    notices += remarks
-    with target.open("w", encoding="utf-8") as file:
-        file.writelines(f"{json.dumps(record)}\n" for record in records)
-    return True
+        return None
 
 
 def _load(connection: Connection, path: Path, source: Path, *, is_document: bool) -> int:

@@ -4,12 +4,14 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 
-from recall.sources.files.layout import filled, is_plainly_header
+from recall.sources.files.layout import filled, is_plainly_header, is_rule
 from recall.sources.files.options import MAX_LINE_BYTES, bad_data
 
 _DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\x1f"
 _SPACED_NAMES = re.compile(r'"[^"]*"(?: "[^"]*")+\s*')
 
 
@@ -17,25 +19,35 @@ def find_delimiter(head: Sequence[str]) -> str:
     if head and _SPACED_NAMES.fullmatch(head[0]):
         return " "  # As R's write.table saves.
     best = max(_DELIMITERS, key=lambda delimiter: _merit(head, delimiter))
-    splits_evenly = _merit(head, best)[0]
-    has_comma_in_header = bool(head) and "," in head[0]
-    has_only_commas_of_prose = not has_comma_in_header and not re.search(r",(?! )", "".join(head))
-    if splits_evenly and not (best == "," and has_only_commas_of_prose):
+    if _merit(head, best)[0] and not _is_one_column(head, best):
         return best
     # In a file of one column, a comma is part of a value.
-    return "," if has_comma_in_header else "\t"
+    return "," if head and "," in head[0] else _NO_DELIMITER
+
+
+def _is_one_column(head: Sequence[str], delimiter: str) -> bool:
+    """Whether its first line is a header over values of which some hold the delimiter, and not a title over a table."""
+    rows = [row for row in _loosely_split(head, delimiter) if not is_rule(row)]
+    places = [place for place, row in enumerate(rows) if len(row) > 1]
+    if not places or not any(map(filled, rows[: places[0]])):
+        return False
+    if delimiter in ",;" and not re.search(f"{delimiter}(?! )", "".join(head)):  # As in prose.
+        return delimiter == "," or not is_plainly_header(rows, places[0])
+    if not filled(rows[places[0] - 1]) or (is_plainly_header(rows, places[0]) and places[0] + 1 in places):
+        return False
+    return len(places) < 2 or any(filled(row) and len(row) == 1 for row in takewhile(filled, rows[places[0] :]))
 
 
 def _merit(head: Sequence[str], delimiter: str) -> tuple[bool, int, bool, int]:
     """Whether it splits the lines evenly, and then what breaks a tie."""
-    rows = [row for row in _loosely_split(head, delimiter) if filled(row)]
+    rows = [row for row in _loosely_split(head, delimiter) if filled(row) and not is_rule(row)]
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
         return False, 0, delimiter != ",", 1
     width, count = widths.most_common(1)[0]
     # Decimal commas split the rows evenly too, but not their header.
-    first_split = next(row for row in rows if len(row) == width)
-    has_header = len(rows[0]) > 1 or not any(re.fullmatch(r".*\d|\d.*", cell) for cell in first_split)
+    first_split = [row for row in rows if len(row) == width][:2]
+    has_header = len(rows[0]) > 1 or not all(any(re.fullmatch(r".*\d|\d.*", c) for c in row) for row in first_split)
     return has_header and count * 2 >= len(rows) - 4, count, delimiter != ",", width
 
 
@@ -54,6 +66,23 @@ def has_row_names(head: Sequence[str], delimiter: str) -> bool:
     is_title = is_plainly_header(rows, 1) or (len(rows[0]) == 1 and rows[1][0] != "1")
     are_unique = len({row[0] for row in rows[1:]}) == len(rows) - 1
     return is_deliberate and are_unique and not is_title and any(row[-1].strip() for row in rows[1:])
+
+
+def without_stray_returns(lines: Iterator[str], head: Sequence[str], delimiter: str) -> Iterator[str]:
+    """Where lines end in a line feed, a carriage return in mid-row is part of a cell that should have been quoted."""
+    counts = Counter(line.count(delimiter) for line in head if line.endswith("\n"))
+    if counts.total() * 2 <= len(head):
+        yield from lines
+        return
+    usual, held = max(counts.keys() & {head[0].count(delimiter)} or counts), ""
+    for line in lines:
+        is_rest = held.count(delimiter) + line.count(delimiter) <= usual
+        yield from [held] if held and not is_rest else ()
+        held = held + line if is_rest else line
+        if not held.endswith("\r"):
+            yield held
+            held = ""
+    yield from [held] if held else ()
 
 
 def split_rows(lines: Iterator[str], delimiter: str, path: Path, notices: list[str]) -> Iterator[list[str]]:

@@ -7,11 +7,11 @@ import duckdb
 
 from recall.core.dialect import quote_name
 from recall.sources.duckdb import Connection
+from recall.sources.files.cell_sql import trimmed
 from recall.sources.files.columns import MISFIT, Decision, decide
 from recall.sources.files.grids import Grid
 from recall.sources.files.names import names_from
 from recall.sources.files.options import FileOptions
-from recall.sources.files.readings import trimmed
 from recall.sources.files.surveys import Survey, survey
 
 SAMPLED_ROWS = 5000

@@ -1,18 +1,29 @@
 """Gathers, in one query, the facts from which each column's type is decided."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from recall.sources.duckdb import Connection
+from recall.sources.files.cell_sql import LETTERS, is_placeholder, trimmed
 from recall.sources.files.grids import Grid
-from recall.sources.files.readings import CURRENCY, LETTERS, READINGS, is_placeholder, trimmed
+from recall.sources.files.readings import Reading, readings
+from recall.sources.files.vocabulary import Shapes, vocabulary_of
 
 Survey = Mapping[str, Any]
 """What one column's distinct values are like."""
 
 _WORD = f"[{LETTERS}]+"
 _SHORT_YEAR = rf"^\d\d?(?:st|nd|rd|th)?[-/. ]+(?:\d\d?|{_WORD})[-/., ]+\d\d(?:$|,? )"
-_DATE_SHAPE = rf"^(?:\d{{4}}-\d\d-\d\d[ T]\d\d:|(?:{_WORD},? )?\d\d?\.? (?:de )?{_WORD}\.? (?:de )?(?:19|20)\d\d\b)"
+_DATE_SHAPE = (
+    rf"^(?:\d{{4}}-\d\d-\d\d[ T]\d\d:|(?:{_WORD},? )?\d\d?\.? (?:de )?{_WORD}\.? (?:de )?(?:19|20)\d\d\b)"
+    r"|^\D{0,2}\d+[年년] ?\d+[月월]"
+)
+# A column with many shapes holds prose or codes.
+_SHAPES = r"""
+    SELECT list(DISTINCT shape) AS shapes, bool_or(regexp_matches(cell, '\d[.,]\d\d'))
+    FROM (SELECT *, regexp_replace(cell, '\d(?:[\d.,''’\x{a0}\x{202f}]*\d| \d{3})*', '#', 'g') AS shape FROM surveyed
+          WHERE length(cell) <= 60)
+    WHERE contains(shape, '#') GROUP BY place HAVING len(shapes) <= 100"""
 _WRITTEN = "NOT is_blank AND NOT is_number"
 _FACTS = {
     "values": "count(*) FILTER (NOT is_blank)",
@@ -26,7 +37,6 @@ _FACTS = {
     "is_bare_digits": r"bool_and(regexp_full_match(cell, '\d+(?:\.\d+)?')) FILTER (NOT is_blank)",
     "fewest_decimals": "min(length(split_part(point, '.', 2)))",
     "is_all_infinite": "bool_and(coalesce(contains(point, 'inf'), false)) FILTER (NOT is_blank)",
-    "currencies": f"list(DISTINCT regexp_extract(cell, '{CURRENCY}|%')) FILTER (NOT is_blank)",
     "decimal_mark": "min(cell) FILTER (point <> comma)",
     "date_order": "min(cell) FILTER (dmy <> mdy)",
     "short_year": f"min(cell) FILTER (regexp_matches(cell, '{_SHORT_YEAR}'))",
@@ -36,32 +46,52 @@ _FACTS = {
         "FILTER (NOT is_blank)"
     ),
     "has_dotted_dates": r"bool_or(clear IS NOT NULL AND regexp_matches(cell, '^\d\d?\.'))",
+    "ends_in_zero": r"min(cell) FILTER (regexp_full_match(cell, '\d+\.\d+0'))",
+    "counts_past_nine": (
+        r"list_has_any(list(regexp_replace(cell, '\.(9|11)$', '.10')) FILTER (regexp_matches(cell, '\.(9|11)$')), "
+        "list(cell) FILTER (suffix(cell, '.10'))) "
+        r"AND NOT bool_or(regexp_matches(cell, '\.(?:0\d|[4-9]\d|\d{3})'))"
+    ),
+    "two_parts": r"min(cell) FILTER (regexp_full_match(cell, '-?\d+:\d\d'))",
+    "has_seconds": r"bool_or(regexp_matches(cell, ':\d\d[:.]'))",
+    "may_be_clock": r"bool_and(regexp_matches(cell, '^(?:[01]\d|2[0-3]):')) FILTER (NOT is_blank)",
+    "is_under_an_hour": "avg(prefix(cell, '00:')::INT) > 0.5 AND count(*) > 1",
+    "has_one_letter": (
+        r"bool_and(regexp_full_match(cell, '[\d.]+ ?\D')) FILTER (NOT is_blank) "
+        "AND (count(DISTINCT right(cell, 1)) FILTER (NOT is_blank) = 1 "
+        "OR bool_or(cell <> lower(cell) AND NOT is_blank))"
+    ),
+    "short_month": r"min(cell) FILTER (month IS NOT NULL AND regexp_matches(cell, '\D\d\d$'))",
     "date_shaped": f"count(*) FILTER (regexp_matches(cell, '{_DATE_SHAPE}'))",
 }
 
 
 def survey(connection: Connection, grid: Grid, places: Collection[int]) -> dict[int, Survey]:
-    """A column with no values gets none."""
+    """A column with no values gets none. `readings` are those that were tried."""
     if not places:
         return {}
     pairs = ", ".join(f"{{'place': {p}, 'raw': c{p}, 'is_number': {grid.is_number(p)}}}" for p in places)
-    facts = _FACTS | _facts_of_readings()
-    readings = ", ".join(f"{reading.of('cell', 'is_number')} AS {reading.name}" for reading in READINGS)
+    connection.execute(
+        f"""CREATE OR REPLACE TEMP TABLE surveyed AS SELECT *, {trimmed("raw")} AS cell FROM (
+                SELECT pair.place, pair.raw, pair.is_number, count(*) AS times
+                FROM (SELECT unnest([{pairs}]) AS pair FROM {grid.relation}) GROUP BY ALL)"""
+    )
+    words = vocabulary_of([Shapes(*row) for row in connection.execute(_SHAPES).fetchall()])
+    tried = readings(words)
+    facts = _FACTS | _facts_of(tried)
+    facts["currencies"] = f"list(DISTINCT regexp_extract(cell, '{words.currency}|%')) FILTER (NOT is_blank)"
+    values = ", ".join(f"{reading.of('cell', 'is_number')} AS {reading.name}" for reading in tried)
     rows = connection.execute(
-        f"""WITH raws AS (SELECT pair.place, pair.raw, pair.is_number, count(*) AS times
-                          FROM (SELECT unnest([{pairs}]) AS pair FROM {grid.relation}) GROUP BY ALL),
-                 cells AS MATERIALIZED (SELECT *, {trimmed("raw")} AS cell FROM raws),
-                 parsed AS MATERIALIZED (
-                     SELECT *, {is_placeholder("cell")} AS is_blank, {readings}
-                     FROM cells WHERE cell IS NOT NULL)
+        f"""WITH parsed AS MATERIALIZED (
+                SELECT *, {is_placeholder("cell")} AS is_blank, {values} FROM surveyed WHERE cell IS NOT NULL)
             SELECT place, {", ".join(facts.values())} FROM parsed GROUP BY place"""
     ).fetchall()
-    return {row[0]: dict(zip(facts, row[1:], strict=True)) for row in rows}
+    return {row[0]: dict(zip(facts, row[1:], strict=True)) | {"readings": tried} for row in rows}
 
 
-def _facts_of_readings() -> dict[str, str]:
+def _facts_of(tried: Sequence[Reading]) -> dict[str, str]:
     facts: dict[str, str] = {}
-    for reading in READINGS:
+    for reading in tried:
         name = reading.name
         facts |= {name: f"count({name})", f"not_{name}": f"min(cell) FILTER ({name} IS NULL AND NOT is_blank)"}
         facts[f"{name}_rows"] = f"coalesce(sum(times) FILTER ({name} IS NOT NULL), 0)"
@@ -71,6 +101,6 @@ def _facts_of_readings() -> dict[str, str]:
             facts[f"{name}_decimals"] = (
                 f"max(CASE WHEN regexp_matches({name}, '[eEi]') THEN 99 ELSE length(split_part({name}, '.', 2)) END)"
             )
-        elif reading.kind == "time":
+        elif reading.kind == "date":
             facts[f"{name}_has_time"] = f"bool_or({name} <> date_trunc('day', {name}))"
     return facts

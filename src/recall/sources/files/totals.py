@@ -1,146 +1,212 @@
 """Finds the rows of a stored table that add up other rows, and so would be counted twice."""
 
 import math
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import add, sub
 
 from recall.core.dialect import quoted
 from recall.core.words import counted
 from recall.sources.duckdb import Connection
-from recall.sources.files.layout import TOTAL
-from recall.sources.files.readings import LETTERS
+from recall.sources.files.total_labels import HAS_TOTAL_LABEL, is_total_label
 
-_HEAD_ROWS, _TAIL_ROWS, _MOST_GROUPS = 20_000, 10, 200
-_LABEL = rf"(?i)^(?:{TOTAL})(?:[^{LETTERS}]|$)|[^{LETTERS}](?:{TOTAL})[^{LETTERS}]*$"
+_HEAD_ROWS, _EDGE_ROWS, _MOST_GROUPS, _MOST_GAPS = 20_000, 10, 200, 5
 # Among two rows, the third is often their sum by chance: 1, 2, 3.
 _FEWEST_TELLING_ROWS = 3
+_ROUNDING = 0.002
 
 
 @dataclass
 class Totals:
-    rows: list[int] = field(default_factory=list)
-    """The places of those that are to be left out."""
-    notices: list[str] = field(default_factory=list)
+    """Each row's label, by its place."""
+
+    found: dict[int, str] = field(default_factory=dict)
+    unequal: dict[int, str] = field(default_factory=dict)
+    """They are called totals, and do not add up."""
+    unnamed: dict[int, str] = field(default_factory=dict)
+    """They add up, and nothing else marks them."""
+
+    def left_out(self, choice: str | None) -> list[int]:
+        """`choice` is the setting total_rows."""
+        return list(self.found | self.unequal | self.unnamed if choice == "drop" else self.found)
+
+    def notices(self, choice: str | None) -> Iterator[str]:
+        if choice == "drop":
+            rows = self.found | self.unequal | self.unnamed
+            yield from [f"What may be totals are left out: {_listed(rows)}."] if rows else ()
+            return
+        advice = "To leave such rows out, set total_rows to drop."
+        if self.found:
+            yield f"Totals of other rows are left out: {_listed(self.found)}. To keep them, set total_rows to keep."
+        if self.unequal:
+            yield f"What may be totals are kept, since they do not add up: {_listed(self.unequal)}. {advice}"
+        if self.unnamed:
+            yield f"A row at one end equals the sum of the others, and is kept: {_listed(self.unnamed)}. {advice}"
 
 
 @dataclass(frozen=True)
 class _Candidate:
-    """A row that is called a total. Each list has an entry for every column of figures."""
+    """A row that may be a total. Each list has an entry for every column of figures."""
 
+    row: int
     place: int
+    """Among the rows that are searched, in the order of the search."""
     label: str
     has_gap: bool
     values: list[float]
     repeats: list[bool]
-    """Whether the row above has the same value, as it does in the column that a subtotal groups by."""
-    sums_above: list[float]
+    """Whether the row before has the same value, as it does in the column that a subtotal groups by."""
+    sums_before: list[float]
 
 
-def find_totals(connection: Connection, table: str) -> Totals:
-    described = connection.execute(f"FROM {table} LIMIT 0").description or []
-    columns = {f"c{place}": kind.id for place, (_, kind, *_) in enumerate(described)}
-    table = f"{table} AS stored({', '.join(columns)})"  # A column of the file that is named rowid would hide DuckDB's.
-    figures = [name for name, kind in columns.items() if kind in ("bigint", "decimal", "double")]
-    texts = [name for name, kind in columns.items() if kind == "varchar"]
-    (count,) = connection.execute(f"SELECT count(*) FROM {table}").fetchall()[0]
-    if not figures or count < 3 or len(columns) < 2:
-        return Totals()
-    totals = Totals()
-    if texts:
-        label = f"coalesce({', '.join(f'if(regexp_matches({t}, {quoted(_LABEL)}), {t}, NULL)' for t in texts)})"
-        totals = _verified(_candidates(connection, table, label, figures, list(columns), _HEAD_ROWS), count)
-        # Searching every row is slow, and a table with subtotals shows one near its start or at its end.
-        at_end = f"FROM (FROM {table} WHERE rowid >= {count - _TAIL_ROWS}) WHERE {label} IS NOT NULL"
-        if count > _HEAD_ROWS and (totals.rows or connection.execute(at_end).fetchall()):
-            totals = _verified(_candidates(connection, table, label, figures, list(columns), count), count)
-    if count - 1 not in totals.rows:
-        _check_last_row(connection, table, figures, next(iter(columns)), count - 1, totals)
+def find_totals(connection: Connection, name: str) -> Totals:
+    table, totals = _Table(connection, name), Totals()
+    if not table.figures or table.count < 2 or len(table.columns) < 2:
+        return totals
+    for is_upwards in (False, True):  # A total may stand below its rows, or above them.
+        found, doubted, _ = _verified(table.labelled(totals.found, is_upwards=is_upwards), table.count - 1)
+        totals.found |= found
+        totals.unequal = {row: label for row, label in (totals.unequal | doubted).items() if row not in totals.found}
+        # In any language, a subtotal leaves empty a column that other rows fill. Then all such rows add up.
+        for column in table.gaps[:_MOST_GAPS] if table.count <= _HEAD_ROWS else ():
+            rows = table.candidates(f"{column} IS NULL", table.label, totals.found, table.count, is_upwards=is_upwards)
+            found, _, terms = _verified(rows, None, must_all_fit=True)
+            totals.found |= found if terms >= _FEWEST_TELLING_ROWS else {}
+    for row in (table.count - 1, 0):
+        if row not in totals.found and row not in totals.unequal:
+            _check_end(table, row, totals)
     return totals
 
 
-def _candidates(
-    connection: Connection, table: str, label: str, figures: Sequence[str], columns: Sequence[str], rows: int
-) -> list[_Candidate]:
-    has_gap = " OR ".join(f"{name} IS NULL" for name in columns)
-    values = ", ".join(f"coalesce({name}, 0)::DOUBLE" for name in figures)
-    repeats = ", ".join(f"{name} IS NOT DISTINCT FROM lag({name}) OVER (ORDER BY rowid)" for name in figures)
-    sums = ", ".join(f"coalesce(sum({name}) OVER above, 0)::DOUBLE" for name in figures)
-    found = connection.execute(
-        f"""SELECT * FROM (
-                SELECT rowid, {label}, {has_gap}, [{values}], [{repeats}], [{sums}] FROM {table} WHERE rowid < {rows}
-                WINDOW above AS (ORDER BY rowid ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
-            ) AS found(place, label) WHERE label IS NOT NULL ORDER BY place"""
-    ).fetchall()
-    return [_Candidate(*row) for row in found]
+class _Table:
+    def __init__(self, connection: Connection, name: str) -> None:
+        described = connection.execute(f"FROM {name} LIMIT 0").description or []
+        self.columns = {f"c{place}": kind.id for place, (_, kind, *_) in enumerate(described)}
+        self.connection = connection
+        self.sql = f"{name} AS stored({', '.join(self.columns)})"  # A column named rowid would hide DuckDB's.
+        self.figures = [name for name, kind in self.columns.items() if kind in ("bigint", "decimal", "double")]
+        self.texts = [name for name, kind in self.columns.items() if kind == "varchar"]
+        self.label = f"coalesce({', '.join([*self.texts, quoted('')])})"
+        (self.count,) = connection.execute(f"SELECT count(*) FROM {self.sql}").fetchall()[0]
+        counts = ", ".join(f"count(*) - count({name})" for name in self.columns)
+        empty = connection.execute(f"SELECT {counts} FROM {self.sql} WHERE rowid < {_HEAD_ROWS}").fetchall()[0]
+        by_emptiness = sorted(zip(empty, self.columns, strict=True))
+        self.filled = [name for count, name in by_emptiness if count * 2 <= min(self.count, _HEAD_ROWS)]
+        self.gaps = [name for count, name in by_emptiness if count and name in self.filled]
+
+    def labelled(self, without: Collection[int], *, is_upwards: bool) -> list[_Candidate]:
+        if not self.texts:
+            return []
+        tests = (f"if(regexp_matches({name}, {quoted(HAS_TOTAL_LABEL)}), {name}, NULL)" for name in self.texts)
+        label = f"coalesce({', '.join(tests)})"
+        rows = self.candidates(f"{label} IS NOT NULL", label, without, _HEAD_ROWS, is_upwards=is_upwards)
+        if self.count <= _HEAD_ROWS:
+            return rows
+        # Searching every row is slow, and a table with totals shows one near where the search starts, or at its end.
+        end = f"rowid < {_EDGE_ROWS}" if is_upwards else f"rowid >= {self.count - _EDGE_ROWS}"
+        at_end = self.connection.execute(f"FROM (FROM {self.sql} WHERE {end}) WHERE {label} IS NOT NULL").fetchall()
+        if at_end or _verified(rows, None)[0]:
+            return self.candidates(f"{label} IS NOT NULL", label, without, self.count, is_upwards=is_upwards)
+        return rows
+
+    def candidates(
+        self, test: str, label: str, without: Collection[int], most: int, *, is_upwards: bool
+    ) -> list[_Candidate]:
+        """Among the first `most` rows, from the top or from the bottom."""
+        order, searched = ("DESC", f"rowid >= {self.count - most}") if is_upwards else ("ASC", f"rowid < {most}")
+        has_gap = " OR ".join(["false", *(f"{name} IS NULL" for name in self.filled)])
+        values = ", ".join(f"coalesce({name}, 0)::DOUBLE" for name in self.figures)
+        repeats = ", ".join(
+            f"{name} IS NOT DISTINCT FROM lag({name}) OVER (ORDER BY rowid {order})" for name in self.figures
+        )
+        sums = ", ".join(f"coalesce(sum({name}) OVER earlier, 0)::DOUBLE" for name in self.figures)
+        found = self.connection.execute(
+            f"""SELECT rowid, count(*) OVER earlier AS place, {label}, {has_gap}, [{values}], [{repeats}], [{sums}]
+                FROM {self.sql} WHERE {searched} AND {_not_among(without)}
+                WINDOW earlier AS (ORDER BY rowid {order} ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+                QUALIFY {test} ORDER BY place"""
+        ).fetchall()
+        return [_Candidate(*row) for row in found]
 
 
-def _verified(candidates: Sequence[_Candidate], count: int) -> Totals:
-    """A row called a total is one if it adds up the rows since the start, or since an earlier total."""
-    totals, labels, doubted = Totals(), [], []
+def _verified(
+    candidates: Sequence[_Candidate], last: int | None, *, must_all_fit: bool = False
+) -> tuple[dict[int, str], dict[int, str], int]:
+    """A row is a total if it adds up the rows since the start, or since an earlier total.
+
+    Gives the totals, the rows in doubt, and how many numbers were added up in groups of several rows.
+    """
+    found, doubted, terms = dict[int, str](), dict[int, str](), 0
     left_out = [0.0] * len(candidates[0].values) if candidates else []
-    starts = [(0, left_out)]  # Where a group may begin: the count of the rows of data above it, and their sums.
+    starts = [(0, left_out)]  # Where a group may begin: the count of the rows of data before it, and their sums.
     for row in candidates:
-        rows, data = row.place - len(totals.rows), list(map(sub, row.sums_above, left_out))
-        is_bare = re.fullmatch(TOTAL, row.label, re.IGNORECASE) is not None
-        # A title such as Total Recall may well have the same figure as the one row above it.
-        fewest = 1 if is_bare or row.has_gap else 2
-        fits = [
-            list(map(_is_sum, row.values, map(sub, data, before)))
-            for first, before in [starts[0], *starts[-_MOST_GROUPS:]]
-            if rows - first >= fewest
-        ]
-        if any(_is_convincing(row, fit, is_bare=is_bare) for fit in fits):
-            totals.rows.append(row.place)
-            labels.append(row.label)
+        rows, data = row.place - len(found), list(map(sub, row.sums_before, left_out))
+        is_bare = is_total_label(row.label)
+        groups = (
+            (rows - first, list(map(sub, data, before))) for first, before in [starts[0], *starts[-_MOST_GROUPS:]]
+        )
+        fits = [(size, _are_sums(row.values, sums, _ROUNDING * is_bare)) for size, sums in groups if size]
+        size, fit = next((each for each in fits if _is_convincing(row, *each, is_bare=is_bare)), (0, []))
+        # A last row that is called a total, and is not filled in as the others are, may hold averages.
+        if size or (is_bare and row.has_gap and row.row == last):
+            found[row.row] = row.label
+            terms += size * sum(fit) if size > 1 else 0
             left_out = list(map(add, left_out, row.values))
             starts.append((rows, data))
-        elif is_bare or (row.has_gap and (row.place == count - 1 or any(map(any, fits)))):
-            doubted.append(row.label)
+        elif must_all_fit:
+            return {}, {}, 0
+        elif is_bare or (row.has_gap and (row.row == last or any(any(fit) for _, fit in fits))):
+            doubted[row.row] = row.label
             starts.append((rows + 1, list(map(add, data, row.values))))
-    if labels:
-        totals.notices.append(f"Totals of other rows are left out: {_listed(labels)}.")
-    if doubted:
-        totals.notices.append(f"What may be totals are kept, since they do not add up: {_listed(doubted)}.")
-    return totals
+    return found, doubted, terms
 
 
-def _is_convincing(row: _Candidate, are_sums: Sequence[bool], *, is_bare: bool) -> bool:
-    """One column may add up by chance, as the ids 1, 2 and 3 do. A plain total may have averages beside its sums."""
-    if not any(are_sums):
+def _is_convincing(row: _Candidate, size: int, are_sums: Sequence[bool], *, is_bare: bool) -> bool:
+    """`size` is the number of rows that it would add up."""
+    sums = [value for value, is_sum in zip(row.values, are_sums, strict=True) if is_sum]
+    # A title such as Total Recall may well have the same figure as the one row before it.
+    if not sums or (size == 1 and not (is_bare or row.has_gap)):
         return False
-    return (is_bare and row.has_gap) or all(
-        is_sum or repeats or not value for is_sum, repeats, value in zip(are_sums, row.repeats, row.values, strict=True)
-    )
+    # A plain total may have averages beside its sums. One column may add up by chance, as the ids 1, 2 and 3 do.
+    if is_bare and (row.has_gap or (size > 1 and sums != [size + 1])):
+        return True
+    cells = zip(are_sums, row.repeats, row.values, strict=True)
+    return all(is_sum or repeats or not value for is_sum, repeats, value in cells)
 
 
-def _check_last_row(
-    connection: Connection, table: str, figures: Sequence[str], first_column: str, last: int, totals: Totals
-) -> None:
-    """It may be a total with no label, or with one in any language."""
-    facts = ", ".join(f"[sum({name})::DOUBLE, count_if({name} <> 0)::DOUBLE]" for name in figures)
-    others = f"rowid < {last}" + (f" AND rowid NOT IN (SELECT unnest({totals.rows}))" if totals.rows else "")
-    are_others_labelled, *sums = connection.execute(
-        f"SELECT count({first_column}) = count(*), {facts} FROM {table} WHERE {others}"
+def _check_end(table: _Table, row: int, totals: Totals) -> None:
+    """The first or the last row may be a total with no label, or with one in any language."""
+    facts = ", ".join(f"[sum({name})::DOUBLE, count_if({name} <> 0)::DOUBLE]" for name in table.figures)
+    are_others_labelled, *sums = table.connection.execute(
+        f"SELECT count(c0) = count(*), {facts} FROM {table.sql} WHERE rowid <> {row} AND {_not_among(totals.found)}"
     ).fetchall()[0]
-    label, *values = connection.execute(
-        f"SELECT {first_column} IS NOT NULL, {', '.join(f'{name}::DOUBLE' for name in figures)} "
-        f"FROM {table} WHERE rowid = {last}"
+    figures = ", ".join(f"coalesce({name}, 0)::DOUBLE" for name in table.figures)
+    label, is_labelled, *values = table.connection.execute(
+        f"SELECT {table.label}, c0 IS NOT NULL, {figures} FROM {table.sql} WHERE rowid = {row}"
     ).fetchall()[0]
-    added = [rows for value, (whole, rows) in zip(values, sums, strict=True) if rows and _is_sum(value, whole)]
-    if max(added, default=0) > 1 and are_others_labelled and not label:
-        totals.rows.append(last)
-        totals.notices.append("The last row has no label and is the total of the others, so it is left out.")
-    elif max(added, default=0) >= _FEWEST_TELLING_ROWS:
-        totals.notices.append("The last row equals the sum of the others. It is kept: delete it if it is a total.")
+    fit = _are_sums(values, [whole or 0 for whole, _ in sums], 0)
+    sizes = [size for is_sum, (_, size) in zip(fit, sums, strict=True) if is_sum]
+    telling = sum(size >= _FEWEST_TELLING_ROWS for size in sizes)
+    if (max(sizes, default=0) > 1 and are_others_labelled and not is_labelled) or (telling > 1 and "c0" in table.texts):
+        totals.found[row] = label
+    elif telling:
+        totals.unnamed[row] = label
 
 
-def _is_sum(value: float | None, whole: float) -> bool:
-    if not value or not math.isfinite(value):
-        return False
-    return math.isclose(value, whole, rel_tol=1e-12, abs_tol=1e-6)
+def _are_sums(values: Sequence[float], sums: Sequence[float], rounding: float) -> list[bool]:
+    """Whole numbers were not rounded."""
+    return [
+        bool(value)
+        and math.isfinite(value)
+        and math.isclose(value, whole, rel_tol=max(rounding * bool(whole % 1 or value % 1), 1e-12), abs_tol=1e-6)
+        for value, whole in zip(values, sums, strict=True)
+    ]
 
 
-def _listed(labels: Sequence[str]) -> str:
-    return f"{counted(len(labels), 'row')}, such as {labels[0][:40]!r}"
+def _not_among(rows: Collection[int]) -> str:
+    return f"rowid NOT IN (SELECT unnest({list(rows)}))" if rows else "true"
+
+
+def _listed(labels: dict[int, str]) -> str:
+    first = next(iter(labels.values()))
+    return counted(len(labels), "row") + (f", such as {first[:40]!r}" if first else " with no label")

@@ -4,12 +4,12 @@ import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
 from recall.sources.files.grids import Grid, StoredNumber, tidied
-from recall.sources.files.layout import Cells
+from recall.sources.files.merged_cells import fill_merged
 from recall.sources.files.options import FileOptions, bad_data
 from recall.sources.files.sheet_markup import Markup, column_number, read_markup
 
@@ -27,9 +27,14 @@ def sheets(path: Path, options: FileOptions, scratch: Path) -> Iterator[tuple[st
         if len(workbook.sheet_names) > 1:
             options = replace(options, is_one_of_many=True)
         for sheet, markup in zip(workbook.sheets_metadata, read_markup(path, workbook.sheet_names), strict=True):
-            cells = workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
-            if grid := tidied(_rows(cells, markup), options, path, scratch, is_typed=True):
-                notices = [*grid.notices, *markup.notices]
+            own = workbook.get_sheet_by_name(sheet.name)
+            cells, notices = own.to_python(skip_empty_area=False), markup.notices
+            rows = _rows(cells, markup)
+            if merged := [(left, top, bottom) for (top, left), (bottom, _) in own.merged_cell_ranges or ()]:
+                notices += fill_merged(filled := list(rows), merged)
+                rows = iter(filled)
+            if grid := tidied(rows, options, path, scratch, is_typed=True):
+                notices = [*grid.notices, *notices]
                 if sheet.visible != SheetVisibleEnum.Visible:
                     notices.append("This sheet is hidden in the workbook.")
                 yield sheet.name, replace(grid, notices=notices, fractions=_percent_columns(cells, markup))
@@ -51,7 +56,7 @@ def _check_unpacked_size(path: Path) -> None:
                 raise bad_data(path, f"a sheet is larger than 2 GB or {_MAX_CELLS:,} cells", "Save it as CSV.")
 
 
-def _rows(cells: Sequence[Sequence[object]], markup: Markup) -> Iterator[Cells]:
+def _rows(cells: Sequence[Sequence[object]], markup: Markup) -> Iterator[list[str]]:
     for place, row in enumerate(cells):
         texts = [_cell_text(cell) for cell in row]
         for column, mask in markup.masks.get(place, {}).items():
@@ -73,6 +78,8 @@ def _cell_text(cell: object) -> str:
     if isinstance(cell, int | float) and not isinstance(cell, bool):
         is_whole = abs(cell) < 1e18 and cell == int(cell)
         return StoredNumber(int(cell) if is_whole else f"{cell:.15g}")  # As Excel shows it.
+    if isinstance(cell, timedelta):
+        return f"{cell.days} days {cell - timedelta(cell.days)}"
     if isinstance(cell, datetime) and cell.time() == time():
         return cell.date().isoformat()
     return cell.isoformat() if isinstance(cell, date | time) else str(cell)
