@@ -1,8 +1,10 @@
 """Gathers, in one query, the facts from which each column's type is decided."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+from recall.core.dialect import quoted
 from recall.sources.duckdb import Connection
 from recall.sources.files.cell_sql import LETTERS, is_placeholder, trimmed
 from recall.sources.files.grids import Grid
@@ -77,7 +79,7 @@ def survey(connection: Connection, grid: Grid, places: Collection[int]) -> dict[
                 FROM (SELECT unnest([{pairs}]) AS pair FROM {grid.relation}) GROUP BY ALL)"""
     )
     words = vocabulary_of([Shapes(*row) for row in connection.execute(_SHAPES).fetchall()])
-    tried = readings(words)
+    tried = _worth_trying(connection, readings(words))
     facts = _FACTS | _facts_of(tried)
     facts["currencies"] = f"list(DISTINCT regexp_extract(cell, '{words.currency}|%')) FILTER (NOT is_blank)"
     values = ", ".join(f"{reading.of('cell', 'is_number')} AS {reading.name}" for reading in tried)
@@ -87,6 +89,13 @@ def survey(connection: Connection, grid: Grid, places: Collection[int]) -> dict[
             SELECT place, {", ".join(facts.values())} FROM parsed GROUP BY place"""
     ).fetchall()
     return {row[0]: dict(zip(facts, row[1:], strict=True)) | {"readings": tried} for row in rows}
+
+
+def _worth_trying(connection: Connection, known: Sequence[Reading]) -> list[Reading]:
+    """The others give NULL at once."""
+    signs = ", ".join(f"bool_or(regexp_matches(cell, {quoted(each.sign)}))" for each in known)
+    pairs = zip(known, connection.execute(f"SELECT {signs} FROM surveyed").fetchall()[0], strict=True)
+    return [each if is_seen or not each.sign else replace(each, parsed=lambda _: "NULL::DATE") for each, is_seen in pairs]
 
 
 def _facts_of(tried: Sequence[Reading]) -> dict[str, str]:
