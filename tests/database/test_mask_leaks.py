@@ -108,3 +108,35 @@ def test_pivots_and_column_patterns_show_a_masked_column_as_stars(buyers):
     assert buyers.query("SELECT COLUMNS('kind|^n'), length(email) FROM buyers ORDER BY n").rows[0] == ("x", 1, "***")
     assert buyers.query("SELECT * EXCLUDE (kind), length(email) FROM buyers ORDER BY n").rows[0] == ("***", 1, "***")
     assert buyers.query("SELECT max(COLUMNS('^n')) FROM buyers").rows == [(2,)]
+
+
+def test_a_view_that_unpivots_a_masked_column_is_masked(tmp_path, open_recall):
+    database = DuckDatabase(tmp_path / "own.duckdb").execute(
+        "CREATE TABLE u AS SELECT 1 AS id, 'hunter2' AS password, 'Ulm' AS city; CREATE VIEW v AS UNPIVOT u ON password, city"
+    )
+    assert "hunter2" not in str(open_recall(database).query("SELECT * FROM v").rows)
+
+
+def test_a_view_of_a_partition_takes_the_tables_masks(postgres, open_recall):
+    postgres.execute(
+        """CREATE TABLE pay (year int, wage int) PARTITION BY LIST (year); CREATE TABLE pay_1 PARTITION OF pay DEFAULT;
+        INSERT INTO pay VALUES (2026, 9999); CREATE VIEW v AS SELECT year, wage AS w FROM pay_1"""
+    )
+    assert open_recall(postgres, mask_columns=["pay.wage"]).query("SELECT * FROM v").rows == [(2026, "***")]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_masked"),
+    [
+        ("phone", "5550101.0 5550102.0", True),
+        ("password", "471100 123456", True),
+        ("联系方式", "13885439136 13902218874 15011873302", True),
+        ("custssn", "900000101 900000102", True),
+        ("target", "de37-0000-0000-0001-2345-01 de10-0000-0000-0001-2345-02", True),
+        ("phone_verified_at", "1700000001 1700900002", False),
+        ("paid_credit_card", "$29.50 €3.00", False),
+    ],
+)
+def test_a_files_column_is_judged_whatever_type_it_is_read_as(name, values, is_masked, tmp_path, open_recall):
+    (tmp_path / "t.csv").write_text("\n".join([name, *values.split()]), encoding="utf-8")
+    assert (open_recall(tmp_path / "t.csv").query("FROM t").rows[0] == ("***",)) is is_masked

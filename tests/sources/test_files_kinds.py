@@ -34,6 +34,24 @@ def minutes(*counts):
         ("x", "1 day, 2:00:00 | -1 days +23:00:00", minutes(1560, -60), ""),
         ("duration", "01:30:00 | 11:00:00", minutes(90, 660), ""),
         ("x", "01:30:00 | 11:00:00", ["01:30:00", "11:00:00"], ""),
+        ("length", "5 m | 12 m", ["5 m", "12 m"], ""),
+        ("x", "1m | 3m | 1d", ["1m", "3m", "1d"], ""),
+        ("x", "1小时30分钟 | 45 Min. | P1D | 1.02:00:00", minutes(90, 45, 1440, 1560), ""),
+        ("invoice no", "1/2026 | 2/2026", ["1/2026", "2/2026"], ""),
+        ("x", "2026/3 | 2026M10 | Jan2026", [date(2026, 3, 1), date(2026, 10, 1), date(2026, 1, 1)], ""),
+        ("x", "2026/3/5(木) | ２０２６／３／６", [date(2026, 3, 5), date(2026, 3, 6)], ""),
+        ("x", "2026. 3. 5. 오후 3:20:11", [datetime(2026, 3, 5, 15, 20, 11)], ""),
+        (
+            "x",
+            "Mar 25 2026  1:02:03:456PM | Mar 25, 2026 @ 13:02:03.456 | 25-MAR-2026 01.02.03.456000 PM",
+            [datetime(2026, 3, 25, 13, 2, 3, 456_000)] * 3,
+            "",
+        ),
+        ("x", "PHP 7.4 | PHP 8.10", ["PHP 7.4", "PHP 8.10"], ""),
+        ("x", "CAD-101 | CAD-102", ["CAD-101", "CAD-102"], ""),
+        ("x", "RM 101 | RM 102", ["RM 101", "RM 102"], ""),
+        ("x", "3.8 | 3.10 | 3.12", ["3.8", "3.10", "3.12"], "looks like a version"),
+        ("x", "1.9 | 1.10 | 2.25", [Decimal("1.9"), Decimal("1.1"), Decimal("2.25")], "text_columns"),
         ("x", "5m | 10m", ["5m", "10m"], ""),
         ("x", "2D | 3D | 4H", ["2D", "3D", "4H"], ""),
         ("x", "9:30 AM | 1:05 pm", [time(9, 30), time(13, 5)], ""),
@@ -95,6 +113,26 @@ def test_values_sort_and_sum_as_what_they_are(name, cells, expected, said, read)
     assert (said in notices(result), bool(notices(result))) == (True, bool(said))
 
 
+@pytest.mark.parametrize(
+    ("cells", "first"),
+    [
+        ("9.2025 10.2025 1.2026", date(2025, 9, 1)),
+        ("1.2025 1.1987 1.2031", Decimal("1.2025")),
+        ("Mar-01 Mar-02", "Mar-01"),
+    ],
+)
+def test_the_whole_column_tells_whether_these_are_months(cells, first, open_recall):
+    write_files({"sales.csv": "\n".join(["x", *cells.split()])})
+    assert open_recall("sales.csv").query("FROM sales").rows[0] == (first,)
+
+
+@pytest.mark.parametrize("text", ["wage,n\n5100.5,1\n6300.50,2", "wage,n\n51,1\n52,2\n53,4\n6300 x,7"])
+def test_a_notice_does_not_quote_a_masked_value(text, read, open_recall):
+    assert "6300" in notices(read(text))
+    recall = open_recall("sales.csv", mask_columns=["sales.wage"])
+    assert "6300" not in f"{recall.query('FROM sales').warnings} {recall.schema()}"
+
+
 def test_a_column_may_be_named_as_text(read):
     result = read("Part No,n\n2.5,1\n2.50,2\n", text_columns=["Part No"])
     assert (result.rows, notices(result)) == ([("2.5", 1), ("2.50", 2)], "")
@@ -115,6 +153,15 @@ def test_a_column_may_be_named_as_text(read):
         ("Aral,30 / Esso,40 / Total,300", "Aral Esso Total", "do not add up"),
         ("Aral,1,30 / Esso,2,40 / Total,3,9", "Aral Esso Total", "do not add up"),
         ("Total,2025,7 / Esso,2025,40", "Total Esso", "do not add up"),
+        ("a,1:30:00 / b,2:15:00 / Total,3:45:00", "a b", "left out"),
+        ("a,1234 / b,2345 / Total,3580", "a b", "left out"),
+        ("a,100 / b,200 / 合 计,300", "a b", "left out"),
+        ("a,10,5% / b,20,7% / North total,30,6% / c,5,1% / d,6,3% / South total,11,2%", "a b c d", "left out"),
+        ("All,300,7 / a,100,3 / b,200,4", "a b", "left out"),
+        ("a,x,10 / a,y,20 / a,NULL,30 / b,x,5 / b,y,6 / b,NULL,11 / c,x,1 / NULL,NULL,42", "a a b b c", "left out"),
+        ("a,1,10 / b,2,20 / c,3,30 / d,6,60", "a b c d", "total_rows"),
+        ("a,1,x / b,1,x / c,1,x / d,3, / e,9,x / f,2,x", "a b c d e f", ""),
+        ("a,9 / Total,9 / b,4 / Total,7 / c,1 / Total,8 / d,2", "a Total b Total c Total d", "do not add up"),
         ("a,x,1 / b,y,2 / c,,3 / d,z,9", "a b c d", ""),
         ("a,x,1 / b,y,2 / c,y,4 / d,,7 / e,x,5 / f,,9", "a b c d e f", ""),
     ],
@@ -146,6 +193,10 @@ def test_the_total_of_a_long_table_is_found_at_either_end(is_on_top, read, monke
         ("Mar 3 2026,rain\nApr 12 2026,sun", "column1 column2", 2),
         ("Ann,admin,on\nBob,admin,off\nCy,guest,on", "column1 column2 column3", 3),
         ("a,N/A,5\nb,3,6", "column1 column2 column3", 2),
+        ("name,vegan,halal\nAnn,vegan,\nBob,,halal\nCy,,", "name vegan halal", 3),
+        ("name,iso3166\nGermany,DE276\nFrance,FR250", "name iso3166", 2),
+        ("grade\n++\n--\n+", "grade", 3),
+        ("Name,Town,\n,home,work\na,Ulm,Kiel\nb,Ulm,Ulm", "name town_home town_work", 2),
         ("q1,q2\na1,b2", "q1 q2", 1),
         ("type,status\ntype,open\nform,shut", "type status", 2),
         (
@@ -205,6 +256,24 @@ def test_a_merged_label_is_in_each_row_and_a_merged_amount_in_one(open_recall):
     assert "in the first of them only" in notices(result)
 
 
+@pytest.mark.parametrize(
+    ("name", "values", "is_repeated"),
+    [
+        ("budget", [2000, 1500], False),
+        ("fee", ["500元", "300元"], False),
+        ("store no", [17, 4], True),
+        ("month", [1, 2], True),
+        ("x", [2024, 2026], True),
+    ],
+)
+def test_a_merged_number_is_repeated_only_if_it_names_something(name, values, is_repeated, open_recall):
+    book = workbook(sales=[[name, "item"], [values[0], "a"], [None, "b"], [values[1], "c"]])
+    book["sales"].merge_cells("A2:A3")
+    book.save("book.xlsx")
+    result = open_recall("book.xlsx").query("FROM sales")
+    assert (result.rows[1][0] is not None, "first of them only" in notices(result)) == (is_repeated, not is_repeated)
+
+
 def test_a_workbooks_durations_add_up(open_recall):
     workbook(sales=[["k", "x"], ["a", timedelta(hours=11)], ["b", timedelta(hours=30)]]).save("book.xlsx")
     assert open_recall("book.xlsx").query("SELECT sum(epoch(x)) / 3600 FROM sales").rows == [(41,)]
@@ -216,9 +285,9 @@ def test_a_workbooks_durations_add_up(open_recall):
         "Région;n\r\nNord & Est;1\r\nNord & Est;2\r\n".encode("cp1252"),
         "Région\tn\r\nNord & Est\t1\r\nNord & Est\t2\r\n".encode("utf-16"),
         "\ufeff<style>td {}</style><table><tr><td>Report</table><TABLE><tr><th>Région<th>n"
-        "<tr><td rowspan=2><b>Nord</b>&nbsp;&amp;<br>Est</td><td>1</td><tr><td> 2 </td><tr><td>Total<td>3</TABLE>",
+        "<tr><td rowspan=2><b>Nord</b>&nbsp;&amp;<br>Est</td><td>1<sup>2</sup></td><tr><td> 2 </td><tr><td>Total<td>3</TABLE>",
         '<?xml version="1.0"?><Workbook><Worksheet ss:Name="Sheet1"><Table><Row><Cell><Data>Région</Data></Cell>'
-        '<Cell><Data>n</Data></Cell></Row><Row><Cell ss:MergeDown="1"><Data>Nord &amp; Est</Data></Cell>'
+        '<Cell><Data><![CDATA[n]]></Data></Cell></Row><Row><Cell ss:MergeDown="1"><Data>Nord &amp; Est</Data></Cell>'
         '<Cell><Data>1</Data></Cell></Row><Row><Cell ss:Index="2"><Data>2</Data></Cell></Row></Table></Worksheet></Workbook>',
     ],
 )
@@ -245,6 +314,8 @@ KEYED = {"x1": {"k": "a", "n": 1}, "x2": {"k": "b", "n": 2, "more": True}}
         {"took": 3, "fields": ["k", "n"], "rows": [["a", 1], ["b", 2]]},
         {"place": {"lat": 1}, "daily": {"k": ["a", "b"], "n": [1, 2]}},
         KEYED,
+        KEYED | {"x3": None},
+        {"columns": [{"name": "k"}, {"name": "n"}], "rows": [["a", 1], ["b", 2]]},
         {"sales": KEYED},
         {key: {"k": k, "n": n, "lines": [{"q": 1}]} for key, k, n in (("p", "a", 1), ("q", "b", 2), ("r", "c", None))},
         '["k", "n"]\n["a", 1]\n["b", 2]\n',

@@ -77,7 +77,7 @@ class Recall:
 
     def schema(self) -> Schema:
         self._wiring.catch_up()
-        return self._wiring.database.schema()
+        return self._wiring.database.shown_schema()
 
     def context(self, question: str) -> Context:
         """The tables and notes that the model would be shown."""

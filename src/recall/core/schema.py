@@ -79,9 +79,12 @@ class Table:
     """A view's query."""
     notices: tuple[str, ...] = ()
     """What was left out, changed or left undecided when it was read from a file."""
+    examples: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    """Each value that those notices quote, after its column."""
     is_upstream: bool = field(default=False, repr=False)
     """Whether it is only a step on the way to the tables that are meant to be read, as a staging table is."""
-
+    partitions: tuple[str, ...] = field(default=(), repr=False)
+    """Their names. Queries cannot read them, but views may."""
     copied_from: tuple[ForeignKey, ...] = field(default=(), repr=False)
     """Its columns that are also another table's, as an inheriting table's are, or those of a full-text index."""
     search_columns: tuple[str, ...] = field(default=(), repr=False)

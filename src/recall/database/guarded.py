@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from recall.core.errors import RecallError
 from recall.core.keys import with_facts, with_inferred_keys
-from recall.core.pii.text import personal_values
+from recall.core.pii.text import MASK, personal_values
 from recall.core.ports import Source
 from recall.core.queries import AnswerWarning, Cancellation, Limits, Result
 from recall.core.schema import TENANT_SETTING, Schema, Table, TableFacts, TableProfile
@@ -104,11 +104,29 @@ class Database:
             shown = counted(len(result.rows), "row")
             message = f"The result was cut off at {shown}. Filter or aggregate, or raise the max_rows setting."
             result = replace(result, warnings=[AnswerWarning("truncated", message)])
-        notices = dict.fromkeys(notice for _, table in query.tables for notice in table.notices)
-        told = (AnswerWarning("file_notice", scrub_text(text) if self.policy.mask else text) for text in notices)
+        notices = dict.fromkeys(notice for _, table in query.tables for notice in self._notices(table))
+        told = (AnswerWarning("file_notice", text) for text in notices)
         unset = dict.fromkeys(_no_tenant(table) for _, table in query.tables if table.unset_setting)
         result = replace(result, warnings=[*result.warnings, *told, *unset])
         return mask_result(result, query) if self.policy.mask else result
+
+    def shown_schema(self) -> Schema:
+        """For a person or a client, who also reads the files' notices."""
+        schema = self.schema()
+        if not any(table.examples for table in schema.tables):
+            return schema
+        tables = (replace(table, notices=tuple(self._notices(table)), examples=()) for table in schema.tables)
+        return replace(schema, tables=tuple(tables))
+
+    def _notices(self, table: Table) -> list[str]:
+        """A file's notices, without the masked values that they quote."""
+        if not self.policy.mask:
+            return list(table.notices)
+        masked = self.masked_columns(table) if table.examples else ()
+        texts = list(map(scrub_text, table.notices))
+        for value in sorted((value for column, value in table.examples if column in masked), key=len, reverse=True):
+            texts = [text.replace(value, MASK) for text in texts]
+        return texts
 
     def hides_part_of(self, text: str) -> bool:
         """Whether the text holds personal data, other than values that are stored in an unmasked column."""

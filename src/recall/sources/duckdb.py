@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import duckdb
 
@@ -37,6 +37,13 @@ _FAULTS: tuple[tuple[str, ErrorCode], ...] = (
 )
 
 
+class Notices(NamedTuple):
+    """Of a table that was read from a file. See `Table`."""
+
+    texts: tuple[str, ...] = ()
+    examples: tuple[tuple[str, str], ...] = ()
+
+
 class Opener(Protocol):
     """Where the tables come from."""
 
@@ -45,7 +52,7 @@ class Opener(Protocol):
 
     def connect(self) -> AbstractContextManager[Connection]: ...
 
-    def notices(self) -> Mapping[str, tuple[str, ...]]: ...
+    def notices(self) -> Mapping[str, Notices]: ...
 
     def close(self) -> None: ...
 
@@ -99,7 +106,7 @@ class DuckDBFile:
             shut_off(connection)
             yield connection
 
-    def notices(self) -> Mapping[str, tuple[str, ...]]:
+    def notices(self) -> Mapping[str, Notices]:
         return {}
 
     def close(self) -> None:
@@ -179,7 +186,7 @@ def _rows(step: Mapping[str, Any]) -> tuple[float, float]:
     return size, max(size, paired) + sum(visited for _, visited in children)
 
 
-def _read_schema(connection: Connection, notices: Mapping[str, tuple[str, ...]], fingerprint: str) -> Schema:
+def _read_schema(connection: Connection, notices: Mapping[str, Notices], fingerprint: str) -> Schema:
     def read(fields: str, function: str, condition: str = "NOT internal") -> list[Any]:
         chosen = f"database_name = current_database() AND {condition}"
         listing = f"SELECT schema_name, {fields} FROM system.main.{function}() WHERE {chosen}"
@@ -216,7 +223,8 @@ def _read_schema(connection: Connection, notices: Mapping[str, tuple[str, ...]],
             ),
             comment=comment,
             definition="" if name in notices else definition,
-            notices=notices.get(name, ()),
+            notices=notices.get(name, Notices()).texts,
+            examples=notices.get(name, Notices()).examples,
         )
         for namespace, name, comment, definition in sorted([*stored, *views])
     )

@@ -83,6 +83,10 @@ _ANCESTORS = """
         UNION SELECT child, inhparent FROM line JOIN pg_inherits ON inhrelid = ancestor)
     SELECT child, ancestor FROM line ORDER BY 1, 2"""
 
+_PARTITIONS = """
+    SELECT pg_partition_root(oid)::oid, array_agg(relname::text) FROM pg_class
+    WHERE relispartition AND relkind IN ('r', 'p', 'f') GROUP BY 1"""
+
 _FUNCTIONS = """
     SELECT p.proname, bool_or(p.oid >= 16384 AND (p.provolatile = 'v' OR p.prosecdef) AND d.objid IS NULL),
            bool_and(d.objid IS NOT NULL AND p.provolatile = 'i' AND NOT p.prosecdef)
@@ -131,6 +135,7 @@ def read_schema(connection: psycopg.Connection[Any], fingerprint: str) -> Schema
         if ancestor in sql_names:
             inherited = tuple(column.name for column in columns[ancestor])
             copies[oid].append(ForeignKey(inherited, sql_names[ancestor], inherited))
+    partitions = dict(connection.execute(_PARTITIONS).fetchall())
     unset = dict(connection.execute(_UNSET_SETTINGS).fetchall())
 
     tables = tuple(
@@ -144,6 +149,7 @@ def read_schema(connection: psycopg.Connection[Any], fingerprint: str) -> Schema
             foreign_keys=tuple(dict.fromkeys(foreign_keys[oid])),
             comment=comment,
             definition=definition,
+            partitions=tuple(partitions.get(oid, ())),
             copied_from=tuple(copies[oid]),
             unset_setting=unset.get(oid, ""),
         )

@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 
 from recall.core.pii.names import Kind, hint_of, is_personal_key
-from recall.core.pii.numbers import are_national_ids, are_phone_numbers
+from recall.core.pii.numbers import are_ibans, are_national_ids, are_phone_numbers
 from recall.core.pii.text import MASK, scrub
 from recall.core.schema import Column
 from recall.core.words import name_words
 
-CHECKED_VALUES = 300
+CHECKED_VALUES, _FEWEST_INTEGERS = 300, 3
 # One number in ten passes a card's checksum by chance, so a column needs far more than that.
 _PERSONAL_SHARE = 1 / 3
 _FEWEST_DIGITS: Mapping[Kind, int] = {
@@ -18,9 +18,11 @@ _FEWEST_DIGITS: Mapping[Kind, int] = {
     "bank account": 6,
     "national id": 6,
     "one-time code": 3,
+    "secret": 4,
 }
-_FLAGS = ("0", "1", "t", "f", "y", "n", "true", "false", "yes", "no")
+_FLAGS = ("0", "1", "t", "f", "y", "n", "true", "false", "yes", "no", "x")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}")
+_MONEY = re.compile(r"\W{0,2}\d{1,6}[.,]\d\d ?\W?|\W{0,2}\d{1,3}(?:[.,]\d{3})+[.,]\d\d ?\W?")
 _HAS_DECIMALS = re.compile(r"money|\(\d+, ?[1-9]", re.IGNORECASE)
 
 
@@ -49,17 +51,14 @@ def needs_sample(column: Column) -> bool:
 
 
 def _may_hold(column: Column, kind: Kind) -> bool:
-    if column.kind in ("text", "other"):
-        return True
-    is_pin = kind == "secret" and column.kind == "integer" and not is_personal_key(column.name)
-    return is_pin or (kind in _FEWEST_DIGITS and not _HAS_DECIMALS.search(column.type))
+    return column.kind in ("text", "other") or kind in _FEWEST_DIGITS
 
 
 def _are_harmless(kind: Kind, column: Column, distinct: Sequence[str], count: int) -> bool:
     """Whether they are flags, categories or amounts, whatever the name says."""
-    if not distinct:
-        return False
-    if all(value.lower() in _FLAGS for value in distinct):
+    if not distinct:  # With values, the type tells nothing: pandas saves whole numbers with a gap among them as 5.0.
+        return bool(_HAS_DECIMALS.search(column.type)) or (kind == "secret" and column.kind in ("integer", "number"))
+    if all(value.lower() in _FLAGS or _DATE.match(value) or _MONEY.fullmatch(value) for value in distinct):
         return True
     if column.kind != "text":
         is_amount = any(re.search(r"^-|\.\d*[1-9]\d*$", value) for value in distinct)
@@ -80,7 +79,7 @@ def _could_be(kind: Kind, column: Column, distinct: Sequence[str], count: int) -
         is_vocabulary = len(distinct) * 2 <= count or all(re.fullmatch("[A-Z]{1,6}", value) for value in distinct)
         fitting = [value for value in distinct if len(value) > 3 and " " not in value and not is_vocabulary]
     else:
-        shape = re.compile(r"[A-Z]{0,4}[\d ()+./-]+(?<!\.\d)(?<!\.\d\d)[A-Z]{0,2}")
+        shape = re.compile(r"[A-Z]{0,4}[\d ()+./-]+(?<!\.\d)(?<!\.\d\d)[A-Z]{0,2}(?: ?\(\D+\))?")
         fitting = [v for v in distinct if shape.fullmatch(v) and sum(map(str.isdigit, v)) >= _FEWEST_DIGITS[kind]]
     return column.kind != "number" and sum(not _DATE.match(value) for value in fitting) * 2 > len(distinct)
 
@@ -89,6 +88,10 @@ def _by_values(column: Column, distinct: Sequence[str]) -> str:
     shaped = sum(scrub(value.strip()) == MASK for value in distinct)
     if shaped > 0 and shaped >= len(distinct) * _PERSONAL_SHARE:
         return "its values are shaped like personal data or secrets"
+    if are_ibans(distinct):
+        return "its values pass the checksum of an IBAN"
     if are_national_ids(distinct):
         return "its values pass the checksum of a national id"
-    return "its values fit a telephone numbering plan" if column.kind == "text" and are_phone_numbers(distinct) else ""
+    # A shorter integer has lost its trunk prefix, and is too much like an id.
+    may_be_phones = column.kind == "text" or (len(distinct) >= _FEWEST_INTEGERS and min(map(len, distinct)) > 10)
+    return "its values fit a telephone numbering plan" if may_be_phones and are_phone_numbers(distinct) else ""

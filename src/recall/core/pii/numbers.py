@@ -17,6 +17,7 @@ _ID_SCHEMES = """ar.cuit at.vnr be.nn bg.egn br.cpf ca.sin ch.ssn cl.rut cn.ric 
 # Almost any run of digits is a phone number somewhere, so only these plans are tried without a country code.
 _PLANS = "US CN IN ID BR RU JP DE GB FR IT ES TR KR VN TH PH NG PK BD EG MX AU NL PL UA ZA SA IR CH AT BE SE TW CO AR"
 _ID = re.compile(r"(?=(?:\D*\d){4})[A-Za-z\d][A-Za-z\d ./+-]{7,20}[A-Za-z\d]")
+_IBAN = re.compile(r"[A-Za-z]{2}\d\d[A-Za-z\d .-]{11,40}")
 _DATE_OR_AMOUNT = r"\d{4}([-/.])\d\d\1\d\d|\d\d([-/.])\d\d\2\d{4}|\d+\.\d+|[1-9]\d{0,2}(?:[ .]\d{3})+"
 _PHONE = re.compile(rf"(?!(?:{_DATE_OR_AMOUNT})$)\+?(?:[ ./()-]{{0,3}}\d){{9,15}}")
 _TRIED, _SHARE = 30, 0.8
@@ -29,6 +30,12 @@ def are_national_ids(values: Sequence[str]) -> bool:
     # One check digit passes one number in ten.
     fewest = _FEWEST_FOR_ONE_DIGIT if all(each.isdigit() and len(each) < _LONG_ID for each in tried) else 2
     return len(tried) >= fewest and _fit_an_id_scheme(tried)
+
+
+def are_ibans(values: Sequence[str]) -> bool:
+    """In any letter case and grouping. In running text, only the standard spellings are looked for."""
+    tried = _shaped(values, _IBAN)
+    return bool(tried) and _nearly_all(tried, partial(import_module("stdnum.iban").is_valid, check_country=False))
 
 
 def are_phone_numbers(values: Sequence[str]) -> bool:

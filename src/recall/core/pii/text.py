@@ -25,11 +25,12 @@ _SECRET = (
     r"(?<![\w-])(?:[sr]k[-_](?:live_|test_|proj-|ant-)?(?=[\w-]{0,40}\d)[\w-]{20,200}|gh[pousr]_\w{30,200}"
     r"|AKIA[0-9A-Z]{16}|AIza[\w-]{35}|xox[abprs]-[\w-]{10,200}|eyJ[\w-]{8,500}\.eyJ[\w-]{8,4000}\.[\w-]{8,1000}"
     r"|(?:\$(?:argon2(?:id|i|d)|scrypt|pbkdf2[\w-]{0,9}|[156y])\$|(?:pbkdf2|scrypt|argon2)[\w:]{0,24}\$)[\w$,=+/.-]{20,300}(?<![,.])"
+    r"|\$[PH]\$[./\w]{31}|\{S?(?:SHA\d{0,3}|MD5)\}[\w+/=]{20,200}"
     r"|\$2[aby]\$\d\d\$[./\w]{53}|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\w\s+/=]{0,8000})"
 )
 _PERSONAL = re.compile("|".join([_EMAIL, _SECRET, _IBAN, _CARD, _NATIONAL_ID, _PHONE]))
 _JSON_PAIR = re.compile(r'("([\w -]{1,64})": ?)(?:"(?:[^"\\]|\\.){1,4000}+"|\d{1,40})')
-_COULD_BE_PERSONAL = re.compile(r"[@\d]|AKIA|AIza|gh[pousr]_|xox|eyJ|-----BEGIN")
+_COULD_BE_PERSONAL = re.compile(r"[@\d]|AKIA|AIza|gh[pousr]_|xox|eyJ|-----BEGIN|\$[PH]\$|\{S?(?:SHA|MD5)")
 
 
 def personal_values(text: str) -> list[str]:

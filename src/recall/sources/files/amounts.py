@@ -38,6 +38,7 @@ def number(mark: str, separator: str, currency: str) -> Expression:
         pointed = f"replace({cell}, ',', '.')"
         zero = when(cell, accounting_zero, "'0'")
         infinite = when(cell, "(?i)[-+]?inf(?:inity)?", f"lower({cell})")
-        return f"coalesce({plain}, {when(cell, scientific, pointed)}, {zero}, {infinite})"
+        code = rf"regexp_full_match({cell}, '[A-Z]+-\d+')"  # CAD-101 is a ticket.
+        return f"coalesce(if({code}, NULL, {plain}), {when(cell, scientific, pointed)}, {zero}, {infinite})"
 
     return parsed

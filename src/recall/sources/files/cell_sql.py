@@ -30,5 +30,10 @@ def when(cell: str, pattern: str, value: str) -> str:
     return f"CASE WHEN regexp_full_match({cell}, {quoted(pattern)}) THEN {value} END"
 
 
+def after(step: Expression, reading: Expression) -> Expression:
+    """The reading of the step's result, which is worked out once however often the reading names it."""
+    return lambda cell: f"list_transform([{step(cell)}], lambda own: {reading('own')})[1]"
+
+
 def either(*expressions: Expression) -> Expression:
     return lambda cell: f"coalesce({', '.join(each(cell) for each in expressions)})"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from recall.core.words import word_set
 from recall.sources.files.cell_sql import trimmed
 from recall.sources.files.grids import Grid
-from recall.sources.files.names import names_from
+from recall.sources.files.names import is_key_name, names_from
 from recall.sources.files.options import FileOptions
 from recall.sources.files.readings import Reading
 from recall.sources.files.surveys import Survey
@@ -18,8 +18,8 @@ _MOST_DIGITS, _MOST_DECIMALS = 18, 6
 _MOSTLY = 0.6
 _CHOICES = {"decimal_mark": "'.' or ','", "date_order": "dmy or mdy"}
 # The last word of a header only settles values that have two readings.
-_NUMBERINGS = word_set("version versione versao ver release build firmware section chapter clause code id 版本 версия")
-_LENGTHS = word_set("duration elapsed spent length runtime dauer duree duracion durata duracao 时长 длительность")
+_NUMBERINGS = word_set("version versione versao ver release firmware section chapter clause 版本 версия")
+_LENGTHS = word_set("duration elapsed spent runtime dauer duree duracion durata duracao 时长 длительность")
 _DURATION = "A duration. sum(epoch(...)) adds them up, in seconds"
 _PERIODS = {"month": "A month, as its first day", "quarter": "A quarter, as its first day"}
 
@@ -32,6 +32,8 @@ class Decision:
     """SQL that is quick, and fails on a value unlike those surveyed. None if all must be surveyed first."""
     comment: str = ""
     notices: tuple[str, ...] = ()
+    examples: tuple[str, ...] = ()
+    """The values that they quote."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,15 @@ def decide(names: Sequence[str], surveys: Mapping[int, Survey], options: FileOpt
     )
     columns = (_Column(name, place, surveys.get(place, {})) for place, name in enumerate(names))
     texts = {name for each in options.text_columns for name in names_from([each], "")}
-    return [column.as_text() if column.name in texts else _decide(column, clues, grid) for column in columns]
+    return [
+        column.as_text() if column.name in texts else _with_examples(_decide(column, clues, grid), column)
+        for column in columns
+    ]
+
+
+def _with_examples(decision: Decision, column: _Column) -> Decision:
+    values = {value[:40] for value in column.found.values() if isinstance(value, str)}
+    return replace(decision, examples=tuple(v for v in sorted(values) if any(v in text for text in decision.notices)))
 
 
 def _fitting(found: Survey) -> list[Reading]:
@@ -102,7 +112,9 @@ def _decide(column: _Column, clues: _Clues, grid: Grid) -> Decision:
             f"{' or '.join(r.setting[1] for r in fitting if r.setting)}. Otherwise save the years with four digits."
         )
     if grid.is_typed and fitting[0].kind == "number" and _is_stored_code(found):
-        return replace(column.as_text(f"the file stores {found['example'][:40]!r} as text."), assumption=None)
+        return replace(column.as_text(f"the file stores '{found['example'][:40]}' as text."), assumption=None)
+    if fitting[-1].name == "month" and (fitting[0].name == "month" or found["distinct_months"] > 2):  # Or 9.2025.
+        return _as_month(column, fitting[-1], grid)
     if fitting[0].kind == "duration":
         return _as_duration(column, fitting)
     if fitting[0].kind == "number" and _is_numbering(column):
@@ -130,9 +142,9 @@ def _why_unfit(found: Survey) -> str:
     misfit, most = found[f"not_{nearest.name}"], found["values"] * _MOSTLY
     is_mostly = found[nearest.name] >= most or found[f"{nearest.name}_rows"] >= found["rows"] * _MOSTLY
     if misfit and is_mostly and not misfit.isdigit():
-        return f"{misfit[:40]!r} is no {nearest.kind} like the others."
+        return f"'{misfit[:40]}' is no {nearest.kind} like the others."
     if misfit and found["date_shaped"] >= most:
-        return f"dates such as {misfit[:40]!r} are in no known format. Save them as 2026-03-25."
+        return f"dates such as '{misfit[:40]}' are in no known format. Save them as 2026-03-25."
     return ""
 
 
@@ -146,7 +158,7 @@ def _is_numbering(column: _Column) -> bool:
     """Whether 1.10 comes after 1.9, and is not 1.1."""
     found = column.found
     is_uneven = found["fewest_decimals"] != found["point_decimals"]
-    is_telling = column.ends_in(_NUMBERINGS) or (is_uneven and found["counts_past_nine"])
+    is_telling = column.ends_in(_NUMBERINGS) or is_key_name(column.name) or (is_uneven and found["counts_past_nine"])
     return bool(found["ends_in_zero"] and found["is_bare_digits"] and is_telling)
 
 
@@ -180,7 +192,7 @@ def _remarks(column: _Column, reading: Reading, grid: Grid) -> tuple[str, ...]:
             f"days, set time_zone, or ask for its zone: {column.name} AT TIME ZONE 'America/New_York'."
         )
     if reading.kind == "number" and grid.is_typed and found["written"]:
-        remarks.append(f"text such as {found['written']!r} was read as a number.")
+        remarks.append(f"text such as '{found['written'][:40]}' was read as a number.")
     if reading.kind == "number" and column.place in grid.fractions:
         remarks.append("percentages are fractions, as the workbook stores them: 12% is 0.12.")
     return tuple(f"In {column.name}, {remark}" for remark in remarks)
@@ -216,10 +228,19 @@ def _as_number(column: _Column, reading: Reading, grid: Grid, notices: tuple[str
     return Decision(f"CAST({reading.of(trimmed(cell), is_number)} AS {kind})", None, comment, notices)
 
 
-def _as_duration(column: _Column, fitting: Sequence[Reading]) -> Decision:
-    """09:30 is as likely a time of day, which sorts rightly as text, and 5m may be metres or millions."""
+def _as_month(column: _Column, reading: Reading, grid: Grid) -> Decision:
+    """2026-03 sorts rightly as text, 1/2026 may number an invoice, and Mar 01 and Mar 02 are days."""
     found = column.found
-    is_doubtful = found["has_one_letter"] or (found["may_be_clock"] and not found["is_under_an_hour"])
+    are_days = found["short_month"] and found["distinct_years"] > found["distinct_months"]
+    if found["sorts_as_text"] or are_days or is_key_name(column.name):
+        return Decision(trimmed(column.cell))
+    return _as_other(column, reading, _remarks(column, reading, grid))
+
+
+def _as_duration(column: _Column, fitting: Sequence[Reading]) -> Decision:
+    """09:30 is as likely a time of day, which sorts rightly as text, and 5m may be metres or months."""
+    found = column.found
+    is_doubtful = found["has_one_letter"] or (found["may_be_clock"] and not found["is_short"])
     if is_doubtful and not column.ends_in(_LENGTHS):
         return Decision(trimmed(column.cell))
     reading, notices = fitting[0] if found["has_seconds"] else fitting[-1], list[str]()

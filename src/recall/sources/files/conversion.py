@@ -34,6 +34,8 @@ class Converted:
     sheet: str
     notices: Sequence[str]
     comments: Mapping[str, str] = field(default_factory=dict)
+    examples: Sequence[Sequence[str]] = ()
+    """Each value that the notices quote, after its column."""
     reads: Sequence[str] = ()
     """The files that are queried where they lie."""
 
@@ -73,7 +75,8 @@ def _format_of(path: Path, options: FileOptions) -> str:
         if file.read(4) in _WORKBOOK_SIGNATURES:
             return "workbook"
     with open_text(path, encoding_of(path, options, thoroughly=False), errors="replace") as text:
-        return "markup" if text.read(1000).lstrip().startswith(("<", "MIME-Version:")) else "delimited"
+        start = text.read(1000).lstrip()
+    return "markup" if start.startswith(("<", "MIME-Version:")) or "<table" in start.lower() else "delimited"
 
 
 def _table(
@@ -87,7 +90,9 @@ def _table(
             # Stored again, since a total's label may have made text of a column of numbers or dates.
             decisions = store(connection, without_rows(grid, rows), table, options)
     notices += [notice for decision in decisions.values() for notice in decision.notices]
-    return Converted(table, sheet, notices, {name: each.comment for name, each in decisions.items() if each.comment})
+    comments = {name: each.comment for name, each in decisions.items() if each.comment}
+    examples = [(name, value) for name, each in decisions.items() for value in each.examples]
+    return Converted(table, sheet, notices, comments, examples)
 
 
 def _unpacked(path: Path, folder: Path) -> Path:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from recall.core.dialect import quoted
 from recall.core.text import encoding_notices
+from recall.sources.files.cells import Cells, filled, footer, is_rule
 from recall.sources.files.grids import HEAD_ROWS, HEADER_PADDING, TAIL_ROWS, Grid, csv_reader, layout_of, tidied
-from recall.sources.files.layout import Cells, filled, footer, is_rule
 from recall.sources.files.opening import encoding_of, open_text
 from recall.sources.files.options import MAX_LINE_BYTES, FileOptions, bad_data
 from recall.sources.files.splitting import find_delimiter, has_row_names, split_rows, without_stray_returns

@@ -3,13 +3,12 @@
 from recall.sources.files.cell_sql import Expression, either, when
 
 _AMOUNT = r"(\d{1,9}(?:\.\d+)?)"
-_SPELLED = "(?i)" + " ?".join(
-    rf"(?:{_AMOUNT} ?(?:{unit}),?)?" for unit in ("d|days?", "h|hrs?|hours?", "m|mins?|minutes?", "s|secs?|seconds?")
-)
-_ISO = rf"P(?:{_AMOUNT}D)?T(?:{_AMOUNT}H)?(?:{_AMOUNT}M)?(?:{_AMOUNT}S)?"
+_UNITS = ("d|days?|天", "h|hrs?|hours?|std|小时|小時|時間", "m|mins?|minutes?|分钟|分鐘|分", "s|secs?|seconds?|sek|秒")
+_SPELLED = "(?i)" + " ?".join(rf"(?:{_AMOUNT} ?(?:{unit})[.,]?)?" for unit in _UNITS)
+_ISO = rf"P(?:{_AMOUNT}D)?(?:T(?:{_AMOUNT}H)?(?:{_AMOUNT}M)?(?:{_AMOUNT}S)?)?"
 _SECONDS = r"([0-5]\d(?:\.\d+)?)"
-# As Python and pandas write it, only the days have a sign.
-_WITH_DAYS = rf"(-?\d{{1,6}}) days?,? \+?(\d\d?):([0-5]\d):{_SECONDS}"
+# As Python, pandas and .NET write it.
+_WITH_DAYS = rf"(-?\d{{1,6}})(?: days?,? \+?|\.)(\d\d?):([0-5]\d):{_SECONDS}"
 
 
 def duration(*, starts_with_hours: bool) -> Expression:

@@ -18,7 +18,7 @@ from recall.core.dialect import quote_name, quoted
 from recall.core.errors import RecallError
 from recall.core.words import word_set
 from recall.sources.catalogs import file_version
-from recall.sources.duckdb import Connection, connect, first_line, shut_off
+from recall.sources.duckdb import Connection, Notices, connect, first_line, shut_off
 from recall.sources.files.conversion import Converted, convert
 from recall.sources.files.delta import DELTA_LOG, delta_query
 from recall.sources.files.names import table_names
@@ -37,7 +37,7 @@ _TABLE_LOGS = {DELTA_LOG: "a Delta Lake", "metadata": "an Iceberg", ".hoodie": "
 class _Opened:
     version: object
     connection: Connection
-    notices: Mapping[str, tuple[str, ...]]
+    notices: Mapping[str, Notices]
 
 
 class FileSet:
@@ -67,7 +67,7 @@ class FileSet:
         with closing(opened.connection.cursor()) as cursor:
             yield cursor
 
-    def notices(self) -> Mapping[str, tuple[str, ...]]:
+    def notices(self) -> Mapping[str, Notices]:
         return self._opened.notices if self._opened else {}
 
     def close(self) -> None:
@@ -126,7 +126,8 @@ class FileSet:
             for column, comment in table.comments.items():
                 connection.execute(f"COMMENT ON COLUMN {quote_name(name)}.{quote_name(column)} IS {quoted(comment)}")
             place = f"{file.name}, {table.sheet}" if table.sheet else file.name
-            notices[name] = (*(f"{place}: {notice}" for notice in table.notices), *left_out)
+            texts = (*(f"{place}: {notice}" for notice in table.notices), *left_out)
+            notices[name] = Notices(texts, tuple((column, value) for column, value in table.examples))
         shut_off(connection, [Path(file) for _, table in tables for file in table.reads])
         return _Opened(version, connection, notices)
 

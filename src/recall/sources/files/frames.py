@@ -6,13 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from recall.sources.files.cells import filled
 from recall.sources.files.grids import HEAD_ROWS
-from recall.sources.files.layout import filled, find_layout
+from recall.sources.files.layout import find_layout
 from recall.sources.files.names import names_from
 from recall.sources.files.options import FileOptions
 
 Record = dict[str, Any]
 _DEEPEST, _MOSTLY = 3, 0.8
+_KEYED = "Each of its keys was read as a row, and not as a column."
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def _from_columns_and_rows(document: Mapping[str, Any]) -> Unfolded | None:
     if len(tables) != 1:
         return None
     rows, index = tables[0], document.get("index")
-    lists = (part for key, part in document.items() if key != "index" and _is_flat_list(part))
+    lists = filter(_is_flat_list, (_names(part) for key, part in document.items() if key != "index"))
     names = next((each for each in lists if {len(row) for row in rows} == {len(set(map(str, each)))}), None)
     if names is None:
         return None
@@ -62,12 +64,31 @@ def _from_columns_and_rows(document: Mapping[str, Any]) -> Unfolded | None:
     return Unfolded(_labelled(records, index if isinstance(index, list) and len(index) == len(rows) else ()))
 
 
+def _names(part: Any) -> Any:
+    """Columns may be described, as {"name": "a", "type": "text"}."""
+    return (
+        [each.get("name") for each in part]
+        if isinstance(part, list) and all(isinstance(e, dict) for e in part)
+        else part
+    )
+
+
 def _from_object(document: Mapping[str, Any], *, is_whole: bool) -> Unfolded | None:
     """An object of columns, or of records that are keyed by their ids."""
+    keyed = {key: part for key, part in document.items() if isinstance(part, dict | list)}
+    if len(keyed) >= 2 * (len(document) - len(keyed)) > 0 and not _holds_records(keyed):
+        found, others = _from_object(keyed, is_whole=False), [k for k, v in document.items() if k not in keyed and v]
+        said = [f"Beside its records the file has {json.dumps(others[:10])}, which are left out."] * bool(others)
+        return found and Unfolded(found.records, [*found.notices, *said])
     parts = list(document.values())
     if len(parts) < (1 if is_whole else 2):
         return None
     if all(_is_flat_list(part) and len(part) == len(parts[0]) for part in parts):
+        if _are_columns(list(zip(*parts, strict=True))) and len(parts) > 1:
+            names = names_from([""] * len(parts[0]), "column")
+            return Unfolded(
+                _labelled([dict(zip(names, part, strict=True)) for part in parts], list(document)), [_KEYED]
+            )
         return Unfolded([dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)])
     if not all(isinstance(part, dict) and part for part in parts):
         return None
@@ -78,11 +99,11 @@ def _from_object(document: Mapping[str, Any], *, is_whole: bool) -> Unfolded | N
         return Unfolded(_labelled(parts, list(document)))
     labels = list(dict.fromkeys(label for part in parts for label in part))
     is_rectangle = len(parts) > 1 and all(len(part) == len(labels) for part in parts)
-    if values and (_are_numbers(labels) or (is_rectangle and _are_columns(parts))):
+    if values and (_are_numbers(labels) or (is_rectangle and _are_columns([part.values() for part in parts]))):
         records = [{name: column.get(label) for name, column in document.items()} for label in labels]
         return Unfolded(_labelled(records, labels))
     if (is_rectangle and not _are_numbers(labels)) or max(values.values(), default=0) >= max(_MOSTLY * len(parts), 2):
-        return Unfolded(_labelled(parts, list(document)), ["Each of its keys was read as a row, and not as a column."])
+        return Unfolded(_labelled(parts, list(document)), [_KEYED])
     return None
 
 
@@ -108,9 +129,9 @@ def _are_numbers(keys: Iterable[str]) -> bool:
     return all(key.isdecimal() for key in keys)
 
 
-def _are_columns(parts: Sequence[Record]) -> bool:
+def _are_columns(parts: Sequence[Iterable[object]]) -> bool:
     """A column holds one type, and its neighbours may hold others."""
-    types = [{type(value) for value in part.values() if value is not None} for part in parts]
+    types = [{type(value) for value in part if value is not None} for part in parts]
     return all(len(own) <= 1 for own in types) and len(set().union(*types)) > 1
 
 

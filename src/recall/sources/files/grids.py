@@ -10,7 +10,8 @@ from pathlib import Path
 from recall.core.dialect import quoted
 from recall.core.words import counted
 from recall.sources.duckdb import literal_path
-from recall.sources.files.layout import Cells, Layout, extent, filled, find_layout, footer, is_rule
+from recall.sources.files.cells import Cells, extent, filled, footer, is_rule
+from recall.sources.files.layout import Layout, find_layout
 from recall.sources.files.options import MAX_COLUMNS, MAX_LINE_BYTES, FileOptions, bad_data
 
 HEAD_ROWS, TAIL_ROWS = 200, 10
@@ -100,8 +101,7 @@ def _without_footer(rows: _Numbered, width: int, notices: list[str]) -> _Numbere
     left_out = footer([row for _, row in last], width)
     for number, row in last:
         if any(row is other for other in left_out):
-            shown = " ".join(" ".join(row).split())[:60]
-            notices.append(f"Row {number} ({shown}) is a total or a remark, and is left out.")
+            notices.append(f"Row {number} is a remark, and is left out.")
         else:
             yield number, row
 

@@ -1,30 +1,17 @@
-"""Finds the table in a grid of cells: below any titles, and above any remarks."""
+"""Finds the header in a grid of cells: below any titles, on one row or several or none."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from recall.core.words import counted
-from recall.sources.files.amounts import CURRENCY
 from recall.sources.files.cell_sql import PLACEHOLDERS
+from recall.sources.files.cells import DATE, YEAR, Cells, extent, filled, is_figure
 from recall.sources.files.options import FileOptions
-from recall.sources.files.total_labels import is_total_label
 
-Cells = Sequence[str]
-
-_DATA = re.compile(
-    rf"""[-+(]*(?:{CURRENCY}\ ?|[$€£])?[-+(]*\ ?\d[\d.,:/\ T\xa0\u202f-]*(?:[%)Z]|\+\d\d(?::?\d\d)?|{CURRENCY})?
-      | [-\d][\d.,\ \xa0\u202f]*[.,]\d\d\ ?[^\W\d]{{1,4}}\.?  # An amount in another currency.
-      | \d+\ ?[年년]\ ?\d+\ ?[月월]\ ?\d+.* | -?\d+\ days?,?\ [\d:.+]+""",
-    re.VERBOSE,
-)
-_YEAR = re.compile(r"(?:19|20)\d\d")
-_DATE = re.compile(r"(?:19|20)\d\d-\d\d|\d\d?/(?:19|20)\d\d|\d{1,4}([-/.])\d\d?\1\d{1,4}")
 _ADVICE = "If that is wrong, set header_row."
-_REMARK = re.compile(r"[*©#]|(?:source|notes?|generated|exported|printed|quelle)\b[: ]|\(?\d+ rows?\b", re.IGNORECASE)
-_ROW_COUNT = re.compile(r"\(\d+ rows?(?: affected)?\)")
-_RULE = re.compile(r"[\s|+:]*[-=─━]{2}[-=─━┼\s|+:]*")
 _MOST_HEADER_ROWS = 4
 
 
@@ -34,19 +21,6 @@ class Layout:
     """The place of the first row of data."""
     headers: list[str]
     notices: list[str]
-
-
-def filled(row: Cells) -> int:
-    return sum(bool(cell.strip()) for cell in row)
-
-
-def extent(row: Cells) -> int:
-    return max((place for place, cell in enumerate(row, 1) if cell.strip()), default=0)
-
-
-def is_rule(row: Cells) -> bool:
-    """A line of dashes, as SQL clients draw under a header."""
-    return _RULE.fullmatch("".join(row)) is not None
 
 
 def find_layout(rows: Sequence[Cells], options: FileOptions) -> Layout:
@@ -75,11 +49,13 @@ def _found_layout(rows: Sequence[Cells], place: int) -> Layout:
         notice = f"Rows {levels[0] + 1} to {levels[-1] + 1} were read together as the header. {_ADVICE}"
         width = max(map(extent, rows[levels[0] :]))
         return Layout(levels.stop, _joined(rows[levels[0] : levels.stop], width), [*_skipped(rows, levels[0]), notice])
-    figures = [header.strip() for header in headers if _is_figure(header)]
-    if len(figures) == 1 and len(headers) > 1 and _YEAR.fullmatch(figures[0]):
+    figures = [header.strip() for header in headers if is_figure(header)]
+    if len(figures) == 1 and len(headers) > 1 and YEAR.fullmatch(figures[0]):
         notices.append(
             f"Row {place + 1} was read as the header, with {figures[0]} as a year. If it is data, set no_header."
         )
+    elif not _is_names(rows, place):
+        notices.append(f"Row {place + 1} was read as the header, though it has figures. If it is data, set no_header.")
     return Layout(place + 1, headers, notices)
 
 
@@ -89,9 +65,10 @@ def _header_levels(rows: Sequence[Cells], place: int) -> range:
     while stop - first < _MOST_HEADER_ROWS:
         names = _joined(rows[first:stop], max(map(extent, rows[first:])))
         unnamed = [column for column, name in enumerate(names) if not name or names.count(name) > 1]
-        if stop < len(rows) - 1 and _continues_header(rows, stop, names, unnamed):
+        below = rows[stop] if stop < len(rows) - 1 else ()
+        if below and (_continues_header(rows, stop, names, unnamed) or _interlock(rows[stop - 1], below)):
             stop += 1
-        elif first and _groups_columns(rows[first - 1], names, unnamed):
+        elif first and (_groups_columns(rows[first - 1], names, unnamed) or _interlock(rows[first - 1], rows[first])):
             first -= 1
         else:
             break
@@ -103,11 +80,20 @@ def _header_levels(rows: Sequence[Cells], place: int) -> range:
 def _continues_header(rows: Sequence[Cells], place: int, names: Cells, unnamed: Sequence[int]) -> bool:
     """It has names, or units, over columns of figures."""
     own = [column for column, cell in enumerate(rows[place]) if cell.strip() and cell.lower() not in PLACEHOLDERS]
-    figures = [c for c in own if (below := _below(rows, place, c)) and sum(map(_is_figure, below)) > len(below) * 0.8]
-    is_units = figures == own and not any(_is_figure(cell) for cell in rows[place]) and 0 not in own
+    figures = [c for c in own if (below := _below(rows, place, c)) and sum(map(is_figure, below)) > len(below) * 0.8]
+    is_units = figures == own and not any(is_figure(cell) for cell in rows[place]) and 0 not in own
     return (
         bool(figures) and _is_names(rows, place) and (is_units or any(any(names[:c]) for c in figures if c in unnamed))
     )
+
+
+def _interlock(upper: Cells, lower: Cells) -> bool:
+    """The first name is merged down over both rows, and a later one across several names."""
+    pairs = [(one.strip(), other.strip()) for one, other in zip(upper, lower, strict=False)]
+    if len(pairs) < 3 or not pairs[0][0] or pairs[0][1] not in ("", pairs[0][0]):
+        return False
+    has_group = any(all(left) and not right[0] and right[1] for left, right in pairwise(pairs[1:]))
+    return has_group and all(YEAR.fullmatch(cell) for cell in (*upper, *lower) if is_figure(cell))
 
 
 def _groups_columns(row: Cells, names: Cells, unnamed: Sequence[int]) -> bool:
@@ -178,17 +164,8 @@ def _fewest_header_cells(rows: Sequence[Cells]) -> float:
     return 1 if is_one_column else max(2, usual * 0.6)
 
 
-def _is_figure(cell: str) -> bool:
-    return _DATA.fullmatch(cell.strip()) is not None
-
-
-def is_amount(cell: str) -> bool:
-    """A figure that is no date, and no code with a leading zero."""
-    return _is_figure(cell) and not (_DATE.match(cell) or re.match(r"0\d|.*[:年년]", cell))
-
-
 def _has_figures_below(rows: Sequence[Cells], place: int) -> bool:
-    return any(_is_figure(cell) for row in rows[place + 1 : place + 3] for cell in row)
+    return any(is_figure(cell) for row in rows[place + 1 : place + 3] for cell in row)
 
 
 def _below(rows: Sequence[Cells], place: int, column: int) -> list[str]:
@@ -200,20 +177,20 @@ def _is_names(rows: Sequence[Cells], place: int) -> bool:
 
     def is_period(column: int, cell: str) -> bool:
         below = _below(rows, place, column)
-        if _YEAR.fullmatch(cell):
+        if YEAR.fullmatch(cell):
             return not all(re.fullmatch(r"[12]\d{3}", other) for other in below) or len(rows) == place + 1
-        return bool(_DATE.fullmatch(cell) and below) and not any(_DATE.match(other) for other in below)
+        return bool(DATE.fullmatch(cell) and below) and not any(DATE.match(other) for other in below)
 
-    return all(is_period(column, cell.strip()) for column, cell in enumerate(rows[place]) if _is_figure(cell))
+    return all(is_period(column, cell.strip()) for column, cell in enumerate(rows[place]) if is_figure(cell))
 
 
 def _is_data(rows: Sequence[Cells], place: int) -> bool:
     """Whether it has figures or is like the rows below, and no word of it stands over a column of figures."""
     if _is_names(rows, place) and not _is_like_the_rest(rows, place):
         return False
-    words = [column for column, cell in enumerate(rows[place]) if cell.strip() and not _is_figure(cell)]
+    words = [column for column, cell in enumerate(rows[place]) if cell.strip() and not is_figure(cell)]
     words = [column for column in words if rows[place][column].lower() not in PLACEHOLDERS]
-    return len(rows) == place + 1 or not any(all(map(_is_figure, _below(rows, place, column))) for column in words)
+    return len(rows) == place + 1 or not any(all(map(is_figure, _below(rows, place, column))) for column in words)
 
 
 def _is_like_the_rest(rows: Sequence[Cells], place: int) -> bool:
@@ -222,8 +199,8 @@ def _is_like_the_rest(rows: Sequence[Cells], place: int) -> bool:
     names = [cell.strip('\ufeff"') for cell in own]
     others = [row for row in rows[place + 1 :] if [cell.strip('\ufeff" ') for cell in row] != names]
     columns = [(cell, _below([own, *others], 0, column)) for column, cell in enumerate(own) if cell]
-    repeats = sum(below.count(cell) for cell, below in columns)
-    formed = ((form, below) for cell, below in columns if below and (form := _form(cell)) and not _is_figure(cell))
+    repeats = sum(below.count(cell) for cell, below in columns if len(set(below)) > 1 or len(below) == len(others))
+    formed = ((form, below) for cell, below in columns if below and (form := _form(cell)) and not is_figure(cell))
     return repeats >= 2 or any(all(_form(other) == form for other in below) for form, below in formed)
 
 
@@ -231,20 +208,7 @@ def _form(cell: str) -> str:
     """Nothing for a plain word, or for one with a few digits, such as Q1."""
     if sign := re.search(r"\w@\w|://", cell):
         return sign[0][1]
-    return re.sub(r"[^\W_]+", "a", cell) if len(re.findall(r"\d", cell)) >= 3 else ""
-
-
-def footer(rows: Sequence[Cells], width: int) -> list[Cells]:
-    """Of the last rows, the remarks and the totals that are set apart, which would be counted as data."""
-    found: list[Cells] = []
-    for place in range(len(rows) - 1, max(len(rows) - 8, 0), -1):
-        row = rows[place]
-        words = [cell.strip() for cell in row if cell.strip() and not _is_figure(cell)]
-        is_apart = any(not filled(other) for other in rows[max(place - 3, 0) : place])
-        is_total = len(words) == 1 and is_total_label(words[0]) and not filled(rows[place - 1])
-        is_remark = filled(row) == 1 and words and width > 1 and (is_apart or _REMARK.match(words[0]))
-        if is_total or is_remark or (filled(row) == 1 and words and _ROW_COUNT.fullmatch(words[0])):
-            found.append(row)
-        elif filled(row):
-            break
-    return found
+    if len(re.findall(r"\d", cell)) < 3:
+        return ""
+    is_hexadecimal = re.fullmatch(r"[\da-fA-F-]{16,}", cell)
+    return "hex" if is_hexadecimal else re.sub("[a-z]+", "a", re.sub("[A-Z]+", "A", re.sub(r"\d+", "9", cell)))

@@ -1,7 +1,9 @@
 """The tables of an HTML page, or of an Excel 2003 XML workbook, as grids."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from html import escape
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -11,7 +13,8 @@ from recall.sources.files.merged_cells import Span, fill_merged
 from recall.sources.files.opening import encoding_of, open_text
 from recall.sources.files.options import MAX_COLUMNS, FileOptions, bad_data
 
-_ROWS, _CELLS, _UNSEEN = ("tr", "row"), ("td", "th", "cell"), ("style", "script", "comment")
+_ROWS, _CELLS, _UNSEEN = ("tr", "row"), ("td", "th", "cell"), ("style", "script", "comment", "sup")
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 _MOST_MERGED_ROWS = 65_534  # As in browsers.
 
 
@@ -48,11 +51,14 @@ class _Parser(HTMLParser):
         super().__init__()
         self.tables: list[_Table] = []
         self._open: list[_Table] = []
-        self._sheet, self._is_unseen = "", False
+        self._sheet = ""
+        self._unseen = ""
+        """The open element whose text is no part of a value."""
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         tag, table = tag.removeprefix("ss:"), self._open[-1] if self._open else None
-        self._is_unseen |= tag in _UNSEEN
+        is_hidden = tag == "span" and "display:none" in (dict(attrs).get("style") or "").replace(" ", "")
+        self._unseen = "" if tag in _CELLS else self._unseen or (tag if tag in _UNSEEN or is_hidden else "")
         if tag == "worksheet":
             self._sheet = dict(attrs).get("ss:name") or ""
         elif tag == "table":
@@ -68,14 +74,14 @@ class _Parser(HTMLParser):
 
     def handle_endtag(self, tag: str) -> None:
         tag = tag.removeprefix("ss:")
-        self._is_unseen &= tag not in _UNSEEN
+        self._unseen = "" if tag == self._unseen else self._unseen
         if self._open and tag == "table":
             self._open.pop()
         elif self._open and tag in _CELLS:
             self._open[-1].cell = None
 
     def handle_data(self, data: str) -> None:
-        if self._open and not self._is_unseen and (table := self._open[-1]).cell is not None:
+        if self._open and not self._unseen and (table := self._open[-1]).cell is not None:
             table.rows[-1][table.cell] += data
 
 
@@ -86,7 +92,7 @@ def markup_grids(path: Path, options: FileOptions, scratch: Path) -> Iterator[tu
         text = file.read()
     if text.lstrip().startswith("MIME-Version:"):
         raise bad_data(path, "it is a web archive (MHTML)", "Open it in a spreadsheet program, and save it as .xlsx.")
-    parser.feed(text)
+    parser.feed(_CDATA.sub(lambda found: escape(found[1]), text))
     parser.close()
     # A page also lays out its title and its logo with tables.
     tables = [table for table in parser.tables if sum(any(map(str.strip, row)) for row in table.rows) > 1]
@@ -97,7 +103,10 @@ def markup_grids(path: Path, options: FileOptions, scratch: Path) -> Iterator[tu
     for number, table in enumerate(tables, 1):
         width = max(map(len, table.rows))
         rows = [[" ".join(cell.split()) for cell in row] + [""] * (width - len(row)) for row in table.rows]
-        notices = [*encoding_notices(encoding, options.encoding), *fill_merged(rows, table.merged)]
+        notices = [
+            *encoding_notices(encoding, options.encoding),
+            *fill_merged(rows, table.merged, options.text_columns),
+        ]
         if grid := tidied(iter(rows), replace(options, is_one_of_many=len(tables) > 1), path, scratch):
             name = table.name or ("" if table is largest else f"{path.stem} {number}")
             yield name, replace(grid, notices=[*notices, *grid.notices])

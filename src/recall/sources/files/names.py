@@ -9,6 +9,7 @@ from pathlib import Path
 from recall.sources.files.options import COMPRESSED
 
 _DEFAULT_SHEET = re.compile(r"(?:sheet|tabelle|feuil|hoja|foglio|blad|planilha) ?\d*", re.IGNORECASE)
+_KEY_WORDS = ("id", "no", "nr", "num", "number", "code", "key", "ref", "sku")
 _LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 
 
@@ -67,3 +68,8 @@ def _apart(name: str, file: Path, rivals: Sequence[Path]) -> str:
         return f"{name} {file.suffix}" if are_side_by_side else f"{file.parent.name} {name}"
     has_namesake = any(other.stem == file.stem and other.parent != file.parent for other in as_high)
     return f"{file.parent.name} {file.stem} {name}" if has_namesake else f"{file.stem} {name}"
+
+
+def is_key_name(header: str) -> bool:
+    """Whether its last word says that the column's numbers name things, and count nothing."""
+    return (last := _plain(header).rpartition("_")[2]) in _KEY_WORDS or last.endswith(("编号", "番号", "nummer"))

@@ -27,8 +27,8 @@ class Reading:
         return f"CASE WHEN {is_number} AND NOT {is_placeholder(cell)} THEN lower({cell}) ELSE {self.parsed(cell)} END"
 
 
-_DAY_SIGN = rf"\d\D+\d+\D+\d|[{LETTERS}]{{3}}\D+\d+\D+\d|\d\D+[{LETTERS}]{{2}}\D+\d"
-_DURATION_SIGN = r"(?i)\d:\d\d|\d ?[dhms]"
+_DAY_SIGN = rf"[年년／]|\d\D+\d+\D+\d|[{LETTERS}]{{3}}\D+\d+\D+\d|\d\D+[{LETTERS}]{{2}}\D+\d"
+_DURATION_SIGN = r"(?i)\d:\d\d|\d ?[dhms天小時时分秒]"
 
 
 def readings(words: Vocabulary) -> tuple[Reading, ...]:
@@ -41,7 +41,7 @@ def readings(words: Vocabulary) -> tuple[Reading, ...]:
         Reading("zoned", "date", r":\d\d.*[-+ZC]", dates.zoned),
         Reading("dmy", "date", r"^\d\d?[-/]\d", either(dates.in_order("%d", "%m"), clear), ("date_order", "dmy")),
         Reading("mdy", "date", r"^\d\d?[-/]\d", either(dates.in_order("%m", "%d"), clear), ("date_order", "mdy")),
-        Reading("month", "date", r"^\D+\d+\D*$|^\d\d?\D\d{4}$|^\d{4}\D+$|[月월]", dates.month(words.months)),
+        Reading("month", "date", r"^\D+\d+\D*$|^\d\d?\D\d{4}$|^\d{4}\D+\d?\d?$|[月월]", dates.month(words.months)),
         Reading("quarter", "date", r"^Q\d", dates.quarter),
         Reading("minutes", "duration", _DURATION_SIGN, durations.duration(starts_with_hours=False)),
         Reading("hours", "duration", _DURATION_SIGN, durations.duration(starts_with_hours=True)),

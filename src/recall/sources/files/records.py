@@ -75,7 +75,8 @@ def _unfolded(source: Path, *, is_document: bool, options: FileOptions) -> Unfol
     with source.open("rb") as file:
         start = file.read(4000)
     has_rows = _LIST_OF_ROWS.match(start)
-    if source.stat().st_size > _MOST_PARSED_BYTES or not (has_rows or is_document) or _LIST_OF_RECORDS.match(start):
+    is_plain = _LIST_OF_RECORDS.match(start) and not re.search(rb'":\s*\[\s*\[', start)
+    if source.stat().st_size > _MOST_PARSED_BYTES or not (has_rows or is_document) or is_plain:
         return None
     text = source.read_bytes()
     if has_rows and not has_rows["list"]:

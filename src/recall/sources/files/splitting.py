@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 
-from recall.sources.files.layout import filled, is_plainly_header, is_rule
+from recall.sources.files.cells import filled, is_rule
+from recall.sources.files.layout import is_plainly_header
 from recall.sources.files.options import MAX_LINE_BYTES, bad_data
 
 _DELIMITERS = ",;\t|"

@@ -22,7 +22,8 @@ _DATE_SHAPE = (
 )
 # A column with many shapes holds prose or codes.
 _SHAPES = r"""
-    SELECT list(DISTINCT shape) AS shapes, bool_or(regexp_matches(cell, '\d[.,]\d\d'))
+    SELECT list(DISTINCT shape) AS shapes, bool_or(regexp_matches(cell, '\d[.,]\d\d')),
+           bool_or(regexp_matches(cell, '\d[.,]\d$'))
     FROM (SELECT *, regexp_replace(cell, '\d(?:[\d.,''’\x{a0}\x{202f}]*\d| \d{3})*', '#', 'g') AS shape FROM surveyed
           WHERE length(cell) <= 60)
     WHERE contains(shape, '#') GROUP BY place HAVING len(shapes) <= 100"""
@@ -50,20 +51,19 @@ _FACTS = {
     "has_dotted_dates": r"bool_or(clear IS NOT NULL AND regexp_matches(cell, '^\d\d?\.'))",
     "ends_in_zero": r"min(cell) FILTER (regexp_full_match(cell, '\d+\.\d+0'))",
     "counts_past_nine": (
-        r"list_has_any(list(regexp_replace(cell, '\.(9|11)$', '.10')) FILTER (regexp_matches(cell, '\.(9|11)$')), "
-        "list(cell) FILTER (suffix(cell, '.10'))) "
-        r"AND NOT bool_or(regexp_matches(cell, '\.(?:0\d|[4-9]\d|\d{3})'))"
+        r"list_has_any(list(split_part(cell, '.', 1)) FILTER (regexp_matches(cell, '\.(?:[7-9]|1[12])$')), "
+        "list(split_part(cell, '.', 1)) FILTER (suffix(cell, '.10'))) "
+        r"AND NOT bool_or(regexp_matches(cell, '\.(?:0\d|2[1-9]|[3-9]\d|\d{3})'))"
     ),
     "two_parts": r"min(cell) FILTER (regexp_full_match(cell, '-?\d+:\d\d'))",
     "has_seconds": r"bool_or(regexp_matches(cell, ':\d\d[:.]'))",
     "may_be_clock": r"bool_and(regexp_matches(cell, '^(?:[01]\d|2[0-3]):')) FILTER (NOT is_blank)",
-    "is_under_an_hour": "avg(prefix(cell, '00:')::INT) > 0.5 AND count(*) > 1",
-    "has_one_letter": (
-        r"bool_and(regexp_full_match(cell, '[\d.]+ ?\D')) FILTER (NOT is_blank) "
-        "AND (count(DISTINCT right(cell, 1)) FILTER (NOT is_blank) = 1 "
-        "OR bool_or(cell <> lower(cell) AND NOT is_blank))"
-    ),
-    "short_month": r"min(cell) FILTER (month IS NOT NULL AND regexp_matches(cell, '\D\d\d$'))",
+    "is_short": "avg(regexp_matches(cell, '^0[0-2]:')::INT) > 0.6 AND count(*) > 1",
+    "has_one_letter": r"bool_and(regexp_full_match(cell, '[\d.]+ ?[A-Za-z]')) FILTER (NOT is_blank)",
+    "distinct_months": "count(DISTINCT month(month))",
+    "distinct_years": "count(DISTINCT year(month))",
+    "sorts_as_text": r"bool_and(regexp_full_match(cell, '\d{4}[-/M]\d\d')) FILTER (NOT is_blank)",
+    "short_month": r"min(cell) FILTER (month IS NOT NULL AND regexp_matches(cell, '^\D+\d\d$'))",
     "date_shaped": f"count(*) FILTER (regexp_matches(cell, '{_DATE_SHAPE}'))",
 }
 
@@ -95,7 +95,9 @@ def _worth_trying(connection: Connection, known: Sequence[Reading]) -> list[Read
     """The others give NULL at once."""
     signs = ", ".join(f"bool_or(regexp_matches(cell, {quoted(each.sign)}))" for each in known)
     pairs = zip(known, connection.execute(f"SELECT {signs} FROM surveyed").fetchall()[0], strict=True)
-    return [each if is_seen or not each.sign else replace(each, parsed=lambda _: "NULL::DATE") for each, is_seen in pairs]
+    return [
+        each if is_seen or not each.sign else replace(each, parsed=lambda _: "NULL::DATE") for each, is_seen in pairs
+    ]
 
 
 def _facts_of(tried: Sequence[Reading]) -> dict[str, str]:

@@ -10,7 +10,7 @@ _SPACED = (
     "|összesen|(?:genel |ara )?toplam|yhteensä|i alt|ukupno|skupaj|jumlah|tổng(?: cộng)?|σύνολο|(?:общий )?итог[ои]?"
     "|всего|всього|разом|общо"
 )
-_UNSPACED = "[合总總総小][计計]|总和|[합소총]계|รวม(?:ทั้งหมด)?|ยอดรวม|المجموع|الإجمالي|סה.כ|कुल"
+_UNSPACED = "[合总總総小][ \u3000]*[计計]|^[计計]$|总和|[합소총]계|รวม(?:ทั้งหมด)?|ยอดรวม|المجموع|الإجمالي|סה.כ|कुल"
 _TOTAL = f"{_SPACED}|{_UNSPACED}"
 HAS_TOTAL_LABEL = rf"(?i)^(?:{_SPACED})(?:[^{LETTERS}]|$)|[^{LETTERS}](?:{_SPACED})[^{LETTERS}]*$|{_UNSPACED}"
 """A pattern for DuckDB, which also finds "Total sales" and "January total"."""

@@ -16,7 +16,7 @@ _LOCALES = (  # noqa: SIM905
     "pl_PL cs_CZ sk_SK hu_HU ro_RO bg_BG hr_HR sl_SI sr_RS ru_RU uk_UA el_GR tr_TR sv_SE nb_NO da_DK fi_FI et_EE "
     "lv_LV lt_LT ar_AE ar_SA he_IL id_ID vi_VN th_TH zh_CN zh_TW ja_JP ko_KR"
 ).split()
-_NOT_IN_CLDR = ("元", "rmb", "tl", "đ", "р", "kc", "zl")
+_NOT_IN_CLDR = ("元", "rmb", "tl", "đ", "р", "kc", "zl", "fr", "sfr", "fcfa")
 _WORDS = r"[^#\s()+\-−'/:,%]+(?: [^#\s()'/:,]+){0,2}|S/\.?"
 _AMOUNT = re.compile(
     rf"[-+−(]*(?:(?P<before>{_WORDS})(?P<gap>\s*)[-−(]*#(?:[.,][-–]+)?|#(?:[.,][-–]+)?\s*(?P<after>{_WORDS}))\)?"
@@ -33,6 +33,7 @@ class Shapes:
 
     shapes: Collection[str]
     has_cents: bool
+    has_tenths: bool
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,10 @@ def _currencies_in(column: Shapes) -> Iterator[str]:
     for found in filter(None, map(_AMOUNT.fullmatch, column.shapes)):
         word = found["before"] or found["after"]
         is_latin = word.isascii() and word.isalpha()
-        # Q1, R10.13 and 5K are codes and sizes, and so is PEN12.
-        is_code = is_latin and (len(word) == 1 or bool(found["before"])) and not (column.has_cents or found["gap"])
-        is_code |= is_latin and len(word) == 1 and not (column.has_cents and " " in found[0])
+        # Q1, R10.13 and 5K are codes and sizes, and so are PEN12, RM 101 and PHP 8.1.
+        is_code = is_latin and len(word) == 1 and not (column.has_cents and " " in found[0])
+        if is_latin and found["before"]:
+            is_code |= column.has_tenths or not (column.has_cents or (found["gap"] and len(word) > 2))
         if not (is_code or re.fullmatch(CURRENCY, word)) and _is_currency(word, may_be_rare=column.has_cents):
             yield word
 

@@ -31,7 +31,7 @@ def sheets(path: Path, options: FileOptions, scratch: Path) -> Iterator[tuple[st
             cells, notices = own.to_python(skip_empty_area=False), markup.notices
             rows = _rows(cells, markup)
             if merged := [(left, top, bottom) for (top, left), (bottom, _) in own.merged_cell_ranges or ()]:
-                notices += fill_merged(filled := list(rows), merged)
+                notices += fill_merged(filled := list(rows), merged, options.text_columns)
                 rows = iter(filled)
             if grid := tidied(rows, options, path, scratch, is_typed=True):
                 notices = [*grid.notices, *notices]
