@@ -151,6 +151,7 @@ def test_a_column_may_be_named_as_text(read):
         ("a,11,2 / b,20,3 / c,5,4 / Jumla,36,9", "a b c", "left out"),
         ("a,11 / b,20 / c,5 / Jumla,36", "a b c Jumla", "total_rows"),
         ("Aral,30 / Esso,40 / Total,300", "Aral Esso Total", "do not add up"),
+        ("Aral,30,1 / Esso,40,1 / Total,9,", "Aral Esso Total", "do not add up"),
         ("Aral,1,30 / Esso,2,40 / Total,3,9", "Aral Esso Total", "do not add up"),
         ("Total,2025,7 / Esso,2025,40", "Total Esso", "do not add up"),
         ("a,1:30:00 / b,2:15:00 / Total,3:45:00", "a b", "left out"),

@@ -81,9 +81,9 @@ def _terms(row: Candidate, size: int, sums: Sequence[float], *, is_labelled: boo
 
 
 def _is_summary(row: Candidate, sums: Sequence[float]) -> bool:
-    """Called a total and not filled in as the others are, it may hold averages, or count rows that the file lacks."""
+    """Called a total and not filled in as the others are, it may also count rows that the file lacks."""
     is_large = any(value >= _NEARLY_ALL * whole > 0 for value, whole in zip(row.values, sums, strict=True))
-    return is_total_label(row.label) and row.has_gap and (is_large or row.row > 0)
+    return is_total_label(row.label) and row.has_gap and is_large
 
 
 def are_sums(values: Sequence[float], sums: Sequence[float], rounding: float = 0) -> list[bool]:
