@@ -1,5 +1,8 @@
 """Opening a clean CSV of 1 GB, beside DuckDB's own reader loading it into a database file."""
 
+import os
+import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -19,12 +22,14 @@ with duckdb.connect('own.duckdb') as c:
     print(c.execute('{TOTAL}').fetchall())"""
 RECALL = f"""from recall import Recall
 print(Recall('sales.csv', model='none', home='home', cache_dir='cache').query('{TOTAL}').rows)"""
+# As installed programs run: with their bytecode kept.
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 
 
 def timed(label, program, folder):
     start = time.perf_counter()
     said = subprocess.run(
-        [sys.executable, "-c", f"{program}\n{PEAK}"], cwd=folder, check=True, stdout=-1, text=True
+        [sys.executable, "-c", f"{program}\n{PEAK}"], cwd=folder, env=ENVIRONMENT, check=True, stdout=-1, text=True
     ).stdout
     print(f"{label}: {(taken := time.perf_counter() - start):.1f} s, {' '.join(said.split())}")
     return taken
@@ -34,9 +39,15 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         duckdb.connect().execute(f"SET enable_progress_bar = false; COPY ({ROWS}) TO '{folder}/sales.csv'")
         print(f"{Path(folder, 'sales.csv').stat().st_size / 1e9:.2f} GB")
-        own, first = timed("DuckDB", OWN, folder), timed("Recall", RECALL, folder)
+        timed("Importing Recall", "import recall.app.recall, recall.sources.files.fileset", folder)
+        times = []
+        for _ in range(3):
+            Path(folder, "own.duckdb").unlink(missing_ok=True)
+            shutil.rmtree(Path(folder, "cache"), ignore_errors=True)
+            times.append((timed("DuckDB", OWN, folder), timed("Recall", RECALL, folder)))
         timed("Recall, unchanged", RECALL, folder)
-        print(f"{first / own:.2f} times DuckDB's time")
+        own, first = map(statistics.median, zip(*times, strict=True))
+        print(f"Medians: {own:.1f} s and {first:.1f} s, {first / own:.2f} times DuckDB's time")
 
 
 if __name__ == "__main__":

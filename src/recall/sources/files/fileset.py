@@ -166,6 +166,8 @@ class FileSet:
         with tempfile.TemporaryDirectory(dir=self._cache) as folder:
             draft = Path(folder, "draft.duckdb")
             with closing(connect(Path(folder, "spill"), str(draft))) as connection:
+                # Compressing text takes a third of the time, for a copy that can always be made again.
+                connection.execute("SET disabled_compression_methods = 'fsst,dict_fsst,zstd'")
                 tables = convert(connection, file, options, Path(folder, "scratch"))
                 connection.execute(f"CREATE TABLE contents AS SELECT {quoted(json.dumps([asdict(t) for t in tables]))}")
             draft.replace(target)

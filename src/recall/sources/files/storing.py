@@ -36,7 +36,8 @@ def store(connection: Connection, grid: Grid, table: str, options: FileOptions) 
 
     def create(decisions: Sequence[Decision]) -> None:
         outputs = ", ".join(_outputs(grid, names, decisions, surveys, assumed))
-        connection.execute(f"CREATE OR REPLACE TABLE {table} AS SELECT {outputs} FROM {_filled_rows(grid)}")
+        strict = min((p for p in assumed if decisions[p].assumption != decisions[p].expression), default=None)
+        connection.execute(f"CREATE OR REPLACE TABLE {table} AS SELECT {outputs} FROM {_filled_rows(grid, strict)}")
 
     decisions = decided_after_surveying(set())
     try:
@@ -74,6 +75,8 @@ def _outputs(
     return outputs
 
 
-def _filled_rows(grid: Grid) -> str:
+def _filled_rows(grid: Grid, strict: int | None = None) -> str:
+    """`strict` is a column that fails on mere spaces, so that anything in it saves trimming the whole row."""
     cells = (f"cells.c{p}" if p in grid.nested else trimmed(f"cells.c{p}") for p in range(len(grid.headers)))
-    return f"{grid.relation} AS cells WHERE {' OR '.join(f'{cell} IS NOT NULL' for cell in cells)}"
+    test = " OR ".join(f"{cell} IS NOT NULL" for cell in cells)
+    return f"{grid.relation} AS cells WHERE {test if strict is None else f'if(cells.c{strict} IS NULL, {test}, true)'}"
