@@ -1,4 +1,4 @@
-"""Aggregates in the wrong clause, or without their groups."""
+"""Aggregates without their groups."""
 
 from sqlglot import exp
 
@@ -8,26 +8,6 @@ from recall.sql.autofix.draft import Draft, columns_of
 def _aggregates(node: exp.Expr | None, select: exp.Select) -> list[exp.AggFunc]:
     found = node.find_all(exp.AggFunc) if node else ()
     return [each for each in found if each.parent_select is select and not each.find_ancestor(exp.Window)]
-
-
-def aggregates_in_where(select: exp.Select, draft: Draft) -> None:
-    if not _aggregates(where := select.args.get("where"), select):
-        return
-    assert where is not None
-    kept = []
-    for test in list(where.this.flatten()) if isinstance(where.this, exp.And) else [where.this]:
-        aggregates = _aggregates(test, select)
-        if aggregates and all(column.find_ancestor(exp.AggFunc) for column in columns_of(test, select)):
-            select.having(test.copy(), copy=False)
-            continue
-        # `price > avg(price)` compares each row with the whole.
-        for aggregate in aggregates:
-            whole = exp.Select(expressions=[aggregate.copy()], from_=select.args["from_"].copy())
-            whole.set("joins", [join.copy() for join in select.args.get("joins") or ()])
-            aggregate.replace(whole.subquery())
-        kept.append(test)
-    select.set("where", exp.Where(this=exp.and_(*kept)) if kept else None)
-    draft.fixes.append("an aggregate in WHERE")
 
 
 def missing_groups(select: exp.Select, draft: Draft) -> None:

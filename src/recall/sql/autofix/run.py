@@ -10,11 +10,11 @@ from recall.core.schema import NamedValue, Schema
 from recall.sql.autofix.brackets import balanced
 from recall.sql.autofix.draft import Draft
 from recall.sql.autofix.functions import foreign_functions
-from recall.sql.autofix.grouping import aggregates_in_where, missing_groups
+from recall.sql.autofix.grouping import missing_groups
 from recall.sql.autofix.joins import unrelated_subqueries, wrong_joins, wrong_outer_joins
 from recall.sql.autofix.names import misspelt_tables, stray_subqueries, unclear_columns, unknown_columns
 from recall.sql.autofix.unused import unused_joins
-from recall.sql.autofix.values import borrowed_columns, misplaced_values, overlong_values, unknown_holders
+from recall.sql.autofix.values import borrowed_columns, misplaced_values, overlong_values
 from recall.sql.lints.base import Probe
 from recall.sql.parse import parse
 
@@ -45,12 +45,10 @@ def autofix(
             stray_subqueries(select, draft)
             unknown_columns(select, draft)
             unrelated_subqueries(select, draft)
-            unknown_holders(select, draft, values, probe)
             borrowed_columns(select, draft, probe)
             overlong_values(select, draft, probe)
             misplaced_values(select, draft, values, probe)
             unclear_columns(select, draft, first_tables)
-            aggregates_in_where(select, draft)
             missing_groups(select, draft)
         unused_joins(draft)
         return Fixed(draft.tree.sql(schema.dialect), tuple(dict.fromkeys(draft.fixes))) if draft.fixes else Fixed(sql)

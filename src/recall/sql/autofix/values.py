@@ -13,18 +13,6 @@ from recall.sql.lints.base import Probe
 _SAME_VALUES = 0.9
 
 
-def unknown_holders(select: exp.Select, draft: Draft, values: Sequence[NamedValue], probe: Probe) -> None:
-    """A column that is not there, compared with a value that one column of the query's tables holds."""
-    for node in filter(draft.is_unknown, columns_of(select, select)):
-        test = node.parent
-        if isinstance(test, exp.EQ | exp.NEQ) and test.expression.name in {value.value for value in values}:
-            columns = ((name, table, c) for name, table in draft.sources(select).items() for c in table.columns)
-            found = [(name, c) for name, table, c in columns if test.expression.name in (probe.sample(table, c) or ())]
-            if len(found) == 1:
-                node.replace(draft.column(select, *found[0]))
-                draft.fixes.append("a value in the wrong column")
-
-
 def borrowed_columns(select: exp.Select, draft: Draft, probe: Probe) -> None:
     """Another table's column, where one column of this table holds the same values under its own name.
 
