@@ -198,6 +198,7 @@ def test_the_total_of_a_long_table_is_found_at_either_end(is_on_top, read, monke
         ("name,iso3166\nGermany,DE276\nFrance,FR250", "name iso3166", 2),
         ("grade\n++\n--\n+", "grade", 3),
         ("Name,Town,\n,home,work\na,Ulm,Kiel\nb,Ulm,Ulm", "name town_home town_work", 2),
+        ("```csv\nk,n\na,1\n```\n", "k n", 1),
         ("q1,q2\na1,b2", "q1 q2", 1),
         ("type,status\ntype,open\nform,shut", "type status", 2),
         (

@@ -17,7 +17,7 @@ YEAR = re.compile(r"(?:19|20)\d\d")
 DATE = re.compile(r"(?:19|20)\d\d-\d\d|\d\d?/(?:19|20)\d\d|\d{1,4}([-/.])\d\d?\1\d{1,4}")
 _REMARK = re.compile(r"[*©#]|(?:source|notes?|generated|exported|printed|quelle)\b[: ]|\(?\d+ rows?\b", re.IGNORECASE)
 _ROW_COUNT = re.compile(r"\(\d+ rows?(?: affected)?\)")
-_RULE = re.compile(r"[\s|+:]*[-=─━]{3}[-=─━┼\s|+:]*")
+_RULE = re.compile(r"[\s|+:]*[-=─━]{3}[-=─━┼\s|+:]*|```\w*")
 
 
 def filled(row: Cells) -> int:
@@ -29,7 +29,7 @@ def extent(row: Cells) -> int:
 
 
 def is_rule(row: Cells) -> bool:
-    """A line of dashes, as SQL clients draw under a header."""
+    """A line of dashes, as SQL clients draw under a header, or the fence around a table that was pasted from a chat."""
     return _RULE.fullmatch("".join(row)) is not None
 
 
