@@ -21,7 +21,7 @@ test("a correction in words is previewed, carries through, and changes the answe
   ];
   await expect(button(page, "Apply and answer again")).toBeEnabled();
   await page.keyboard.press("Enter");
-  await expect(lastTurn(page).getByRole("cell", { name: "1295" })).toBeVisible();
+  await expect(lastTurn(page).getByRole("cell", { name: "1,295" })).toBeVisible();
   await expect(lastTurn(page)).toContainText("revenue v2");
   await lastTurn(page)
     .getByText(/7 steps in/)
@@ -58,7 +58,7 @@ test("the model drafts a correction that names no rule, and its looks are shown"
   await expect(page.getByRole("dialog")).toContainText("Corrects “revenue”");
   await expect(page.getByRole("dialog")).toContainText("status = 'delivered'");
   await button(page, "Apply and answer again").click();
-  await expect(lastTurn(page).getByRole("cell", { name: "1295" })).toBeVisible();
+  await expect(lastTurn(page).getByRole("cell", { name: "1,295" })).toBeVisible();
   await page.reload();
   await lastTurn(page)
     .getByText(/7 steps in/)

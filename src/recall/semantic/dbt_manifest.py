@@ -120,7 +120,8 @@ def relation_name(relation: Mapping[str, Any]) -> str:
 def live_table(relation: Mapping[str, Any], schema: Schema) -> Table | None:
     """The database's own name is passed over where it can be: a copy of the warehouse often has another."""
     name = relation_name(relation)
-    return schema.table(f"{relation.get('database')}.{name}") or schema.table(name)
+    catalogs = [relation.get("database"), *(home.partition(".")[0] for home in schema.search_path if "." in home)]
+    return next(filter(None, (schema.table(f"{catalog}.{name}") for catalog in catalogs)), None) or schema.table(name)
 
 
 def assembled(project: str, definitions: Sequence[Definition], schema: Schema) -> Json:
