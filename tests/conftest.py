@@ -9,6 +9,7 @@ from recall import Recall
 from recall.app.configuration import configure
 from recall.app.storage import store_of
 from tests.support.cases import SHOP
+from tests.support.clickhouse import ClickHouseEngine
 from tests.support.databases import PostgresServer, SQLiteDatabase
 from tests.support.engines import MySQLServer, TrinoServer
 from tests.support.loopback import Loopback
@@ -57,6 +58,13 @@ def mysql_server():
 @pytest.fixture(scope="session")
 def trino_server():
     server = TrinoServer()
+    yield server
+    server.destroy()
+
+
+@pytest.fixture(scope="session")
+def clickhouse_server(tmp_path_factory):
+    server = ClickHouseEngine(tmp_path_factory.mktemp("clickhouse"))
     yield server
     server.destroy()
 

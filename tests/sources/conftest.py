@@ -8,7 +8,7 @@ from tests.support.engines import DuckDatabase
         "sqlite",
         "postgres",
         "duckdb",
-        *(pytest.param(name, marks=pytest.mark.heavy) for name in ("mysql", "trino")),
+        *(pytest.param(name, marks=pytest.mark.heavy) for name in ("mysql", "trino", "clickhouse")),
     ]
 )
 def database(request, tmp_path):

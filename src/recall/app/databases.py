@@ -105,4 +105,6 @@ class _Withheld:
 
 
 def limits_of(settings: Settings) -> Limits:
-    return Limits(settings.max_rows, settings.timeout, settings.max_cost, settings.time_zone or "")
+    return Limits(
+        settings.max_rows, settings.timeout, settings.max_cost, settings.time_zone or "", settings.max_bytes_billed
+    )

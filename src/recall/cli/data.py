@@ -29,7 +29,8 @@ def show_rows(result: Result, *, as_json: bool) -> None:
         show_json(result)
         return
     show_result(result)
-    show(counted(len(result.rows), "row"), "dim", stderr=True)
+    scanned = "" if result.bytes_scanned is None else f", {counted(result.bytes_scanned, 'byte')} scanned"
+    show(counted(len(result.rows), "row") + scanned, "dim", stderr=True)
     show_warnings((warning.message for warning in result.warnings), stderr=True)
 
 

@@ -55,6 +55,8 @@ class Dialect:
     quoted_call_may_be_custom: bool
     unknown_name_is_text: bool
     reads_files_as_tables: bool
+    reads_table_in_list: bool
+    """Whether `x IN (name)` reads the table of that name."""
     has_pivot_statement: bool
 
     # Masks

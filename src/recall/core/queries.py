@@ -14,6 +14,7 @@ _AboutRows = Literal[
     "truncated", "masked", "file_notice", "metric_notice", "no_tenant", "metric_differs", "rule_violated", LintCode
 ]
 WarningCode = Literal[_AboutRows, "prose_replaced", "other_reading", "research_failed", "memory_not_saved"]
+MAX_BYTES_BILLED = 10**10
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Limits:
     cost: float
     time_zone: str = ""
     """The zone that the query runs in. Empty leaves it to the database."""
+    bytes: int = MAX_BYTES_BILLED
+    """How much a warehouse may read for it."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,8 @@ class Result:
     """Which of a request's several questions it answers."""
     formats: list[str] = field(default_factory=list)
     """How an answer's sentences write each column, for a table to do the same. See `insight/formats.py`."""
+    bytes_scanned: int | None = None
+    """Only a warehouse tells."""
 
     def to_pandas(self) -> Any:
         """A DataFrame. Decimals stay exact, as objects."""

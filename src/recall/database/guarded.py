@@ -12,6 +12,7 @@ from recall.core.ports import Source
 from recall.core.queries import AnswerWarning, Cancellation, Limits, Result
 from recall.core.schema import TENANT_SETTING, Schema, Table, TableFacts, TableProfile
 from recall.core.words import counted
+from recall.database.capped import CappedSource
 from recall.database.profiles import Profiles
 from recall.database.table_index import TableIndex
 from recall.memory.reuse.templates import Template
@@ -54,7 +55,8 @@ class Database:
         allowed = with_facts(with_inferred_keys(allowed), facts)
         # A mask must follow a key to a denied table too.
         keyed = allowed if len(allowed.tables) == len(whole.tables) else with_facts(with_inferred_keys(whole), facts)
-        self._current = _Seen(Profiles(self.source, whole, keyed, self.policy), facts, allowed, TableIndex(allowed))
+        profiles = Profiles(CappedSource(self.source, self._limits.bytes), whole, keyed, self.policy)
+        self._current = _Seen(profiles, facts, allowed, TableIndex(allowed))
 
     @property
     def known_schema(self) -> Schema | None:

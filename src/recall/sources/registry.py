@@ -11,6 +11,7 @@ _ADAPTERS = {
     "postgres": ("postgres", "postgresql"),
     "mysql": ("mysql", "mariadb"),
     "trino": ("trino",),
+    "clickhouse": ("clickhouse", "clickhousedb", "chdb"),
 }
 
 
@@ -21,6 +22,7 @@ def open_server(scheme: str, url: str, environment: Mapping[str, str]) -> tuple[
     try:
         opened: tuple[Source, str] = import_module(f"recall.sources.{adapter}").from_url(url, environment)
     except ModuleNotFoundError as error:
-        hint = f"Run `pip install {error.name}`, or install Recall as `.[{adapter}]`."
+        # chDB is large, and no part of the extra.
+        hint = f"Run `pip install '.[{adapter}]'{' chdb' * (scheme == 'chdb')}` in Recall's folder."
         raise RecallError("missing_package", f"The driver for {scheme}:// is not installed.", hint) from error
     return opened

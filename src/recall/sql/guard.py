@@ -122,11 +122,21 @@ def _check_read_only(statement: Statement) -> None:
         for kinds, reason in _FORBIDDEN:
             if isinstance(node, kinds):
                 raise refusal(reason)
-        if isinstance(node, exp.CTE) and not isinstance(node.this, exp.Query | exp.Values):
+        if isinstance(node, exp.CTE) and not (node.args.get("scalar") or isinstance(node.this, exp.Query | exp.Values)):
             raise refusal("a WITH clause holds something other than a SELECT")
         # SQLite's `x IN name` reads a table that the tree shows as a column.
-        if isinstance(node, exp.In) and node.args.get("field"):
+        if isinstance(node, exp.In) and (node.args.get("field") or _may_list_a_table(node, statement)):
             raise refusal("IN is followed by a bare name", "Write IN (SELECT ... FROM ...).")
+
+
+def _may_list_a_table(test: exp.In, statement: Statement) -> bool:
+    items = [test.args["query"]] if test.args.get("query") else test.expressions
+    if not statement.dialect.reads_table_in_list or len(items) != 1:
+        return False
+    item = items[0]
+    while isinstance(item, exp.Paren | exp.Alias | exp.Subquery):
+        item = item.this
+    return isinstance(item, exp.Column | exp.Dot | exp.Table | exp.Identifier)
 
 
 def _check_double_quotes(statement: Statement, uses: Sequence[TableUse]) -> None:

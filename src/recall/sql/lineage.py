@@ -86,7 +86,7 @@ class _Tracer:
 
     def query(self, node: exp.Expr, outer: _Scopes) -> _Relation:
         for cte in node.args["with_"].expressions if node.args.get("with_") else ():
-            self._cte(cte, outer)
+            self._check_constant(cte) if cte.args.get("scalar") else self._cte(cte, outer)
         if isinstance(node, exp.Select):
             return self._select(node, outer)
         if isinstance(node, exp.SetOperation):
@@ -99,6 +99,11 @@ class _Tracer:
             relation = self._relation(node.this, outer)
         self._order(node, relation, outer)
         return relation
+
+    def _check_constant(self, entry: exp.CTE) -> None:
+        """ClickHouse's `WITH expression AS name` is not followed, so it may not name a masked column."""
+        masked = {name.lower() for table in self._tables.values() for name in self._masked(table)}
+        self._require(not any(column.name.lower() in masked for column in entry.find_all(exp.Column)), entry)
 
     def _cte(self, cte: exp.CTE, outer: _Scopes) -> _Relation:
         if id(cte) not in self._ctes:

@@ -68,6 +68,8 @@ def find_cte(node: exp.Table, dialect: Dialect) -> exp.CTE | None:
             # Without RECURSIVE, most engines hide an entry from itself and from those before it.
             if not dialect.cte_sees_itself and clause and not clause.recursive and any(cte is step for step in path):
                 break
+            if cte.args.get("scalar"):  # ClickHouse's WITH 1 AS name hides no table.
+                continue
             # MySQL may tell Users from users, and would then read the real table.
             if alias_of(cte, dialect) == name and (not dialect.cte_may_keep_case or cte.alias == node.name):
                 return cte  # type: ignore[no-any-return]

@@ -58,6 +58,7 @@ DIALECT = Dialect(
     quoted_call_may_be_custom=True,
     unknown_name_is_text=False,
     reads_files_as_tables=False,
+    reads_table_in_list=False,
     has_pivot_statement=False,
     keyed_hash="CASE WHEN length({0}) = 0 THEN '' ELSE concat('***', left(sha2(concat('{1}', {0}), 256), 32)) END",
     hashed_once="{} LIMIT 18446744073709551615",  # It is then not merged, and gets an index.

@@ -85,6 +85,7 @@ DIALECT = Dialect(
     quoted_call_may_be_custom=False,
     unknown_name_is_text=False,
     reads_files_as_tables=False,
+    reads_table_in_list=False,
     has_pivot_statement=False,
     keyed_hash="CASE WHEN {0}::text = '' THEN '' ELSE '***' || pg_catalog.md5('{1}' || {0}::text) END",
     hashed_once="{}",

@@ -56,6 +56,7 @@ DIALECT = Dialect(
     quoted_call_may_be_custom=False,
     unknown_name_is_text=True,
     reads_files_as_tables=False,
+    reads_table_in_list=False,
     has_pivot_statement=False,
     # The source registers recall_md5, which is on no allow-list.
     keyed_hash="CASE WHEN {0} = '' THEN '' ELSE '***' || recall_md5(CAST('{1}' || {0} AS BLOB)) END",

@@ -54,6 +54,7 @@ DIALECT = Dialect(
     quoted_call_may_be_custom=False,
     unknown_name_is_text=False,
     reads_files_as_tables=False,
+    reads_table_in_list=False,
     has_pivot_statement=False,
     keyed_hash="CASE WHEN format('%s', {0}) = '' THEN '' WHEN {0} IS NOT NULL "
     "THEN '***' || lower(to_hex(md5(to_utf8(format('{1}%s', {0}))))) END",
