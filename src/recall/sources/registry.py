@@ -22,7 +22,7 @@ def open_server(scheme: str, url: str, environment: Mapping[str, str]) -> tuple[
     try:
         opened: tuple[Source, str] = import_module(f"recall.sources.{adapter}").from_url(url, environment)
     except ModuleNotFoundError as error:
-        # chDB is large, and no part of the extra.
-        hint = f"Run `pip install '.[{adapter}]'{' chdb' * (scheme == 'chdb')}` in Recall's folder."
+        extra = "" if error.name == "chdb" else f", or install Recall as `.[{adapter}]`"  # chDB is in no extra.
+        hint = f"Run `pip install {str(error.name).replace('_', '-')}`{extra}."
         raise RecallError("missing_package", f"The driver for {scheme}:// is not installed.", hint) from error
     return opened
