@@ -43,8 +43,8 @@ def edges_of(subject: Subject) -> Edges:
         covered = subject.coverage.days(first, last)
     empty: tuple[Point, ...] = ()
     if all(covered) and covered:  # A calendar that is joined to the rows may run past them.
-        days = [day for own in covered for day in own]
-        empty = tuple(p for p in points if p.period and (p.period.last < min(days) or p.period.first > max(days)))
+        earliest, latest = min(map(min, covered)), max(map(max, covered))
+        empty = tuple(p for p in points if p.period and (p.period.last < earliest or p.period.first > latest))
         points = [point for point in points if point not in empty] or points
         first, last = points[0].period or first, points[-1].period or last
     starts = [partial_start(first, set(days)) for days in covered]

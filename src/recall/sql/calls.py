@@ -69,9 +69,9 @@ def _check_bracketed_calls(
 
 def _check_table_macros(statement: Statement) -> None:
     """In FROM, DuckDB's `histogram` is a macro that reads a table by its name, and so past the masks."""
-    for call in statement.find_all(exp.Anonymous):
+    for call in (each for each in statement.find_all(exp.Anonymous) if each.name.lower() == "histogram"):
         holder = call.find_ancestor(exp.Select, exp.From, exp.Join, exp.Lateral, exp.Pivot)
-        if call.name.lower() == "histogram" and not isinstance(holder, exp.Select):
+        if not isinstance(holder, exp.Select):
             raise refusal("histogram is given a table", "Write SELECT histogram(column) FROM table.")
 
 

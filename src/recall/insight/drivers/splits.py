@@ -61,7 +61,8 @@ class Split:
     def with_days(self, rows: Sequence[Row], baseline: Period, period: Period) -> "Split":
         """A row has a day, a segment, the metric, and a ratio's weight."""
         spans = ([each.first.toordinal() + day for day in range(each.days)] for each in (baseline, period))
-        before, after = (_values(_with_values(rows), span, self.segments) for span in spans)
+        rows = _with_values(rows)
+        before, after = (_values(rows, span, self.segments) for span in spans)
         return replace(self, days=(before, after))
 
     def weights_alone(self) -> "Split":

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from recall.core.dialect import quoted
 from recall.sources.files.cell_sql import LETTERS, Expression, after, either, when
 
-FRACTION = r"(:\d\d:\d\d)[.,:](\d{1,9})"
+_FRACTION = r"(:\d\d:\d\d)[.,:](\d{1,9})"
 _CLOCK = r"(?:,? \d\d?:\d\d(?::\d\d(?:[.,:]\d{1,9})?)?(?: ?[AaPp][Mm])?)?"
 _CLOCK_FORMATS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _DAY, _MONTH = r"\d\d?(?:st|nd|rd|th)?", r"[A-Za-z]{3,9}\.?"
@@ -84,10 +84,10 @@ def _dated(pattern: str, *formats: str) -> Expression:
     spelled = ", ".join(quoted(each + clock) for each in formats for clock in _CLOCK_FORMATS)
 
     def parsed(cell: str) -> str:
-        bare = rf"regexp_replace({cell}, '{FRACTION}|(\d)(?:st|nd|rd|th)\b', '\1\3', 'g')"
+        bare = rf"regexp_replace({cell}, '{_FRACTION}|(\d)(?:st|nd|rd|th)\b', '\1\3', 'g')"
         plain = rf"trim(regexp_replace({bare}, '[-/., ]+', ' ', 'g'))"
         spaced = rf"regexp_replace(regexp_replace({plain}, '(?i)(\d)([ap]m)$', '\1 \2'), '(?i)\bsept\b', 'Sep')"
-        fraction = f"to_microseconds(rpad(regexp_extract({cell}, '{FRACTION}', 2), 6, '0')::INT)"
+        fraction = f"to_microseconds(rpad(regexp_extract({cell}, '{_FRACTION}', 2), 6, '0')::INT)"
         return when(cell, f"(?:{pattern}){_CLOCK}", f"try_strptime({spaced}, [{spelled}]) + {fraction}")
 
     return parsed
