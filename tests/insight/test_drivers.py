@@ -196,7 +196,10 @@ def test_a_period_is_whole_if_only_the_query_stops_at_its_edge(sqlite, open_reca
     assert "2025-01 is partial" in recall.ask("Fees by month since 2025-01-20").text
 
 
-def test_periods_that_only_a_calendar_has_are_no_fall(sqlite, open_recall):
+@pytest.mark.parametrize(
+    "calendar", ["months", "(SELECT date(month, 'start of month') AS month FROM months GROUP BY 1)"]
+)
+def test_periods_that_only_a_calendar_has_are_no_fall(calendar, sqlite, open_recall):
     create_payments(sqlite, lambda day, *_: day.month).execute(
         "CREATE TABLE months (month date); INSERT INTO months VALUES "
         + ", ".join(f"('2025-0{month}-01')" for month in range(3, 10))
@@ -204,7 +207,7 @@ def test_periods_that_only_a_calendar_has_are_no_fall(sqlite, open_recall):
     recall = open_recall(sqlite)
     recall.teach(
         "Fees over time",
-        "SELECT date(m.month, 'start of month') AS month, coalesce(f.fees, 0) AS fees FROM months m LEFT JOIN "
+        f"SELECT date(m.month, 'start of month') AS month, coalesce(f.fees, 0) AS fees FROM {calendar} m LEFT JOIN "
         "(SELECT date(paid_on, 'start of month') AS month, sum(fee) AS fees FROM payments GROUP BY 1) f "
         "ON f.month = m.month ORDER BY 1",
     )

@@ -118,7 +118,7 @@ class _Reader:
                 (name, value if is_total or node.find(exp.Window) or value.is_constant else _as_group(value))
                 for (name, value), node, is_total in pairs
             ]
-        if is_grouped and not all(each.is_grouped for each in inner):
+        if any(totals) and not all(each.is_grouped for each in inner):
             self.found.groupings.append([value for _, value in columns if value.output.is_group and value.written])
         is_summary = is_grouped or any(each.is_grouped for each in inner)
         # A total that is joined to finer rows is repeated on each, and so is a row that is joined by a range.
