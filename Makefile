@@ -3,6 +3,7 @@ BIN := .venv/bin
 PAGE := src/recall/server/built/index.html
 API_TYPES := web/src/api/openapi.d.ts
 
+EMULATORS := .tools/emulators
 PEERS := .tools/peers
 PEER_PYTHON ?= python3.12
 
@@ -20,10 +21,11 @@ test: .venv/installed-dev page
 	$(call find,POSTGRES,postgres) $(BIN)/pytest -m "not heavy" -n 2 $(ARGS)
 	cd web && npm test
 
-test-all: test
+test-all: test $(EMULATORS)/bigquery/installed $(EMULATORS)/snowflake/installed
 	$(call find,POSTGRES,postgres) $(call find,REDIS,redis) $(call find,PROMETHEUS,prometheus) \
 		$(call find,KUBECTL,kubectl) $(call find,COMPOSE,compose) $(call find,MARIADB,mariadb) \
-		$(call find,TRINO,trino) $(BIN)/pytest -m heavy $(ARGS)
+		$(call find,TRINO,trino) BIGQUERY_BIN=$(CURDIR)/$(EMULATORS)/bigquery/bin \
+		SNOWFLAKE_BIN=$(CURDIR)/$(EMULATORS)/snowflake/bin $(BIN)/pytest -m heavy $(ARGS)
 	$(call find,CHROMIUM,chromium) cd web && npm run test:browser
 
 lint: .venv/installed-dev web/node_modules $(API_TYPES)
@@ -45,6 +47,12 @@ $(PEERS)/%/installed: benchmarks/peers/%.txt
 	$(PEER_PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet --requirement $<
 	$(if $(filter postgres-mcp,$*),$(@D)/bin/pip install --quiet --no-deps postgres-mcp==0.3.0)
+	touch $@
+
+# Each needs another sqlglot than Recall does. An old pip cannot resolve the first one's packages.
+$(EMULATORS)/%/installed: tests/support/emulators/%.txt
+	$(PYTHON) -m venv --upgrade-deps $(@D)
+	$(@D)/bin/pip install --quiet --requirement $<
 	touch $@
 
 $(BIN)/python:

@@ -11,6 +11,7 @@ from recall.app.storage import store_of
 from tests.support.cases import SHOP
 from tests.support.clickhouse import ClickHouseEngine
 from tests.support.databases import PostgresServer, SQLiteDatabase
+from tests.support.emulators.base import Emulator
 from tests.support.engines import MySQLServer, TrinoServer
 from tests.support.loopback import Loopback
 
@@ -21,7 +22,9 @@ settings.load_profile("seeded")
 
 _USER_CACHE = str(platformdirs.user_cache_path("recall"))
 _OUTSIDE_SETTINGS = ("RECALL_", "PG", "DATABASE_URL", "GEMINI_", "GOOGLE_", "OPENAI_", "ANTHROPIC_", "OLLAMA_")
-_OUTSIDE_SETTINGS += ("APP_API_KEY", "METRICS_KEY", "REDIS_URL", "OTEL_", "LOG_LEVEL")
+_OUTSIDE_SETTINGS += ("APP_API_KEY", "METRICS_KEY", "REDIS_URL", "OTEL_", "LOG_LEVEL", "BIGQUERY_EMULATOR", "DBT_")
+# Else the warehouses' drivers ask the clouds' metadata addresses where they are running.
+os.environ |= {"SNOWFLAKE_DISABLE_PLATFORM_DETECTION": "true", "NO_GCE_CHECK": "true"}
 
 
 @pytest.fixture(autouse=True)
@@ -31,6 +34,8 @@ def isolated(request, monkeypatch, tmp_path, tmp_path_factory):
         monkeypatch.delenv(name)
     (tmp_path / ".git").mkdir()
     monkeypatch.chdir(tmp_path)
+    for name in ("SNOWFLAKE_HOME", "CLOUDSDK_CONFIG"):
+        monkeypatch.setenv(name, str(tmp_path))
     if request.node.get_closest_marker("real_model"):
         monkeypatch.setenv("RECALL_CACHE_DIR", _USER_CACHE)
         # Half the default's download, and faster.
@@ -65,6 +70,24 @@ def trino_server():
 @pytest.fixture(scope="session")
 def clickhouse_server(tmp_path_factory):
     server = ClickHouseEngine(tmp_path_factory.mktemp("clickhouse"))
+    yield server
+    server.destroy()
+
+
+@pytest.fixture(scope="session")
+def bigquery_server():
+    from tests.support.emulators.bigquery import BigQueryDatabase
+
+    server = Emulator(BigQueryDatabase)
+    yield server
+    server.destroy()
+
+
+@pytest.fixture(scope="session")
+def snowflake_server():
+    from tests.support.emulators.snowflake import SnowflakeDatabase
+
+    server = Emulator(SnowflakeDatabase)
     yield server
     server.destroy()
 

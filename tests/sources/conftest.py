@@ -8,7 +8,10 @@ from tests.support.engines import DuckDatabase
         "sqlite",
         "postgres",
         "duckdb",
-        *(pytest.param(name, marks=pytest.mark.heavy) for name in ("mysql", "trino", "clickhouse")),
+        *(
+            pytest.param(name, marks=pytest.mark.heavy)
+            for name in ("mysql", "trino", "clickhouse", "bigquery", "snowflake")
+        ),
     ]
 )
 def database(request, tmp_path):

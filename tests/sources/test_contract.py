@@ -13,11 +13,17 @@ NUMBERS = f"CREATE TABLE numbers (i integer); INSERT INTO numbers VALUES {', '.j
 ENDLESS = "SELECT max(a.i + b.i * c.i - d.i) FROM numbers a, numbers b, numbers c, numbers d"
 
 
-def known_gap(request, database, reason):
-    request.applymarker(pytest.mark.xfail(database.engine == "clickhouse", reason=reason, strict=True))
+def known_gap(request, database, engines, reason):
+    request.applymarker(pytest.mark.xfail(database.engine in engines, reason=reason, strict=True))
 
 
-def test_schema_has_columns_keys_views_and_awkward_names(shop, open_recall):
+def bare(database, name):
+    """What the engine makes of a name without quotes."""
+    return name.upper() if database.engine == "snowflake" else name
+
+
+def test_schema_has_columns_keys_views_and_awkward_names(shop, open_recall, request):
+    known_gap(request, shop, ["bigquery"], "Its emulator has no spaces in names, and no keys")
     shop.execute(
         """CREATE TABLE "order notes" ("order" integer, "line no" integer, PRIMARY KEY ("order", "line no"));
            CREATE VIEW open_orders AS SELECT id FROM orders WHERE status = 'shipped'"""
@@ -27,9 +33,8 @@ def test_schema_has_columns_keys_views_and_awkward_names(shop, open_recall):
     assert schema.table("Order Notes").primary_key == (
         () if shop.engine in ("trino", "clickhouse") else ("order", "line no")
     )
-    assert [(key.columns, key.table, key.references) for key in schema.table("order_items").foreign_keys] == [
-        (("order_id",), "orders", ("id",))
-    ]
+    (key,) = schema.table("order_items").foreign_keys
+    assert (key.columns, key.table, key.references) == ((bare(shop, "order_id"),), "orders", (bare(shop, "id"),))
     assert schema.table("open_orders").kind == "view"
     assert [column.kind for column in schema.table("orders").columns][2:] == ["integer", "text", "number", "time"]
     for table in (table for table in schema.tables if table.namespace in schema.search_path):
@@ -83,10 +88,10 @@ def test_lints(case, shop, open_recall):
 
 
 def test_values_come_back_exact(database, open_recall, request):
-    known_gap(request, database, "ClickHouse lets a name stand for only one column")
+    known_gap(request, database, ["clickhouse", "bigquery"], "Each lets a name stand for only one column")
     result = open_recall(database).query("SELECT 9007199254740993 AS n, 'Zoë 東京 100%s' AS n, NULL AS gap")
     assert result.rows == [(9007199254740993, "Zoë 東京 100%s", None)]
-    assert result.columns == ["n", "n", "gap"]
+    assert result.columns == [bare(database, name) for name in ("n", "n", "gap")]
 
 
 @pytest.mark.parametrize(
@@ -117,7 +122,9 @@ def test_result_that_just_fits_is_not_called_truncated(shop, open_recall):
         ("SELECT ltrim(status, 'a', 'b') FROM orders", "unknown_function"),
     ],
 )
-def test_driver_error_becomes_a_code(sql, code, shop, open_recall):
+def test_driver_error_becomes_a_code(sql, code, shop, open_recall, request):
+    if code == "unknown_function":
+        known_gap(request, shop, ["bigquery", "snowflake"], "Their emulators drop an argument too many")
     recall = open_recall(shop)
     with fails_with(code):
         recall.query(sql)
@@ -125,7 +132,11 @@ def test_driver_error_becomes_a_code(sql, code, shop, open_recall):
 
 
 def test_cost_check_stops_a_cross_join_but_not_its_keyed_twin(database, open_recall, request):
-    known_gap(request, database, "ClickHouse estimates the rows that it reads, and not those that a join makes")
+    if database.engine in ("bigquery", "snowflake"):
+        pytest.skip("It estimates bytes alone, and its emulator would run the join")
+    known_gap(
+        request, database, ["clickhouse"], "ClickHouse estimates the rows that it reads, not those that a join makes"
+    )
     recall = open_recall(database.execute(NUMBERS))
     with fails_with("too_expensive"):
         recall.query("SELECT count(*) FROM numbers a, numbers b, numbers c")

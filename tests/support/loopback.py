@@ -1,5 +1,6 @@
 """An HTTP server on this machine, to stand where a provider or a hub would."""
 
+import gzip
 import json
 import threading
 from dataclasses import dataclass, field
@@ -32,6 +33,7 @@ class Loopback:
         class Handler(BaseHTTPRequestHandler):
             def handle_request(self):
                 raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                raw = gzip.decompress(raw) if self.headers.get("Content-Encoding") == "gzip" and raw else raw
                 is_json = raw and "protobuf" not in self.headers.get("Content-Type", "")
                 request = Request(self.command, self.path, self.headers, json.loads(raw) if is_json else raw or None)
                 requests.append(request)

@@ -20,6 +20,7 @@ from recall.core.notes import Note, topic_key
 from recall.core.parts import Part, merged
 from recall.core.pii.text import scrub
 from recall.core.queries import AnswerWarning
+from recall.core.scanning import counting_scans
 from recall.core.turns import Turn
 from recall.memory.repository import text_digest
 from recall.sql.facts import query_facts
@@ -45,7 +46,9 @@ class TurnRecorder:
             trace.emit(event)
 
         try:
-            conclusion = await run(Trace(emit, trace.spend))
+            with counting_scans() as scans:
+                conclusion = await run(Trace(emit, trace.spend))
+            conclusion = replace(conclusion, answer=replace(conclusion.answer, bytes_scanned=scans.total))
         except (Exception, asyncio.CancelledError) as error:
             with suppress(RecallError):  # The first error is the one to tell.
                 await asyncio.shield(asyncio.to_thread(self._keep_failure, error))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -16,10 +17,12 @@ from recall.core.ports import Source
 from recall.sources.files.options import FILE_SETTINGS, SUFFIXES, FileOptions
 from recall.sources.registry import open_server
 from recall.sources.sqlite import SQLiteSource
+from recall.sources.urls import UrlContext
 
 DEMO, F1 = "demo", "f1"
 _CHOICES = "Give a database or data file, a folder, a URL such as postgresql://user@host/database, or `demo`."
 _FILE_URL = re.compile(r"(?:jdbc:(?:sqlite|duckdb):(?:file:)?|file:(?://)?|sqlite:(?!//))([^?]+).*", re.IGNORECASE)
+_DBT_TARGET = re.compile(r"dbt://(?P<profile>[^/]*)/?(?P<target>[^/]*)|(?P<file>(?!\w+://).*profiles\.ya?ml)")
 _URL = re.compile(r"(?:jdbc:)?([a-z][\w+.-]*)://(.*)", re.IGNORECASE | re.DOTALL)
 
 
@@ -42,6 +45,8 @@ def locate(db: str | Sequence[str], configuration: Configuration) -> Location:
         from recall.demo.install import sample_file
 
         return Location(SQLiteSource(sample_file(db, configuration.cache)), db)
+    if target := _DBT_TARGET.fullmatch(db):
+        db = _dbt_address(target, configuration)
     if file := _FILE_URL.fullmatch(db):
         # Prisma reads a relative path from the folder of its schema.
         path, project = unquote(file[1]), configuration.root or configuration.here
@@ -51,7 +56,7 @@ def locate(db: str | Sequence[str], configuration: Configuration) -> Location:
     scheme = "postgres" if is_postgres(db) else url[1].lower().partition("+")[0] if url else ""
     if url and scheme in ("sqlite", "sqlite3", "duckdb"):
         db = unquote(url[2].removeprefix("/").partition("?")[0])
-    elif server := open_server(scheme, db, configuration.environment):
+    elif server := open_server(scheme, db, _context(configuration)):
         return Location(*server)
     elif url:
         raise RecallError("bad_database", f"Recall cannot open {scheme}:// databases.", _CHOICES)
@@ -68,6 +73,19 @@ def without_foreign_url(configuration: Configuration) -> tuple[Configuration, Re
         problem = RecallError(error.code, f"DATABASE_URL cannot be used. {error.message}", error.hint)
         return replace(configuration, settings=configuration.without_database_url, without_database_url=None), problem
     return configuration, None
+
+
+def _dbt_address(named: re.Match[str], configuration: Configuration) -> str:
+    from recall.importers.dbt_profiles import find_profiles, target_address
+
+    folders, environment = [configuration.here, configuration.root or configuration.here], configuration.environment
+    file = _existing(named["file"]) if named["file"] else find_profiles(folders, environment)
+    return target_address(file, named["profile"] or "", named["target"] or "", folders, environment)
+
+
+def _context(configuration: Configuration) -> UrlContext:
+    portable = partial(portable_path, configuration=configuration)
+    return UrlContext(configuration.environment, configuration.settings.max_bytes_billed, portable)
 
 
 def _existing(db: str) -> Path:

@@ -33,7 +33,7 @@ class Settings:
     store: str | None = _secret("a PostgreSQL URL, to keep the memory there and not in the home")
     max_rows: int = _setting(1000, "the most rows that a query returns", most=10_000_000)
     timeout: float = _setting(15.0, "seconds after which a query is stopped", most=86_400)
-    max_bytes_billed: int = _setting(MAX_BYTES_BILLED, "the most bytes that a warehouse may read for one query")
+    max_bytes_billed: int = _setting(MAX_BYTES_BILLED, "the most bytes that a warehouse may read for one request")
     max_cost: float = _setting(10_000_000.0, "the highest estimated cost at which a query still runs")
     max_tables: int = _setting(0, "the most tables that a model is shown at first", most=1000)
     schema_tokens: int = _setting(30_000, "the size up to which a model is shown the whole schema", most=1_000_000)

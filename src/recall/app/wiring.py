@@ -17,6 +17,7 @@ from recall.app.settings import Settings
 from recall.app.storage import store_of
 from recall.core.access import ITSELF, Caller
 from recall.core.errors import RecallError
+from recall.core.scanning import counting_scans
 from recall.curation.loading import LoadOptions, load_knowledge
 from recall.database.guarded import Database
 from recall.demo.install import SAMPLES
@@ -134,7 +135,8 @@ class Wiring:
         self.catch_up()
         options = LoadOptions(shared, dry_run, self.configuration.settings.encoding)
         label = partial(portable_path, configuration=self.configuration)
-        return load_knowledge(folder, label, self.notes, self.optional_database, options)
+        with counting_scans():
+            return load_knowledge(folder, label, self.notes, self.optional_database, options)
 
     def load_sample_knowledge(self, name: str, *, shared: bool = False) -> LoadReport:
         # Checked under the default settings, so that a tighter limit or allow-list cannot fail it.

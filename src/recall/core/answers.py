@@ -49,6 +49,8 @@ class Answer:
     warnings: list[AnswerWarning] = field(default_factory=list)
     notes_used: list[Note] = field(default_factory=list)
     usage: Usage = Usage()
+    bytes_scanned: int | None = None
+    """What warehouses read for it, with Recall's own look-ups. None if no warehouse told."""
 
     @property
     def sql(self) -> str | None:

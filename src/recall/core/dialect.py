@@ -7,6 +7,8 @@ from typing import Literal
 
 from recall.core.metrics import Grain
 
+_ESCAPES = str.maketrans({"\\": r"\\", "'": r"\'", "\n": r"\n", "\r": r"\r"})
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Dialect:
@@ -21,6 +23,8 @@ class Dialect:
     nests_comments: bool
     name_quote: str
     escapes_with_backslash: bool
+    doubles_quotes: bool
+    """Whether two quotes in a string stand for one."""
     text_type: str
     as_json: str
     """The JSON or nested value {} as JSON text."""
@@ -32,8 +36,10 @@ class Dialect:
     """The start of the period that the time {0} is in. A week starts on Monday."""
 
     # Finding names
-    folds_names: bool
-    """Whether a quoted name matches in any letter case too."""
+    bare_names: Literal["any case", "lower", "upper"]
+    """The quoted names that a name without quotes matches."""
+    tables_keep_case: bool
+    """Whether tables and their schemas are an exception to that, and must be spelled exactly."""
     longest_name: int | None
     """In bytes. The rest of a name is dropped."""
     third_name_part: Literal["database", "catalog"] | None
@@ -44,6 +50,10 @@ class Dialect:
     cte_sees_itself: bool
     """Even without RECURSIVE."""
     cte_may_keep_case: bool
+    cte_lists_columns: bool
+    """Whether one can write WITH name(a, b) AS."""
+    recursive_cte_may_be_table: bool
+    """Whether a recursive entry that has a table's name might read that table."""
     session_values: tuple[str, ...]
     """Bare words that give a fact about the session, and that a table or a column is often called too."""
 
@@ -82,6 +92,8 @@ class Dialect:
 
     def quoted(self, text: str) -> str:
         """A string literal. Each source sets its session to read backslashes as its dialect says."""
+        if not self.doubles_quotes:
+            return f"'{text.translate(_ESCAPES)}'"
         return quoted(text.replace("\\", "\\\\") if self.escapes_with_backslash else text)
 
     def as_text(self, expression: str) -> str:

@@ -58,6 +58,14 @@ class MaskedFilterError(RecallError):
     """A query needs to look into values that are masked."""
 
 
+class TooManyBytesError(RecallError):
+    """A warehouse could read the query, which would take more bytes than it may."""
+
+
+class TableChangedError(RecallError):
+    """A source found, just before it ran a query, that the query was checked against an older form of a table."""
+
+
 def sendable_message(error: RecallError, send_values: bool) -> str:
     """What a model may be told of it."""
     return error.message if send_values or error.code in QUOTE_NO_DATA else "The database rejected a value or a type."

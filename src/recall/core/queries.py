@@ -25,7 +25,7 @@ class Limits:
     time_zone: str = ""
     """The zone that the query runs in. Empty leaves it to the database."""
     bytes: int = MAX_BYTES_BILLED
-    """How much a warehouse may read for it."""
+    """How much a warehouse may read for it and for its request's other queries, together."""
 
 
 @dataclass(frozen=True)

@@ -104,7 +104,7 @@ def teach_file(
     proven = []
     for filed in found:
         with _blamed_on(filed):
-            proven.append(proven_query(filed.note.text, filed.note.sql or "", database, Cancellation()))
+            proven.append(proven_query(filed.note.text, filed.note.sql or "", database, Cancellation(), in_bulk=True))
     with notes.store.transaction():
         left = [note for note in proven if was_set_aside(notes, note)]
         taught = [keep_verified(notes, note) for note in proven if note not in left]
@@ -115,7 +115,7 @@ def teach_file(
 def _prove(note: Note, database: Database | None) -> None:
     if database is None:
         raise RecallError("no_database", "A query is run before it is kept.", "Name the database with --db.")
-    proven_query(note.text, note.sql or "", database, Cancellation())
+    proven_query(note.text, note.sql or "", database, Cancellation(), in_bulk=True)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from functools import cache
 from recall.core.changes import Affected
 from recall.core.errors import RecallError
 from recall.core.queries import Cancellation, Result
+from recall.core.scanning import counting_scans
 from recall.database.guarded import Database
 
 MOST_COMPARED, _MOST_ROWS = 100, 200
@@ -18,14 +19,15 @@ def with_numbers(affected: Sequence[Affected], database: Database, stop: Cancell
     @cache
     def rows(sql: str) -> Result | None:
         try:
-            return database.run(sql, stop, rows=_MOST_ROWS) if sql else None
+            return database.run(sql, stop, rows=_MOST_ROWS, unasked=True) if sql else None
         except RecallError as error:
             if error.code == "cancelled":
                 raise
             return None
 
     moved = [item for item in affected if item.sql and item.status != "active"][:MOST_COMPARED]
-    return [
-        replace(item, before=rows(item.sql or ""), after=rows(item.new_sql)) if item in moved else item
-        for item in affected
-    ]
+    with counting_scans():
+        return [
+            replace(item, before=rows(item.sql or ""), after=rows(item.new_sql)) if item in moved else item
+            for item in affected
+        ]

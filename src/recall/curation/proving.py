@@ -61,7 +61,7 @@ def proven_metrics(
 
 def _failure(sql: str, database: Database) -> RecallError | None:
     try:
-        database.run(f"SELECT * FROM (\n{sql}\n) AS metric LIMIT 0", Cancellation())
+        database.run(f"SELECT * FROM (\n{sql}\n) AS metric LIMIT 0", Cancellation(), unasked=True)
     except RecallError as error:
         if error.code == "connection_failed":
             raise

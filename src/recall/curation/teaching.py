@@ -1,14 +1,16 @@
 """Verified queries: a person vouches for one, and Recall runs it before keeping it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from recall.core.changes import Change
-from recall.core.errors import RecallError
+from recall.core.errors import RecallError, TooManyBytesError
 from recall.core.intent import clean_question
 from recall.core.notes import BY_SCHEMA, OPEN, RULE_KINDS, Note
 from recall.core.payloads import QueryPayload
 from recall.core.queries import Cancellation
+from recall.core.scanning import counting_scans
 from recall.core.turns import Turn
 from recall.database.guarded import Database
 from recall.memory import lifecycle
@@ -31,13 +33,20 @@ class Checked:
     warnings: list[str]
 
 
-def proven_query(question: str, sql: str, database: Database, cancellation: Cancellation) -> Note:
+def proven_query(
+    question: str, sql: str, database: Database, cancellation: Cancellation, *, in_bulk: bool = False
+) -> Note:
     """Raises whatever the query raises."""
     question, sql = clean_question(question), sql.strip().rstrip("; \t\r\n")
     if database.hides_part_of(f"{question} {sql}"):
         raise RecallError("refused", "The question or its query holds personal data.", "Teach it with a name or an id.")
-    database.run(sql, cancellation)
+    _try_cheaply(sql, database) if in_bulk else database.run(sql, cancellation)
     return tie_to_schema(Note(kind="query", topic=question, text=question, sql=sql), database.schema())
+
+
+def _try_cheaply(sql: str, database: Database) -> None:
+    with suppress(TooManyBytesError):  # The warehouse has accepted it, which is proof enough at that price.
+        database.run(sql, Cancellation(), unasked=True)
 
 
 def keep_verified(notes: NoteRepository, note: Note) -> Note:
@@ -130,7 +139,7 @@ def recheck(
 ) -> list[Checked]:
     def run(note: Note) -> Checked:
         try:
-            database.run(note.sql or "", Cancellation())
+            _try_cheaply(note.sql or "", database)
         except RecallError as error:
             if error.code == "connection_failed":
                 raise
@@ -142,4 +151,5 @@ def recheck(
         warnings += [fault for fault in faults if fault not in note.status_reason]
         return Checked(note, "", [*warnings, *filter(None, [note.status_reason])])
 
-    return [run(note) for note in notes]
+    with counting_scans():
+        return [run(note) for note in notes]

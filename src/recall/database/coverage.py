@@ -36,7 +36,7 @@ class DatabaseCoverage:
     def _run(self, sql: str) -> Result | None:
         if sql not in self._results:
             try:
-                result = self.database.run(sql, self.cancellation, rows=_MOST_ROWS, seconds=_SECONDS)
+                result = self.database.run(sql, self.cancellation, rows=_MOST_ROWS, seconds=_SECONDS, unasked=True)
                 self._results[sql] = None if result.truncated else result
             except RecallError:
                 self.cancellation.check()

@@ -7,6 +7,7 @@ from typing import Any
 from recall.core.errors import RecallError
 from recall.core.notes import Note
 from recall.core.queries import AnswerWarning, Cancellation, Result
+from recall.core.scanning import counting_scans
 from recall.core.threads import cancellable
 from recall.core.words import counted
 from recall.database.guarded import Database
@@ -41,8 +42,9 @@ def run_checked(
     broken = violations(rules, sql, schema.sql_dialect) if rules else []
     if broken and must_comply:
         raise RecallError("rule_violated", " ".join(broken), "Change the query, or correct the rule.")
-    result = database.run(sql, cancellation)
-    lints = lint(sql, schema, DatabaseProbe(database, cancellation))
+    with counting_scans():
+        result = database.run(sql, cancellation)
+        lints = lint(sql, schema, DatabaseProbe(database, cancellation))
     warnings = [AnswerWarning("rule_violated", text) for text in broken]
     warnings += dict.fromkeys(AnswerWarning(found.code, found.message) for found in lints)
     return Execution(replace(result, warnings=[*result.warnings, *warnings]), lints)

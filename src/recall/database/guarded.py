@@ -1,15 +1,16 @@
 """A source behind its guard, limits and masks. Nothing else in Recall runs a user's SQL."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from math import inf
 from zoneinfo import ZoneInfo
 
-from recall.core.errors import RecallError
+from recall.core.errors import RecallError, TableChangedError, TooManyBytesError
 from recall.core.keys import with_facts, with_inferred_keys
 from recall.core.pii.text import MASK, personal_values
 from recall.core.ports import Source
-from recall.core.queries import AnswerWarning, Cancellation, Limits, Result
+from recall.core.queries import AnswerWarning, Cancellation, CheckedQuery, Limits, Result
 from recall.core.schema import TENANT_SETTING, Schema, Table, TableFacts, TableProfile
 from recall.core.words import counted
 from recall.database.capped import CappedSource
@@ -34,6 +35,7 @@ class Database:
         self.policy = policy
         self.source = source
         self._limits = limits
+        self._capped = CappedSource(source, limits.bytes)
         self.probed: dict[str, tuple[float, list[object] | None]] = {}
         """What the lints have lately found out, by their query, with the time."""
         self._current: _Seen | None = None
@@ -55,7 +57,7 @@ class Database:
         allowed = with_facts(with_inferred_keys(allowed), facts)
         # A mask must follow a key to a denied table too.
         keyed = allowed if len(allowed.tables) == len(whole.tables) else with_facts(with_inferred_keys(whole), facts)
-        profiles = Profiles(CappedSource(self.source, self._limits.bytes), whole, keyed, self.policy)
+        profiles = Profiles(self._capped, whole, keyed, self.policy)
         self._current = _Seen(profiles, facts, allowed, TableIndex(allowed))
 
     @property
@@ -89,13 +91,24 @@ class Database:
     def masked_columns(self, table: Table) -> frozenset[str]:
         return self.profiles.masked(table)
 
-    def run(self, sql: str, cancellation: Cancellation, *, rows: int | None = None, seconds: float = inf) -> Result:
-        """Recall's own queries may ask for another row limit, or a shorter time."""
-        profiles = self.profiles
+    def run(
+        self,
+        sql: str,
+        cancellation: Cancellation,
+        *,
+        rows: int | None = None,
+        seconds: float = inf,
+        unasked: bool = False,
+    ) -> Result:
+        """Recall's own queries may ask for another row limit, or a shorter time. `unasked` ones read few bytes."""
         limits = replace(self._limits, rows=rows or self._limits.rows, seconds=min(seconds, self._limits.seconds))
+        run = self._capped.run_unasked if unasked else self._capped.run
         try:
-            query = check_query(sql, profiles.schema, self.policy, profiles.masked)
-            result = self.source.run(query, limits, cancellation)
+            try:
+                result = run(query := self._checked(sql), limits, cancellation)
+            except TableChangedError:
+                self.refresh()
+                result = run(query := self._checked(sql), limits, cancellation)
         except RecallError as error:
             if self.policy.mask:
                 # Errors quote the value that they failed on.
@@ -111,6 +124,10 @@ class Database:
         unset = dict.fromkeys(_no_tenant(table) for _, table in query.tables if table.unset_setting)
         result = replace(result, warnings=[*result.warnings, *told, *unset])
         return mask_result(result, query) if self.policy.mask else result
+
+    def _checked(self, sql: str) -> CheckedQuery:
+        profiles = self.profiles
+        return check_query(sql, profiles.schema, self.policy, profiles.masked)
 
     def shown_schema(self) -> Schema:
         """For a person or a client, who also reads the files' notices."""
@@ -149,8 +166,11 @@ class Database:
             for name in self.policy.never_masked(table):
                 dialect = self.schema().sql_dialect
                 test = f"lower({dialect.as_text(dialect.quote_name(name))}) = lower({dialect.quoted(value)})"
-                if self.run(f"SELECT 1 FROM {table.sql_name} WHERE {test} LIMIT 1", Cancellation()).rows:
-                    return True
+                with suppress(TooManyBytesError):
+                    if self.run(
+                        f"SELECT 1 FROM {table.sql_name} WHERE {test} LIMIT 1", Cancellation(), unasked=True
+                    ).rows:
+                        return True
         return False
 
     def close(self) -> None:

@@ -50,7 +50,7 @@ def _check_keys(compiled: Compiled, database: Database, probe: DatabaseProbe) ->
             message = f"{key.table} has several rows with the same {listed}, so a join to it would count rows twice."
             raise RecallError("fan_out", message, "Remove the repeats, or use no dimension from that table.")
         if repeats is None:
-            yield f"There was no time to check that {key.table} has one row for each {listed}."
+            yield f"It would take too long, or read too much, to check that {key.table} has one row for each {listed}."
 
 
 def _check_times(compiled: Compiled, probe: DatabaseProbe) -> None:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from math import inf
 
 from recall.core.errors import RecallError
-from recall.core.ports import Source
 from recall.core.queries import Cancellation, Limits, Row
 from recall.core.schema import Column, ColumnOutline, DateRange, InnerPath, Schema, Table
+from recall.database.capped import CappedSource
 from recall.database.json_paths import LONGEST_DOCUMENT, json_paths
 from recall.sql.guard import Policy, check_query
 
@@ -20,7 +20,7 @@ _SHORT_DOCUMENT, _SHORT_DOCUMENTS, _LONG_DOCUMENTS = 2000, 1000, 20
 # About two passes over 75,000 rows. A larger table needs an index.
 _RANGE_COST, _RANGE_SECONDS = 1500, 0.3
 _PEEKED_VALUES = 20
-_NESTED_TYPE = re.compile(r"^(?:jsonb?|hstore|struct|row|map|array)\b|\]$", re.IGNORECASE)
+_NESTED_TYPE = re.compile(r"^(?:jsonb?|hstore|struct|row|map|array|variant|object)\b|\]$", re.IGNORECASE)
 _DOCUMENT = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\]\[{"\d-])')
 # In this form, the order of the text is the order of time.
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d[\d:.]{0,16}(?:Z| UTC| ?[+-][\d:]{2,8})?)?|-?infinity")
@@ -40,7 +40,7 @@ class Subject:
 class Outlines:
     """Holds for one version of the schema. A table is read in full only where its plan is cheap."""
 
-    def __init__(self, source: Source, schema: Schema, policy: Policy) -> None:
+    def __init__(self, source: CappedSource, schema: Schema, policy: Policy) -> None:
         self._source = source
         self._schema = schema
         self._policy = policy
@@ -126,6 +126,6 @@ class Outlines:
         """No rows if it is too costly or fails: a prompt can do without. Masked columns are never named."""
         try:
             query = check_query(sql, self._schema, Policy(mask=False), lambda _: ())
-            return self._source.run(query, limits, Cancellation()).rows
+            return self._source.run_unasked(query, limits, Cancellation()).rows
         except RecallError:
             return []

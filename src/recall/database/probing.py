@@ -32,7 +32,9 @@ class DatabaseProbe:
         if start >= self._deadline:
             return None
         try:
-            result = self._database.run(sql, self._cancellation, rows=_MOST_ROWS, seconds=self._deadline - start)
+            result = self._database.run(
+                sql, self._cancellation, rows=_MOST_ROWS, seconds=self._deadline - start, unasked=True
+            )
             values = None if any(w.code == "masked" for w in result.warnings) else [row[0] for row in result.rows]
         except RecallError as error:
             if error.code == "cancelled":

@@ -10,10 +10,10 @@ from functools import cache, cached_property, partial
 from recall.core.errors import RecallError
 from recall.core.pii.columns import CHECKED_VALUES, needs_sample, why_personal
 from recall.core.pii.text import scrub
-from recall.core.ports import Source
 from recall.core.queries import Limits, Row
 from recall.core.schema import Column, ColumnProfile, Schema, Table, TableProfile
 from recall.core.words import phrases, words
+from recall.database.capped import CappedSource
 from recall.database.key_masks import KeyMasks
 from recall.database.outlines import Outline, Outlines, Subject
 from recall.sql.guard import Policy
@@ -45,7 +45,7 @@ class _Sample:
 class Profiles:
     """Holds for one version of the schema. Samples lazily, and never reads a big table in full."""
 
-    def __init__(self, source: Source, schema: Schema, keyed: Schema, policy: Policy) -> None:
+    def __init__(self, source: CappedSource, schema: Schema, keyed: Schema, policy: Policy) -> None:
         """`keyed` is the schema with its inferred keys."""
         self.schema = schema
         self._source = source

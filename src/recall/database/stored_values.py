@@ -29,7 +29,7 @@ def stored_values(
 
 def _first_column(sql: str, database: Database, cancellation: Cancellation) -> list[str]:
     try:
-        result = database.run(sql, cancellation)
+        result = database.run(sql, cancellation, unasked=True)
     except RecallError as error:
         if error.code in ("cancelled", "connection_failed"):
             raise

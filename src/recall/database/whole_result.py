@@ -8,7 +8,7 @@ from recall.database.guarded import Database
 from recall.insight.figures import Figures, Group, Moments, Number, RowFigures
 from recall.insight.shape import shape_of
 from recall.insight.subject import unsuitable
-from recall.sql.composing import bare
+from recall.sql.composing import bare, cte_with_columns
 
 _MOST_GROUPS = 20_000
 
@@ -23,7 +23,7 @@ class DatabaseFigures:
     def __init__(self, result: Result, database: Database, cancellation: Cancellation) -> None:
         self._dialect = database.schema().sql_dialect
         self._names = [f"c{index}" for index in range(len(result.columns))]
-        self._whole = f"WITH whole_result({', '.join(self._names)}) AS ({bare(result.sql, self._dialect)})"
+        self._whole = cte_with_columns("whole_result", self._names, bare(result.sql, self._dialect), self._dialect)
         self._preview = result
         self._database = database
         self._cancellation = cancellation
@@ -94,7 +94,7 @@ class DatabaseFigures:
         return [count - each for each in present], count - distinct
 
     def _rows(self, select: str) -> list[Row]:
-        result = self._database.run(f"{self._whole}\n{select}", self._cancellation, rows=_MOST_GROUPS)
+        result = self._database.run(f"WITH {self._whole}\n{select}", self._cancellation, rows=_MOST_GROUPS)
         if result.truncated:
             raise unsuitable(f"The rows have more than {_MOST_GROUPS:,} groups.", "Group them in the query.")
         return result.rows

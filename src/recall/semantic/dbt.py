@@ -32,6 +32,9 @@ from recall.semantic.expressions import bad_metric, read_expression
 from recall.sql.composing import all_of
 
 _RENDERERS = {
+    "bigquery": ("big_query", "BigQuerySqlPlanRenderer"),
+    "clickhouse": ("clickhouse", "ClickHouseSqlPlanRenderer"),
+    "snowflake": ("snowflake", "SnowflakeSqlPlanRenderer"),
     "duckdb": ("duckdb_renderer", "DuckDbSqlPlanRenderer"),
     "postgres": ("postgres", "PostgresSQLSqlPlanRenderer"),
     "trino": ("trino", "TrinoSqlPlanRenderer"),
@@ -44,7 +47,7 @@ _LOCK = threading.RLock()
 def require_metricflow(schema: Schema) -> None:
     if schema.dialect not in _RENDERERS:
         message = f"dbt's metrics are compiled by MetricFlow, which cannot write SQL for {schema.dialect}."
-        hint = "Use DuckDB, PostgreSQL or Trino, or define the metrics in a knowledge folder (docs/metrics.md)."
+        hint = "Define the metrics in a knowledge folder (docs/metrics.md)."
         raise bad_metric(message, hint)
     if not find_spec("metricflow"):
         hint = "Install the extra: run `pip install '.[dbt]'` in Recall's folder."
@@ -114,7 +117,9 @@ class DbtMetrics:
         notices = (*_widening(query, explained.query_spec.time_range_constraint), *_readings(query, used))
         stored = {part["metric"]["name"]: part for part in map(stored_part, used)}
         adds = (*(adds_up(name, stored, self._schema.sql_dialect) for name in names), *[True] * bool(weighted))
-        return Compiled(explained.sql_statement.without_descriptions.sql, tuple(used), notices, adds=adds)
+        # The guard refuses this clause of ClickHouse's, and its source has the setting on anyway.
+        sql = explained.sql_statement.without_descriptions.sql.removesuffix("\nSETTINGS join_use_nulls = 1")
+        return Compiled(sql, tuple(used), notices, adds=adds)
 
     def dimensions(self, note: Note) -> list[Dimension]:
         self.built_on(note)

@@ -8,7 +8,7 @@ from recall.core.schema import ColumnKind
 
 # In order: the first pattern found in a declared type decides.
 _KINDS: tuple[tuple[str, ColumnKind], ...] = (
-    (r"^(?:struct|row|map|array|union|interval|point|(?:var)?binary|\w*blob)\b|\]$", "other"),
+    (r"^(?:struct|row|map|array|union|interval|point|range|vector|(?:var)?binary|\w*blob)\b|\]$", "other"),
     (r"^(?:enum|set)\b", "text"),
     (r"bool|^bit(?:\(1\))?$", "boolean"),
     ("date|time", "time"),

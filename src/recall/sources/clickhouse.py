@@ -18,12 +18,13 @@ from clickhouse_connect.driver.exceptions import ClickHouseError
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.paths import user_path
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
+from recall.core.scanning import current_scans
 from recall.core.schema import Column, Schema, Table
 from recall.drivers.url_options import choice, read_options
 from recall.sources.clickhouse_catalog import read_fingerprint, read_schema
 from recall.sources.faults import matched_fault, timed_out
 from recall.sources.limits import CATALOG_LIMITS, SAMPLED_CHARACTERS, check_cost, cost_of, too_many_bytes
-from recall.sources.urls import ServerUrl
+from recall.sources.urls import ServerUrl, UrlContext
 from recall.sql.dialects.clickhouse import DIALECT
 
 _SWITCH = {"true": "yes", "1": "yes", "false": "no", "0": "no"}
@@ -46,7 +47,7 @@ _FAULTS: tuple[tuple[str, ErrorCode], ...] = (
 _QUOTED_QUERY = re.compile(r"[.:]? (?:[Ii]n scope|[Ww]hile (?:executing|processing)|[Ii]n query).*", re.DOTALL)
 
 
-def from_url(url: str, environment: Mapping[str, str]) -> tuple["ClickHouseSource", str]:
+def from_url(url: str, context: UrlContext) -> tuple["ClickHouseSource", str]:
     if url.lower().startswith("chdb:"):
         import_module("chdb")
         place, _, query = url.partition("://")[2].partition("?")
@@ -56,7 +57,7 @@ def from_url(url: str, environment: Mapping[str, str]) -> tuple["ClickHouseSourc
         )
         if not (place and folder.is_dir()):
             raise RecallError("bad_database", f"There is no folder {place}.", "Write chdb://FOLDER?database=NAME.")
-        name = f"chdb://{folder}" + (database and f"?database={database}")
+        name = f"chdb://{context.portable(folder)}" + (database and f"?database={database}")
         return ClickHouseSource({"interface": "chdb", "path": str(folder)}, database, name), name
     is_https = url.lower().partition("://")[0].endswith("+https")
     server = ServerUrl.parse(url, "clickhouse", 0, ("secure", "ssl", "verify", "ca_cert"))
@@ -115,7 +116,10 @@ class ClickHouseSource:
         columns, types = [name for name, _ in named], [kind for _, kind in named]
         result = Result(query.sql, columns, types, rows[: limits.rows], len(rows) > limits.rows, cost)
         # The embedded engine's driver counts the result's bytes in their place.
-        return result if self._is_embedded else replace(result, bytes_scanned=int(found.summary.get("read_bytes", 0)))
+        if self._is_embedded:
+            return result
+        current_scans().add(self, scanned := int(found.summary.get("read_bytes", 0)))
+        return replace(result, bytes_scanned=scanned)
 
     def close(self) -> None:
         with self._lock:
@@ -131,7 +135,7 @@ class ClickHouseSource:
     def _client(self, limits: Limits, cancellation: Cancellation, **further: str) -> Iterator[Any]:
         tag, has_ended = f"recall {uuid.uuid4().hex}", threading.Event()
         settings = _SETTINGS | further | {"log_comment": tag, "max_execution_time": f"{max(limits.seconds, 0.001):f}"}
-        settings |= {"max_bytes_to_read": str(max(limits.bytes, 1))}  # It takes 0 for no limit.
+        settings |= {"max_bytes_to_read": str(max(limits.bytes - current_scans().bytes_of(self), 1))}  # 0 is no limit.
         settings |= {"session_timezone": limits.time_zone} if limits.time_zone else {}
 
         def keep_killing() -> None:

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 
 from recall.core.dialect import Dialect
-from recall.core.errors import RecallError
+from recall.core.errors import RecallError, TooManyBytesError
 from recall.core.queries import CheckedQuery, Limits
+from recall.core.scanning import current_scans
 from recall.core.schema import Column, Table
 
 CATALOG_LIMITS = Limits(rows=0, seconds=60, cost=0)
 SAMPLED_CHARACTERS = 300
+WAREHOUSE_SAMPLE_SECONDS = 10
+"""A warehouse may have to wake first, and masks go by the sample."""
 # PostgreSQL's price for handling one row, so that one max_cost setting suits every engine.
 _ROW_COST = 0.01
 
@@ -30,7 +33,20 @@ def check_cost(cost: float, limits: Limits) -> None:
         raise RecallError("too_expensive", message, hint)
 
 
+def reserve_bytes(source: object, estimate: int, limits: Limits) -> int:
+    """Counts a query against its request's cap, and gives what it may read: at least 1, since 0 means no limit."""
+    spent = current_scans().add(source, estimate)
+    if estimate and spent + estimate > limits.bytes:
+        current_scans().add(source, -estimate)
+        earlier = f" Earlier queries for this request have read {spent:,}." if spent else ""
+        raise _over_the_cap(f"not run: it would read {estimate:,} bytes, and the limit is {limits.bytes:,}.{earlier}")
+    return max(limits.bytes - spent, 1)
+
+
 def too_many_bytes(limits: Limits) -> RecallError:
-    message = f"The query was stopped: it would read more than {limits.bytes:,} bytes."
+    return _over_the_cap(f"stopped: its request would read more than {limits.bytes:,} bytes.")
+
+
+def _over_the_cap(what: str) -> RecallError:
     hint = "Filter on the table's partitions, select fewer columns, or raise the max_bytes_billed setting."
-    return RecallError("too_expensive", message, hint)
+    return TooManyBytesError("too_expensive", f"The query was {what}", hint)

@@ -1,7 +1,7 @@
 """A MySQL or MariaDB database. Every statement runs in a read-only transaction that is rolled back."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
@@ -21,7 +21,7 @@ from recall.sources.faults import matched_fault, query_fault, timed_out
 from recall.sources.limits import CATALOG_LIMITS, check_cost, cost_of, sample_sql
 from recall.sources.mysql_catalog import read_catalog, to_schema
 from recall.sources.mysql_tls import TLS_OPTIONS, tls_arguments, tls_mode
-from recall.sources.urls import ServerUrl
+from recall.sources.urls import ServerUrl, UrlContext
 from recall.sql.dialects.mysql import DIALECT
 
 Connection = pymysql.connections.Connection
@@ -59,7 +59,7 @@ _FAULTS: dict[int, ErrorCode] = {
 }
 
 
-def from_url(url: str, environment: Mapping[str, str]) -> tuple["MySQLSource", str]:
+def from_url(url: str, context: UrlContext) -> tuple["MySQLSource", str]:
     return (source := MySQLSource(url)), str(source.url)
 
 

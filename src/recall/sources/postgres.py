@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -20,6 +20,7 @@ from recall.sources.limits import CATALOG_LIMITS, check_cost, sample_sql
 from recall.sources.postgres_catalog import read_fingerprint, read_schema
 from recall.sources.postgres_isolation import Tenancy, isolated
 from recall.sources.postgres_values import column_types, exact_rows, load_values_exactly
+from recall.sources.urls import UrlContext
 from recall.sql.dialects.postgres import DIALECT
 
 T = TypeVar("T")
@@ -51,8 +52,8 @@ class _ConflictError(RecallError):
     """The query was stopped through no fault of its own."""
 
 
-def from_url(url: str, environment: Mapping[str, str]) -> tuple["PostgresSource", str]:
-    return PostgresSource(address := PostgresAddress.parse(url, environment)), str(address)
+def from_url(url: str, context: UrlContext) -> tuple["PostgresSource", str]:
+    return PostgresSource(address := PostgresAddress.parse(url, context.environment)), str(address)
 
 
 class PostgresSource:

@@ -6,7 +6,7 @@ import re
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -23,7 +23,7 @@ from recall.drivers.url_options import choice
 from recall.sources.catalogs import column_kind, fingerprint_of
 from recall.sources.faults import matched_fault, query_fault, timed_out
 from recall.sources.limits import CATALOG_LIMITS, check_cost, cost_of, sample_sql
-from recall.sources.urls import ServerUrl
+from recall.sources.urls import ServerUrl, UrlContext
 from recall.sql.dialects.trino import DIALECT
 from recall.sql.keywords import spelled
 from recall.sql.nested_types import declared_paths
@@ -46,7 +46,7 @@ _FAULTS: dict[str, ErrorCode] = {
 }
 
 
-def from_url(url: str, environment: Mapping[str, str]) -> tuple["TrinoSource", str]:
+def from_url(url: str, context: UrlContext) -> tuple["TrinoSource", str]:
     return (source := TrinoSource(url)), str(source.url)
 
 

@@ -1,11 +1,23 @@
 """A server's URL, and how to talk about it without its password."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from recall.core.errors import RecallError
 from recall.drivers.url_options import read_options
+
+
+@dataclass(frozen=True)
+class UrlContext:
+    """What an adapter may need besides the URL."""
+
+    environment: Mapping[str, str] = field(repr=False)
+    most_bytes: int
+    """For reading the catalog, where that is billed."""
+    portable: Callable[[Path], str]
+    """A path as it is written in the name under which notes are kept."""
 
 
 @dataclass(frozen=True)

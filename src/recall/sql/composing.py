@@ -29,6 +29,14 @@ def bare(sql: str, dialect: Dialect) -> str:
     return parse(sql, dialect).text.strip()
 
 
+def cte_with_columns(name: str, columns: Sequence[str], sql: str, dialect: Dialect) -> str:
+    """An entry for a WITH clause, in which the query's columns have these names."""
+    if dialect.cte_lists_columns:
+        return f"{name}({', '.join(columns)}) AS ({sql})"
+    heading = f"SELECT {', '.join(f'NULL AS {column}' for column in columns)} FROM (SELECT 1) WHERE FALSE"
+    return f"{name} AS ({heading} UNION ALL ({sql}))"
+
+
 def reads_names(sql: str, names: Collection[str], schema: Schema) -> list[str]:
     """Those of the names that the query reads as tables, though the database has no such table."""
     try:

@@ -70,11 +70,13 @@ def check_query(sql: str, schema: Schema, policy: Policy, masked: Callable[[Tabl
         if not policy.allows(use.table):
             raise refusal(f"{use.table.sql_name} is not allowed", "See the allow_tables and deny_tables settings.")
     check_calls(statement, schema, uses, policy.allow_functions)
+    if schema.sql_dialect.recursive_cte_may_be_table:
+        _check_recursive_names(statement, schema)
     if schema.sql_dialect.unknown_name_is_text:
         _check_double_quotes(statement, uses)
 
     if policy.mask and not any(policy.never_masked(use.table) for use in uses):
-        check_json_keys(statement)
+        check_json_keys(statement, uses)
     hidden = {use: columns for use in uses if reaches(statement, use, columns := masked(use.table))}
     for use, columns in hidden.items():
         if use.table.search_columns:
@@ -127,6 +129,12 @@ def _check_read_only(statement: Statement) -> None:
         # SQLite's `x IN name` reads a table that the tree shows as a column.
         if isinstance(node, exp.In) and (node.args.get("field") or _may_list_a_table(node, statement)):
             raise refusal("IN is followed by a bare name", "Write IN (SELECT ... FROM ...).")
+
+
+def _check_recursive_names(statement: Statement, schema: Schema) -> None:
+    for entry in (entry for clause in statement.find_all(exp.With) if clause.recursive for entry in clause.expressions):
+        if entry.alias.lower() in schema.namesakes:
+            raise refusal(f"{entry.alias} is both a table and an entry of WITH RECURSIVE", "Rename the entry.")
 
 
 def _may_list_a_table(test: exp.In, statement: Statement) -> bool:

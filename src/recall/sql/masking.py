@@ -27,6 +27,14 @@ from recall.sql.parse import Edit, Statement, splice
 _KEY = secrets.token_hex(16)
 _NO_TEXT = {type(None), bool, int, float, Decimal, date, datetime}
 _HASH = re.compile(r"\*\*\*[0-9a-f]{32}", re.IGNORECASE)
+_JSON_PATHS = (
+    exp.JSONExtract,
+    exp.JSONExtractScalar,
+    exp.JSONBExtract,
+    exp.JSONBExtractScalar,
+    exp.GetExtract,
+    exp.Bracket,
+)
 
 
 def reaches(statement: Statement, use: TableUse, columns: Collection[str]) -> bool:
@@ -103,7 +111,7 @@ def _may_join_on_masks(
 
 
 def _replace_table(statement: Statement, use: TableUse, outputs: str, *, is_joined: bool) -> Edit:
-    start, end = use.node.parts[0].meta["start"], use.node.this.meta["end"] + 1
+    start, end = _start_of(use.node, statement), use.node.this.meta["end"] + 1
     quote = statement.dialect.quote_name
     outputs += _row_ids(statement, use)
     if use.node.args.get("sample") or use.node.args.get("indexed") or use.node.args.get("hints"):
@@ -119,11 +127,20 @@ def _replace_table(statement: Statement, use: TableUse, outputs: str, *, is_join
     return Edit(before.start if only else start, end, subquery)
 
 
+def _start_of(table: exp.Table, statement: Statement) -> int:
+    """The tree misplaces the first part of BigQuery's `project.dataset`.table."""
+    start: int = table.parts[0].meta["start"]
+    before = [lexeme for lexeme in statement.lexemes if lexeme.end <= start]
+    return before[-2].start if before[-1].text == "." else start
+
+
 def _row_ids(statement: Statement, use: TableUse) -> str:
     named = {column.name.lower() for column in statement.find_all(exp.Column)}
     needed = [name for name in statement.dialect.row_ids if name in named and not use.table.column(name)]
     if needed and any(_star_covers(star, use, statement.dialect) for star in statement.find_all(exp.Star)):
-        raise refusal("it has both * and rowid on a table with masked columns", "Name the columns that you want.")
+        raise refusal(
+            f"it has both * and {needed[0]} on a table with masked columns", "Name the columns that you want."
+        )
     return "".join(f", {name} AS {name}" for name in needed)
 
 
@@ -232,11 +249,23 @@ def _is_filled(value: Any) -> bool:
     return bool(value) and value is not True
 
 
-def check_json_keys(statement: Statement) -> None:
+def check_json_keys(statement: Statement, uses: Sequence[TableUse]) -> None:
     """A personal key's value is hidden by its key, which taking it out of its JSON would leave behind."""
-    for path in statement.find_all(exp.JSONExtract, exp.JSONExtractScalar, exp.JSONBExtract, exp.JSONBExtractScalar):
-        parts = (path.expression, *path.expressions)
-        keys = [key for part in parts if part for key in re.findall(r"[\w-]+", part.sql())]
-        if keys and is_personal_key(keys[-1]):
-            message = f"The query was refused: it takes {keys[-1]!r}, which is personal data, out of a JSON value."
-            raise MaskedFilterError("refused", message, "Select the whole value, or list its column in unmask_columns.")
+    for key in filter(is_personal_key, _json_keys(statement, uses)):
+        message = f"The query was refused: it takes {key!r}, which is personal data, out of a JSON value."
+        raise MaskedFilterError("refused", message, "Select the whole value, or list its column in unmask_columns.")
+
+
+def _json_keys(statement: Statement, uses: Sequence[TableUse]) -> Iterator[str]:
+    """The last key of each path."""
+    for node in statement.find_all(*_JSON_PATHS):
+        parts = (node.args.get("expression"), *node.expressions)
+        written = (part.sql() for part in parts if part and (part.is_string or not isinstance(node, exp.Bracket)))
+        yield from re.findall(r"[\w-]+", " ".join(written))[-1:]
+    dotted = [column for column in statement.find_all(exp.Column) if column.table]
+    documents = (
+        {c.name.lower() for use in uses for c in use.table.columns if c.type.lower() == "json"} if dotted else ()
+    )
+    for column in dotted:
+        if any(part.name.lower() in documents for part in column.parts[:-1]):
+            yield column.name

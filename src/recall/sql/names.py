@@ -15,6 +15,7 @@ from recall.sql.lexer import refusal
 from recall.sql.parse import Statement
 
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+_ASCII_SWAPPED = str.maketrans(string.ascii_letters, string.ascii_letters.swapcase())
 _FILE = re.compile(r"[/\\*]|\.(?:csv|tsv|txt|jsonl?|ndjson|parquet|xlsx|db|duckdb|gz)$", re.IGNORECASE)
 
 
@@ -27,9 +28,11 @@ class TableUse:
 
 
 def fold_name(name: str, dialect: Dialect, *, quoted: bool = True) -> str:
-    """The form in which the engine compares a name."""
+    """A form that two names share if the engine takes them for one. That of a bare name is in lower case."""
     cut = name.encode()[: dialect.longest_name].decode(errors="ignore") if dialect.longest_name else name
-    return cut if quoted and not dialect.folds_names else cut.translate(_ASCII_LOWER)
+    if not quoted or dialect.bare_names == "any case":
+        return cut.translate(_ASCII_LOWER)
+    return cut.translate(_ASCII_SWAPPED) if dialect.bare_names == "upper" else cut
 
 
 def folded(identifier: exp.Expr | None, dialect: Dialect) -> str:
@@ -130,11 +133,14 @@ def _find_table(node: exp.Table, schema: Schema) -> Table | None:
     is_named = isinstance(node.this, exp.Identifier | exp.Anonymous)
     if not is_named or is_shadowed or (catalog and not dialect.third_name_part):
         return None
+    places = [fold_name(place, dialect) for place in schema.search_path]
     if dialect.third_name_part == "catalog" and namespace:
-        namespace = f"{catalog or next(iter(schema.search_path), '').partition('.')[0]}.{namespace}"
+        namespace = f"{catalog or next(iter(places), '').partition('.')[0]}.{namespace}"
     namesakes = [table for table in schema.namesakes.get(name.lower(), ()) if fold_name(table.name, dialect) == name]
-    for place in (namespace,) if namespace else schema.search_path:
-        if there := [table for table in namesakes if fold_name(table.namespace, dialect) == fold_name(place, dialect)]:
+    if dialect.tables_keep_case:
+        namesakes = [t for t in namesakes if t.name == node.name and node.db in ("", t.namespace.rpartition(".")[2])]
+    for place in (namespace,) if namespace else places:
+        if there := [table for table in namesakes if fold_name(table.namespace, dialect) == place]:
             return max(there, key=lambda table: (table.namespace == node.db, table.name == node.name))
     return None
 

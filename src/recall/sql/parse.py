@@ -124,4 +124,16 @@ def _read_tree(text: str, lexemes: Sequence[Lexeme], dialect: Dialect) -> exp.Ex
         raise refusal("it could not be read as SQL", "Check the syntax, or write it more simply.") from None
     if not isinstance(tree, exp.Query | exp.Values):
         raise refusal("only SELECT can run")
+    if reader.parser_class.SUPPORTS_IMPLICIT_UNNEST:
+        _check_unnests(tree, lexemes)
     return tree
+
+
+def _check_unnests(tree: exp.Expr, lexemes: Sequence[Lexeme]) -> None:
+    """sqlglot takes `FROM t AS a, a.b` for a's array, where the engine may read the table b of a dataset a."""
+    triples = zip(lexemes, lexemes[1:], lexemes[2:], strict=False)
+    arguments = {first.start for word, bracket, first in triples if (word.keyword, bracket.text) == ("unnest", "(")}
+    for path in (each for unnest in tree.find_all(exp.Unnest) for each in unnest.expressions):
+        names = [name.meta.get("start") for name in path.find_all(exp.Identifier)]
+        if isinstance(path, exp.Column | exp.Dot) and not path.find(exp.Func, exp.Paren) and not arguments & set(names):
+            raise refusal(f"{path.sql()} may be an array or a table", f"For an array, write UNNEST({path.sql()}).")

@@ -1,6 +1,7 @@
 """Carries masks through a view, which may show a masked column under another name."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 
 from sqlglot import exp
 
@@ -16,6 +17,9 @@ def inherited_masks(view: Table, schema: Schema, masked: Callable[[Table], Colle
     try:
         statement = parse(view.definition, schema.sql_dialect)
         uses = _with_partitions(statement, schema)
+        if view.namespace not in schema.search_path[:1]:  # Some engines look for a bare name in the view's own schema.
+            nearby = known_table_uses(statement, replace(schema, search_path=(view.namespace,)))
+            uses += [use for use in nearby if masked(use.table)]
         if statement.tree.find(exp.Pivot):
             return _of_pivot(view, statement, {name.lower() for use in uses for name in masked(use.table)})
         taints = trace_outputs(statement, uses, masked)

@@ -70,7 +70,7 @@ def _scan(text: str, table: Table, column: Column, database: Database, seconds: 
     value, pattern = dialect.as_text(column.sql_name), dialect.quoted("%" + text.replace("\\", "_") + "%")
     sql = f"SELECT DISTINCT {value} FROM {table.sql_name} WHERE lower({value}) LIKE lower({pattern}) LIMIT 50"
     with suppress(RecallError):  # Too slow or too costly: the other columns may still have it.
-        rows = database.run(sql, stop, seconds=seconds).rows
+        rows = database.run(sql, stop, seconds=seconds, unasked=True).rows
         # LIKE takes % and _ for any text.
         return [found for (found,) in rows if isinstance(found, str) and fold(text) in fold(found)]
     stop.check()

@@ -31,7 +31,7 @@ def why_personal(column: Column, sample: Sequence[str]) -> str:
     if column.kind in ("time", "boolean"):
         return ""
     distinct = list(dict.fromkeys(sample))[:CHECKED_VALUES]
-    if column.kind == "other" and any(map(is_personal_key, re.findall(r'[(,] ?"?(\w+)"? ', column.type))):
+    if column.kind == "other" and any(map(is_personal_key, re.findall(r'[(<,] ?["`]?(\w+)["`]? ', column.type))):
         return "one of its fields is named as personal data"
     if (hint := hint_of(column.name)) and _may_hold(column, hint.kind):
         if hint.is_sure and not _are_harmless(hint.kind, column, distinct, len(sample)):

@@ -9,6 +9,7 @@ from sqlglot import exp
 from recall.core.dialect import quoted
 from recall.core.schema import Column, Table
 from recall.core.words import fold
+from recall.sql.composing import cte_with_columns
 from recall.sql.lints.base import Lint, Linted, span
 from recall.sql.parse import Edit
 
@@ -108,11 +109,14 @@ def _is_ranked(column: exp.Column) -> bool:
 
 
 def null_not_in(query: Linted) -> Iterator[Lint]:
-    for test in query.statement.find_all(exp.In):
+    for test in query.statement.find_all(exp.In, exp.NEQ):
         parent = test.parent.parent if isinstance(test.parent, exp.Paren) else test.parent
-        if not isinstance(parent, exp.Not):
+        if isinstance(test, exp.In) and isinstance(parent, exp.Not):
+            inner = test.args["query"].unnest() if test.args.get("query") else None
+        elif isinstance(test.expression, exp.All):  # It means the same, and sqlglot reads Snowflake's NOT IN so.
+            inner = test.expression.this.unnest()
+        else:
             continue
-        inner = test.args["query"].unnest() if test.args.get("query") else None
         if any(isinstance(item, exp.Null) for item in test.expressions) or (inner and _gives_null(inner, query)):
             message = f"{query.text(test.this)} NOT IN (...) is never true, because the list holds a NULL."
             yield Lint("null_not_in", message, "Use NOT EXISTS, or leave the NULLs out of the list with IS NOT NULL.")
@@ -126,9 +130,8 @@ def _gives_null(inner: exp.Expr, query: Linted) -> bool:
         return False
     clause = query.statement.tree.args.get("with_")
     opening = f"{query.text(clause)}," if clause else "WITH"
-    nulls = query.probe.values(
-        f"{opening} listed(item) AS ({query.text(inner)}) SELECT 1 FROM listed WHERE item IS NULL LIMIT 1"
-    )
+    listed = cte_with_columns("listed", ["item"], query.text(inner), query.schema.sql_dialect)
+    nulls = query.probe.values(f"{opening} {listed} SELECT 1 FROM listed WHERE item IS NULL LIMIT 1")
     if nulls is None and found and not any(each.this == inner.selects[0].unalias() for each in inner.find_all(exp.Is)):
         # It cannot run alone, since it refers to the outer query.
         nulls = query.probe.values(f"SELECT 1 FROM {found[0].table.sql_name} WHERE {found[1].sql_name} IS NULL LIMIT 1")
