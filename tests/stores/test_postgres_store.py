@@ -80,7 +80,7 @@ def test_migrate_moves_everything_of_everyones(postgres, open_recall):
 
     def everything(recall, caller):
         store = recall._wiring.store.seen_by(caller)
-        talk = store.sessions("demo", 9), store.conversation("demo", "s", 9), store.turns(None)
+        talk = store.sessions(["demo"], 9), store.conversation(["demo"], "s", 9), store.turns(None)
         return store.notes(None, statuses=None), store.barred(), store.usage("demo"), store.audit(999), talk
 
     for caller in (Caller(), key.caller):

@@ -1,5 +1,6 @@
 import { Menu } from "lucide-react";
-import { useEffect, useRef, useSyncExternalStore } from "react";
+import { useEffect, useRef, useState, useSyncExternalStore } from "react";
+import { Databases } from "./api/database";
 import { useResource } from "./api/hooks";
 import { useNeedsSignIn } from "./api/key";
 import { HasModel } from "./api/model";
@@ -29,11 +30,12 @@ export const App = () => (useNeedsSignIn() ? <SignIn /> : <Workspace />);
 
 function Workspace() {
   const route = useSyncExternalStore(onRouteChange, () => location.hash);
+  const [picked, setPicked] = useState<string>();
   const setup = useResource<Setup>("/setup");
   const sessions = useResource<Schemas["Sessions"]>("/sessions");
   const review = useResource<Schemas["Notes"]>("/memory/review");
   const refresh = () => [setup, sessions, review].forEach((resource) => resource.reload());
-  const { turns, load, recheck, send, stop, forget } = useConversations(refresh);
+  const { turns, load, recheck, send, stop, forget } = useConversations(refresh, picked);
   const drawer = useRef<HTMLDialogElement>(null);
 
   const session = decodeURIComponent(/^#\/chat\/(.+)/.exec(route)?.[1] ?? "");
@@ -70,6 +72,8 @@ function Workspace() {
       onDeleted={forget}
       waiting={waiting.length}
       setup={setup.data}
+      picked={picked}
+      onPick={setPicked}
       onChanged={refresh}
     />
   );
@@ -98,27 +102,29 @@ function Workspace() {
         )}
         <IsReader value={setup.data?.caller.role === "reader"}>
           <HasModel value={Boolean(setup.data?.model)}>
-            {route === "#/memory" ? (
-              <MemoryView waiting={waiting} onChanged={refresh} />
-            ) : route === "#/metrics" ? (
-              <MetricsView onChanged={refresh} />
-            ) : route === "#/schema" ? (
-              <SchemaView onAsk={ask} />
-            ) : (
-              !isLoading && (
-                <ChatView
-                  key={session}
-                  turns={turns[session] ?? []}
-                  setup={setup.data}
-                  onAsk={ask}
-                  onStop={() => stop(session)}
-                  onChanged={() => {
-                    refresh();
-                    if (isStored) void recheck(session);
-                  }}
-                />
-              )
-            )}
+            <Databases value={{ names: setup.data?.databases ?? [], picked }}>
+              {route === "#/memory" ? (
+                <MemoryView waiting={waiting} onChanged={refresh} />
+              ) : route === "#/metrics" ? (
+                <MetricsView key={picked} onChanged={refresh} />
+              ) : route === "#/schema" ? (
+                <SchemaView key={picked} onAsk={ask} />
+              ) : (
+                !isLoading && (
+                  <ChatView
+                    key={session}
+                    turns={turns[session] ?? []}
+                    setup={setup.data}
+                    onAsk={ask}
+                    onStop={() => stop(session)}
+                    onChanged={() => {
+                      refresh();
+                      if (isStored) void recheck(session);
+                    }}
+                  />
+                )
+              )}
+            </Databases>
           </HasModel>
         </IsReader>
       </main>

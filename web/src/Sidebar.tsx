@@ -13,14 +13,21 @@ import { download } from "./ui/files";
 import { toggleTheme, useIsDark } from "./ui/theme";
 
 type Listeners = { onChanged: () => void; onDeleted: (id: string) => void };
-type Props = Listeners & { route: string; sessions: Session[]; waiting: number; setup?: Setup };
+type Props = Listeners & {
+  route: string;
+  sessions: Session[];
+  waiting: number;
+  setup?: Setup;
+  picked?: string;
+  onPick: (database?: string) => void;
+};
 
 const LINK =
   "flex min-h-9 items-center gap-2.5 rounded-lg px-2.5 text-sm -outline-offset-2 hover:bg-raised aria-[current]:bg-raised";
 
 export const chatRoute = (id: string) => `#/chat/${encodeURIComponent(id)}`;
 
-export function Sidebar({ route, sessions, waiting, setup, ...listeners }: Props) {
+export function Sidebar({ route, sessions, waiting, setup, picked, onPick, ...listeners }: Props) {
   const isDark = useIsDark();
   const at = (href: string) => ({ href, "aria-current": route === href ? ("page" as const) : undefined });
   return (
@@ -29,6 +36,19 @@ export function Sidebar({ route, sessions, waiting, setup, ...listeners }: Props
         <img src={icon} alt="" className="size-6" />
         Recall
       </p>
+      {setup && setup.databases.length > 1 && (
+        <select
+          aria-label="Database"
+          className="field mb-1"
+          value={picked ?? ""}
+          onChange={({ target }) => onPick(target.value || undefined)}
+        >
+          <option value="">All databases</option>
+          {setup.databases.map((name) => (
+            <option key={name}>{name}</option>
+          ))}
+        </select>
+      )}
       <a href="#/" className={LINK}>
         <SquarePen size={16} aria-hidden />
         New chat

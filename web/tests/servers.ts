@@ -32,14 +32,21 @@ function provider(model: Model) {
 }
 
 /** Each test gets a real server on the sample shop, with an empty memory, and fails on any error in the console. */
-export const test = base.extend<{ model: Model; flags: string[]; files: Record<string, string>; folder: string }>({
+export const test = base.extend<{
+  model: Model;
+  command: string[];
+  flags: string[];
+  files: Record<string, string>;
+  folder: string;
+}>({
+  command: [["demo", "--no-open"], { option: true }],
   flags: [["--model", "openai:scripted"], { option: true }],
   files: [{}, { option: true }],
   // eslint-disable-next-line no-empty-pattern
   model: ({}, provide) => provide({ replies: [], abandoned: 0 }),
   // eslint-disable-next-line no-empty-pattern
   folder: ({}, provide) => provide(mkdtempSync(join(tmpdir(), "recall-"))),
-  baseURL: async ({ model, flags, files, folder }, provide) => {
+  baseURL: async ({ model, command, flags, files, folder }, provide) => {
     for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
     const [outside, probe] = [provider(model), createServer()];
     const [url, port] = [`http://127.0.0.1:${await listen(outside)}`, await listen(probe)];
@@ -54,7 +61,7 @@ export const test = base.extend<{ model: Model; flags: string[]; files: Record<s
       RECALL_CACHE_DIR: folder,
       RECALL_EMBEDDER: "none",
     };
-    const server = spawn(RECALL, ["demo", "--no-open", "--port", String(port), ...flags], {
+    const server = spawn(RECALL, [...command, "--port", String(port), ...flags], {
       cwd: folder,
       env,
       stdio: ["ignore", "pipe", "inherit"],

@@ -87,7 +87,8 @@ async def _settle(intent: Intent, said: Correction, deps: Deps, trace: Trace, an
     *before, last = intent.chat.answered
     chat = Chat(None, tuple(before))
     try:
-        again = await answer(Intent(question=last.standalone, standalone=last.standalone, parts=last.parts, chat=chat))
+        asked = Intent(question=last.standalone, standalone=last.standalone, parts=last.parts, chat=chat)
+        again = await answer(replace(asked, databases=(deps.of_source(last.source).name,)))
     except RecallError as error:
         message = f"{done} But the question could not be answered again. {error.message}"
         raise RecallError(error.code, message, error.hint) from error

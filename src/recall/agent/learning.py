@@ -7,6 +7,7 @@ from recall.agent.deps import Deps
 from recall.agent.intent.parts import shaping_words
 from recall.agent.runner import Done
 from recall.core.notes import Note
+from recall.core.parts import JOINED
 from recall.core.payloads import CachePayload
 from recall.memory.dependencies import tie_to_schema
 from recall.memory.learning import keep_learned, learning_note
@@ -20,14 +21,15 @@ def learn(conclusion: Conclusion, deps: Deps) -> list[Note]:
     cited = [note.id for note in conclusion.answer.notes_used]
     # A rule may have been corrected or purged while the model was writing.
     may_cache = deps.cache and sum(note.status == "active" for note in deps.store.get(cited)) == len(cited)
-    notes = [note for done, _ in conclusion.assessed for note in _lessons(done, deps.source)]
-    for done, confidence in conclusion.assessed:
+    assessed = [(done, confidence) for done, confidence in conclusion.assessed if done.plan.database != JOINED]
+    notes = [note for done, _ in assessed for note in _lessons(done, done.deps.source)]
+    for done, confidence in assessed:
         if confidence.passed_every_check:
             facts = query_facts(done.plan.sql, done.grounding.schema)
-            deps.store.count_usage(deps.source, dict.fromkeys((*facts.tables, *facts.joins), 1))
+            deps.store.count_usage(done.deps.source, dict.fromkeys((*facts.tables, *facts.joins), 1))
             if may_cache and _holds_for_anyone(done):
-                notes.append(_cache_entry(done, confidence, conclusion, deps))
-    return [kept for note in notes if (kept := keep_learned(deps.notes, note))]
+                notes.append(_cache_entry(done, confidence, conclusion))
+    return [kept for note in notes if (kept := keep_learned(deps.of_source(note.source).notes, note))]
 
 
 def _holds_for_anyone(done: Done) -> bool:
@@ -45,7 +47,7 @@ def _lessons(done: Done, source: str) -> list[Note]:
     return [learning_note(lesson, done.grounding.question, schema, source) for lesson in lessons if lesson]
 
 
-def _cache_entry(done: Done, confidence: Confidence, conclusion: Conclusion, deps: Deps) -> Note:
+def _cache_entry(done: Done, confidence: Confidence, conclusion: Conclusion) -> Note:
     grounding, sql, answer = done.grounding, done.plan.sql, conclusion.answer
     prose = conclusion.prose if len(conclusion.assessed) == 1 else ""
     note = Note(
@@ -55,7 +57,7 @@ def _cache_entry(done: Done, confidence: Confidence, conclusion: Conclusion, dep
         sql=sql,
         authority="learned",
         author=answer.model or "",
-        source=deps.source,
+        source=done.deps.source,
         # It is as old as the notes that the model saw, so that one changed meanwhile counts as newer.
         created_at=grounding.intent.asked_at,
         cites=tuple(note.id for note in answer.notes_used),

@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import partial
 
 from recall.agent import corrections
-from recall.agent.answer.composing import Conclusion, format_insight, without_rows
+from recall.agent.answer.composing import Conclusion, format_insight, with_outages, without_plan, without_rows
 from recall.agent.answer.without_query import answer_without_query
 from recall.agent.deps import Deps
-from recall.agent.intent.reading import parse_query
 from recall.agent.retrieval.grounding import introspect_schema
 from recall.agent.retrieval.search import search_knowledge, search_learnings
+from recall.agent.routing import read_and_route, which_database
 from recall.agent.runner import Done, Runner, intent_as_read
 from recall.agent.trace import Trace
 from recall.agent.usage import UsageMeter
@@ -22,15 +22,20 @@ from recall.core.threads import cancellable
 async def answer_message(message: str, session: str, deps: Deps, trace: Trace, *, fresh: bool) -> Conclusion:
     meter = UsageMeter(trace.spend)
     answer = partial(_answer, deps=deps, meter=meter, trace=trace)
-    intent = await trace.step("parse_query", parse_query(message, session, deps, fresh=fresh))  # 1
+    intent = await trace.step("parse_query", read_and_route(message, session, deps, fresh=fresh))  # 1
     outcome = intent if intent.correction else await answer(intent, fresh=fresh)
     if isinstance(outcome, Intent):
-        outcome = await corrections.respond(outcome, session, deps, trace, partial(answer, fresh=True))
-    return replace(outcome, answer=replace(outcome.answer, usage=meter.usage))
+        outcome = await corrections.respond(
+            outcome, session, deps.at(outcome.database), trace, partial(answer, fresh=True)
+        )
+    return replace(outcome, answer=with_outages(replace(outcome.answer, usage=meter.usage), deps))
 
 
 async def _answer(intent: Intent, *, deps: Deps, meter: UsageMeter, trace: Trace, fresh: bool) -> Conclusion | Intent:
     """Gives back an intent if the model finds that the message is about a correction."""
+    if intent.databases[1:]:
+        return without_plan(intent, which_database(intent.databases))
+    deps = deps.at(intent.database)
     writers, text = choose_writers(deps, meter, trace, fresh=fresh), intent.standalone
     # With its query in hand, a question's notes can be found by their words. The embedder takes a second to load.
     deps = replace(deps, embedder=None) if await cancellable(partial(writers.knows, intent)) else deps

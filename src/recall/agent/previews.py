@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from recall.agent.deps import Deps
-from recall.agent.intent.reading import parse_query
 from recall.agent.retrieval.examples import with_closest_examples
 from recall.agent.retrieval.grounding import ground
+from recall.agent.routing import read_and_route
 from recall.agent.runner import Done, Runner
 from recall.agent.trace import SILENT
 from recall.agent.usage import UsageMeter
@@ -28,7 +28,8 @@ _MOST_PROPOSALS = 10
 
 async def ground_question(question: str, deps: Deps) -> Grounding:
     """Steps 1 to 4, for a question outside any chat, with the examples that a model would be shown."""
-    intent = await parse_query(clean_question(question), "", deps)
+    intent = await read_and_route(clean_question(question), "", deps)
+    deps = deps.at(intent.database)
     budget = choose_writers(deps, UsageMeter(SILENT.spend), SILENT).budget
     return await asyncio.to_thread(lambda: with_closest_examples(ground(intent, deps, budget), deps, budget))
 

@@ -10,6 +10,7 @@ from recall.agent.answer.artifacts import still_to_make
 from recall.agent.answer.composing import Conclusion
 from recall.agent.deps import Deps
 from recall.agent.learning import learn
+from recall.agent.runner import Done
 from recall.agent.trace import Trace
 from recall.core.answers import Answer
 from recall.core.errors import RecallError
@@ -17,7 +18,7 @@ from recall.core.events import Event, Failure, MemoryChanged, PlanReady, Reflect
 from recall.core.intent import MAX_QUESTION_LENGTH, printable
 from recall.core.jsonable import jsonable
 from recall.core.notes import Note, topic_key
-from recall.core.parts import Part, merged
+from recall.core.parts import JOINED, Part, merged
 from recall.core.pii.text import scrub
 from recall.core.queries import AnswerWarning
 from recall.core.scanning import counting_scans
@@ -71,6 +72,8 @@ class TurnRecorder:
         """The run's one write."""
         answer, intent = conclusion.answer, conclusion.intent
         turn = self._turn(intent.standalone if intent.follows else intent.question)
+        name = conclusion.assessed[0][0].deps.name if conclusion.assessed else intent.database
+        turn = replace(turn, source=next((each.source for each in self.deps.others if each.name == name), turn.source))
         cites = tuple(note.id for note in answer.notes_used)
         if conclusion.proposal:
             turn = replace(turn, origin="proposal", proposal=conclusion.proposal, cites=cites)
@@ -93,7 +96,7 @@ class TurnRecorder:
         return replace(where, prompt=prompt, steps=self._steps, error=error)
 
     def _masked(self, text: str) -> str:
-        return scrub(text) if self.deps.database.policy.mask else text
+        return scrub(text) if any(each.database.policy.mask for each in self.deps.every) else text
 
     def _holds_personal_data(self, conclusion: Conclusion) -> bool:
         texts = [conclusion.intent.question]
@@ -122,13 +125,20 @@ def _with_queries(turn: Turn, conclusion: Conclusion) -> Turn:
         served_from=plan.match.note.id if plan.match else repeated,
         dialect=schema.dialect,
         depends_on=query_facts(plan.sql, schema).dependencies,
-        basis=tuple(dict.fromkeys(meaning for each in done for meaning in each.basis)),
+        basis=tuple(
+            dict.fromkeys(meaning for each in done if each.deps.source == turn.source for meaning in each.basis)
+        ),
         metric_query=plan.metric_query,
         parts=tuple(
-            replace(part, sql=each.plan.sql, unknown_charts=()) for part, each in zip(parts, done, strict=True)
+            replace(part, sql=each.plan.sql, database=_place_of(each), unknown_charts=())
+            for part, each in zip(parts, done, strict=True)
         ),
         confidence=answer.confidence,
     )
+
+
+def _place_of(done: Done) -> str:
+    return JOINED if done.plan.database == JOINED else done.deps.name if done.deps.others else ""
 
 
 def _shortened(answer: Answer) -> Answer:

@@ -5,13 +5,14 @@ import math
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import Field, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from recall.app.roots import find_root, main_checkout
-from recall.app.settings import Settings, Tenant
+from recall.app.settings import MOST_DATABASES, OF_A_DATABASE, Settings, Tenant
 from recall.core.access import NAME_RULE, is_name
 from recall.core.errors import RecallError
 from recall.core.paths import user_path
@@ -19,6 +20,7 @@ from recall.importers.text import read_text
 
 _FIELDS = {setting.name: setting for setting in fields(Settings)}
 _USUAL_VARIABLES = {"DATABASE_URL": "db", "PORT": "port", "REDIS_URL": "redis_url"}
+_WHAT_TO_OPEN = {"db", "databases"}
 _LEVELS = {name: name for name in _FIELDS["log_level"].metadata["choices"]} | {"warn": "warning", "critical": "error"}
 # As a provider's page offers it: in quotes, as a line of .env, or as a command.
 _PASTED_URL = re.compile(r"""(?:(?:export )?[A-Z_]+ ?= ?|psql )?(["']?)(?P<url>[\w+:]+://.*?)\1""")
@@ -54,27 +56,44 @@ def configure(arguments: Mapping[str, Any], here: Path | None = None) -> Configu
     root = find_root(here)
     environment = _read_dotenv(root or here) | _read_dotenv(here) | os.environ
     values = _read_toml(root / "recall.toml") if root else {}
-    if not values.get("db") and any(environment.get(name) for name in ("PGDATABASE", "PGHOST", "PGSERVICE")):
+    if not (values.get("db") or values.get("databases")) and any(
+        environment.get(name) for name in ("PGDATABASE", "PGHOST", "PGSERVICE")
+    ):
         values["db"] = "postgresql://"
     own_db = values.get("db")
     variables = _USUAL_VARIABLES | {f"RECALL_{name.upper()}": name for name in _FIELDS}
     # Other programs set this too, and to levels of their own.
     if (level := environment.get("LOG_LEVEL", "").strip().lower()) in _LEVELS:
         values["log_level"] = _LEVELS[level]
-    for variable, name in variables.items():
-        if environment.get(variable, "").strip():
-            values[name] = _checked(name, environment[variable], variable)
-    values |= {name: _checked(name, value, "the arguments") for name, value in arguments.items() if value is not None}
+    given = {variable: name for variable, name in variables.items() if environment.get(variable, "").strip()}
+    if values.get("databases") or "databases" in given.values():
+        given.pop("DATABASE_URL", None)
+    values = _over(values, {name: _checked(name, environment[variable], variable) for variable, name in given.items()})
+    arguments = {_setting_for(name, value): value for name, value in arguments.items() if value is not None}
+    values = _over(values, {name: _checked(name, value, "the arguments") for name, value in arguments.items()})
 
     settings = Settings(**values)
     home = user_path(settings.home or _default_home(root)).absolute()
     strays = (name for name in environment if name.startswith("RECALL_") and name not in variables)
     typos = [(name, meant) for name in strays if (meant := _closest(name, variables, 0.9))]
     warnings = [f"{name} is not a setting. Did you mean {meant}?" for name, meant in typos]
-    is_named = arguments.get("db") is not None or environment.get("RECALL_DB", "").strip()
+    is_named = "db" in arguments or "RECALL_DB" in given or settings.databases
     is_borrowed = not is_named and environment.get("DATABASE_URL", "").strip()
     otherwise = replace(settings, db=own_db) if is_borrowed else None
     return Configuration(settings, environment, root, here, home, warnings, otherwise)
+
+
+def _over(earlier: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
+    """`db` and `databases` take each other's place."""
+    if later.keys() >= _WHAT_TO_OPEN:
+        raise RecallError("bad_settings", "Both db and databases are set.", "Give that one a name among the others.")
+    return {
+        name: value for name, value in earlier.items() if not (name in _WHAT_TO_OPEN and _WHAT_TO_OPEN & later.keys())
+    } | dict(later)
+
+
+def _setting_for(name: str, value: Any) -> str:
+    return "databases" if name == "db" and isinstance(value, Mapping) else name
 
 
 def _default_home(root: Path | None) -> Path:
@@ -117,16 +136,17 @@ def _read_toml(path: Path) -> dict[str, Any]:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = "Write each setting as name = value, with text in straight quotes and a Windows path in 'single quotes'."
         raise RecallError("bad_settings", f"{path} is not valid TOML: {error}.", hint) from None
-    named = {key.strip().lower().replace("-", "_"): value for key, value in table.items()}
-    values = {name: _checked(name, value, str(path)) for name, value in named.items()}
+    named = {_spelled(key): value for key, value in table.items()}
+    values = _over({}, {name: _checked(name, value, str(path)) for name, value in named.items()})
 
     # A path in the file means the same from every folder of the project.
     def placed(text: str) -> str:
         is_path = text and text not in ("demo", "f1") and not re.search("://|=|^(?:jdbc|file|sqlite):", text)
         return str(path.parent / user_path(text)) if is_path else text
 
-    for name in values.keys() & {"db", "home", "cache_dir"}:
-        values[name] = placed(values[name]) if isinstance(values[name], str) else tuple(map(placed, values[name]))
+    for own in (values, *values.get("databases", {}).values()):
+        for name in own.keys() & {"db", "home", "cache_dir"}:
+            own[name] = placed(own[name]) if isinstance(own[name], str) else tuple(map(placed, own[name]))
     for name, tenant in values.get("tenants", {}).items():
         values["tenants"][name] = replace(tenant, db=tenant.db and placed(tenant.db))
     return values
@@ -138,7 +158,7 @@ def _checked(name: str, value: Any, origin: str) -> Any:
         hint = f"Did you mean {close}?" if close else "`recall ask --help` lists the settings."
         raise RecallError("bad_settings", f"{name}, in {origin}, is not a setting.", hint)
     try:
-        return _converted(_FIELDS[name], value)
+        return _databases(value, origin) if name == "databases" else _converted(_FIELDS[name], value)
     except ValueError as error:
         # The value is left out, since it may be a URL with a password.
         hint = f"Correct it or leave it out. It is {_FIELDS[name].metadata['description']}."
@@ -186,6 +206,34 @@ def _check_name(setting: str, text: str) -> None:
             "a".encode(text)
         except (LookupError, UnicodeError):
             raise ValueError("the name of an encoding") from None
+
+
+def _spelled(key: object) -> str:
+    return str(key).strip().lower().replace("-", "_")
+
+
+def _databases(value: Any, origin: str) -> dict[str, dict[str, Any]]:
+    """Each one's own settings, and its description."""
+    import json
+
+    with suppress(ValueError, RecursionError):
+        value = json.loads(value) if isinstance(value, str) else value
+    if not (isinstance(value, Mapping) and 0 < len(value) <= MOST_DATABASES and all(map(is_name, value))):
+        raise ValueError(f"1 to {MOST_DATABASES} databases, whose names are each {NAME_RULE}")
+    if len({name.lower() for name in value}) < len(value):
+        raise ValueError("databases whose names differ by more than their letter case")
+    databases = {}
+    for name, given in value.items():
+        own = {_spelled(key): each for key, each in given.items()} if isinstance(given, Mapping) else {"db": given}
+        own = {"db" if key == "url" else key: each for key, each in own.items()}
+        description = str(own.pop("description", ""))
+        if (strays := sorted(own.keys() - set(OF_A_DATABASE))) or not own.get("db"):
+            fault = f"has {strays[0][:60]}, which is no setting of one database" if strays else "has no db"
+            hint = f"A database may have a description, and {', '.join(OF_A_DATABASE)}."
+            raise RecallError("bad_settings", f"The database {name}, in {origin}, {fault}.", hint)
+        checked = {key: _checked(key, each, f"the database {name}") for key, each in own.items()}
+        databases[name] = checked | {"description": description}
+    return databases
 
 
 def _tenants(value: Any) -> dict[str, Tenant]:

@@ -8,6 +8,7 @@ from typing import Any
 from recall.agent.previews import draft_correction
 from recall.agent.trace import events_of
 from recall.app.bridge import Bridge
+from recall.app.choosing import last_asked, with_source
 from recall.app.observing import audited
 from recall.app.wiring import Wiring
 from recall.core.answers import Answer
@@ -19,7 +20,6 @@ from recall.core.turns import Correction, Feedback, Session, Turn
 from recall.curation import teaching
 from recall.curation.feedback import Amendment, apply_feedback
 from recall.curation.proposals import propose_feedback
-from recall.memory.retirement import is_retired
 
 _MOST_SESSIONS, _MOST_TURNS = 500, 200
 
@@ -29,42 +29,46 @@ class Conversations:
         self._wiring = wiring
         self._bridge = bridge
         self._answer = answer
+        self._sources = [each.source for each in wiring.each()]
 
-    def stream(self, prompt: str, session: str | None, *, fresh: bool = False) -> AsyncGenerator[Event, None]:
+    def stream(
+        self, prompt: str, session: str | None, *, fresh: bool = False, database: str | None = None
+    ) -> AsyncGenerator[Event, None]:
         """`astream`, with what is shown stored before the answer is given."""
-        run = partial(self._answer, prompt, session, fresh, keeps_what_was_shown=True)
+        run = partial(self._answer, prompt, session, fresh, database, keeps_what_was_shown=True)
         return self._bridge.aiterate(events_of(run))
 
     def sessions(self) -> list[Session]:
-        return self._wiring.store.sessions(self._wiring.source, _MOST_SESSIONS)
+        return self._wiring.store.sessions(self._sources, _MOST_SESSIONS)
 
     def history(self, session: str) -> list[Turn]:
-        turns = self._wiring.store.conversation(self._wiring.source, session, _MOST_TURNS)
+        turns = self._wiring.store.conversation(self._sources, session, _MOST_TURNS)
         _require(bool(turns) or session in [each.id for each in self.sessions()])
         return turns
 
     def is_retired(self, turn: Turn) -> bool:
         """Whether its answer has been marked wrong, or rests on a note that has changed since."""
-        return bool(turn.sql) and is_retired(self._wiring.notes, turn)
+        return bool(turn.sql) and self._wiring.deps(catch_up=False).is_retired(turn)
 
     def rename(self, session: str, title: str) -> None:
-        _require(self._wiring.store.rename_session(self._wiring.source, session, title))
+        _require(self._wiring.store.rename_session(self._sources, session, title))
 
     def delete(self, session: str) -> None:
-        _require(self._wiring.store.delete_session(self._wiring.source, session))
+        _require(self._wiring.store.delete_session(self._sources, session))
 
     def answer(self, answer_id: str | None, session: str | None) -> Turn:
         """By its id, or else the session's last. Raises `no_answer`."""
         if not answer_id:
-            return teaching.last_answer(self._wiring.notes, session or "")
+            return teaching.last_answer(last_asked(session or "", self._wiring).notes, session or "")
         past = self._wiring.store.turn(answer_id)
-        if past is None or past.source != self._wiring.source:
+        if past is None or past.source not in self._sources:
             hint = "Ask the question again, and use that answer's id."
             raise RecallError("no_answer", "There is no such answer.", hint)
         return past
 
     async def draft(self, past: Turn, words: str, topic: str | None) -> Correction | None:
-        drafting = draft_correction(past, words, topic, await asyncio.to_thread(self._wiring.deps))
+        deps = await asyncio.to_thread(self._wiring.deps)
+        drafting = draft_correction(past, words, topic, deps.at(deps.of_source(past.source).name))
         return await asyncio.wrap_future(self._bridge.submit(drafting))
 
     async def judge(self, past: Turn, feedback: Feedback, *, dry_run: bool) -> Amendment:
@@ -72,11 +76,18 @@ class Conversations:
         act = propose_feedback if self._wiring.caller.role == "reader" else apply_feedback
 
         def judge(stop: Cancellation) -> Amendment:
-            deps = self._wiring.deps()
+            deps = self._judged_in(past, feedback).deps()
             return act(past, feedback, deps.notes, deps.database, stop, dry_run=dry_run)
 
         acting = cancellable(judge)
         return await (audited(feedback.sql, acting, self._wiring, lambda done: done.result) if feedback.sql else acting)
+
+    def _judged_in(self, past: Turn, feedback: Feedback) -> Wiring:
+        """An answer from several databases may be wrong by a note of any of them."""
+        about = feedback.draft.replaces if feedback.draft else feedback.topic
+        notes = self._wiring.store.get([about or "", *past.cites])
+        named = (note.source for note in notes if note.source and about in (note.id, note.topic))
+        return with_source(next(named, past.source), self._wiring) or self._wiring
 
 
 def _require(exists: bool) -> None:

@@ -5,7 +5,7 @@ A server's checks are asked often and by any key, so they call no model and name
 """
 
 import asyncio
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
@@ -43,19 +43,40 @@ class Health:
 def check_health(wiring: Wiring, *, thorough: bool = False) -> Health:
     probes: Mapping[str, Callable[[Wiring, bool], Check]]
     if thorough:
-        probes = {"database": _database, "memory": _memory, "model": _model, "search": _embedder}
+        probes = {"database": _databases, "memory": _memory, "model": _model, "search": _embedder}
     else:
         notes = {"knowledge": partial(_notes, _KNOWLEDGE), "learnings": partial(_notes, LEARNING_KINDS)}
         redis = {"redis": _redis} if wiring.configuration.settings.redis_url else {}
-        probes = {"database": _database, **notes, "model": _model, "embedder": _embedder, **redis}
-    checks = {}
-    for name, probe in probes.items():
-        try:
-            checks[name] = probe(wiring, thorough)
-        except RecallError as error:
-            checks[name] = Check("unhealthy", error.message, hint=error.hint)
+        probes = {"database": _databases, **notes, "model": _model, "embedder": _embedder, **redis}
+    checks = {name: _checked(probe, wiring, thorough) for name, probe in probes.items()}
     states = {check.status for check in checks.values()}
     return Health("unhealthy" if "unhealthy" in states else "degraded" if "degraded" in states else "healthy", checks)
+
+
+def _checked(probe: Callable[[Wiring, bool], Check], wiring: Wiring, thorough: bool) -> Check:
+    try:
+        return probe(wiring, thorough)
+    except RecallError as error:
+        return Check("unhealthy", error.message, hint=error.hint)
+
+
+def _databases(wiring: Wiring, thorough: bool) -> Check:
+    """Of several, one that is down leaves the others in use."""
+    if len(every := wiring.each()) == 1:
+        return _database(every[0], thorough)
+    checks = {each.name: _checked(_database, each, thorough) for each in every}
+    failed = [check for check in checks.values() if check.status != "healthy"]
+    if thorough and not failed:
+        idle = (set(each.database.policy.unmatched(each.database.whole_schema())) for each in every)
+        _require_none(sorted(set.intersection(*idle)))
+    status: State = "healthy" if not failed else "degraded" if len(failed) < len(checks) else "unhealthy"
+    detail = ("\n" if thorough else " ").join(f"{name}: {check.detail.rstrip('.')}." for name, check in checks.items())
+    return Check(status, detail, sum(check.count or 0 for check in checks.values()), failed[0].hint if failed else "")
+
+
+def _require_none(unmatched: Sequence[str]) -> None:
+    if unmatched:
+        raise RecallError("bad_settings", " ".join(unmatched), "Check its spelling against `recall schema`.")
 
 
 def _database(wiring: Wiring, thorough: bool) -> Check:
@@ -65,8 +86,7 @@ def _database(wiring: Wiring, thorough: bool) -> Check:
     if not thorough:
         wiring.catch_up()
         return Check("healthy", database.schema().sql_dialect.title, len(database.schema().tables))
-    if unmatched := database.unmatched_patterns():
-        raise RecallError("bad_settings", " ".join(unmatched), "Check its spelling against `recall schema`.")
+    _require_none(wiring.unmatched_patterns())
     schema = database.schema()
     found = f"{wiring.source}: {schema.sql_dialect.title}, {counted(len(schema.tables), 'table')}."
     return Check("healthy", " ".join([found, *database.whole_schema().warnings, _masks(database)]))
@@ -83,7 +103,9 @@ def _masks(database: Database) -> str:
 
 
 def _notes(kinds: Collection[Kind], wiring: Wiring, _: bool) -> Check:
-    return Check("healthy", "Notes in use", wiring.store.count(wiring.notes.source, kinds))
+    counts = [wiring.store.count(each.notes.source, kinds) for each in wiring.each()]
+    shared = wiring.store.count("", kinds) * (len(counts) - 1) if counts[1:] else 0
+    return Check("healthy", "Notes in use", sum(counts) - shared)
 
 
 def _memory(wiring: Wiring, _: bool) -> Check:

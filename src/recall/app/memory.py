@@ -2,13 +2,14 @@
 
 import builtins
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, get_args
 
 from recall.agent.previews import with_proposals
 from recall.app.bridge import Bridge
+from recall.app.choosing import for_new_note, last_asked, with_note
 from recall.app.roots import path_in
 from recall.app.wiring import Wiring
 from recall.core.changes import Change
@@ -37,7 +38,10 @@ _LONGEST_SEARCH = 10_000
 
 
 class Memory:
-    """Wherever a topic is asked for, a note's id will do. Without a database, it sees every database's notes."""
+    """Wherever a topic is asked for, a note's id will do. Without a database, it sees every database's notes.
+
+    `database` names one of several. It is needed only where the topic does not tell.
+    """
 
     def __init__(self, wiring: Wiring, bridge: Bridge) -> None:
         self._wiring = wiring
@@ -53,13 +57,21 @@ class Memory:
         check: Mapping[str, str] | None = None,
         reason: str = "",
         files: Collection[str] = (),
+        database: str | None = None,
     ) -> Change:
-        """Store a new note. Never overwrites: a taken topic raises `topic_exists`."""
+        """Store a new note. Never overwrites: a taken topic raises `topic_exists`.
+
+        Of several databases, it goes to the one whose tables it is about, or else is shared by them all.
+        """
         if kind != "preference":
             self._require_editor()
-        notes, typed = self._notes(), Typed(self._wiring.caller.name, text, self._relative(scope), check, reason)
-        note = new_note(kind, topic, typed, self._wiring.source, self._schema())
-        note = tie_to_files(note, self._wiring.digest_of, self._existing(files))
+        typed = Typed(self._wiring.caller.name, text, self._relative(scope), check, reason)
+
+        def draft(wiring: Wiring) -> Note:
+            return new_note(kind, topic, typed, wiring.source, _schema(wiring))
+
+        notes = _notes(wiring := for_new_note(draft, self._wiring.at(database)))
+        note = tie_to_files(draft(wiring), wiring.digest_of, self._existing(files))
         if note.kind == "metric":
             with notes.store.transaction():
                 change = restated(notes, lambda: lifecycle.remember(notes, note))
@@ -85,14 +97,20 @@ class Memory:
         reason: str = "",
         dry_run: bool = False,
         ask_model: bool = False,
+        database: str | None = None,
     ) -> Change:
         """Replace the note on `topic`, or the one that `supersedes` names, and hold back what was built on it.
 
         A dry run gives each affected number before and after. With `ask_model`, the model writes the new queries
         that code cannot.
         """
-        self._require_right(supersedes or topic, scope)
-        notes, schema, scope = self._notes(), self._schema(), self._relative(scope)
+        scope = self._relative(scope)
+        wiring = with_note(supersedes or topic, None if supersedes else scope or None, self._wiring.at(database))
+        _require_right(supersedes or topic, scope, wiring)
+        if not wiring.names and check and "table" in check:  # Some database must have it, or it would bind nothing.
+            typed = Typed("", text, check=check)
+            for_new_note(lambda each: new_note("rule", topic, typed, "", _schema(each)), self._wiring)
+        notes, schema = _notes(wiring), _schema(wiring)
         with notes.transaction(dry_run=dry_run):
             old = notes.target(supersedes, None) if supersedes else notes.target(topic, scope or None)
             typed = Typed(notes.caller.name, text, scope, check, reason)
@@ -100,32 +118,31 @@ class Memory:
             change = corrections.correct(notes, old, tie_to_files(new, self._wiring.digest_of))
         if not (dry_run and schema):
             return change
-        numbers = cancellable(lambda stop: with_numbers(change.affected, self._wiring.database, stop))
+        numbers = cancellable(lambda stop: with_numbers(change.affected, wiring.database, stop))
         change = replace(change, affected=self._bridge.call(numbers))
-        return (
-            self._bridge.call(with_proposals(change, self._wiring.deps()))
-            if ask_model and self._wiring.model
-            else change
-        )
+        return self._bridge.call(with_proposals(change, wiring.deps())) if ask_model and self._wiring.model else change
 
-    def forget(self, topic: str, *, scope: str | None = None) -> Change:
+    def forget(self, topic: str, *, scope: str | None = None, database: str | None = None) -> Change:
         """Retire a note. It stays in the history, and `undo` brings it back."""
-        self._require_right(topic, scope)
-        notes = self._notes()
+        wiring = with_note(topic, scope or None, self._wiring.at(database))
+        _require_right(topic, scope, wiring)
+        notes = _notes(wiring)
         return restated(notes, lambda: lifecycle.forget(notes, notes.target(topic, scope or None)))
 
-    def undo(self, topic: str, *, scope: str | None = None) -> Change:
+    def undo(self, topic: str, *, scope: str | None = None, database: str | None = None) -> Change:
         """Take back the last remember, correction or forget on the topic."""
-        self._require_right(topic, scope)
-        notes = self._notes()
+        wiring = with_note(topic, scope or None, self._wiring.at(database))
+        _require_right(topic, scope, wiring)
+        notes = _notes(wiring)
         change = restated(notes, lambda: lifecycle.undo(notes, topic, scope or None))
-        self._notes(thoroughly=True)
+        _notes(wiring, thoroughly=True)
         return change
 
-    def purge(self, topic: str, *, scope: str | None = None) -> Change:
+    def purge(self, topic: str, *, scope: str | None = None, database: str | None = None) -> Change:
         """Erase the topic's every version, leaving no trace of their text in the store's files."""
+        wiring = with_note(topic, scope or None, self._wiring.at(database))
         self._require_editor()
-        notes = self._notes()
+        notes = _notes(wiring)
         texts = [note.text for note in notes.history(topic, scope or None)]
         change = erasure.purge(notes, topic, scope or None)
         change = replace(change, affected=merged(change.affected, reconcile(notes)))
@@ -133,89 +150,110 @@ class Memory:
         index.erase({passage.path for text in texts for passage, _ in passages_saying(text, index)})
         return change
 
-    def history(self, topic: str, *, scope: str | None = None) -> builtins.list[Note]:
+    def history(self, topic: str, *, scope: str | None = None, database: str | None = None) -> builtins.list[Note]:
         """Every version, oldest first."""
-        return self._notes().history(topic, scope or None)
+        wiring = with_note(topic, scope or None, self._wiring.at(database))
+        return _notes(wiring).history(topic, scope or None)
 
-    def list(self, *, kind: str | None = None) -> builtins.list[Note]:
+    def list(self, *, kind: str | None = None, database: str | None = None) -> builtins.list[Note]:
         """Every active note, of every scope."""
-        notes = self._notes().select([valid_kind(kind, get_args(Kind))] if kind else None)
+        kinds = [valid_kind(kind, get_args(Kind))] if kind else None
+        notes = self._of_each(database, lambda own: own.select(kinds))
         return sorted(notes, key=lambda note: (note.kind, note.key, note.scope or ""))
 
-    def search(self, text: str, *, limit: int = 10) -> builtins.list[Note]:
+    def search(self, text: str, *, limit: int = 10, database: str | None = None) -> builtins.list[Note]:
         """Active notes, best first. The words of a corrected note find its successor."""
         if not 0 < limit <= _MOST_RESULTS or len(text) > _LONGEST_SEARCH:
             hint = f"Search for up to {_LONGEST_SEARCH:,} characters, with a limit from 1 to {_MOST_RESULTS:,}."
             raise RecallError("bad_question", "The search is too large.", hint)
-        return [hit.note for hit in self._notes().search(text, NAMED_KINDS, limit)]
+        hits = [hit for own in self._each(database) for hit in own.search(text, NAMED_KINDS, limit)]
+        ranked = sorted(hits, key=lambda hit: -hit.score) if len(self._wiring.names) > 1 else hits
+        return [*{hit.note.id: hit.note for hit in ranked}.values()][:limit]
 
-    def review(self) -> builtins.list[Note]:
+    def review(self, *, database: str | None = None) -> builtins.list[Note]:
         """What is waiting for a person: notes held back, each with its `status_reason`, and disputed ones."""
-        notes = self._notes()
-        return [*notes.select(statuses=["needs_review"]), *(n for n in notes.select(ADVICE_KINDS) if n.disputed_by)]
 
-    def confirm(self, topic: str, *, scope: str | None = None, rewritten: bool = False) -> Change:
+        def waiting(notes: NoteRepository) -> builtins.list[Note]:
+            return [*notes.select(statuses=["needs_review"]), *(n for n in notes.select(ADVICE_KINDS) if n.disputed_by)]
+
+        return self._of_each(database, waiting)
+
+    def confirm(
+        self, topic: str, *, scope: str | None = None, rewritten: bool = False, database: str | None = None
+    ) -> Change:
         """Put a note that is in review into use, or do as a reader's feedback says. A query is run first.
 
         With `rewritten`, the query that Recall proposed takes the place of the one in review.
         """
+        wiring = with_note(topic, scope or None, self._wiring.at(database))
         self._require_editor()
-        notes, schema = self._notes(), self._schema()
+        notes, schema = _notes(wiring), _schema(wiring)
         note = notes.target(topic, scope or None, "needs_review")
         if rewritten:
-            return teaching.accept_rewrite(notes, note, self._wiring.database)
+            return teaching.accept_rewrite(notes, note, wiring.database)
         if note.kind == "feedback":
-            return accept(note, notes, self._wiring.database)
+            return accept(note, notes, wiring.database)
         if schema:
             require_names_exist(note.check, schema)
         if note.sql:
-            teaching.proven_query(note.text, note.sql, self._wiring.database, Cancellation())
+            teaching.proven_query(note.text, note.sql, wiring.database, Cancellation())
         with notes.store.transaction():
             change = restated(notes, lambda: lifecycle.confirm(notes, note, schema))
             if change.note and change.note.files:
                 notes.store.put(tie_to_files(change.note, self._wiring.digest_of))
         return change
 
-    def resolve(self, topic: str, *, keep: Literal["newer", "older", "both"], scope: str | None = None) -> Change:
+    def resolve(
+        self,
+        topic: str,
+        *,
+        keep: Literal["newer", "older", "both"],
+        scope: str | None = None,
+        database: str | None = None,
+    ) -> Change:
         """Settle a dispute, given either of its notes."""
+        wiring = with_note(topic, scope or None, self._wiring.at(database))
         self._require_editor()
-        notes = self._notes()
+        notes = _notes(wiring)
         return restated(notes, lambda: lifecycle.resolve(notes, notes.target(topic, scope or None), keep))
 
-    def share(self, topic: str, *, scope: str | None = None) -> Change:
+    def share(self, topic: str, *, scope: str | None = None, database: str | None = None) -> Change:
         """Give the note to every tenant."""
+        wiring = with_note(topic, scope or None, self._wiring.at(database))
         self._wiring.caller.require_operator("share a note")
-        notes = self._notes()
+        notes = _notes(wiring)
         with notes.store.transaction():
             return lifecycle.share(notes, notes.target(topic, scope or None))
 
     def right(self, *, session: str | None = None) -> Note:
         """Keep the last answer's query as verified."""
-        notes = self._notes()
-        return teaching.approve(notes, teaching.last_answer(notes, session), self._wiring.optional_database)
+        notes = _notes(wiring := last_asked(session, self._wiring))
+        return teaching.approve(notes, teaching.last_answer(notes, session), wiring.optional_database)
 
     def wrong(self, *, session: str | None = None, reason: str = "") -> Change:
         """Retire the cached or verified query behind the last answer."""
-        notes = self._notes()
+        notes = _notes(last_asked(session, self._wiring))
         return teaching.reject(notes, teaching.last_answer(notes, session), reason)
 
     def export(self, folder: str | os.PathLike[str]) -> builtins.list[Path]:
         """Write every note and its history, but no cached answer. Returns the files."""
-        return write_export(user_path(folder), self._notes().select(NAMED_KINDS, statuses=None))
+        return write_export(user_path(folder), self._of_each(None, lambda own: own.select(NAMED_KINDS, statuses=None)))
 
     def import_(self, folder: str | os.PathLike[str]) -> LoadReport:
         """Merge an export. For each note the later change wins, so an old export revives nothing."""
-        report = import_notes(read_export(user_path(folder)), self._notes(), self._wiring.optional_database)
-        self._notes(thoroughly=True)
+        exported, every = read_export(user_path(folder)), self._wiring.each()
+        wiring = next((each for each in every if any(note.source == each.source for note in exported)), every[0])
+        report = import_notes(exported, _notes(wiring), wiring.optional_database)
+        for each in every:
+            _notes(each, thoroughly=True)
         return report
 
     def clear_cache(self) -> int:
         """Drop the model's cached SQL. Returns how many entries went."""
         self._require_editor()
-        notes = self._notes()
-        with notes.store.transaction():
-            cached = notes.select(["example"], statuses=["active", "needs_review"])
-            notes.store.delete([note.id for note in cached])
+        cached = self._of_each(None, lambda own: own.select(["example"], statuses=["active", "needs_review"]))
+        with self._wiring.store.transaction():
+            self._wiring.store.delete([note.id for note in cached])
             self._wiring.store.record("cache_cleared", "", {"deleted": len(cached)})
         return len(cached)
 
@@ -228,13 +266,6 @@ class Memory:
     def _require_editor(self) -> None:
         self._wiring.caller.require("editor", "change the memory")
 
-    def _require_right(self, topic: str, scope: str | None) -> None:
-        """A reader may change their own preferences."""
-        if self._wiring.caller.role != "reader":
-            return
-        if not (named := self._wiring.notes.named(topic, scope)) or not all(note.owner for note in named):
-            self._require_editor()
-
     def _relative(self, scope: str | None) -> str | None:
         """Agents give absolute paths, and scopes are matched from the project's root."""
         return scope.removeprefix(f"{self._wiring.root.as_posix()}/") if isinstance(scope, str) else scope
@@ -246,16 +277,36 @@ class Memory:
             raise RecallError("bad_note", f"The project has no file {missing[0][:200]}.", hint)
         return paths
 
-    def _notes(self, *, thoroughly: bool = False) -> NoteRepository:
-        if self._schema():
-            self._wiring.catch_up(thoroughly=thoroughly)
-        return self._wiring.notes
+    def _each(self, database: str | None) -> builtins.list[NoteRepository]:
+        return [_notes(each) for each in self._wiring.at(database).each()]
 
-    def _schema(self) -> Schema | None:
-        """None while the database is down, which must not keep anyone from reading or correcting the memory."""
-        try:
-            return self._wiring.optional_database.refresh() if self._wiring.optional_database else None
-        except RecallError as error:
-            if error.code not in ("connection_failed", "not_isolated"):
-                raise
-            return None
+    def _of_each(
+        self, database: str | None, select: Callable[[NoteRepository], builtins.list[Note]]
+    ) -> builtins.list[Note]:
+        return [*{note.id: note for own in self._each(database) for note in select(own)}.values()]
+
+
+def _require_right(topic: str, scope: str | None, wiring: Wiring) -> None:
+    """A reader may change their own preferences."""
+    if wiring.caller.role != "reader":
+        return
+    if not (named := wiring.notes.named(topic, scope)) or not all(note.owner for note in named):
+        wiring.caller.require("editor", "change the memory")
+
+
+def _notes(wiring: Wiring, *, thoroughly: bool = False) -> NoteRepository:
+    if _schema(wiring):
+        wiring.catch_up(thoroughly=thoroughly)
+    return wiring.notes
+
+
+def _schema(wiring: Wiring) -> Schema | None:
+    """None while the database is down, which must not keep anyone from reading or correcting the memory."""
+    if len(wiring.databases.own) > 1:
+        return wiring.database.schema() if wiring.names and not wiring.failure() else None
+    try:
+        return wiring.optional_database.refresh() if wiring.optional_database else None
+    except RecallError as error:
+        if error.code not in ("connection_failed", "not_isolated"):
+            raise
+        return None

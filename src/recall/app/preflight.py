@@ -1,6 +1,5 @@
 """What must hold before a server takes its first request."""
 
-from recall.app.databases import is_withheld
 from recall.app.keys import ADMIN_VARIABLE
 from recall.app.workspace import Workspace
 from recall.core.access import Caller
@@ -19,13 +18,14 @@ def prepare_to_serve(workspace: Workspace) -> None:
         wiring.operator.warn(f"{ADMIN_VARIABLE} is short enough to guess. Make one with `openssl rand -hex 32`.")
     tenants = {*(settings.tenants or ()), *(key.tenant for key in wiring.store.all_keys() if not key.revoked_at)} - {""}
     with_logins = {name for name, tenant in (settings.tenants or {}).items() if tenant.db}
-    withheld = {name for name in tenants if is_withheld(name, settings)}
+    withheld = {name for name in tenants if all(wiring.databases.is_withheld(name, each) for each in wiring.names)}
     # Those who share the main login stand or fall together.
     for tenant in sorted({*with_logins, *withheld, *sorted(tenants - with_logins - withheld)[:1]}):
-        try:
-            wiring.acting_as(Caller(tenant=tenant)).catch_up()
-        except RecallError as error:
-            # A database that is down is checked when it is back, before any query runs on it.
-            if error.code != "connection_failed" and tenant not in withheld:
-                raise RecallError(error.code, f"For the tenant {tenant}: {error.message}", error.hint) from error
-            wiring.operator.warn(str(error))
+        for each in wiring.acting_as(Caller(tenant=tenant)).each():
+            try:
+                each.catch_up()
+            except RecallError as error:
+                # A database that is down is checked when it is back, before any query runs on it.
+                if error.code != "connection_failed" and tenant not in withheld:
+                    raise RecallError(error.code, f"For the tenant {tenant}: {error.message}", error.hint) from error
+                wiring.operator.warn(str(error))

@@ -70,7 +70,7 @@ class Project:
         reason: str,
     ) -> Change | Candidates:
         """`supersedes` is an id, a topic, or the exact words of a note or of a line in the repository's docs."""
-        notes = self._wiring.notes
+        notes = self._wiring.all_notes
         if old := self._target(supersedes or topic, scope, may_move=bool(supersedes)):
             return self._memory.correct(
                 topic if supersedes else old.topic, text, supersedes=old.id, scope=scope, check=check, reason=reason
@@ -137,11 +137,11 @@ class Project:
         return check_change(binding_notes(self._wiring.notes), edits)
 
     def graph(self, topic: str | None) -> Graph:
-        return memory_graph(self._wiring.notes, topic)
+        return memory_graph(self._wiring.all_notes, topic)
 
     def _target(self, reference: str, scope: str | None, *, may_move: bool) -> Note | None:
         """With `may_move`, the scope is the new rule's, and need not be the old one's."""
-        notes = self._wiring.notes
+        notes = self._wiring.all_notes
         for old_scope in [scope or None, None] if may_move else [scope or None]:
             with suppress(RecallError):
                 return notes.target(reference, old_scope)

@@ -2,7 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import AsyncGenerator, Generator, Sequence
+from collections.abc import AsyncGenerator, Generator, Mapping, Sequence
+from functools import partial
 from typing import Any, Self
 
 from recall.agent.answer.composing import Conclusion
@@ -11,6 +12,7 @@ from recall.agent.previews import ground_question
 from recall.agent.recording import TurnRecorder
 from recall.agent.trace import SILENT, Trace, events_of
 from recall.app.bridge import Bridge
+from recall.app.choosing import with_tables_of
 from recall.app.configuration import configure
 from recall.app.memory import Memory
 from recall.app.metrics import Metrics
@@ -37,12 +39,12 @@ _MAX_SESSION_LENGTH = 200
 class Recall:
     """A database, a model and a memory. Safe to share between threads.
 
-    `db` is a database URL, a file, a folder, a list of files, or "demo". Any setting may be given as a keyword; one
-    that is left out comes from the environment or recall.toml. Every method raises `RecallError` for an expected
-    failure.
+    `db` is a database URL, a file, a folder, a list of files, or "demo"; or several of those, by their names. Any
+    setting may be given as a keyword; one that is left out comes from the environment or recall.toml. Where a method
+    takes `database`, that names one of several. Every method raises `RecallError` for an expected failure.
     """
 
-    def __init__(self, db: _Place | Sequence[_Place] | None = None, **settings: Any) -> None:
+    def __init__(self, db: _Place | Sequence[_Place] | Mapping[str, Any] | None = None, **settings: Any) -> None:
         self._open(Wiring(configure({"db": db, **settings})), Bridge())
 
     def _open(self, wiring: Wiring, bridge: Bridge) -> None:
@@ -51,46 +53,66 @@ class Recall:
         self.memory = Memory(self._wiring, self._bridge)
         self.metrics = Metrics(self._wiring, self._bridge)
 
-    def ask(self, question: str, *, session: str | None = None, fresh: bool = False) -> Answer:
+    @property
+    def databases(self) -> list[str]:
+        """Their names. Empty for a single one that has none."""
+        return [each.name for each in self._wiring.each() if each.name]
+
+    def ask(
+        self, question: str, *, session: str | None = None, fresh: bool = False, database: str | None = None
+    ) -> Answer:
         """Questions with the same `session` may follow on from each other. `fresh` skips the cache."""
-        return self._bridge.call(self._answer(question, session, fresh, SILENT))
+        return self._bridge.call(self._answer(question, session, fresh, database, SILENT))
 
-    def stream(self, question: str, *, session: str | None = None, fresh: bool = False) -> Generator[Event, None, None]:
+    def stream(
+        self, question: str, *, session: str | None = None, fresh: bool = False, database: str | None = None
+    ) -> Generator[Event, None, None]:
         """The run's events as they happen. A failure is an `error` event. Closing the stream cancels the run."""
-        return self._bridge.iterate(events_of(lambda trace: self._answer(question, session, fresh, trace)))
+        return self._bridge.iterate(events_of(partial(self._answer, question, session, fresh, database)))
 
-    def astream(self, question: str, *, session: str | None = None, fresh: bool = False) -> AsyncGenerator[Event, None]:
+    def astream(
+        self, question: str, *, session: str | None = None, fresh: bool = False, database: str | None = None
+    ) -> AsyncGenerator[Event, None]:
         """`stream`, for `async for`."""
-        return self._bridge.aiterate(events_of(lambda trace: self._answer(question, session, fresh, trace)))
+        return self._bridge.aiterate(events_of(partial(self._answer, question, session, fresh, database)))
 
-    def query(self, sql: str) -> Result:
+    def query(self, sql: str, *, database: str | None = None) -> Result:
         """Run your own SQL, through the same guard, limits, masks and rules as a model's."""
-        deps = self._wiring.deps()
+        deps = with_tables_of(sql, self._wiring.at(database)).deps()
         return self._bridge.call(execute_query(sql, deps.database, deps.notes.rules())).result
 
-    def teach(self, question: str, sql: str) -> Note:
+    def teach(self, question: str, sql: str, *, database: str | None = None) -> Note:
         """Run the query, and keep it as the answer to this question and to later ones that mean the same."""
         self._wiring.caller.require("editor", "teach a query")
-        deps = self._wiring.deps()
+        deps = with_tables_of(sql, self._wiring.at(database)).deps()
         note = self._bridge.call(cancellable(lambda stop: proven_query(question, sql, deps.database, stop)))
         return keep_verified(deps.notes, note)
 
-    def schema(self) -> Schema:
-        self._wiring.catch_up()
-        return self._wiring.database.shown_schema()
+    def schema(self, *, database: str | None = None) -> Schema:
+        """Of several databases, the first."""
+        (wiring := self._wiring.at(database).each()[0]).catch_up()
+        return wiring.database.shown_schema()
 
-    def context(self, question: str) -> Context:
-        """The tables and notes that the model would be shown."""
-        grounding = self._bridge.call(ground_question(question, self._wiring.deps()))
+    def context(self, question: str, *, database: str | None = None) -> Context:
+        """The tables and notes that the model would be shown. Of several databases, those of the likeliest."""
+        grounding = self._bridge.call(ground_question(question, self._wiring.at(database).deps()))
         notes = [note for note in (*grounding.notes, *grounding.examples) if not note.disputed_by]
         return Context([table.sql_name for table in grounding.tables], notes)
 
-    def load(self, folder: str | os.PathLike[str], *, shared: bool = False, dry_run: bool = False) -> LoadReport:
+    def load(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        shared: bool = False,
+        dry_run: bool = False,
+        database: str | None = None,
+    ) -> LoadReport:
         """Bring the memory in step with a knowledge folder or a dbt project: all of it, or nothing.
 
         `shared` is for every tenant. `dry_run` changes nothing, and gives the affected numbers before and after.
+        Of several databases, it is about the first.
         """
-        return self._wiring.load(user_path(folder), shared=shared, dry_run=dry_run)
+        return self._wiring.at(database).each()[0].load(user_path(folder), shared=shared, dry_run=dry_run)
 
     def close(self) -> None:
         if self._wiring.model and self._bridge.is_running:
@@ -105,19 +127,28 @@ class Recall:
         self.close()
 
     async def _answer(
-        self, question: str, session: str | None, fresh: bool, trace: Trace, *, keeps_what_was_shown: bool = False
+        self,
+        question: str,
+        session: str | None,
+        fresh: bool,
+        database: str | None,
+        trace: Trace,
+        *,
+        keeps_what_was_shown: bool = False,
     ) -> Answer:
         if session and (len(session) > _MAX_SESSION_LENGTH or not session.isprintable()):
             hint = f"Use up to {_MAX_SESSION_LENGTH} printable characters."
             raise RecallError("bad_question", "The session's name cannot be used.", hint)
 
         async def recorded(trace: Trace) -> Answer:
-            deps = await asyncio.to_thread(self._wiring.deps, catch_up=False)
+            wiring = self._wiring.at(database)
+            deps = await asyncio.to_thread(wiring.deps, catch_up=False)
 
             async def answer(trace: Trace) -> Conclusion:
                 message = clean_question(question)
-                await asyncio.to_thread(self._wiring.catch_up)
-                return await answer_message(message, session or "", deps, trace, fresh=fresh)
+                return await answer_message(
+                    message, session or "", await asyncio.to_thread(wiring.deps), trace, fresh=fresh
+                )
 
             return await TurnRecorder(question, session or "", deps, keeps_what_was_shown).record(answer, trace)
 

@@ -15,17 +15,28 @@ from recall.app.workspace import Workspace
 def sandbox(configuration: Configuration) -> Iterator[Workspace]:
     """Without the cache, which would hide a change of model or of rules."""
     with closing(Wiring(configuration)) as real:
-        source, notes, usage = real.source, real.store.notes(real.source, statuses=None), real.store.usage(real.source)
-        barred = real.store.barred()
-    settings = replace(configuration.settings, store=None, cache=False, source_name=source or None)
+        sources = {each.name: each.source for each in real.each()}
+        notes = {note.id: note for source in sources.values() for note in real.store.notes(source, statuses=None)}
+        usage, barred = {source: real.store.usage(source) for source in sources.values()}, real.store.barred()
+    # The copy has another home, from which the files' names would be told differently.
+    listed = configuration.settings.databases or {}
+    databases = {name: {**own, "source_name": sources.get(name)} for name, own in listed.items()}
+    settings = replace(
+        configuration.settings,
+        store=None,
+        cache=False,
+        source_name=sources.get("") or None,
+        databases=databases or None,
+    )
     with (
         TemporaryDirectory() as home,
         Workspace(replace(configuration, settings=settings, home=Path(home), warnings=[])) as copy,
     ):
         store = copy.wiring.store
         with store.transaction():
-            for note in notes:
+            for note in notes.values():
                 store.put(replace(note, shared=note.shared and store.caller.is_operator))
             store.bar(barred)
-            store.count_usage(source, usage)
+            for source, counts in usage.items():
+                store.count_usage(source, counts)
         yield copy

@@ -23,9 +23,22 @@ class Tenant:
     """What the policies know it by, if that is not its name."""
 
 
+OF_A_DATABASE = (
+    *("db", "source_name", "time_zone", "max_rows", "timeout", "max_bytes_billed", "max_cost", "send_rows"),
+    *("mask", "mask_columns", "unmask_columns", "allow_tables", "deny_tables", "allow_functions"),
+    *("encoding", "date_order", "decimal_mark", "header_row", "no_header", "text_columns", "total_rows"),
+)
+"""The settings that each of several databases may have for itself."""
+MOST_DATABASES = 20
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     db: str | tuple[str, ...] | None = _secret("a database URL, a database or data file, a folder, or demo")
+    databases: Mapping[str, Mapping[str, Any]] | None = _secret(
+        'several databases, as {"NAME": URL or {"db": URL, ...}}'
+    )
+    database: str | None = _setting(None, "the only one of those to use")
     model: str | None = _setting(
         None, "gemini, anthropic, openai, ollama or local, each with an optional :NAME; or none"
     )

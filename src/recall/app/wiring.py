@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,13 +11,13 @@ from typing import TYPE_CHECKING
 from recall.agent.deps import Deps, LookLimits
 from recall.agent.writers.order import choose_reader
 from recall.app.configuration import Configuration
-from recall.app.databases import Databases, limits_of
+from recall.app.databases import Attached, Databases, limits_of
 from recall.app.locations import portable_path, project_folder, without_foreign_url
 from recall.app.operator import TerminalOperator
 from recall.app.settings import Settings
 from recall.app.storage import store_of
 from recall.core.access import ITSELF, Caller
-from recall.core.errors import RecallError
+from recall.core.errors import RecallError, unknown_database
 from recall.core.scanning import counting_scans
 from recall.curation.loading import LoadOptions, load_knowledge
 from recall.database.guarded import Database
@@ -55,6 +56,9 @@ class Wiring:
         )
         self.store = store_of(configuration)
         self.databases = Databases(configuration)
+        self.names = tuple(self.databases.own)
+        """Of the databases that it reaches. What needs a single one takes the first."""
+        self.names = self.at(settings.database).names
         self.replicas: ReplicaState | None = None
         """Only a server has one."""
         self.observers: list[Observer] = []
@@ -69,6 +73,39 @@ class Wiring:
         wiring.store = self.store.seen_by(caller)
         return wiring
 
+    def at(self, name: str | None) -> "Wiring":
+        """For the database of this name alone, if a name is given."""
+        if not name:
+            return self
+        if not (known := [each for each in self.names if each.lower() == name.lower()]):
+            raise unknown_database(f"There is no database {name[:64]}.", self.names)
+        return self._reaching(*known)
+
+    def each(self) -> list["Wiring"]:
+        """For each of the databases that the caller may read. A tenant is not told of the others."""
+        if len(self.names) < 2:
+            return [self]
+        tenant = self.caller.tenant
+        names = [name for name in self.names if not (tenant and self.databases.is_withheld(tenant, name))]
+        return [self._reaching(name) for name in names or self.names[:1]]
+
+    def without_database(self) -> "Wiring":
+        """For a note that all the databases share."""
+        return self._reaching()
+
+    def _reaching(self, *names: str) -> "Wiring":
+        wiring = copy(self)
+        wiring.names = names
+        return wiring
+
+    @property
+    def name(self) -> str:
+        return next(iter(self.names), "")
+
+    @property
+    def _attached(self) -> Attached | None:
+        return self.databases.of(self.caller.tenant, self.name) if self.names else None
+
     @property
     def caller(self) -> Caller:
         return self.store.caller
@@ -80,11 +117,11 @@ class Wiring:
 
     @property
     def source(self) -> str:
-        return attached.source if (attached := self.databases.of(self.caller.tenant)) else ""
+        return attached.source if (attached := self._attached) else ""
 
     @property
     def optional_database(self) -> Database | None:
-        return attached.database if (attached := self.databases.of(self.caller.tenant)) else None
+        return attached.database if (attached := self._attached) else None
 
     @property
     def database(self) -> Database:
@@ -97,6 +134,11 @@ class Wiring:
     def notes(self) -> NoteRepository:
         schema = database.known_schema if (database := self.optional_database) else None
         return NoteRepository(self.store, self.embedder, self.source or None, schema, self._project)
+
+    @property
+    def all_notes(self) -> NoteRepository:
+        """Of several databases, those of them all."""
+        return self.without_database().notes if self.names[1:] else self.notes
 
     @property
     def _project(self) -> Path | None:
@@ -112,9 +154,21 @@ class Wiring:
         return file_digest(file) if file.is_relative_to(self.root) and not self.caller.tenant else ""
 
     def deps(self, *, catch_up: bool = True) -> Deps:
+        """Of several databases, the first that can be reached leads. Raises if none can."""
+        if len(every := self.each()) == 1:
+            if catch_up:
+                every[0].catch_up()
+            return every[0]._deps()
+        found = [replace(each._deps(), failure=each.failure() if catch_up else None) for each in every]
+        first, *others = sorted(found, key=lambda each: each.failure is not None)
+        return replace(first, others=tuple(others)).at("")
+
+    def failure(self) -> RecallError | None:
+        """Catches up, and gives what kept it from that."""
+        return self._attached.failure_of(self.catch_up) if self._attached else None
+
+    def _deps(self) -> Deps:
         database, settings = self.database, self.configuration.settings
-        if catch_up:
-            self.catch_up()
         return Deps(
             database=database,
             store=self.store,
@@ -125,15 +179,18 @@ class Wiring:
             max_tables=settings.max_tables,
             schema_tokens=settings.schema_tokens,
             look_limits=LookLimits(settings.max_looks, settings.max_look_seconds, settings.max_look_tokens),
-            send_rows=settings.send_rows,
+            # One answer may have rows of them all.
+            send_rows=all(self.databases.settings(name).send_rows for name in self.databases.own),
             cache=settings.cache,
             researcher=self.researcher,
             project=self._project,
+            description=self.databases.own[self.name].get("description", ""),
+            join=self.databases.joined,
         )
 
     def load(self, folder: Path, *, shared: bool, dry_run: bool = False) -> LoadReport:
         self.catch_up()
-        options = LoadOptions(shared, dry_run, self.configuration.settings.encoding)
+        options = LoadOptions(shared, dry_run, self.databases.settings(self.name).encoding)
         label = partial(portable_path, configuration=self.configuration)
         with counting_scans():
             return load_knowledge(folder, label, self.notes, self.optional_database, options)
@@ -146,14 +203,14 @@ class Wiring:
 
     def catch_up(self, *, thoroughly: bool = False) -> None:
         """Bring the memory in line with the database as it is now. Notes in use are only reread after a change."""
-        if (attached := self.databases.of(self.caller.tenant)) is None:
+        if (attached := self._attached) is None:
             return
         attached.database.refresh()
         schema = attached.database.whole_schema()
         itself = self.acting_as(Caller(ITSELF, tenant=self.caller.tenant))
         if thoroughly or schema is not attached.seen_schema:
             with attached.lock:
-                for message in attached.database.warnings():
+                for message in [*self.unmatched_patterns(), *schema.warnings]:
                     self.operator.warn(message)
                 if attached.seen_schema is None and attached.db in SAMPLES:
                     itself.load_sample_knowledge(str(attached.db))
@@ -166,6 +223,13 @@ class Wiring:
             attached.database.use_facts(catalog.facts)
             reconcile(notes := itself.notes)
             attached.seen_catalog = notes.catalog()
+
+    def unmatched_patterns(self) -> list[str]:
+        """A sentence for each protecting pattern that protects nothing. One for all databases may fit another."""
+        own, policy = self.databases.own[self.name], self.database.policy
+        if len(self.databases.own) > 1:
+            policy = Policy(mask_columns=own.get("mask_columns", ()), deny_tables=own.get("deny_tables", ()))
+        return policy.unmatched(self.database.whole_schema())
 
     def close(self) -> None:
         for part in (self._spans, self.databases, self.replicas, self.store, self._index):

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from recall.app.analyst import Analyst, ClientState
 from recall.app.bridge import Bridge
+from recall.app.choosing import with_tables_of
 from recall.app.configuration import Configuration
 from recall.app.conversations import Conversations
 from recall.app.keys import Keys
@@ -14,8 +15,10 @@ from recall.app.recall import Recall
 from recall.app.wiring import Wiring
 from recall.core.access import Caller
 from recall.core.chat import Prompt, Reply
+from recall.core.notes import Note
 from recall.core.ports import Model
 from recall.demo.install import SAMPLES
+from recall.memory.checks import violations
 
 _KEPT_CLIENTS = 200
 
@@ -49,6 +52,12 @@ class Workspace(Recall):
     def wiring(self) -> Wiring:
         return self._wiring
 
+    def teach_and_check(self, question: str, sql: str, database: str | None = None) -> tuple[Note, list[str]]:
+        """With a sentence for each rule that the query breaks."""
+        own = with_tables_of(sql, self._wiring.at(database))
+        note = self.teach(question, sql, database=own.name)
+        return note, violations(own.notes.rules(), note.sql or "", own.database.schema().sql_dialect)
+
     def consult(self, model: Model, prompt: Prompt) -> Reply:
         """Ask a model something, outside any question."""
         return self._bridge.call(model.reply(prompt))
@@ -63,7 +72,7 @@ class Workspace(Recall):
         """Questions that are answered at once."""
         if (sample := SAMPLES.get(str(self._wiring.configuration.settings.db))) is not None:
             return list(sample.suggestions)
-        taught = [note.text for note in self._wiring.notes.select(["query"])]
+        taught = [note.text for each in self._wiring.each() for note in each.notes.select(["query"])]
         return [*taught[:-4:-1], "Draw the ER diagram", "What tables are there?"][:4] if self._wiring.source else []
 
     def close(self) -> None:

@@ -25,7 +25,7 @@ def ask(arguments: Namespace) -> int:
         if not arguments.json:
             show_answer(answer)
         for path in arguments.out if answer.status in ("answered", "partial") else ():
-            save(answer, path, recall.wiring.database)
+            save(answer, path, recall.wiring)
     if arguments.json:
         show_json(answer)
     return 0 if answer.status == "answered" else 1
@@ -45,7 +45,7 @@ def chat(arguments: Namespace) -> None:
     with suppress(ImportError):
         import readline  # noqa: F401  (gives input() editing and history)
     with open_recall(arguments) as recall:
-        recall.schema()  # A database that is down should fail now, not after the first question.
+        recall.wiring.deps()  # A database that is down should fail now, not after the first question.
         show("Ask a question. Ctrl-C stops an answer; `exit` or Ctrl-D leaves.", "dim", stderr=True)
         while (question := _next_question()) is not None:
             try:

@@ -5,10 +5,10 @@ from argparse import Namespace
 
 from recall.cli.opening import open_recall
 from recall.cli.output import show, show_json, show_table, show_warnings
-from recall.cli.render import show_result
+from recall.cli.render import in_bytes, show_result
 from recall.core.errors import RecallError
 from recall.core.queries import Result
-from recall.core.schema import Column, Table
+from recall.core.schema import Column, Schema, Table
 from recall.core.words import counted
 from recall.sql.names import did_you_mean
 from recall.sql.parse import MAX_SQL_LENGTH
@@ -29,27 +29,40 @@ def show_rows(result: Result, *, as_json: bool) -> None:
         show_json(result)
         return
     show_result(result)
-    scanned = "" if result.bytes_scanned is None else f", {counted(result.bytes_scanned, 'byte')} scanned"
+    scanned = "" if result.bytes_scanned is None else f", {in_bytes(result.bytes_scanned)} scanned"
     show(counted(len(result.rows), "row") + scanned, "dim", stderr=True)
     show_warnings((warning.message for warning in result.warnings), stderr=True)
 
 
 def schema(arguments: Namespace) -> None:
     with open_recall(arguments) as recall:
-        live = recall.schema()
-    table = live.table(arguments.table) if arguments.table else None
-    if arguments.table and table is None:
-        hint = did_you_mean(arguments.table, (t.sql_name for t in live.tables)) or "`recall schema` lists the tables."
-        raise RecallError("unknown_table", f"There is no table {arguments.table}.", hint)
+        every = recall.wiring.deps().every
+        schemas = {each.name: each.database.shown_schema() for each in every if not each.failure}
+    show_warnings((f"{each.name}: {each.failure}" for each in every if each.failure), stderr=True)
+    if arguments.table:
+        names = [table.sql_name for live in schemas.values() for table in live.tables]
+        if not (schemas := {name: live for name, live in schemas.items() if live.table(arguments.table)}):
+            hint = did_you_mean(arguments.table, names) or "`recall schema` lists the tables."
+            raise RecallError("unknown_table", f"There is no table {arguments.table}.", hint)
+    shown = {name: (arguments.table and live.table(arguments.table)) or live for name, live in schemas.items()}
     if arguments.json:
-        show_json(table or live)
-    elif table:
-        show(f"{table.sql_name} ({table.kind}) {table.comment}".strip(), "bold")
-        show_table(["column", "type", "notes"], ([c.sql_name, c.type, _remarks(c, table)] for c in table.columns))
+        show_json({"databases": shown} if every[1:] else next(iter(shown.values())))
+    for name, each in shown.items():
+        if not arguments.json:
+            _show(each, name if every[1:] else "")
+        tables = [each] if isinstance(each, Table) else each.tables
+        show_warnings(dict.fromkeys(text for table in tables for text in table.notices), stderr=True)
+
+
+def _show(shown: Schema | Table, database: str) -> None:
+    if database:
+        show(f"\nDatabase {database}", "bold")
+    if isinstance(shown, Table):
+        show(f"{shown.sql_name} ({shown.kind}) {shown.comment}".strip(), "bold")
+        show_table(["column", "type", "notes"], ([c.sql_name, c.type, _remarks(c, shown)] for c in shown.columns))
     else:
-        rows = ([t.sql_name, t.kind, ", ".join(column.sql_name for column in t.columns)] for t in live.tables)
+        rows = ([t.sql_name, t.kind, ", ".join(column.sql_name for column in t.columns)] for t in shown.tables)
         show_table(["table", "kind", "columns"], rows)
-    show_warnings(dict.fromkeys(text for t in ([table] if table else live.tables) for text in t.notices), stderr=True)
 
 
 def _remarks(column: Column, table: Table) -> str:

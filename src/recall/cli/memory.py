@@ -10,6 +10,7 @@ from typing import Any
 from recall.app.configuration import configure
 from recall.app.memory import Memory
 from recall.app.storage import migrate_memory
+from recall.app.workspace import Workspace
 from recall.cli.knowledge import show_report
 from recall.cli.notes import show_change, show_history, show_notes, show_review
 from recall.cli.opening import open_recall
@@ -101,11 +102,15 @@ def history_(memory: Memory, arguments: Namespace) -> None:
     show_json({"notes": notes}) if arguments.json else show_history(notes)
 
 
+def _names(recall: Workspace) -> dict[str, str]:
+    return {each.source: each.name for each in recall.wiring.each() if each.name}
+
+
 def list_(arguments: Namespace) -> None:
     with open_recall(arguments) as recall:
         notes = recall.memory.list(kind=arguments.kind)
-        show_json({"notes": notes}) if arguments.json else show_notes(notes)
-        if remark := recall.wiring.notes.kept_elsewhere():
+        show_json({"notes": notes}) if arguments.json else show_notes(notes, _names(recall))
+        if len(recall.databases) < 2 and (remark := recall.wiring.notes.kept_elsewhere()):
             show(remark, "dim", stderr=True)
 
 

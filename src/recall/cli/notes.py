@@ -1,7 +1,7 @@
 """Notes and changes, drawn for a terminal."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from recall.cli.output import show, show_table, show_warnings
 from recall.core.changes import Affected, Change
@@ -21,9 +21,12 @@ def _body(note: Note) -> str:
     return " ".join((note.sql or note.text).split()) + check
 
 
-def show_notes(notes: Sequence[Note]) -> None:
+def show_notes(notes: Sequence[Note], databases: Mapping[str, str] | None = None) -> None:
+    """`databases` has their names, by their sources."""
+
     def row(note: Note) -> list[str]:
         body = ("(disputed) " if note.disputed_by else "") + ("(shared) " if note.shared else "") + _body(note)
+        body = f"(in {databases[note.source]}) {body}" if databases and note.source in databases else body
         short = clipped(body, _LONGEST_LISTED)
         return [note.id, note.kind, note.topic + (f" [{note.scope}]" if note.scope else ""), short]
 

@@ -1,6 +1,7 @@
 """The command line's grammar. It imports nothing heavy, so that `--help` is instant."""
 
 import argparse
+import os
 import re
 from dataclasses import fields
 from pathlib import Path
@@ -10,6 +11,8 @@ from recall.app.settings import Settings
 from recall.core.paths import user_path
 
 _MAIN_SETTINGS = ("db", "model", "home")
+# libpq's own connection strings open in the same way.
+_NAMED_DATABASE = re.compile(r"(?!(?:host|dbname|service)=)(\w[\w-]*)=(.+)", re.IGNORECASE)
 _PLACEHOLDERS: dict[type, str] = {int: "N", float: "N", tuple: "A,B"}
 _MEMORY_ARGUMENTS = {
     "topic": "in any letter case or punctuation; or a note's id",
@@ -234,7 +237,12 @@ def add_command(
         if kind is bool:
             group.add_argument(flag, action=argparse.BooleanOptionalAction, help=explanation)
         elif setting.name == "db":
-            group.add_argument(flag, action=_OneOrSeveral, metavar="DB", help=f"{explanation}; again for more files")
+            group.add_argument(
+                flag,
+                action=_OneOrSeveral,
+                metavar="DB",
+                help=f"{explanation}; again for more files, or as NAME=DB for several databases",
+            )
         elif kind is tuple:
             group.add_argument(flag, action="extend", type=_names, metavar=_PLACEHOLDERS[kind], help=explanation)
         else:
@@ -261,4 +269,9 @@ class _BriefUsage(argparse.HelpFormatter):
 
 
 def settings_from(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {setting.name: getattr(arguments, setting.name) for setting in fields(Settings)}
+    settings = {setting.name: getattr(arguments, setting.name) for setting in fields(Settings)}
+    given = [settings["db"]] if isinstance(settings["db"], str) else settings["db"] or []
+    named = [_NAMED_DATABASE.fullmatch(each) for each in given if not os.path.exists(each)]  # noqa: PTH110
+    if given and len(named) == len(given) and all(named):
+        settings["db"] = {name: [m[2] for m in named if m and m[1] == name] for name in (m[1] for m in named if m)}
+    return settings

@@ -57,6 +57,12 @@ def show_result(result: Result, *, most_rows: int | None = None) -> None:
         show(f"… {len(result.rows) - len(rows):,} more rows. --json or a pipe gets them all.", "dim")
 
 
+def in_bytes(count: int) -> str:
+    from rich.filesize import decimal
+
+    return decimal(count)
+
+
 def show_sql(sql: str) -> None:
     if not sys.stdout.isatty():
         show(sql)
@@ -84,7 +90,7 @@ def show_answer(answer: Answer) -> None:
         if result.rows:
             show_result(result, most_rows=20 if sys.stdout.isatty() else None)
             show()
-        show_sql(result.sql)
+        show_sql(f"-- database: {result.database}\n{result.sql}" if result.database else result.sql)
     show()
     show_warnings(warning.message for warning in answer.warnings)
     if answer.confidence_reasons:
@@ -96,5 +102,7 @@ def show_answer(answer: Answer) -> None:
         show(f"Notes used: {', '.join(cited)}", "dim")
     for page in answer.sources:
         show(f"From the web: {page.title} <{page.url}>", "dim")
+    if answer.bytes_scanned is not None:
+        show(f"Scanned: {in_bytes(answer.bytes_scanned)}", "dim")
     written = f"{answer.model}, earlier (cached)" if answer.origin == "cache" and answer.model else answer.model
     show(f"Model: {written or 'none was used'}", "dim")

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from recall.app.choosing import with_source
 from recall.cli.data import sql_argument
 from recall.cli.opening import open_recall
 from recall.cli.output import respond, show, show_json, show_warnings
@@ -14,7 +15,6 @@ from recall.core.words import counted
 from recall.curation.file_drift import file_drifts
 from recall.curation.loading import teach_file
 from recall.curation.teaching import recheck
-from recall.memory.checks import violations
 from recall.memory.reuse.templates import make_template
 
 
@@ -23,9 +23,8 @@ def teach(arguments: Namespace) -> None:
         _teach_file(arguments)
         return
     with open_recall(arguments) as recall:
-        note = recall.teach(arguments.question, sql_argument(arguments.sql))
-        schema, rules = recall.schema(), recall.memory.list()
-    broken = violations(rules, note.sql or "", schema.sql_dialect)
+        note, broken = recall.teach_and_check(arguments.question, sql_argument(arguments.sql))
+        schema = (with_source(note.source, recall.wiring) or recall.wiring).database.schema()
     show_warnings([*broken, *note.payload_as(QueryPayload).disagreements], stderr=True)
     template = make_template(note, schema)
     values = [" ".join(token.text for token in template.tokens[slot.first : slot.stop]) for slot in template.slots]
@@ -39,7 +38,7 @@ def _teach_file(arguments: Namespace) -> None:
         hint = 'Run `recall teach "QUESTION" "SQL"`, or `recall teach FILE`.'
         raise RecallError("bad_question", "Give a question with its SQL, or one file.", hint)
     with open_recall(arguments) as recall:
-        deps = recall.wiring.deps()
+        deps = recall.wiring.each()[0].deps()
         encoding = recall.wiring.configuration.settings.encoding
         notes, warnings = teach_file(path, deps.notes, deps.database, encoding)
     show_warnings(warnings, stderr=True)
@@ -50,10 +49,11 @@ def check(arguments: Namespace) -> int:
     if arguments.diff is not None:
         return check_diff(arguments)
     with open_recall(arguments) as recall:
-        deps = recall.wiring.deps()
-        catalog = deps.catalog()
-        results = recheck(deps.notes.select(["query"], OPEN), deps.notes.rules(), deps.database, catalog)
-        waiting, drifts = recall.memory.review(), file_drifts(deps.notes)
+        results, drifts = [], []
+        for deps in (each.deps() for each in recall.wiring.each()):
+            results += recheck(deps.notes.select(["query"], OPEN), deps.notes.rules(), deps.database, deps.catalog())
+            drifts += file_drifts(deps.notes)
+        waiting = recall.memory.review()
     broken = [result for result in results if result.problem]
     is_ok = not broken and not (arguments.strict and (waiting or any(result.warnings for result in results)))
     if arguments.json:

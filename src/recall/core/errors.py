@@ -1,5 +1,6 @@
 """The one exception that Recall raises on purpose."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 LintCode = Literal["fan_out", "unknown_value", "text_order", "null_not_in", "integer_division"]
@@ -8,7 +9,7 @@ ErrorCode = Literal[
     # Input
     "bad_question", "bad_settings", "bad_file", "bad_note", "bad_change", "outside_project",
     # Database
-    "no_database", "bad_database", "connection_failed", "not_empty",
+    "no_database", "unknown_database", "bad_database", "connection_failed", "not_empty",
     # Query
     "refused", "too_expensive", "timeout", "cancelled", "unknown_table", "unknown_column", "ambiguous_column",
     "unknown_function", "type_mismatch", "syntax_error", "permission_denied", "query_failed", "rule_violated", LintCode,
@@ -30,6 +31,7 @@ ErrorCode = Literal[
 QUOTE_NO_DATA = frozenset(
     {"refused", "too_expensive", "timeout", "unknown_table", "unknown_column", "ambiguous_column", "unknown_function"}
     | {"syntax_error", "permission_denied", "model_cut_off", "model_empty", "rule_violated", "bad_note"}
+    | {"unknown_database"}
 )
 
 
@@ -64,6 +66,11 @@ class TooManyBytesError(RecallError):
 
 class TableChangedError(RecallError):
     """A source found, just before it ran a query, that the query was checked against an older form of a table."""
+
+
+def unknown_database(problem: str, names: Sequence[str]) -> RecallError:
+    hint = f"Name one of: {', '.join(names)}." if any(names) else "Leave the name out: the one database has none."
+    return RecallError("unknown_database", problem, hint)
 
 
 def sendable_message(error: RecallError, send_values: bool) -> str:

@@ -14,6 +14,8 @@ from recall.core.schema import NamedValue, Schema, Table, TableProfile
 @dataclass(frozen=True, kw_only=True)
 class Grounding:
     intent: Intent
+    database: str
+    """Its name, if it has one."""
     schema: Schema
     tables: list[Table]
     """Best first."""

@@ -63,7 +63,13 @@ class Intent:
     needs_a_model: bool = False
     """Whether a model found it to ask for other pictures or analyses than the rules would. No cache can serve that."""
     entities: Sequence[str] = ()
+    databases: tuple[str, ...] = ()
+    """Of several databases, the one that it is about, or all that have an equal claim to it."""
     asked_at: datetime = field(default_factory=now)
+
+    @property
+    def database(self) -> str:
+        return next(iter(self.databases), "")
 
     @property
     def is_repeat(self) -> bool:

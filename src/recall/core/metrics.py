@@ -89,3 +89,4 @@ class Metric:
     """What it can be grouped by."""
     problem: str = ""
     """Why it cannot be queried, if it is only prose."""
+    database: str = ""

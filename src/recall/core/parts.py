@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 MAX_QUERIES = 6
+JOINED = "*"
+"""In place of a database's name, for a query that reads earlier ones' rows. No database can have this name."""
 
 ChartKind = Literal[
     "bar", "stacked_bar", "grouped_bar", "line", "pie", "scatter", "histogram", "heatmap", "box", "waterfall", "number",
@@ -39,6 +41,8 @@ class Part:
     """Kinds that are asked for and cannot be drawn."""
     sql: str = ""
     """The query that answered it, once it is part of a turn."""
+    database: str = ""
+    """Where that ran, if there were several to choose from."""
 
     @property
     def title(self) -> str:

@@ -13,7 +13,9 @@ Row = tuple[Any, ...]
 _AboutRows = Literal[
     "truncated", "masked", "file_notice", "metric_notice", "no_tenant", "metric_differs", "rule_violated", LintCode
 ]
-WarningCode = Literal[_AboutRows, "prose_replaced", "other_reading", "research_failed", "memory_not_saved"]
+WarningCode = Literal[
+    _AboutRows, "prose_replaced", "other_reading", "research_failed", "memory_not_saved", "database_down"
+]
 MAX_BYTES_BILLED = 10**10
 
 
@@ -67,6 +69,8 @@ class Result:
     """How an answer's sentences write each column, for a table to do the same. See `insight/formats.py`."""
     bytes_scanned: int | None = None
     """Only a warehouse tells."""
+    database: str = ""
+    """Its name, where databases have names. Empty for rows that were joined from other results."""
 
     def to_pandas(self) -> Any:
         """A DataFrame. Decimals stay exact, as objects."""

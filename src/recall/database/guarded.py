@@ -31,7 +31,8 @@ class _Seen:
 
 
 class Database:
-    def __init__(self, source: Source, policy: Policy, limits: Limits) -> None:
+    def __init__(self, source: Source, policy: Policy, limits: Limits, name: str = "") -> None:
+        self.name = name
         self.policy = policy
         self.source = source
         self._limits = limits
@@ -122,7 +123,7 @@ class Database:
         notices = dict.fromkeys(notice for _, table in query.tables for notice in self._notices(table))
         told = (AnswerWarning("file_notice", text) for text in notices)
         unset = dict.fromkeys(_no_tenant(table) for _, table in query.tables if table.unset_setting)
-        result = replace(result, warnings=[*result.warnings, *told, *unset])
+        result = replace(result, warnings=[*result.warnings, *told, *unset], database=self.name)
         return mask_result(result, query) if self.policy.mask else result
 
     def _checked(self, sql: str) -> CheckedQuery:
@@ -150,13 +151,6 @@ class Database:
     def hides_part_of(self, text: str) -> bool:
         """Whether the text holds personal data, other than values that are stored in an unmasked column."""
         return self.policy.mask and not all(self._is_unmasked(value) for value in personal_values(text))
-
-    def unmatched_patterns(self) -> list[str]:
-        """A sentence for each protecting pattern that matches nothing, and so protects nothing."""
-        return self.policy.unmatched(self.whole_schema())
-
-    def warnings(self) -> list[str]:
-        return [*self.unmatched_patterns(), *self.whole_schema().warnings]
 
     def whole_schema(self) -> Schema:
         return self.profiles.schema

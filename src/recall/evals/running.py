@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
+from recall.app.choosing import with_tables_of
 from recall.app.workspace import Workspace
 from recall.core.answers import Answer, Usage
 from recall.core.chat import Prompt
@@ -58,18 +59,20 @@ class Examiner:
 
     def run(self, cases: Sequence[Case]) -> Iterator[Graded]:
         """Raises `bad_file`, before any question is asked, for a golden query that does not run."""
-        self._workspace.wiring.catch_up()
+        self._workspace.wiring.deps()
         for case in cases:
             if any(not result.rows for result in self._golden_results(case)):
                 warning = f"The golden query at line {case.line} gives no rows, so any query that finds none passes."
                 self._workspace.wiring.operator.warn(warning)
-        store, source = self._workspace.wiring.store, self._workspace.wiring.source
-        known, usage = {note.id for note in store.notes(None, statuses=None)}, store.usage(source)
+        store = self._workspace.wiring.store
+        known = {note.id for note in store.notes(None, statuses=None)}
+        usages = {each.source: store.usage(each.source) for each in self._workspace.wiring.each()}
         for case in cases:
             yield self._examine(case)
             # So that a question fares the same whichever were asked before it.
             store.delete([note.id for note in store.notes(None, kinds=["learning"]) if note.id not in known])
-            store.count_usage(source, {name: usage.get(name, 0) - n for name, n in store.usage(source).items()})
+            for source, usage in usages.items():
+                store.count_usage(source, {name: usage.get(name, 0) - n for name, n in store.usage(source).items()})
 
     def _examine(self, case: Case) -> Graded:
         started, answer, self._usage = time.perf_counter(), None, Usage()
@@ -127,7 +130,7 @@ class Examiner:
 
     def _row_difference(self, case: Case, answer: Answer) -> str:
         differences = []
-        given = [self._whole(result.sql) if result.truncated else result for result in answer.results]
+        given = [self._whole(result.sql, result.database) if result.truncated else result for result in answer.results]
         for golden in self._golden_results(case):
             ranks, is_rounded = self._ranks(golden) if case.is_ordered else [], "round(" in golden.sql.lower()
             differences += [row_difference(golden.rows, each.rows, ranks, is_rounded=is_rounded) for each in given]
@@ -135,9 +138,13 @@ class Examiner:
 
     def _ranks(self, golden: Result) -> list[int]:
         """Rows that tie share one. Where the ties cannot be found out, the golden order stands row for row."""
-        sql, places = with_sort_keys(golden.sql, self._workspace.wiring.database.schema().sql_dialect)
+        sql, places = with_sort_keys(
+            golden.sql, self._workspace.wiring.at(golden.database).database.schema().sql_dialect
+        )
         with suppress(RecallError):
-            if len(rows := golden.rows if sql == golden.sql else self._whole(sql).rows) == len(golden.rows):
+            if len(rows := golden.rows if sql == golden.sql else self._whole(sql, golden.database).rows) == len(
+                golden.rows
+            ):
                 runs = groupby(rows, lambda row: [row[place] for place in places])
                 return [rank for rank, (_, tied) in enumerate(runs) for _ in tied]
         return list(range(len(golden.rows)))
@@ -153,8 +160,10 @@ class Examiner:
             message = f'The golden query at line {case.line}, for "{case.question}", fails. {error.message}'
             raise RecallError("bad_file", message, error.hint) from error
 
-    def _whole(self, sql: str) -> Result:
-        result = self._workspace.wiring.database.run(sql, Cancellation(), rows=MAX_COMPARED_ROWS)
+    def _whole(self, sql: str, database: str = "") -> Result:
+        result = with_tables_of(sql, self._workspace.wiring.at(database)).database.run(
+            sql, Cancellation(), rows=MAX_COMPARED_ROWS
+        )
         if result.truncated:
             hint = "Aggregate them, or grade that question by its expected strings."
             raise RecallError("too_expensive", f"It gives more than {MAX_COMPARED_ROWS:,} rows to compare.", hint)

@@ -16,7 +16,6 @@ from recall.core.jsonable import jsonable_rows
 from recall.core.payloads import QueryPayload
 from recall.core.queries import Result
 from recall.mcp.tools import Reply, tool
-from recall.memory.checks import violations
 
 # Clients cut a tool's result at about 25,000 tokens, and digits take a token for every two or three.
 _MOST_ROW_CHARACTERS = 40_000
@@ -30,11 +29,13 @@ class DataTools:
         self._analyst = workspace.analyst
 
     @tool("reads")
-    async def ask(self, question: str, context: Context, session: str | None = None) -> Reply:
+    async def ask(
+        self, question: str, context: Context, session: str | None = None, database: str | None = None
+    ) -> Reply:
         """Call first for a question about the data. Answers from verified queries, metrics, or Recall's own model.
         On `needs_model`, write the SQL yourself."""
         furthest = -1
-        async with aclosing(self._workspace.astream(question, session=session)) as events:
+        async with aclosing(self._workspace.astream(question, session=session, database=database)) as events:
             async for event in events:
                 if isinstance(event, Status) and _PHASES.index(event.phase) > furthest:
                     furthest = _PHASES.index(event.phase)
@@ -44,16 +45,16 @@ class DataTools:
         raise AssertionError("Every stream holds an answer or an error.")
 
     @tool("reads")
-    async def get_schema(self, question: str | None = None) -> str:
+    async def get_schema(self, question: str | None = None, database: str | None = None) -> str:
         """Call before writing SQL. Give the question to get only the tables that matter, with their business rules and
-        verified examples."""
-        return await self._analyst.describe(question)
+        verified examples. If it shows several databases, other tools take one's name as `database`."""
+        return await self._analyst.describe(question, database)
 
     @tool("reads")
-    async def execute_query(self, sql: str) -> Reply:
+    async def execute_query(self, sql: str, database: str | None = None) -> Reply:
         """Runs one read-only SELECT. Personal data comes back as ***. Heed the warnings. Other tools take the
         `result_id` in place of rows."""
-        result, learned = await self._analyst.execute(sql)
+        result, learned = await self._analyst.execute(sql, database)
         return await self._result(result) | {"learned": [note.text for note in learned]}
 
     @tool("reads")
@@ -69,18 +70,18 @@ class DataTools:
         start: str | None = None,
         end: str | None = None,
         where: list[str] | str | None = None,
+        database: str | None = None,
     ) -> Reply:
         """Prefer this to writing a metric's SQL. Group by dimensions, or by metric_time__month (day to year). `start`
         and `end` are ISO days. `where` is SQL conditions on dimensions."""
-        result = await run_metrics(self._workspace.wiring, names, group_by or (), start, end, where)
+        result = await run_metrics(self._workspace.wiring.at(database), names, group_by or (), start, end, where)
         return {"sql": result.sql} | await self._result(result)
 
     @tool("retires")
-    def save_validated_query(self, question: str, sql: str) -> Reply:
+    def save_validated_query(self, question: str, sql: str, database: str | None = None) -> Reply:
         """Call once the user confirms that a query answers a question. It then answers that question, with any
         values, replacing an earlier query for it."""
-        note = self._workspace.teach(question, sql)
-        broken = violations(self._workspace.wiring.notes.rules(), sql, self._workspace.schema().sql_dialect)
+        note, broken = self._workspace.teach_and_check(question, sql, database)
         warnings = [{"code": "rule_violated", "message": message} for message in broken]
         warnings += [
             {"code": "metric_differs", "message": each} for each in note.payload_as(QueryPayload).disagreements
@@ -90,7 +91,7 @@ class DataTools:
     async def _answer(self, answer: Answer) -> Reply:
         text = answer.text
         if answer.status == "needs_model":
-            held = await asyncio.to_thread(self._workspace.wiring.notes.held_query, answer.question)
+            held = await asyncio.to_thread(self._workspace.wiring.all_notes.held_query, answer.question)
             why = f"Its query is out of use. {held.status_reason}" if held else "Nobody has taught this question."
             text = f"{why} {_YOUR_TURN}"
         results = [{"sql": result.sql} | await self._result(result) for result in answer.results]
@@ -110,6 +111,7 @@ class DataTools:
             "charts": answer.charts if len(json.dumps(answer.charts)) < _MOST_ROW_CHARACTERS else None,
             "diagrams": answer.diagrams,
             "sources": answer.sources,
+            "bytes_scanned": answer.bytes_scanned,
             "further_results": results[1:],
         }
 
@@ -120,6 +122,9 @@ class DataTools:
             shown = sum(size <= _MOST_ROW_CHARACTERS for size in accumulate(len(json.dumps(row)) for row in rows))
         return {
             "result_id": await self._analyst.keep(result),
+            "title": result.title,
+            "database": result.database,
+            "bytes_scanned": result.bytes_scanned,
             "columns": result.columns,
             "types": result.types,
             "rows": rows[:shown],

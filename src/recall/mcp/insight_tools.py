@@ -12,11 +12,14 @@ from recall.agent.answer.analyzer import ResultAnalyzer
 from recall.agent.answer.without_query import draw_schema
 from recall.agent.intent.parts import read_parts
 from recall.agent.retrieval.values import named_values
+from recall.app.choosing import database_of
 from recall.app.workspace import Workspace
 from recall.core.errors import RecallError
 from recall.core.findings import Finding
 from recall.core.parts import Analysis, ChartKind, merged
 from recall.core.queries import Result
+from recall.core.schema import TableProfile
+from recall.database.guarded import Database
 from recall.insight.analysis import unasked_findings
 from recall.insight.subject import unsuitable
 from recall.insight.summary import summarize, summarize_simply
@@ -33,7 +36,7 @@ _DECIMAL = re.compile(r"-?(?:(?:0|[1-9]\d*)\.\d+|\d{16,}|Infinity)|NaN")
 class InsightTools:
     def __init__(self, workspace: Workspace) -> None:
         self._analyst = workspace.analyst
-        self._database = workspace.wiring.database
+        self._wiring = workspace.wiring
 
     @tool("reads")
     def analyze_data(
@@ -72,11 +75,12 @@ class InsightTools:
         rules: Annotated[
             str, Field(description="For a tree: sentences of the form if ... then ...", max_length=20_000)
         ] = "",
+        database: str | None = None,
     ) -> Reply:
         """Call when the user wants a diagram. Returns Mermaid: `er` from the live keys, `process` from rows of
         (from, to, count) or (id, state, time), `decision_tree` from rules or labelled rows."""
         if diagram_type == "er":
-            schema = self._database.refresh()
+            schema = self._wiring.at(database).each()[0].database.refresh()
             if unknown := [name for name in tables or () if not schema.table(name)]:
                 raise RecallError("unknown_table", f"There is no table {unknown[0][:80]}.", "get_schema lists them.")
             diagram, text = draw_schema(" ".join(tables or ()), schema)
@@ -108,9 +112,7 @@ class InsightTools:
         """Call before answering. Lists the numbers and names in your draft that the rows do not support, and the charts
         or diagrams that the question asks for and `delivered` lacks."""
         result, (parts, er_diagram) = self._result(result_id, rows), read_parts(question)
-        schema = self._database.schema()
-        read = filter(None, map(schema.table, query_facts(result.sql, schema).tables))
-        named = named_values(f"- {response}", {table.sql_name: self._database.profile(table) for table in read})
+        named = named_values(f"- {response}", _profiles(result, database_of(result, self._wiring)))
         findings = _every_finding(analyzer := self._analyzer(result, question), get_args(Analysis))
         stored = [each.value for each in named if not each.value.islower()]
         unsupported = untraced(response, question, [result], findings, stored)
@@ -125,7 +127,7 @@ class InsightTools:
         return {"ok": not (unsupported or missing), "untraced": unsupported, "missing": missing, "say_instead": instead}
 
     def _analyzer(self, result: Result, question: str = "") -> ResultAnalyzer:
-        return ResultAnalyzer.of(result, question, self._database)
+        return ResultAnalyzer.of(result, question, database_of(result, self._wiring))
 
     def _result(self, result_id: str | None, rows: list[dict[str, Any]] | None) -> Result:
         if result_id:
@@ -135,6 +137,13 @@ class InsightTools:
         columns = list(dict.fromkeys(name for row in rows for name in row))
         cells = [_as_numbers([row.get(name) for row in rows]) for name in columns]
         return Result("", columns, ["any"] * len(columns), list(zip(*cells, strict=True)), False, 0)
+
+
+def _profiles(result: Result, database: Database | None) -> dict[str, TableProfile]:
+    if database is None:
+        return {}
+    read = map(database.schema().table, query_facts(result.sql, database.schema()).tables)
+    return {table.sql_name: database.profile(table) for table in read if table}
 
 
 def _every_finding(analyzer: ResultAnalyzer, analyses: Sequence[Analysis]) -> list[Finding]:

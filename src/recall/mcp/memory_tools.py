@@ -59,11 +59,14 @@ class MemoryTools:
         about: Annotated[
             Literal["code", "data"], Field(description="data: a business rule that SQL must follow")
         ] = "code",
+        database: Annotated[str | None, Field(description="The only one of several that it holds for")] = None,
     ) -> Reply:
         """Call when the user states a lasting rule. Never overwrites. Give a `check` whenever code can test the rule:
         only a check can stop an edit that breaks it."""
         kind = "rule" if about == "data" else "convention"
-        change = self._memory.remember(topic, rule, kind=kind, scope=scope, check=check, reason=reason)
+        change = self._memory.remember(
+            topic, rule, kind=kind, scope=scope, check=check, reason=reason, database=database
+        )
         return self._changed("remembered", change)
 
     @tool("adds")

@@ -62,7 +62,7 @@ def hold_dependents(
             affected += [item] * is_own
 
     used = {item.id for item in affected} | (set() if is_compiled else old_ids)
-    past = (answer for answer in notes.store.turns(source) if used.intersection([*answer.cites, answer.served_from]))
+    past = (answer for answer in notes.store.turns(None) if used.intersection([*answer.cites, answer.served_from]))
     reason = f'It was answered before "{cause.topic}" {what_happened}.'
     return affected + [Affected.of_answer(answer, reason) for answer in past]
 

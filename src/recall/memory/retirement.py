@@ -1,11 +1,13 @@
 """Whether a stored query or a past answer still stands."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from recall.core.notes import (
     Note,
     sql_key,
 )
+from recall.core.parts import Part
 from recall.core.turns import Turn
 from recall.memory.links import breaks, link_to, same_words
 from recall.memory.repository import NoteRepository
@@ -38,6 +40,12 @@ def _overruled_by_tenant(notes: NoteRepository, shared: Collection[Note], catalo
 
 def is_retired(notes: NoteRepository, past: Turn) -> bool:
     return is_outdated(notes, past) or any(notes.rejections(part.question, part.sql) for part in past.parts)
+
+
+def is_outdated_in(notes: NoteRepository, past: Turn, part: Part) -> bool:
+    """For a part that ran on another database than the turn's first. `notes` are that database's."""
+    dialect = notes.schema.dialect if notes.schema else ""
+    return is_outdated(notes, replace(past, sql=part.sql, dialect=dialect, basis=()))
 
 
 def is_outdated(notes: NoteRepository, past: Turn) -> bool:

@@ -15,7 +15,8 @@ Verdict = Literal["unanswerable", "clarify", "schema", "describe", "correction",
 _THINKING = re.compile(r"\A\s*<(think(?:ing)?)>.*?(?:</\1>|\Z)|\A.*?^</think>", re.DOTALL | re.MULTILINE)
 _VERDICTS = "|".join(kind.upper() for kind in get_args(Verdict))
 _VERDICT = re.compile(rf"^[\s*`#>-]*({_VERDICTS})\b[*`]*:?[*`]*\s*(.*)", re.DOTALL | re.MULTILINE)
-_LANGUAGE = r"(?:sql|postgres(?:ql)?|pgsql|psql|sqlite3?|duckdb|mysql|mariadb|trino|presto)"
+_LANGUAGE = r"(?:sql|postgres(?:ql)?|pgsql|psql|sqlite3?|duckdb|mysql|mariadb|trino|presto"
+_LANGUAGE += "|bigquery|googlesql|snowflake|clickhouse)"
 # A fence inside a string literal does not end the block.
 _BLOCK = re.compile(
     rf"```+[ \t]*(?:(?P<sql>{_LANGUAGE})\b|(?P<other>(?!select\b|with\b)[\w+-]+)[ \t]*(?=\r?\n))?"
@@ -30,7 +31,9 @@ _STATEMENT = re.compile(rf"{_COMMENTS}(?:{_QUERY}|{_OTHER_STATEMENT})", re.IGNOR
 _CLAUSE = r"\s*(?:SELECT|FROM|WHERE|GROUP BY|ORDER BY|HAVING|LIMIT|UNION|(?:LEFT |INNER )?JOIN|\w+ AS \(|[(),])"
 _QUERY_IN_PROSE = re.compile(rf"(?:^|(?<=: )){_QUERY}(?:'[^']*'|[^;\n]|\n(?!\s*\n)|\n(?={_CLAUSE}))*+", re.MULTILINE)
 _LEADING_COMMENTS = re.compile(r"(?:\s*--[^\n]*\n)*")
-_LABEL = re.compile(r"^[ \t]*--[ \t]*(title|question|show|notes|otherwise):(.*)\n", re.IGNORECASE | re.MULTILINE)
+_LABEL = re.compile(
+    r"^[ \t]*--[ \t]*(title|question|show|notes|otherwise|database):(.*)\n", re.IGNORECASE | re.MULTILINE
+)
 _SHOWN = re.compile(
     r"rows|(?:[\w-]+ ){0,2}(?:chart|plot|bars)|histogram|heat ?map|boxplot|big number"
     r"|er|flow|tree|summary|trend|contributors|outliers|quality"
@@ -53,6 +56,7 @@ class Block:
     """The numbers of those that it follows."""
     otherwise: str = ""
     """Another reading of the question, which this query answers."""
+    database: str = ""
 
     def after(self, earlier: "Block | None") -> "Block":
         if earlier is None:
@@ -150,9 +154,10 @@ def _block(text: str) -> Block:
         item for each in labels.get("show", "").lower().split(",") if _SHOWN.fullmatch(item := each.strip("` ."))
     )
     notes = tuple(map(int, re.findall(r"\d{1,6}", labels["notes"]))) if "notes" in labels else None
-    return Block(
-        sql, labels.get("title", ""), labels.get("question", ""), show or None, notes, labels.get("otherwise", "")
+    title, question, otherwise, database = (
+        labels.get(key, "") for key in ("title", "question", "otherwise", "database")
     )
+    return Block(sql, title, question, show or None, notes, otherwise, database.strip("`'\" "))
 
 
 def _plan(text: str, matches: list[re.Match[str]], expects_several: bool) -> tuple[Block, ...]:

@@ -1,14 +1,14 @@
 """What a capable model is told. It gets the person's own words, and says what they ask for along with the SQL."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from recall.core.chat import Message, Prompt
 from recall.core.grounding import Grounding
 from recall.core.notes import Note
-from recall.core.parts import MAX_QUERIES, Part, chart_name
+from recall.core.parts import JOINED, MAX_QUERIES, Part, chart_name
 from recall.prompts.schema import FULL, one_line
-from recall.prompts.sql import Rejection, background, fenced, render_note, render_tables, retried
+from recall.prompts.sql import Rejection, background, fenced, render_note, render_tables, render_values, retried
 
 _INSTRUCTIONS = f"""\
 You write {{dialect}} queries that answer a person's questions about the database below. They may write in any language.
@@ -71,39 +71,78 @@ shown with them. Without tools, reply `WHY:` at once, with the keys "metric", "p
 A metric's note has labelled parts, which are what is compiled. In a correction of one, change its `Formula:` or \
 `Filters:` to fit the new words (`Filters: none` for none). If the change holds only from some day, keep those, and \
 add `From 2026-01-31: Filters: ...`."""
+_DATABASES = """\
+There are several databases. Give each block the comment `-- database: <name>`, and write it in that database's dialect.
+A query reads only one database. If a question needs more, give each a titled block that filters and sums its rows as \
+far as it can, and then a titled block with no database. That one runs in DuckDB, on the earlier blocks' rows alone. \
+It cannot join or group by a masked column.
+A note that opens with a database's name holds only there. In JSON and in a tool's arguments, "database" names one.\
+"""
 _MOST_DIMENSIONS = 60
 _PENDING = "Reply `CONFIRM` if the next message agrees to that and says nothing more, or `CANCEL` if it declines."
 _HOW_TO_SEE = "For their columns, call describe_tables, or reply `DESCRIBE: <names>`"
 OUT_OF_LOOKS = "You cannot look any further. Answer now, with what you have."
 
 
+@dataclass(frozen=True)
+class Page:
+    """What the model is shown of one database."""
+
+    grounding: Grounding
+    others: Sequence[str]
+    """The names of further tables."""
+    metrics: Mapping[str, Sequence[str]]
+    """With the dimensions of those that the question may be about."""
+    description: str = ""
+
+
 def request_prompt(
-    grounding: Grounding,
-    others: Sequence[str],
+    pages: Sequence[Page],
+    notes: Sequence[str],
+    down: Sequence[str],
     rejections: Sequence[Rejection],
-    metrics: Mapping[str, Sequence[str]],
     *,
     send_values: bool,
 ) -> Prompt:
     """What is stable comes first, so that prefix caches hit.
 
-    `others` are the names of further tables. `metrics` has the dimensions of those that the question may be about.
+    The first page is that of the likeliest database. `notes` are numbered lines, and `down` names databases.
     """
+    grounding, is_several = pages[0].grounding, bool(pages[1:] or down)
     intent = grounding.intent
-    system = [_INSTRUCTIONS.format(dialect=grounding.schema.sql_dialect.title), ""]
-    system += render_tables(grounding, FULL, send_values=send_values)
-    if others:
-        system.append(f"-- Other tables. {_HOW_TO_SEE}: {', '.join(others)}")
-    elif hidden := len(grounding.schema.tables) - len(grounding.tables):
-        system.append(f"-- There are {hidden:,} other tables. find_values searches their names too.")
-    system += ["", _METRICS, f"Metrics: {', '.join(one_line(name, 200) for name in metrics)}"] if metrics else []
-    lines = ["Notes:", *numbered(grounding.notes)] if grounding.notes else []
-    lines += _dimensions(metrics)
-    lines += background(replace(grounding, notes=[]), with_values=send_values, with_date=True, page_length=1400)
+    system = [_INSTRUCTIONS.format(dialect="SQL" if is_several else grounding.schema.sql_dialect.title), ""]
+    system += [_DATABASES, ""] if is_several else []
+    for page in sorted(pages, key=lambda page: page.grounding.database):
+        about = (
+            f"{page.grounding.database} ({page.grounding.schema.sql_dialect.title}) {one_line(page.description, 600)}"
+        )
+        system += [*[f"-- Database {about}".strip()] * is_several, *_tables(page, send_values)]
+    system += [f"-- Database {name} cannot be reached now. Say so if the question needs it." for name in down]
+    for number, page in enumerate(page for page in pages if page.metrics):
+        label = f"Metrics of {page.grounding.database}" if is_several else "Metrics"
+        system += [
+            *["", _METRICS] * (number == 0),
+            f"{label}: {', '.join(one_line(name, 200) for name in page.metrics)}",
+        ]
+    lines = ["Notes:", *notes] if notes else []
+    lines += [line for page in pages for line in _dimensions(page.metrics)]
+    for each in (page.grounding for page in pages if is_several and send_values and page.grounding.values):
+        lines.append(f"In {each.database}: {render_values(each)}")
+    with_values = send_values and not is_several
+    lines += background(replace(grounding, notes=[]), with_values=with_values, with_date=True, page_length=1400)
     lines += [f'Write only the query titled "{grounding.task}".'] if grounding.task else []
     asked = intent.standalone if intent.is_repeat else intent.typed or intent.question
-    turns = [*_earlier(grounding), Message("user", "\n".join([*lines, f"Question: {asked}"]))]
+    turns = [*_earlier(pages, is_several), Message("user", "\n".join([*lines, f"Question: {asked}"]))]
     return Prompt("\n".join(system), (*turns, *retried(grounding, rejections)), vary=bool(rejections))
+
+
+def _tables(page: Page, send_values: bool) -> list[str]:
+    lines = render_tables(page.grounding, FULL, send_values=send_values)
+    if page.others:
+        lines.append(f"-- Other tables. {_HOW_TO_SEE}: {', '.join(page.others)}")
+    elif hidden := len(page.grounding.schema.tables) - len(page.grounding.tables):
+        lines.append(f"-- There are {hidden:,} other tables. find_values searches their names too.")
+    return lines
 
 
 def _dimensions(metrics: Mapping[str, Sequence[str]]) -> list[str]:
@@ -122,8 +161,11 @@ def disagreements(faults: Sequence[str]) -> str:
     return "\n".join([*(f"Your query: {one_line(fault, 600)}" for fault in faults), advice])
 
 
-def numbered(notes: Sequence[Note], start: int = 1) -> list[str]:
-    return [f"[{number}] {render_note(note).removeprefix('- ')}" for number, note in enumerate(notes, start)]
+def numbered(notes: Sequence[Note], start: int, databases: Mapping[str, str]) -> list[str]:
+    """`databases` has their names by their sources, if there are several."""
+    places = (f"({databases[note.source]}) " if note.source in databases else "" for note in notes)
+    lines = (place + render_note(note).removeprefix("- ") for place, note in zip(places, notes, strict=True))
+    return [f"[{number}] {line}" for number, line in enumerate(lines, start)]
 
 
 def other_tables(names: Sequence[str]) -> str:
@@ -134,23 +176,28 @@ def further_rules(lines: Sequence[str]) -> str:
     return "\n".join(["These notes hold for tables that you read. Reply again in full, following them.", *lines])
 
 
-def _earlier(grounding: Grounding) -> Iterator[Message]:
+def _earlier(pages: Sequence[Page], is_several: bool) -> Iterator[Message]:
     """The examples and the chat so far, as replies in the form that is wanted. The closest example goes last."""
-    chat = grounding.intent.chat
+    chat = pages[0].grounding.intent.chat
+    notes = dict.fromkeys(note.id for page in pages for note in page.grounding.notes)
 
     def block(part: Part, cites: Collection[str], title: str = "") -> str:
-        used = ", ".join(str(number) for number, note in enumerate(grounding.notes, 1) if note.id in cites)
+        used = ", ".join(str(number) for number, note in enumerate(notes, 1) if note in cites)
         show = ", ".join([*map(chart_name, part.charts), *part.diagrams, *part.analyses]) or "rows"
         labels = [
             *[f"-- title: {one_line(title, 100)}"] * bool(title),
+            *[f"-- database: {part.database}"] * (is_several and part.database not in ("", JOINED)),
             f"-- show: {show}",
             f"-- notes: {used or 'none'}",
         ]
         return fenced("\n".join([*labels, part.sql]))
 
-    for note in reversed(grounding.examples):
-        yield Message("user", f"An example, which is no part of this conversation: {note.text}")
-        yield Message("assistant", block(Part(note.text, sql=note.sql or ""), note.cites))
+    for grounding in (page.grounding for page in reversed(pages)):
+        for note in reversed(grounding.examples):
+            yield Message("user", f"An example, which is no part of this conversation: {note.text}")
+            yield Message(
+                "assistant", block(Part(note.text, sql=note.sql or "", database=grounding.database), note.cites)
+            )
     pairs = []
     for past in chat.answered:
         blocks = (block(part, past.cites, part.title if past.parts[1:] else "") for part in past.parts)

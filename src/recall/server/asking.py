@@ -1,21 +1,23 @@
 """Questions, queries, the schema, and verdicts on answers."""
 
 import asyncio
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
 from recall.agent.answer.without_query import draw_schema
+from recall.app.workspace import Workspace
 from recall.core.answers import Answer
-from recall.core.events import answer_in
+from recall.core.events import Event, answer_in
 from recall.core.jsonable import jsonable
 from recall.core.queries import Result
 from recall.core.schema import Schema
 from recall.core.turns import Correction, Feedback
 from recall.curation.feedback import Amendment
 from recall.server import bodies
-from recall.server.context import Current
+from recall.server.context import Current, DatabaseName
 from recall.server.replies import Diagram, Drafted, reply
 from recall.server.streaming import event_stream, while_connected
 
@@ -23,17 +25,21 @@ router = APIRouter(tags=["Asking"])
 _EVENTS = {"text/event-stream": {"schema": {"type": "object", "required": ["event", "data"]}}}
 
 
+def _events(body: bodies.Question, workspace: Workspace) -> AsyncGenerator[Event, None]:
+    return workspace.conversations.stream(body.prompt, body.session_id, fresh=body.fresh, database=body.database)
+
+
 @router.post("/agent/stream", response_class=Response, responses={200: {"content": _EVENTS}})
 async def stream(body: bodies.Question, workspace: Current) -> Response:
     """Server-sent events: `status`, `tool_call`, `plan_ready`, `reflection_retry`, `execution_complete`,
     `artifacts_ready` and `memory_changed`, then `final_response` or `error`, then `complete`."""
-    return event_stream(workspace.conversations.stream(body.prompt, body.session_id, fresh=body.fresh))
+    return event_stream(_events(body, workspace))
 
 
 @router.post("/ask", response_model=reply(Answer))
 async def ask(body: bodies.Question, workspace: Current, request: Request) -> Any:
     async def answer() -> Answer:
-        async with aclosing(workspace.conversations.stream(body.prompt, body.session_id, fresh=body.fresh)) as events:
+        async with aclosing(_events(body, workspace)) as events:
             async for event in events:
                 if answered := answer_in(event):
                     return answered
@@ -45,18 +51,20 @@ async def ask(body: bodies.Question, workspace: Current, request: Request) -> An
 @router.post("/query", response_model=reply(Result))
 async def query(body: bodies.Query, workspace: Current, request: Request) -> Any:
     """Runs one SELECT through the guard, the limits and the masks."""
-    return jsonable(await while_connected(request.receive, workspace.analyst.run(body.sql)))
+    return jsonable(await while_connected(request.receive, workspace.analyst.run(body.sql, body.database)))
 
 
 @router.get("/schema", response_model=reply(Schema))
-def schema(workspace: Current) -> Any:
-    return jsonable(workspace.schema())
+def schema(workspace: Current, database: DatabaseName = None) -> Any:
+    return jsonable(workspace.schema(database=database))
 
 
 @router.get("/schema/diagram", response_model=reply(Diagram))
-def schema_diagram(workspace: Current, table: Annotated[str, Query(max_length=500)] = "") -> Any:
+def schema_diagram(
+    workspace: Current, table: Annotated[str, Query(max_length=500)] = "", database: DatabaseName = None
+) -> Any:
     """The ER diagram, or that of one table and its neighbours."""
-    return dict(zip(("mermaid", "text"), draw_schema(table, workspace.schema()), strict=True))
+    return dict(zip(("mermaid", "text"), draw_schema(table, workspace.schema(database=database)), strict=True))
 
 
 @router.post("/feedback", response_model=reply(Amendment))

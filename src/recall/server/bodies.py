@@ -24,17 +24,21 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class Question(Body):
+class InDatabase(Body):
+    database: Annotated[Name | None, Field(description="One of several, if the request does not tell which")] = None
+
+
+class Question(InDatabase):
     prompt: Annotated[str, Field(min_length=1, max_length=MAX_QUESTION_LENGTH)]
     session_id: Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f/]*$")] | None = None
     fresh: bool = False
 
 
-class Query(Body):
+class Query(InDatabase):
     sql: Sql
 
 
-class MetricQuery(Body):
+class MetricQuery(InDatabase):
     names: Annotated[list[Name], Field(validation_alias=AliasChoices("names", "metrics"), max_length=MOST_NAMES)]
     group_by: Annotated[list[Name], Field(max_length=MOST_NAMES)] = []
     start: Annotated[Name | None, Field(description="The first day that counts, as 2026-01-01")] = None
@@ -49,7 +53,7 @@ class Title(Body):
     title: Name
 
 
-class Target(Body):
+class Target(InDatabase):
     topic: Topic
     scope: Name | None = None
 
@@ -78,7 +82,7 @@ class Resolution(Target):
     keep: Literal["newer", "older", "both"]
 
 
-class Teaching(Body):
+class Teaching(InDatabase):
     question: Topic
     sql: Sql
 

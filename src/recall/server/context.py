@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Security
+from fastapi import Depends, Query, Security
 from fastapi.security import APIKeyHeader, HTTPBearer
 
 from recall.app.workspace import Workspace
@@ -18,3 +18,4 @@ async def _workspace(
 
 
 Current = Annotated[Workspace, Depends(_workspace)]
+DatabaseName = Annotated[str | None, Query(max_length=200, description="One of several databases")]

@@ -9,7 +9,7 @@ from recall.core.jsonable import jsonable
 from recall.core.notes import Note
 from recall.insight.graphs import graph_as_mermaid
 from recall.server import bodies
-from recall.server.context import Current
+from recall.server.context import Current, DatabaseName
 from recall.server.replies import Cleared, Diagram, Notes, reply
 
 router = APIRouter(tags=["Memory"])
@@ -17,9 +17,13 @@ Words = Annotated[str, Query(max_length=2000)]
 
 
 @router.get("/memory", response_model=reply(Notes))
-def list_notes(workspace: Current, q: Words = "", limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> Any:
+def list_notes(
+    workspace: Current, q: Words = "", limit: Annotated[int, Query(ge=1, le=1000)] = 50, database: DatabaseName = None
+) -> Any:
     """Every note in use, or with `q` the best `limit` matches."""
-    return jsonable({"notes": workspace.memory.search(q, limit=limit) if q.strip() else workspace.memory.list()})
+    memory = workspace.memory
+    notes = memory.search(q, limit=limit, database=database) if q.strip() else memory.list(database=database)
+    return jsonable({"notes": notes})
 
 
 @router.post("/memory", response_model=reply(Change))
@@ -60,12 +64,12 @@ def share(body: bodies.Target, workspace: Current) -> Any:
 
 @router.post("/memory/teach", response_model=reply(Note))
 def teach(body: bodies.Teaching, workspace: Current) -> Any:
-    return jsonable(workspace.teach(body.question, body.sql))
+    return jsonable(workspace.teach(body.question, body.sql, database=body.database))
 
 
 @router.get("/memory/history", response_model=reply(Notes))
-def note_history(workspace: Current, topic: Words) -> Any:
-    return jsonable({"notes": workspace.memory.history(topic)})
+def note_history(workspace: Current, topic: Words, database: DatabaseName = None) -> Any:
+    return jsonable({"notes": workspace.memory.history(topic, database=database)})
 
 
 @router.get("/memory/review", response_model=reply(Notes))

@@ -128,6 +128,7 @@ class Audit:
 class Setup:
     caller: Caller
     database: str | None
+    databases: list[str]
     model: str | None
     can_choose_model: bool
     download: Download | None

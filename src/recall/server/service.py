@@ -51,7 +51,8 @@ def audit(
 def setup(workspace: Current) -> Any:
     wiring = workspace.wiring
     return {
-        "database": wiring.source or None,
+        "database": ", ".join(workspace.databases) or wiring.source or None,
+        "databases": workspace.databases,
         "model": wiring.model.name if wiring.model else None,
         "caller": jsonable(wiring.caller),
         "can_choose_model": wiring.caller.is_operator and not (wiring.model or wiring.configuration.settings.model),

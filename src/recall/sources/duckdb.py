@@ -57,10 +57,10 @@ class Opener(Protocol):
     def close(self) -> None: ...
 
 
-def connect(spill: Path, database: str = ":memory:") -> Connection:
-    """What does not fit within the memory limit goes to the folder `spill`."""
+def connect(spill: Path | None, database: str = ":memory:") -> Connection:
+    """What does not fit within the memory limit goes to the folder `spill`, or fails."""
     settings: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-    settings |= {"memory_limit": MEMORY_LIMIT, "temp_directory": str(spill)}
+    settings |= {"memory_limit": MEMORY_LIMIT, "temp_directory": str(spill or "")}
     connection = duckdb.connect(database, config=settings)
     connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")
     return connection

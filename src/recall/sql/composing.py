@@ -37,13 +37,18 @@ def cte_with_columns(name: str, columns: Sequence[str], sql: str, dialect: Diale
     return f"{name} AS ({heading} UNION ALL ({sql}))"
 
 
+def tables_read(sql: str, dialect: Dialect) -> set[str]:
+    """Their bare names, in lower case. Empty for SQL that cannot be read."""
+    try:
+        tables = parse(sql, dialect).find_all(exp.Table)
+    except RecallError:
+        return set()
+    return {node.name.lower() for node in tables if node.name and not find_cte(node, dialect)}
+
+
 def reads_names(sql: str, names: Collection[str], schema: Schema) -> list[str]:
     """Those of the names that the query reads as tables, though the database has no such table."""
-    try:
-        tree = parse(sql, schema.sql_dialect).tree
-    except RecallError:
-        return []
-    read = {node.name.lower() for node in tree.find_all(exp.Table) if not find_cte(node, schema.sql_dialect)}
+    read = tables_read(sql, schema.sql_dialect)
     return [name for name in names if name in read and not schema.table(name)]
 
 

@@ -66,22 +66,29 @@ def trace_outputs(
     masked: Callable[[Table], Collection[str]],
     *,
     refuse_misuse: bool = False,
+    taint: Taint = Taint.HASHED,
 ) -> list[Taint]:
-    """The taint of each result column."""
+    """The taint of each result column. `taint` is that of the masked columns themselves."""
     try:
-        return _Tracer(statement, uses, masked, refuse_misuse).query(statement.tree, ()).taints
+        return _Tracer(statement, uses, masked, refuse_misuse, taint).query(statement.tree, ()).taints
     except RecursionError:
         raise refusal("it is too long a chain of operators to check", "Use IN (...) or WITH clauses.") from None
 
 
 class _Tracer:
     def __init__(
-        self, statement: Statement, uses: Sequence[TableUse], masked: Callable[[Table], Collection[str]], strict: bool
+        self,
+        statement: Statement,
+        uses: Sequence[TableUse],
+        masked: Callable[[Table], Collection[str]],
+        strict: bool,
+        taint: Taint,
     ) -> None:
         self._dialect = statement.dialect
         self._tables = {id(use.node): use.table for use in uses}
         self._masked = masked
         self._strict = strict
+        self._taint = taint
         self._ctes: dict[int, _Relation] = {}
 
     def query(self, node: exp.Expr, outer: _Scopes) -> _Relation:
@@ -200,7 +207,9 @@ class _Tracer:
     def _relation(self, node: exp.Expr, scopes: _Scopes) -> _Relation:
         if table := self._tables.get(id(node)):
             masked = self._masked(table)
-            columns = tuple((fold_name(c.name, self._dialect), Taint(c.name in masked)) for c in table.columns)
+            columns = tuple(
+                (fold_name(c.name, self._dialect), Taint(self._taint * (c.name in masked))) for c in table.columns
+            )
             return _Relation(columns, searched=Taint(bool(masked and table.search_columns)))
         if isinstance(node, exp.Pivot):
             source: _Scope = []

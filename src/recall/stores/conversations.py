@@ -11,12 +11,16 @@ from recall.stores.records import as_stored, dump_turn, load_shown, load_turn
 from recall.stores.view import View
 
 _OWN = "tenant = :tenant AND owner = :person"
-_SESSION = f"{_OWN} AND source = :source AND session = :session"
+_SESSION = f"{_OWN} AND source IN :sources AND session = :session"
 _NO_LIMIT = 2**62
 
 
 def _holds(column: str) -> str:
     return f"replace(lower({column}), lower(:text), '') <> lower({column})"
+
+
+def _named(sources: Collection[str], session: str) -> dict[str, object]:
+    return {"sources": [indexable(source) for source in sources], "session": session}
 
 
 class StoredConversations(View):
@@ -44,7 +48,8 @@ class StoredConversations(View):
             "digest": hashlib.sha256(f"{topic_key(turn.question)} {turn.sql}".encode()).hexdigest(),
         }
         with self.transaction():
-            self._execute(f"DELETE FROM answers WHERE {_SESSION} AND digest = :digest", **row)
+            repeated = f"DELETE FROM answers WHERE {_SESSION} AND digest = :digest"
+            self._execute(repeated, **_named([turn.source], turn.session), digest=row["digest"])
             self._execute(
                 """INSERT INTO answers (id, tenant, owner, source, session, digest, body)
                    VALUES (:id, :tenant, :person, :source, :session, :digest, :body)""",
@@ -83,34 +88,37 @@ class StoredConversations(View):
         with self.transaction():
             self._execute(f"DELETE FROM answers WHERE id IN :ids AND {_OWN}", ids=ids)
 
-    def sessions(self, source: str, limit: int) -> list[Session]:
+    def sessions(self, sources: Collection[str], limit: int) -> list[Session]:
+        """A conversation has a row for each database that it has asked. The first row has its title."""
         rows = self._execute(
-            f"""SELECT session, title, updated_at FROM sessions WHERE {_OWN} AND source = :source
+            f"""SELECT seq, session, title, updated_at FROM sessions WHERE {_OWN} AND source IN :sources
                 ORDER BY updated_at DESC LIMIT :limit""",
-            source=indexable(source),
-            limit=limit,
+            sources=[indexable(source) for source in sources],
+            limit=limit * len(sources),
         )
-        return [Session(name, title, datetime.fromisoformat(at)) for name, title, at in rows]
+        titles = {name: title for _, name, title, _ in sorted(rows, reverse=True)}
+        latest: dict[str, Session] = {}
+        for _, name, _, at in rows:
+            latest.setdefault(name, Session(name, titles[name], datetime.fromisoformat(at)))
+        return list(latest.values())[:limit]
 
-    def conversation(self, source: str, session: str, limit: int) -> list[Turn]:
+    def conversation(self, sources: Collection[str], session: str, limit: int) -> list[Turn]:
         rows = self._execute(
-            f"""SELECT body FROM exchanges WHERE conversation = (SELECT seq FROM sessions WHERE {_SESSION})
+            f"""SELECT body FROM exchanges WHERE conversation IN (SELECT seq FROM sessions WHERE {_SESSION})
                 ORDER BY seq DESC LIMIT :limit""",
-            source=indexable(source),
-            session=session,
+            **_named(sources, session),
             limit=limit,
         )
-        logging = f"SELECT id, body FROM answers WHERE {_SESSION}"
-        logged = dict(self._execute(logging, source=indexable(source), session=session))
+        logged = dict(self._execute(f"SELECT id, body FROM answers WHERE {_SESSION}", **_named(sources, session)))
         return [load_shown(body, logged) for (body,) in reversed(rows)]
 
-    def rename_session(self, source: str, session: str, title: str) -> bool:
+    def rename_session(self, sources: Collection[str], session: str, title: str) -> bool:
         with self.transaction():
             renaming = f"UPDATE sessions SET title = :title WHERE {_SESSION} RETURNING 1"
-            return bool(self._execute(renaming, source=indexable(source), session=session, title=title))
+            return bool(self._execute(renaming, **_named(sources, session), title=title))
 
-    def delete_session(self, source: str, session: str) -> bool:
-        named = {"source": indexable(source), "session": session}
+    def delete_session(self, sources: Collection[str], session: str) -> bool:
+        named = _named(sources, session)
         with self.transaction():
             self._execute(f"DELETE FROM answers WHERE {_SESSION}", **named)
             return bool(self._execute(f"DELETE FROM sessions WHERE {_SESSION} RETURNING 1", **named))

@@ -1,5 +1,5 @@
 import { noteRefusal, storedKey } from "./key";
-import type { Problem, StreamEvent } from "./types";
+import type { Problem, Schemas, StreamEvent } from "./types";
 
 export const API_URL = (import.meta.env.VITE_API_URL ?? "").replace(/\/$/, "");
 
@@ -37,8 +37,8 @@ export const api = {
   delete: (path: string) => send("DELETE", path),
 };
 
-export async function* ask(prompt: string, session: string, fresh: boolean, signal: AbortSignal) {
-  const response = await send("POST", "/agent/stream", { prompt, session_id: session, fresh }, signal);
+export async function* ask(question: Schemas["Question"], signal: AbortSignal) {
+  const response = await send("POST", "/agent/stream", question, signal);
   yield* readEvents(response.body!);
 }
 

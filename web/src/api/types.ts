@@ -15,7 +15,8 @@ export type Table = Schemas["Table"];
 export type Step = Exchange["steps"][number];
 export type StatusEvent = Schemas["StatusEvent"];
 export type ChartSpec = Answer["charts"][number];
-export type Rows = Pick<Result, "sql" | "title" | "columns" | "rows" | "truncated"> & { formats?: string[] };
+export type Rows = Pick<Result, "sql" | "title" | "columns" | "rows" | "truncated"> &
+  Partial<Pick<Result, "formats" | "database">>;
 
 export type StreamEvent =
   | Step

@@ -1,6 +1,7 @@
-import { Download, Pencil, Play, Undo2 } from "lucide-react";
-import { useState } from "react";
+import { Database, Download, Merge, Pencil, Play, Undo2 } from "lucide-react";
+import { use, useState } from "react";
 import { api } from "../api/client";
+import { Databases } from "../api/database";
 import { useAction } from "../api/hooks";
 import type { Result, Rows } from "../api/types";
 import { Badge, Button, Failure, IconButton } from "../ui/controls";
@@ -18,18 +19,21 @@ export function ResultCard({ result, onEdited, onKeep }: Props) {
   const [edited, setEdited] = useState<Result>();
   const { busy, problem, run } = useAction();
   const shown = edited ?? result;
+  const isJoined = use(Databases).names.length > 1 && result.database === "";
   function show(rows?: Result) {
     setEdited(rows);
     onEdited(rows !== undefined);
   }
   return (
     <div className="card">
-      <div className="flex items-center gap-2 border-b py-1 pr-1 pl-3 text-sm">
+      <div className="flex flex-wrap items-center gap-2 border-b py-1 pr-1 pl-3 text-sm">
         {result.title && <span className="min-w-0 truncate font-medium">{result.title}</span>}
         <span className="flex-1 whitespace-nowrap text-quiet">
           {shown.truncated && "The first "}
           {shown.rows.length.toLocaleString()} {shown.rows.length === 1 ? "row" : "rows"}
         </span>
+        {shown.database && <Badge icon={Database}>{shown.database}</Badge>}
+        {isJoined && <Badge icon={Merge}>Joined</Badge>}
         {edited && <Badge tone="warn">Edited</Badge>}
         <Button look="ghost" icon={Download} onClick={() => download(`${result.title || "rows"}.csv`, asCsv(shown))}>
           CSV
@@ -43,14 +47,14 @@ export function ResultCard({ result, onEdited, onKeep }: Props) {
               <Sql sql={shown.sql} />
             </div>
             <CopyButton label="Copy SQL" text={shown.sql} />
-            <IconButton label="Edit SQL" icon={Pencil} onClick={() => setDraft(shown.sql)} />
+            {!isJoined && <IconButton label="Edit SQL" icon={Pencil} onClick={() => setDraft(shown.sql)} />}
           </div>
         ) : (
           <form
             className="flex flex-col gap-2"
             onSubmit={(event) => {
               event.preventDefault();
-              void run(() => api.post<Result>("/query", { sql: draft }).then(show));
+              void run(() => api.post<Result>("/query", { sql: draft, database: result.database || null }).then(show));
             }}
           >
             <SqlEditor

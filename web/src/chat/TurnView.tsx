@@ -19,6 +19,7 @@ import { NoteDialog } from "../memory/NoteDialog";
 import { Remarks } from "../memory/Remarks";
 import { Chart, Diagram } from "../pictures/Pictures";
 import { Badge, Button, Caution, Failure } from "../ui/controls";
+import { inBytes } from "../ui/formats";
 import { Sql } from "../ui/Sql";
 import { Warnings } from "../ui/Warnings";
 import { Definitions } from "./Definitions";
@@ -218,6 +219,7 @@ function Standing({
           <span title={answer.confidence_reasons.join(" ")} className="flex">
             <Badge tone={tone}>{band} confidence</Badge>
           </span>
+          {typeof answer.bytes_scanned === "number" && <Badge>{inBytes(answer.bytes_scanned)} scanned</Badge>}
           {answer.notes_used
             .filter((note) => note.kind !== "table" && !definitions.includes(note))
             .map((note) => (

@@ -6,7 +6,7 @@ import { advance, type Ask, fromHistory, newTurn, type Turn } from "./turn";
 export const sessionPath = (id: string) => `/sessions/${encodeURIComponent(id)}`;
 
 /** Every conversation that this page has shown. An answer carries on while another view is open. */
-export function useConversations(onAnswered: () => void) {
+export function useConversations(onAnswered: () => void, database?: string) {
   const [turns, setTurns] = useState<Record<string, Turn[]>>({});
   const running = useRef(new Map<string, AbortController>());
 
@@ -38,7 +38,8 @@ export function useConversations(onAnswered: () => void) {
       setTurns((all) => ({ ...all, [id]: all[id]!.map((turn, index) => (index === place ? change(turn) : turn)) }));
     setTurns((all) => ({ ...all, [id]: [...(all[id] ?? []), { ...newTurn(prompt), corrects }] }));
     try {
-      for await (const event of ask(prompt, id, fresh, request.signal)) update((turn) => advance(turn, event));
+      for await (const event of ask({ prompt, session_id: id, fresh, database }, request.signal))
+        update((turn) => advance(turn, event));
     } catch (error) {
       update((turn) =>
         turn.answer

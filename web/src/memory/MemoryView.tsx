@@ -1,6 +1,7 @@
 import { Plus } from "lucide-react";
 import { use, useDeferredValue, useState } from "react";
 import { api } from "../api/client";
+import { Databases, withQuery } from "../api/database";
 import { useAction, useResource } from "../api/hooks";
 import { IsReader } from "../api/role";
 import type { Change, Note, Schemas } from "../api/types";
@@ -35,7 +36,7 @@ export function MemoryView({ waiting, onChanged }: { waiting: Note[]; onChanged:
   const [applied, setApplied] = useState<Change>();
   const isReader = use(IsReader);
   const query = useDeferredValue(words.trim());
-  const found = useResource<Schemas["Notes"]>(`/memory?q=${encodeURIComponent(query)}`);
+  const found = useResource<Schemas["Notes"]>(withQuery("/memory", { q: query, database: use(Databases).picked }));
   const kept = found.data?.notes.filter((note) => note.kind !== "example");
   const notes = query ? kept : kept?.toSorted((one, other) => ORDER.indexOf(one.kind) - ORDER.indexOf(other.kind));
   function changed(change?: Change) {

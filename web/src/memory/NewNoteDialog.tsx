@@ -1,5 +1,6 @@
 import { use } from "react";
 import { api } from "../api/client";
+import { Databases } from "../api/database";
 import { useAction } from "../api/hooks";
 import { IsReader } from "../api/role";
 import { Button, Failure, Labelled } from "../ui/controls";
@@ -8,14 +9,15 @@ import { Dialog } from "../ui/Dialog";
 export function NewNoteDialog({ onClose, onSaved }: { onClose: () => void; onSaved: () => void }) {
   const { busy, problem, run } = useAction();
   const kind = use(IsReader) ? "preference" : "rule";
+  const database = use(Databases).picked;
   return (
-    <Dialog title={`New ${kind}`} onClose={onClose}>
+    <Dialog title={`New ${kind}${database ? ` for ${database}` : ""}`} onClose={onClose}>
       <form
         className="flex flex-col gap-4"
         onSubmit={(event) => {
           event.preventDefault();
           const fields = Object.fromEntries(new FormData(event.currentTarget));
-          void run(() => api.post("/memory", { ...fields, kind }).then(onSaved));
+          void run(() => api.post("/memory", { ...fields, kind, database }).then(onSaved));
         }}
       >
         <Labelled label="Topic">

@@ -1,6 +1,7 @@
 import { Pencil, Trash2, Undo2 } from "lucide-react";
 import { use, useState } from "react";
 import { api } from "../api/client";
+import { Databases } from "../api/database";
 import { useAction, useResource } from "../api/hooks";
 import { IsReader } from "../api/role";
 import type { Change, Note, Schemas } from "../api/types";
@@ -98,6 +99,7 @@ function Editor({ note, onSaved, onCancel }: { note: Note; onSaved: (change?: Ch
   const [keepsCheck, setKeepsCheck] = useState(true);
   const [previewed, setPreviewed] = useState<{ of: string; change: Change }>();
   const { busy, problem, run } = useAction();
+  const database = use(Databases).picked;
   const correction = { topic: note.id, text, check: keepsCheck ? note.check : null };
   // A preview is slow enough for the text to have changed by the time that it comes.
   const request = JSON.stringify(correction);
@@ -105,7 +107,7 @@ function Editor({ note, onSaved, onCancel }: { note: Note; onSaved: (change?: Ch
   const correct = (dry_run: boolean) => api.post<Change>("/memory/correct", { ...correction, dry_run });
   const submit = () =>
     note.sql
-      ? api.post("/memory/teach", { question: note.text, sql: text }).then(() => onSaved())
+      ? api.post("/memory/teach", { question: note.text, sql: text, database }).then(() => onSaved())
       : preview
         ? correct(false).then(onSaved)
         : correct(true).then((change) => setPreviewed({ of: request, change }));

@@ -32,8 +32,11 @@ export function MetricList({ metrics, picked, onPick, onCorrect }: Props) {
         />
       )}
       <ul aria-label="Metrics" className="card max-h-80 divide-y overflow-y-auto text-sm xl:max-h-[80vh]">
-        {found.map(({ name, definition, version, problem }) => (
-          <li key={name} className="flex items-start gap-1 py-2 pr-1 pl-3 wrap-anywhere has-checked:bg-panel">
+        {found.map(({ name, definition, version, problem, database }) => (
+          <li
+            key={`${database}/${name}`}
+            className="flex items-start gap-1 py-2 pr-1 pl-3 wrap-anywhere has-checked:bg-panel"
+          >
             <label className="flex min-w-0 flex-1 gap-2.5 py-1 has-enabled:cursor-pointer">
               <input
                 type="checkbox"
@@ -48,6 +51,7 @@ export function MetricList({ metrics, picked, onPick, onCorrect }: Props) {
               <span className="flex flex-col gap-1">
                 <span className="flex flex-wrap items-center gap-2 font-medium">
                   {name} <Badge>v{version}</Badge>
+                  {database && <Badge>{database}</Badge>}
                   {problem && <Badge tone="warn">Only prose</Badge>}
                 </span>
                 <span className="text-quiet">{definition}</span>

@@ -1,5 +1,6 @@
-import { useState } from "react";
+import { use, useState } from "react";
 import { api } from "../api/client";
+import { Databases, withQuery } from "../api/database";
 import { useAction, useResource } from "../api/hooks";
 import type { Note, Result, Schemas } from "../api/types";
 import { ResultCard } from "../chat/ResultCard";
@@ -14,7 +15,8 @@ import type { MetricQuery } from "./query";
 import { QueryForm } from "./QueryForm";
 
 export function MetricsView({ onChanged }: { onChanged: () => void }) {
-  const listed = useResource<Schemas["Metrics"]>("/metrics");
+  const database = use(Databases).picked;
+  const listed = useResource<Schemas["Metrics"]>(withQuery("/metrics", { database }));
   const [names, setNames] = useState<string[]>([]);
   const [ran, setRan] = useState<{ query: MetricQuery; result?: Result }>();
   const [corrected, setCorrected] = useState<Note>();
@@ -24,14 +26,14 @@ export function MetricsView({ onChanged }: { onChanged: () => void }) {
   function run(query: MetricQuery) {
     setRan({ query });
     void running.run(async () => {
-      const result = await api.post<Result>("/metrics/query", query);
+      const result = await api.post<Result>("/metrics/query", { ...query, database });
       // Rows that were asked for before a correction may come after those that follow it.
       setRan((last) => (last?.query === query ? { query, result } : last));
     });
   }
   const correct = (name: string) =>
     opening.run(async () => {
-      const { notes } = await api.get<Schemas["Notes"]>(`/memory/history?topic=${encodeURIComponent(name)}`);
+      const { notes } = await api.get<Schemas["Notes"]>(withQuery("/memory/history", { topic: name, database }));
       setCorrected(notes.findLast((note) => note.status === "active") ?? notes.at(-1));
     });
   function changed() {

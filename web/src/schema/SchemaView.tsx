@@ -1,19 +1,23 @@
 import { KeyRound, Network, Table2 } from "lucide-react";
-import { useState } from "react";
+import { use, useState } from "react";
+import { Databases, withQuery } from "../api/database";
 import { useResource } from "../api/hooks";
 import type { Schemas, Table } from "../api/types";
 import { Diagram } from "../pictures/Pictures";
-import { Button, Caution, Failure } from "../ui/controls";
+import { Button, Caution, Failure, Switch } from "../ui/controls";
 
 const MOST_LISTED = 300;
 const ENTRY =
   "flex w-full items-center gap-2 px-3 py-2 text-left text-sm -outline-offset-2 hover:bg-panel aria-pressed:bg-raised aria-pressed:font-medium";
 
 export function SchemaView({ onAsk }: { onAsk: (prompt: string) => void }) {
-  const schema = useResource<Schemas["Schema"]>("/schema");
+  const { names, picked } = use(Databases);
+  const [shown, setShown] = useState(picked);
+  const database = shown ?? names[0];
+  const schema = useResource<Schemas["Schema"]>(withQuery("/schema", { database }));
   const [words, setWords] = useState("");
   const [name, setName] = useState("");
-  const diagram = useResource<Schemas["Diagram"]>(`/schema/diagram?table=${encodeURIComponent(name)}`);
+  const diagram = useResource<Schemas["Diagram"]>(withQuery("/schema/diagram", { table: name, database }));
   const tables = schema.data?.tables ?? [];
   const has = (text: string) => text.toLowerCase().includes(words.trim().toLowerCase());
   const found = tables.filter((table) => has(table.sql_name) || table.columns.some((column) => has(column.name)));
@@ -28,8 +32,19 @@ export function SchemaView({ onAsk }: { onAsk: (prompt: string) => void }) {
               `${tables.length.toLocaleString()} ${tables.length === 1 ? "table" : "tables"}, as they are now.`}
           </p>
         </div>
+        {!picked && database && names.length > 1 && (
+          <Switch
+            label="Database"
+            options={Object.fromEntries(names.map((each) => [each, each]))}
+            value={database}
+            onChange={(each) => {
+              setShown(each);
+              setName("");
+            }}
+          />
+        )}
         <Failure problem={schema.problem} />
-        {schema.data && (
+        {schema.data && !schema.problem && (
           <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-[15rem_minmax(0,1fr)]">
             <div className="flex flex-col gap-2">
               <input

@@ -94,7 +94,7 @@ export function Switch<T extends string>({
   onChange: (value: T) => void;
 }) {
   return (
-    <div role="group" aria-label={label} className="inline-flex self-start rounded-lg bg-raised p-0.5">
+    <div role="group" aria-label={label} className="inline-flex flex-wrap self-start rounded-lg bg-raised p-0.5">
       {(Object.keys(options) as T[]).map((key) => (
         <button
           key={key}

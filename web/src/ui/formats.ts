@@ -43,3 +43,10 @@ export function plainFormatter(cells: unknown[]): Formatter {
   });
   return (cell) => (typeof cell === "number" ? format.format(cell) : cellText(cell));
 }
+
+const BYTE_UNITS = ["bytes", "kB", "MB", "GB", "TB"];
+
+export function inBytes(count: number) {
+  const step = Math.min(Math.floor(Math.log10(Math.max(count, 1)) / 3), BYTE_UNITS.length - 1);
+  return `${(count / 1000 ** step).toLocaleString("en", { maximumFractionDigits: 1 })} ${BYTE_UNITS[step]}`;
+}

@@ -74,7 +74,7 @@ class Artifacts:
 
 
 def make_artifacts(intent: Intent, outcomes: Sequence[Outcome], database: Database, stop: Cancellation) -> Artifacts:
-    made = Artifacts([_section(each, database, stop) for each in outcomes if isinstance(each, Done)])
+    made = Artifacts([_section(each, stop) for each in outcomes if isinstance(each, Done)])
     made.charts += [c for each in made.sections if (found := each.done.plan.explanation) for c in found.charts]
     for outcome in outcomes:
         if isinstance(outcome, Missed):
@@ -95,7 +95,8 @@ def make_artifacts(intent: Intent, outcomes: Sequence[Outcome], database: Databa
     return made
 
 
-def _section(done: Done, database: Database, stop: Cancellation) -> Section:
+def _section(done: Done, stop: Cancellation) -> Section:
+    database = done.deps.database
     question, adds = (
         done.plan.question or done.grounding.question,
         done.plan.compiled.adds if done.plan.compiled else (),

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from recall.agent.answer.artifacts import make_artifacts
@@ -15,6 +15,7 @@ from recall.agent.retrieval.citations import cited_notes
 from recall.agent.runner import Done, Missed, Outcome
 from recall.agent.trace import Trace
 from recall.agent.writers.order import Writers
+from recall.agent.writers.plans import NoPlan
 from recall.core.answers import Answer, Origin, confidence_band
 from recall.core.errors import RecallError
 from recall.core.events import ArtifactsReady
@@ -22,11 +23,13 @@ from recall.core.findings import Verification
 from recall.core.grounding import Grounding
 from recall.core.intent import Intent
 from recall.core.notes import Note
+from recall.core.queries import AnswerWarning
 from recall.core.threads import cancellable
 from recall.core.turns import Correction
 from recall.core.words import fold
 from recall.memory.search import current_version
 from recall.memory.subjects import is_named
+from recall.semantic.compiled import Compiled
 
 # An answer is as unproven as the least proven of its queries.
 _LEAST_PROVEN_FIRST: tuple[Origin, ...] = ("model", "cache", "schema", "metric", "verified")
@@ -52,13 +55,12 @@ class Conclusion:
 
 
 async def format_insight(intent: Intent, outcomes: Sequence[Outcome], writers: Writers, trace: Trace) -> Conclusion:
-    deps = writers.deps
     done = [outcome for outcome in outcomes if isinstance(outcome, Done)]
-    made = await cancellable(lambda stop: make_artifacts(intent, outcomes, deps.database, stop))
+    made = await cancellable(lambda stop: make_artifacts(intent, outcomes, writers.deps.database, stop))
     if made.charts or made.diagrams:
         trace.emit(ArtifactsReady(made.charts, made.diagrams))
-    assessed = await asyncio.to_thread(lambda: [(each, assess(each, deps)) for each in done])
-    cited = await asyncio.to_thread(lambda: {note.id: note for each in done for note in _notes_used(each, deps)})
+    assessed = await asyncio.to_thread(lambda: [(each, assess(each)) for each in done])
+    cited = await asyncio.to_thread(lambda: {note.id: note for each in done for note in _notes_used(each)})
     wording = await word_answer(intent, made, cited.values(), writers)
     of_rows = dict.fromkeys(warning for each in done for warning in each.result.warnings)
     warnings = [*of_rows, *wording.warnings, *other_readings(done), *writers.web.warnings]
@@ -98,6 +100,13 @@ def without_rows(grounding: Grounding, outcomes: Sequence[Outcome], writers: Wri
         raise cause
     if cause.intent and (answer := answer_without_query(grounding, writers.deps)):
         return Conclusion(answer, intent)
+    answer = replace(without_plan(intent, cause).answer, warnings=writers.web.warnings)
+    # With no model to read it, a message that is no question may be a correction of the answer before.
+    may_correct = cause.status == "needs_model" and not fold(intent.question).endswith("?")
+    return Conclusion(with_offer(answer, notes_behind(intent.chat, writers.deps)) if may_correct else answer, intent)
+
+
+def without_plan(intent: Intent, cause: NoPlan) -> Conclusion:
     answer = Answer(
         question=intent.question,
         status=cause.status,
@@ -105,17 +114,26 @@ def without_rows(grounding: Grounding, outcomes: Sequence[Outcome], writers: Wri
         model=cause.model,
         suggestions=list(cause.suggestions),
         verification=Verification([], ["answer"], [cause.text]),
-        warnings=writers.web.warnings,
     )
-    # With no model to read it, a message that is no question may be a correction of the answer before.
-    may_correct = cause.status == "needs_model" and not fold(intent.question).endswith("?")
-    return Conclusion(with_offer(answer, notes_behind(intent.chat, writers.deps)) if may_correct else answer, intent)
+    return Conclusion(answer, intent)
 
 
-def _notes_used(done: Done, deps: Deps) -> list[Note]:
-    plan, grounding = done.plan, done.grounding
+def with_outages(answer: Answer, deps: Deps) -> Answer:
+    """The question may have been meant for a database that is down, unless a person has tied it to another."""
+    down = [] if answer.origin in ("verified", "metric") else deps.every
+    said = (f"The database {each.name} was left out. {each.failure.message}" for each in down if each.failure)
+    return replace(answer, warnings=[*answer.warnings, *(AnswerWarning("database_down", text) for text in said)])
+
+
+def _notes_used(done: Done) -> list[Note]:
+    plan, grounding, deps = done.plan, done.grounding, done.deps
     if plan.origin == "model":
-        return cited_notes(grounding, plan.sql, plan.relied_on)
+        # A turn keeps only its first database's definitions, so a correction finds the others' by their notes.
+        totals = (
+            deps.catalog().total(n) for each in done.basis if deps.others and (n := deps.catalog().find(each.metric))
+        )
+        defining = (note for total in totals if isinstance(total, Compiled) for note in total.notes)
+        return [*cited_notes(grounding, plan.sql, plan.relied_on), *defining]
     if plan.compiled:
         return list(plan.compiled.notes)
     if plan.match is None:  # Code read no note. It built on the answer before, if on anything.

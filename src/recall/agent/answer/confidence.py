@@ -31,9 +31,9 @@ class Confidence:
     passed_every_check: bool
 
 
-def assess(done: Done, deps: Deps) -> Confidence:
+def assess(done: Done) -> Confidence:
     grounding, plan, result, failures = done.grounding, done.plan, done.result, done.failures
-    doubts = _result_doubts(result)
+    deps, doubts = done.deps, _result_doubts(result)
     if plan.origin == "verified":
         # A person vouched for the query, so finding nothing is an answer.
         doubts = [doubt for doubt in doubts if doubt is not _FOUND_NOTHING]

@@ -19,24 +19,32 @@ ER_DIAGRAM = "ER diagram"
 
 
 def answer_without_query(grounding: Grounding, deps: Deps) -> Answer | None:
-    intent, schema = grounding.intent, grounding.schema
+    intent, deps = grounding.intent, deps.at(grounding.intent.database)
+    schema = deps.database.schema()
     if intent.route == "chat":
-        return _answer(intent, f"Ask me about your data, in plain language. {describe_schema(schema)}")
+        return _answer(intent, f"Ask me about your data, in plain language. {_overview(deps)}")
     if intent.route != "schema":
         return _tree_of_rules(intent, grounding)
     if intent.er_diagram:
         diagram, text = draw_schema(intent.er_diagram, schema)
         described = [describe_table(table, schema, []) for table in intent.tables]
+        described += [f"This is the database {deps.name}. Name another to see that."] * bool(deps.others)
         return _answer(intent, "\n".join([*described, text]), diagram, ER_DIAGRAM)
     if len(intent.tables) == 2:
         text, tables = describe_relation(intent.tables[0], intent.tables[1], schema)
         return _answer(intent, text, er_diagram(schema, tables))
     if not intent.tables:
-        return _answer(intent, describe_schema(schema))
+        return _answer(intent, _overview(deps))
     table = intent.tables[0]
     notes = [note for note in deps.notes.select(("table", "quirk")) if schema.table(note.topic) is table]
     notes += [note for note in deps.notes.select(["quirk"]) if note.tables == {table.sql_name} and note not in notes]
     return _answer(intent, describe_table(table, schema, notes), notes=notes)
+
+
+def _overview(deps: Deps) -> str:
+    if not deps.others:
+        return describe_schema(deps.database.schema())
+    return "\n".join(f"{e.name}: {describe_schema(e.database.schema())}" for e in deps.every if not e.failure)
 
 
 def draw_schema(words: str, schema: Schema) -> tuple[str, str]:

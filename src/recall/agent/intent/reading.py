@@ -9,7 +9,6 @@ from recall.agent.intent.offers import notes_behind
 from recall.core.errors import RecallError
 from recall.core.intent import Chat, Intent
 from recall.core.notes import Note, topic_key
-from recall.memory.retirement import is_retired
 
 _RECENT_TURNS, _ANSWERED_TURNS = 20, 3
 
@@ -17,11 +16,11 @@ _RECENT_TURNS, _ANSWERED_TURNS = 20, 3
 async def parse_query(message: str, session: str, deps: Deps, *, fresh: bool = False) -> Intent:
     def chat_so_far() -> Chat:
         _refuse_personal_data(message, deps)
-        recent = deps.store.turns(deps.source, session=session, limit=_RECENT_TURNS) if session else []
+        recent = deps.recent_turns(session, _RECENT_TURNS) if session else []
         if fresh:  # A follow-up that is tried again follows on from what it followed before, and not from itself.
             recent = list(dropwhile(lambda turn: turn.follow_up and turn.question == message, recent))
         answered = reversed([turn for turn in recent if turn.sql][:_ANSWERED_TURNS])
-        current = (replace(turn, sql="") if is_retired(deps.notes, turn) else turn for turn in answered)
+        current = (replace(turn, sql="") if deps.is_retired(turn) else turn for turn in answered)
         asked = next((turn for turn in recent if turn.sql or turn.origin == "unanswered"), None)
         chat = Chat(next(iter(recent), None), tuple(current), asked if asked and not asked.sql else None)
         return replace(chat, offered=_offered(chat, deps))
@@ -45,7 +44,7 @@ def _is_taught(message: str, deps: Deps) -> bool:
 
 
 def _refuse_personal_data(message: str, deps: Deps) -> None:
-    if deps.database.hides_part_of(message):
+    if all(each.database.hides_part_of(message) for each in deps.reachable):
         raise RecallError(
             "refused",
             "The question holds personal data or a secret. That is masked, so it cannot be searched for.",

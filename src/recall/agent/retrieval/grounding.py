@@ -44,6 +44,7 @@ def introspect_schema(intent: Intent, searches: Sequence[SearchResult], deps: De
     shown = sorted((value for value in values if value.table in names), key=lambda value: names.index(value.table))
     return Grounding(
         intent=intent,
+        database=deps.name,
         schema=schema,
         tables=tables,
         profiles=deps.database.profiles.within_budget(tables),

@@ -93,6 +93,11 @@ async def explain(change: ChangeQuery, deps: Deps, trace: Trace) -> Explanation:
     return await explain_change(change, deps, trace)
 
 
+def failure_text(error: RecallError, send_rows: bool) -> str:
+    hint = error.hint if error.code in ("bad_metric", "unknown_metric", "unknown_database") else ""
+    return f"That failed ({error.code}). {one_line(f'{sendable_message(error, send_rows)} {hint}', 600)}"
+
+
 def argument_of(call: ToolCall) -> str:
     """What a tool was given, as one text. Empty if the tool is unknown, or was not given text."""
     if call.name in (QUERY_METRICS.name, EXPLAIN_CHANGE.name):
@@ -104,28 +109,21 @@ def argument_of(call: ToolCall) -> str:
 
 @dataclass
 class Toolbox:
-    """For one request."""
+    """For one request, and one of its databases."""
 
     deps: Deps
     grounding: Grounding
-    notes: list[Note] = field(init=False)
-    """All that the model has been shown. It knows each by its place here."""
+    notes: list[Note]
+    """All that the model has been shown, of any database. It knows each by its place here."""
     compiled: dict[str, MetricQuery] = field(default_factory=dict)
     """The requests for metrics that the model has tried, by their SQL."""
     explained: dict[ChangeQuery, Explanation] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self.notes = list(self.grounding.notes)
 
     @cached_property
     def catalog(self) -> Catalog | None:
         """None without metrics, and in the preview of a correction, which they do not follow yet."""
         catalog = self.deps.catalog()
         return catalog if catalog.fingerprint and not self.grounding.outdated_sql else None
-
-    @property
-    def tools(self) -> tuple[Tool, ...]:
-        return (*TOOLS, QUERY_METRICS, EXPLAIN_CHANGE) if self.catalog else TOOLS
 
     def offered_metrics(self) -> dict[str, list[str]]:
         """Their names. Those whose notes are shown come with their dimensions."""
@@ -163,9 +161,7 @@ class Toolbox:
         except RecallError as error:
             if error.code in ("cancelled", "connection_failed"):
                 raise
-            hint = error.hint if error.code in ("bad_metric", "unknown_metric") else ""
-            said = one_line(f"{sendable_message(error, self.deps.send_rows)} {hint}", 600)
-            return f"That failed ({error.code}). {said}"
+            return failure_text(error, self.deps.send_rows)
         return clipped("\n".join(lines), _LONGEST_RESULT)
 
     def _use(self, call: ToolCall, seconds: float, stop: Cancellation) -> list[str]:
@@ -175,10 +171,7 @@ class Toolbox:
             "run_query": lambda sql: self._run_query(sql, seconds, stop),
             "query_metrics": lambda text: self._query_metrics(text, seconds, stop),
         }
-        if not (argument := argument_of(call)):
-            usage = ", ".join(f"{tool.name}({tool.parameters['required'][0]})" for tool in self.tools)
-            return [f"That call cannot be made. The tools are {usage}, and each needs its argument."]
-        return tools[call.name](argument)
+        return tools[call.name](argument_of(call))
 
     async def _explain_change(self, text: str, trace: Trace) -> list[str]:
         change = await asyncio.to_thread(self.change_query, text)
@@ -196,7 +189,11 @@ class Toolbox:
         seen = self.grounding.stale | {note.id for note in self.notes}
         new = notes_about(tables, self.deps, seen, _NOTE_CHARACTERS, only_rules=only_rules)
         self.notes += new
-        return numbered(new, len(self.notes) - len(new) + 1)
+        return self.listed(new)
+
+    def listed(self, latest: Sequence[Note]) -> list[str]:
+        names = {each.source: each.name for each in self.deps.every} if self.deps.others else {}
+        return numbered(latest, len(self.notes) - len(latest) + 1, names)
 
     def _describe_tables(self, names: str) -> list[str]:
         schema = self.grounding.schema

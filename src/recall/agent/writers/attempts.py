@@ -47,6 +47,8 @@ class FailedAttempt:
     error: RecallError
     fixed_sql: str = ""
     """The repair, where code could make it."""
+    page: Grounding | None = None
+    """What it was run against, where that may not be the request's own database."""
 
     @classmethod
     def misleading(cls, sql: str, lints: Sequence[Lint]) -> "FailedAttempt":
@@ -55,7 +57,7 @@ class FailedAttempt:
         return cls(sql, error, fixed(sql, lints) if any(lint.fix for lint in lints) else "")
 
     def rejection(self, grounding: Grounding, *, send_values: bool) -> Rejection:
-        error = self.error
+        error, grounding = self.error, self.page or grounding
         if error.code in get_args(LintCode):
             said = one_line(error.message, 800) if send_values else ""
             return Rejection(self.sql, " ".join(f"That ran, but misleads ({error.code}). {said} {error.hint}".split()))
@@ -65,7 +67,7 @@ class FailedAttempt:
         elif error.code == "unknown_table":
             advice = f"Tables: {', '.join(table.sql_name for table in grounding.tables)}."
         else:
-            advice = _ADVICE.get(error.code, error.hint if error.code == "refused" else "")
+            advice = _ADVICE.get(error.code, error.hint if error.code in ("refused", "unknown_database") else "")
         return Rejection(self.sql, f"That failed ({error.code}). {one_line(said, 400)} {advice}".strip())
 
 

@@ -4,6 +4,7 @@ from recall.agent.deps import Deps
 from recall.agent.writers.plans import Plan
 from recall.core.grounding import Grounding
 from recall.core.metrics import Meaning
+from recall.core.parts import JOINED
 from recall.core.payloads import QueryPayload
 from recall.core.queries import AnswerWarning, Result
 from recall.core.words import fold
@@ -29,8 +30,7 @@ def compared_with_metrics(
     plan: Plan, grounding: Grounding, deps: Deps
 ) -> tuple[tuple[Meaning, ...], list[AnswerWarning]]:
     """The metrics that the query computes, and a warning for each whose definition it does not follow."""
-    catalog = deps.catalog()
-    if not catalog.fingerprint:
+    if plan.database == JOINED or not (catalog := deps.catalog()).fingerprint:
         return (), []
     if plan.metric_query:
         return tuple(filter(None, map(catalog.meaning, plan.metric_query.metrics))), []

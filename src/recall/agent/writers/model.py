@@ -78,7 +78,8 @@ class ModelWriter(ABC):
         return True
 
     def give_up(self, grounding: Grounding, failures: Sequence[FailedAttempt]) -> NoPlan | RecallError:
-        if len(subjects := absent_subjects(failures, grounding.question, grounding.schema)) * 2 > len(failures):
+        schema = (failures[-1].page or grounding).schema
+        if len(subjects := absent_subjects(failures, grounding.question, schema)) * 2 > len(failures):
             return NoPlan("unanswerable", f"The database has no table or column like {subjects[0]!r}.", self.model.name)
         last = failures[-1].error
         hint = "Reword the question with the names that `recall schema` shows, or choose a stronger --model."

@@ -47,6 +47,7 @@ class Writers:
     metrics: MetricWriter
     meter: UsageMeter
     web: WebSearch
+    fresh: bool
 
     @property
     def budget(self) -> Budget:
@@ -85,7 +86,7 @@ def choose_writers(deps: Deps, meter: UsageMeter, trace: Trace, *, fresh: bool =
         rest, model = [_split, from_schema], SmallModelWriter(deps.model, deps, meter, web, trace)
     else:
         rest = [_split, from_schema, partial(_needs_model, metrics)]
-    return Writers(deps, [_repeated, *stored, *rest], model, verified, metrics, meter, web)
+    return Writers(deps, [_repeated, *stored, *rest], model, verified, metrics, meter, web, fresh)
 
 
 def _first(writers: Sequence[CodeWriter], grounding: Grounding, deps: Deps, stop: Cancellation) -> Written | None:
@@ -102,7 +103,7 @@ def _repeated(grounding: Grounding, deps: Deps, stop: Cancellation) -> Plan | Ta
     origin: Origin = "verified" if last.origin == "verified" else "schema" if last.origin == "schema" else "cache"
     plan = Plan(last.sql, origin, last.confidence, ["It is the query of the answer before, run afresh."])
     pairs = zip(intent.parts, last.parts, strict=True)
-    tasks = [Task(part.title, replace(plan, sql=before.sql), part) for part, before in pairs]
+    tasks = [Task(part.title, replace(plan, sql=before.sql, database=before.database), part) for part, before in pairs]
     return Tasks(tasks) if len(tasks) > 1 else plan
 
 

@@ -1,5 +1,6 @@
 """What step 5 can come up with."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -25,6 +26,7 @@ class Rival:
     sql: str
     reading: str = ""
     """How it takes the question, if that differs."""
+    database: str = ""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Plan:
     reasons: Sequence[str]
     """For that confidence, before the rows are known."""
     model: str | None = None
+    database: str = ""
+    """Where it runs, if that may not be where the question went."""
     by_small_model: bool = False
     match: Match | None = None
     question: str = ""
@@ -87,6 +91,15 @@ class Task:
     """None if it is still to be written."""
     part: Part | None = None
     """The request's question that it answers. None for a step that a model thought of."""
+
+    @property
+    def table_names(self) -> set[str]:
+        """What a later query may call its rows."""
+        return {table_name(self.title), table_name(self.part.question if self.part else self.title)}
+
+
+def table_name(title: str) -> str:
+    return re.sub(r"\W+", "_", title.lower()).strip("_")
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 import time
 from dataclasses import dataclass, field, replace
 
-from recall.agent.tools.toolbox import Toolbox, argument_of
+from recall.agent.tools.toolbox import argument_of
+from recall.agent.tools.toolboxes import Toolboxes
 from recall.agent.trace import Trace
 from recall.agent.usage import UsageMeter
 from recall.core.chat import Message, Prompt, Reply, ToolCall
@@ -20,7 +21,7 @@ _LONGEST_SHOWN = 4000
 class Looks:
     """The looks that a request has left. All of its queries and repairs share them."""
 
-    toolbox: Toolbox
+    toolboxes: Toolboxes
     meter: UsageMeter
     trace: Trace
     made: int = 0
@@ -28,11 +29,11 @@ class Looks:
 
     @property
     def seconds_left(self) -> float:
-        return self.started + self.toolbox.deps.look_limits.seconds - time.monotonic()
+        return self.started + self.toolboxes.home.deps.look_limits.seconds - time.monotonic()
 
     @property
     def are_spent(self) -> bool:
-        limits, usage = self.toolbox.deps.look_limits, self.meter.usage
+        limits, usage = self.toolboxes.home.deps.look_limits, self.meter.usage
         tokens = usage.prompt_tokens + usage.completion_tokens
         return self.made >= limits.calls or self.seconds_left <= 0 or tokens >= limits.tokens
 
@@ -41,8 +42,9 @@ class Looks:
             return OUT_OF_LOOKS
         self.made += 1
         shown = argument_of(call)[:_LONGEST_SHOWN]
-        self.trace.emit(ToolCalled(call.name[:100], scrub(shown) if self.toolbox.deps.database.policy.mask else shown))
-        result = await self.toolbox.call(call, self.seconds_left, self.trace)
+        masks = any(each.database.policy.mask for each in self.toolboxes.home.deps.every)
+        self.trace.emit(ToolCalled(call.name[:100], scrub(shown) if masks else shown))
+        result = await self.toolboxes.call(call, self.seconds_left, self.trace)
         return f"{result}\n{OUT_OF_LOOKS}" if self.are_spent else result
 
 
@@ -60,7 +62,7 @@ class Dialogue:
         refusals = 0
         while True:
             was_spent = self.looks.are_spent
-            prompt = replace(self.prompt, tools=self.looks.toolbox.tools, must_answer=was_spent)
+            prompt = replace(self.prompt, tools=self.looks.toolboxes.tools, must_answer=was_spent)
             reply = await self.looks.meter.ask(self.model, prompt)
             if not reply.calls:
                 is_whole = reply.finish == "stop" and reply.text.strip()
