@@ -28,16 +28,19 @@ def whole(result: Result, database: Database, stop: Cancellation) -> Result:
 
 def check_masks(sql: str, schema: Schema, results: Mapping[str, Result]) -> None:
     """Out of its database every masked value looks the same, so it can only be shown."""
-
-    def masked(table: Table) -> list[str]:
-        rows = results[table.name].rows
-        return [each.name for place, each in enumerate(table.columns) if any(MASK in str(row[place]) for row in rows)]
-
     statement = parse(sql, schema.sql_dialect)
+    uses = known_table_uses(statement, schema)
+    masked = {use.table.name: _masked_columns(use.table, results[use.table.name]) for use in uses}
     try:
-        trace_outputs(
-            statement, known_table_uses(statement, schema), masked, refuse_misuse=True, taint=Taint.TRANSFORMED
-        )
+        if any(masked.values()):
+            trace_outputs(
+                statement, uses, lambda table: masked[table.name], refuse_misuse=True, taint=Taint.TRANSFORMED
+            )
     except MaskedFilterError as error:
         hint = "Between databases a masked column can only be shown. Join by an id, or list it in unmask_columns."
         raise MaskedFilterError(error.code, error.message, hint) from None
+
+
+def _masked_columns(table: Table, result: Result) -> list[str]:
+    rows = result.rows if any(warning.code == "masked" for warning in result.warnings) else []
+    return [each.name for place, each in enumerate(table.columns) if any(MASK in str(row[place]) for row in rows)]
