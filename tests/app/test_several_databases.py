@@ -223,6 +223,7 @@ def test_a_join_is_repaired_and_is_behind_the_guard(both, open_recall):
     [
         ("SELECT count(*) FROM people JOIN owners USING (email)", False),
         ("SELECT count(DISTINCT email) FROM people, owners AS o (other, goal)", False),
+        ("SELECT p.email, count(*) FROM people p, owners GROUP BY ALL", False),
         ("SELECT p.email, goal FROM people p JOIN owners ON goal = id * 10", True),
     ],
 )
@@ -319,6 +320,69 @@ def test_no_other_answers_what_one_that_is_down_was_taught_and_it_is_used_again_
     Path("away").rename(file)
 
     assert recall.ask("How many orders?").rows == [(3,)]
+
+
+@pytest.mark.parametrize("db", ["shop.sqlite", {"other": "./shop.sqlite"}, {"shop": "staging.sqlite"}])
+def test_a_databases_masks_hold_however_it_is_opened(db, twins, open_recall):
+    write_files({"recall.toml": '[databases.shop]\ndb = "shop.sqlite"\nmask_columns = ["status"]'})
+    assert open_recall(db).query("SELECT status FROM orders LIMIT 1").rows == [("***",)]
+
+
+def test_one_database_cannot_have_two_names(both, open_recall):
+    with fails_with("bad_settings", "the same one"):
+        open_recall({"open": both["shop"], "safe": {"db": both["shop"], "mask_columns": ["status"]}})
+
+
+def test_a_missing_file_is_a_database_that_is_down(twins, open_recall):
+    Path("shop.sqlite").rename("away")
+    recall = open_recall(twins)
+
+    result = recall.query("SELECT count(*) FROM orders")
+
+    assert (result.rows, [each.code for each in result.warnings]) == ([(3,)], ["database_down"])
+    with fails_with("unknown_database", "live cannot be reached"):
+        recall.memory.remember("sales", "Only delivered.", check={"table": "orders", "require": "status = 'delivered'"})
+    Path("away").rename("shop.sqlite")
+    assert recall.query("SELECT count(*) FROM orders", database="live").rows == [(5,)]
+
+
+def test_a_query_cached_for_one_twin_does_not_answer_for_both(twins, open_recall):
+    sql = "SELECT count(*) FROM orders"
+    recall = open_recall(twins, ScriptedModel(sql, labelled(sql, database="live")))
+    recall.ask("How many orders?", database="staging")
+
+    assert recall.ask("How many orders?").rows == [(5,)]
+    assert recall.ask("How many orders?", database="staging").origin == "cache"
+
+
+def test_two_blocks_with_one_title_both_run(twins, open_recall):
+    blocks = (fenced(f"-- title: Orders\n-- database: {name}\nSELECT count(*) FROM orders") for name in twins)
+    answer = open_recall(twins, ScriptedModel("\n".join(blocks))).ask("How many orders has each?")
+    assert [(each.title, each.rows) for each in answer.results] == [
+        ("Orders in live", [(5,)]),
+        ("Orders in staging", [(3,)]),
+    ]
+
+
+@pytest.mark.parametrize("joined", ["USING (status)", "g ON g.status = trim(sold.status)"])
+def test_keys_that_are_written_differently_are_told(joined, both, open_recall):
+    write_files({"targets.csv": TARGETS.replace("delivered", "Delivered")})
+    gap = GAP.replace("USING (status)", joined)
+    model = ScriptedModel("\n".join([SOLD, GOALS, gap]), gap)
+
+    (warning,) = open_recall(both, model).ask(ASKED).warnings
+
+    assert (warning.code, "'Delivered'" in warning.message) == ("unmatched_keys", True)
+    assert "unmatched_keys" in model.sql_prompts[1]
+
+
+def test_a_part_without_rows_can_be_joined_and_the_join_is_the_answer(both, open_recall):
+    gap = "SELECT sum(goal - coalesce(amount, 0)), min(coalesce(s.status, g.status)) FROM goals g LEFT JOIN sold s USING (status)"
+    blocks = [SOLD.replace("GROUP", "WHERE id < 0 GROUP"), GOALS, fenced(f"-- title: gap\n-- database: shop\n{gap}")]
+
+    answer = open_recall(both, ScriptedModel("\n".join(blocks))).ask(ASKED)
+
+    assert (answer.rows, answer.sql) == ([(110, "delivered")], gap)
 
 
 def test_the_command_line_names_them(both, capsys):

@@ -97,6 +97,12 @@ def test_its_own_sql_runs(sql, rows, warehouse, open_recall):
     assert open_recall(warehouse).query(sql).rows == rows
 
 
+def test_a_column_with_its_tables_path_in_one_pair_of_quotes_is_refused_clearly(shop, open_recall):
+    path = f"`{open_recall(shop).schema().tables[0].namespace}.customers`"
+    with fails_with("refused", "alias"):
+        open_recall(shop).query(f"SELECT {path}.full_name FROM {path}")
+
+
 def test_every_query_has_a_dry_run_a_cap_and_a_label(shop, open_recall):
     open_recall(shop, time_zone="Europe/Paris").query("SELECT count(*) FROM orders WHERE status = 'lost'")
 

@@ -47,6 +47,9 @@ def warehouse(clickhouse_server):
         "WITH RECURSIVE customers AS (SELECT * FROM customers) SELECT * FROM customers",
         "WITH email AS said SELECT count() FROM customers WHERE said = 'a'",
         "SELECT in(1, customers)",
+        "WITH 1 AS a SELECT in(a, customers)",
+        "WITH 1 AS a SELECT 1 WHERE NOT in(a, customers)",
+        "WITH 1 AS a SELECT toString(in(a, customers))",
         "SELECT ‘'’, email FROM customers --'",
         "SELECT $a$'$a$, email FROM customers --'",
         'SELECT "e\\x6dail" FROM customers',
@@ -96,6 +99,16 @@ def test_a_masked_value_never_comes_out(sql, warehouse, open_recall):
 )  # fmt: skip
 def test_its_own_sql_runs(sql, rows, warehouse, open_recall):
     assert open_recall(warehouse, max_rows=2).query(sql).rows == rows
+
+
+def test_final_holds_for_a_table_with_a_masked_column(clickhouse_server, open_recall):
+    people = clickhouse_server.create().execute_own(
+        """CREATE TABLE people (id Int8, email String) ENGINE = ReplacingMergeTree ORDER BY id;
+        INSERT INTO people VALUES (1, 'a@example.com'); INSERT INTO people VALUES (1, 'b@example.com')"""
+    )
+    recall = open_recall(people)
+    assert recall.query("SELECT p.id, email FROM people AS p FINAL").rows == [(1, "***")]
+    assert recall.query("SELECT hex(toString(tuple(*))) FROM people FINAL").rows == [("***",)]
 
 
 def test_an_empty_result_has_its_columns(warehouse, open_recall):

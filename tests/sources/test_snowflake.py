@@ -126,6 +126,13 @@ def test_a_few_rows_of_a_large_table_can_be_seen(shop, open_recall):
     assert len(open_recall(shop).query("SELECT id FROM orders LIMIT 2").rows) == 2
 
 
+@pytest.mark.parametrize("rest", ["LIMIT 10000000000", "JOIN (SELECT 'zz' AS s) v ON status = v.s LIMIT 1"])
+def test_a_limit_that_may_not_end_the_reading_is_held_to_the_cap(rest, shop, open_recall):
+    shop.sizes["FROM orders"] = 10**12
+    with fails_with("too_expensive"):
+        open_recall(shop).query(f"SELECT id FROM orders {rest}")
+
+
 def test_the_model_is_told_of_clustering_comments_and_keys(shop, open_recall):
     shop.execute('CREATE TABLE events (day date, thing int, "Mixed" text); CREATE SCHEMA hr')
     shop.execute("CREATE TABLE hr.staff (id int, name text); INSERT INTO hr.staff VALUES (1, 'Ada')")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from recall.agent.client_queries import RecentFailures, learn_from
 from recall.agent.deps import Deps
 from recall.agent.previews import ground_question
-from recall.app.choosing import database_of, with_tables_of
+from recall.app.choosing import database_of, with_tables_of, with_unseen
 from recall.app.observing import audited
 from recall.app.wiring import Wiring
 from recall.core.errors import RecallError
@@ -51,8 +51,8 @@ class Analyst:
 
     async def run(self, sql: str, database: str | None = None) -> Result:
         def run(stop: Cancellation) -> Result:
-            deps = with_tables_of(sql, self._wiring.at(database)).deps()
-            return run_checked(sql, deps.database, deps.notes.rules(), stop).result
+            deps = with_tables_of(sql, wiring := self._wiring.at(database)).deps()
+            return with_unseen(run_checked(sql, deps.database, deps.notes.rules(), stop).result, wiring)
 
         return await audited(sql, cancellable(run), self._wiring, lambda result: result)
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from recall.app.wiring import Wiring
 from recall.core.errors import RecallError, unknown_database
 from recall.core.notes import OPEN, PROJECT_KINDS, Note
-from recall.core.queries import Result
+from recall.core.queries import AnswerWarning, Result
 from recall.core.schema import Schema
 from recall.database.guarded import Database
 from recall.sql.facts import query_facts
@@ -14,6 +15,16 @@ from recall.sql.facts import query_facts
 
 def with_tables_of(sql: str, wiring: Wiring) -> Wiring:
     return _having_most(wiring, lambda each, schema: len(query_facts(sql, schema).tables), "the query's tables")
+
+
+def with_unseen(result: Result, wiring: Wiring) -> Result:
+    """A query that named no database may have been meant for one whose tables have never been seen."""
+    said = (f"The database {name} cannot be reached, so this ran on {result.database}." for name in _unseen(wiring))
+    return replace(result, warnings=[*result.warnings, *(AnswerWarning("database_down", text) for text in said)])
+
+
+def _unseen(wiring: Wiring) -> list[str]:
+    return [each.name for each in every if not each.database.known_schema] if (every := wiring.each())[1:] else []
 
 
 def with_metrics(names: str | Sequence[str], wiring: Wiring) -> Wiring:
@@ -61,6 +72,9 @@ def for_new_note(draft: Callable[[Wiring], Note], wiring: Wiring) -> Wiring:
     for each in (each for each in every if not each.failure()):
         with suppress(RecallError):
             holders += [each] if draft(each).depends_on else []
+    if len(holders) == 1 and (unseen := _unseen(wiring)):
+        problem = f"{unseen[0]} cannot be reached, and may have the note's tables too."
+        raise unknown_database(problem, [holders[0].name, *unseen])
     if len(holders) == 1:
         return holders[0]
     if shared.definition or (holders and shared.kind != "rule") or (not holders and "table" in (shared.check or {})):

@@ -39,6 +39,8 @@ class Configuration:
     warnings: list[str]
     without_database_url: Settings | None = field(default=None, repr=False)
     """The settings as they would be without that variable, if the database comes from it."""
+    described: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, repr=False)
+    """The databases in recall.toml, whose own settings hold even where a flag or a variable says what to open."""
 
     @property
     def cache(self) -> Path:
@@ -60,7 +62,7 @@ def configure(arguments: Mapping[str, Any], here: Path | None = None) -> Configu
         environment.get(name) for name in ("PGDATABASE", "PGHOST", "PGSERVICE")
     ):
         values["db"] = "postgresql://"
-    own_db = values.get("db")
+    own_db, described = values.get("db"), values.get("databases", {})
     variables = _USUAL_VARIABLES | {f"RECALL_{name.upper()}": name for name in _FIELDS}
     # Other programs set this too, and to levels of their own.
     if (level := environment.get("LOG_LEVEL", "").strip().lower()) in _LEVELS:
@@ -80,7 +82,7 @@ def configure(arguments: Mapping[str, Any], here: Path | None = None) -> Configu
     is_named = "db" in arguments or "RECALL_DB" in given or settings.databases
     is_borrowed = not is_named and environment.get("DATABASE_URL", "").strip()
     otherwise = replace(settings, db=own_db) if is_borrowed else None
-    return Configuration(settings, environment, root, here, home, warnings, otherwise)
+    return Configuration(settings, environment, root, here, home, warnings, otherwise, described)
 
 
 def _over(earlier: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
@@ -232,7 +234,7 @@ def _databases(value: Any, origin: str) -> dict[str, dict[str, Any]]:
             hint = f"A database may have a description, and {', '.join(OF_A_DATABASE)}."
             raise RecallError("bad_settings", f"The database {name}, in {origin}, {fault}.", hint)
         checked = {key: _checked(key, each, f"the database {name}") for key, each in own.items()}
-        databases[name] = checked | {"description": description}
+        databases[name] = checked | ({"description": description} if description else {})
     return databases
 
 

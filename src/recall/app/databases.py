@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
 from recall.app.configuration import Configuration
-from recall.app.locations import Location, is_postgres, locate
+from recall.app.locations import Location, address_of, is_postgres, locate, locate_when_there
 from recall.app.settings import Settings, Tenant
 from recall.core.errors import RecallError
 from recall.core.queries import Limits, Result
@@ -55,7 +55,10 @@ class Attached:
 class Databases:
     def __init__(self, configuration: Configuration) -> None:
         self._settings = settings = configuration.settings
-        self.own: Mapping[str, Mapping[str, Any]] = settings.databases or {"": {}}
+        self.own: Mapping[str, Mapping[str, Any]] = {
+            name: _as_described(name, own.get("db") or settings.db, configuration) | dict(own)
+            for name, own in (settings.databases or {"": {}}).items()
+        }
         """What the settings say of each alone, by its name. A single database may have no name."""
         self._configurations = {name: replace(configuration, settings=self._settings_of(name)) for name in self.own}
         self._lock = threading.Lock()
@@ -64,6 +67,12 @@ class Databases:
             ("", name): self._attach(name, location, self._configurations[name].settings.db or "") if location else None
             for name, location in self._main.items()
         }
+        names: dict[str, str] = {}
+        for (_, name), attached in self._attached.items():
+            # Notes and chats know a database by its source, and must not take one's masks for another's.
+            if attached and (other := names.setdefault(attached.source, name)) != name:
+                message = f"The databases {other} and {name} are the same one."
+                raise RecallError("bad_settings", message, "Leave one out, or give one a source_name of its own.")
 
     def of(self, tenant: str, name: str) -> Attached | None:
         with self._lock:
@@ -79,7 +88,9 @@ class Databases:
         from recall.sources.duckdb import DuckDBSource
         from recall.sources.joined import ResultTables
 
-        return Database(DuckDBSource(ResultTables(results)), Policy(mask=False), limits_of(self._settings))
+        return Database(
+            DuckDBSource(ResultTables(results)), Policy(mask=False), limits_of(self._settings), is_joined=True
+        )
 
     def close(self) -> None:
         for attached in filter(None, self._attached.values()):
@@ -136,9 +147,21 @@ class Databases:
         return Attached(database, db, settings.source_name or location.name)
 
 
+def _as_described(name: str, db: str | Sequence[str] | None, configuration: Configuration) -> dict[str, Any]:
+    """What recall.toml says of the database at this address, or else of the one with this name."""
+    described = configuration.described
+    if not db or not described or described is configuration.settings.databases:
+        return {}
+    address = address_of(db, configuration)
+    same = (own for own in described.values() if address and address_of(own["db"], configuration) == address)
+    own = next(same, {key: each for key, each in described.get(name, {}).items() if key != "source_name"})
+    return {key: each for key, each in own.items() if key != "db"}
+
+
 def _located(name: str, configuration: Configuration) -> Location | None:
+    db, among_several = configuration.settings.db, len(configuration.settings.databases or ()) > 1
     try:
-        return locate(configuration.settings.db, configuration) if configuration.settings.db else None
+        return (locate_when_there if among_several else locate)(db, configuration) if db else None
     except RecallError as error:
         if not name:
             raise

@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -14,6 +14,8 @@ from recall.app.roots import main_checkout
 from recall.core.errors import RecallError
 from recall.core.paths import user_path
 from recall.core.ports import Source
+from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
+from recall.core.schema import Column, Schema, Table
 from recall.sources.files.options import FILE_SETTINGS, SUFFIXES, FileOptions
 from recall.sources.registry import open_server
 from recall.sources.sqlite import SQLiteSource
@@ -61,6 +63,43 @@ def locate(db: str | Sequence[str], configuration: Configuration) -> Location:
     elif url:
         raise RecallError("bad_database", f"Recall cannot open {scheme}:// databases.", _CHOICES)
     return _file(_existing(db), configuration)
+
+
+def locate_when_there(db: str | Sequence[str], configuration: Configuration) -> Location:
+    """`locate`, but a file that is missing counts as a database that is down."""
+    if not isinstance(db, str) or db in (DEMO, F1) or re.search("[@=]|..:", db) or _DBT_TARGET.fullmatch(db):
+        return locate(db, configuration)
+    opened = cache(lambda: locate(db, configuration).source)
+    path = user_path(db)
+    return Location(opened() if os.path.exists(path) else _Awaited(opened), portable_path(path, configuration))  # noqa: PTH110
+
+
+class _Awaited:
+    def __init__(self, opened: Callable[[], Source]) -> None:
+        self._opened = opened
+
+    def schema(self) -> Schema:
+        return self._opened().schema()
+
+    def sample(self, table: Table, columns: Sequence[Column], limits: Limits) -> list[Row]:
+        return self._opened().sample(table, columns, limits)
+
+    def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
+        return self._opened().run(query, limits, cancellation)
+
+    def close(self) -> None:
+        with suppress(RecallError):
+            self._opened().close()
+
+
+def address_of(db: str | Sequence[str], configuration: Configuration) -> str:
+    """The name of its location. Empty if it has none."""
+    try:
+        location = locate(db, configuration)
+    except RecallError:
+        return ""
+    location.source.close()
+    return location.name
 
 
 def without_foreign_url(configuration: Configuration) -> tuple[Configuration, RecallError | None]:

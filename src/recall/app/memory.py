@@ -246,7 +246,12 @@ class Memory:
         report = import_notes(exported, _notes(wiring), wiring.optional_database)
         for each in every:
             _notes(each, thoroughly=True)
-        return report
+        sources = {note.source for note in exported} - {""}
+        strays = sorted(sources - {each.source for each in every}) if wiring.source and len(sources) > 1 else []
+        said = (
+            f"The notes about {source} are kept, but no database has that address or source_name." for source in strays
+        )
+        return replace(report, warnings=[*report.warnings, *said])
 
     def clear_cache(self) -> int:
         """Drop the model's cached SQL. Returns how many entries went."""

@@ -12,7 +12,7 @@ from recall.agent.previews import ground_question
 from recall.agent.recording import TurnRecorder
 from recall.agent.trace import SILENT, Trace, events_of
 from recall.app.bridge import Bridge
-from recall.app.choosing import with_tables_of
+from recall.app.choosing import with_tables_of, with_unseen
 from recall.app.configuration import configure
 from recall.app.memory import Memory
 from recall.app.metrics import Metrics
@@ -78,8 +78,8 @@ class Recall:
 
     def query(self, sql: str, *, database: str | None = None) -> Result:
         """Run your own SQL, through the same guard, limits, masks and rules as a model's."""
-        deps = with_tables_of(sql, self._wiring.at(database)).deps()
-        return self._bridge.call(execute_query(sql, deps.database, deps.notes.rules())).result
+        deps = with_tables_of(sql, wiring := self._wiring.at(database)).deps()
+        return with_unseen(self._bridge.call(execute_query(sql, deps.database, deps.notes.rules())).result, wiring)
 
     def teach(self, question: str, sql: str, *, database: str | None = None) -> Note:
         """Run the query, and keep it as the answer to this question and to later ones that mean the same."""

@@ -1,5 +1,6 @@
 """What a question gets back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import add
 from typing import Any, Literal
@@ -54,19 +55,19 @@ class Answer:
 
     @property
     def sql(self) -> str | None:
-        return self.results[0].sql if self.results else None
+        return main_result(self.results).sql or None
 
     @property
     def columns(self) -> list[str]:
-        return self.results[0].columns if self.results else []
+        return main_result(self.results).columns
 
     @property
     def rows(self) -> list[Row]:
-        return self.results[0].rows if self.results else []
+        return main_result(self.results).rows
 
     def to_pandas(self) -> Any:
-        """The first result as a DataFrame, which is empty if there is none."""
-        return next(iter(self.results), Result("", [], [], [], False, 0)).to_pandas()
+        """The main result as a DataFrame, which is empty if there is none."""
+        return main_result(self.results).to_pandas()
 
     json_extras = ("sql", "columns", "rows")
 
@@ -77,6 +78,15 @@ class Context:
 
     tables: list[str]
     notes: list[Note]
+
+
+def joined_results(results: Sequence[Result]) -> list[Result]:
+    return [each for each in results if not each.database] if any(each.database for each in results) else []
+
+
+def main_result(results: Sequence[Result]) -> Result:
+    """The first, unless results of several databases were joined. Empty if there is none."""
+    return next(iter(joined_results(results)[-1:] or results), Result("", [], [], [], False, 0))
 
 
 def confidence_band(confidence: float) -> str:

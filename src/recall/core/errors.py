@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-LintCode = Literal["fan_out", "unknown_value", "text_order", "null_not_in", "integer_division"]
+LintCode = Literal["fan_out", "unknown_value", "text_order", "null_not_in", "integer_division", "unmatched_keys"]
 
 ErrorCode = Literal[
     # Input

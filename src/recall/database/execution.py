@@ -44,7 +44,7 @@ def run_checked(
         raise RecallError("rule_violated", " ".join(broken), "Change the query, or correct the rule.")
     with counting_scans():
         result = database.run(sql, cancellation)
-        lints = lint(sql, schema, DatabaseProbe(database, cancellation))
+        lints = lint(sql, schema, DatabaseProbe(database, cancellation), is_joined=database.is_joined)
     warnings = [AnswerWarning("rule_violated", text) for text in broken]
     warnings += dict.fromkeys(AnswerWarning(found.code, found.message) for found in lints)
     return Execution(replace(result, warnings=[*result.warnings, *warnings]), lints)

@@ -31,8 +31,12 @@ class _Seen:
 
 
 class Database:
-    def __init__(self, source: Source, policy: Policy, limits: Limits, name: str = "") -> None:
+    def __init__(
+        self, source: Source, policy: Policy, limits: Limits, name: str = "", *, is_joined: bool = False
+    ) -> None:
         self.name = name
+        self.is_joined = is_joined
+        """Whether its tables are the results of other databases."""
         self.policy = policy
         self.source = source
         self._limits = limits

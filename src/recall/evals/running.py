@@ -9,7 +9,7 @@ from typing import Literal
 
 from recall.app.choosing import with_tables_of
 from recall.app.workspace import Workspace
-from recall.core.answers import Answer, Usage
+from recall.core.answers import Answer, Usage, joined_results
 from recall.core.chat import Prompt
 from recall.core.errors import RecallError
 from recall.core.ports import Model
@@ -130,7 +130,9 @@ class Examiner:
 
     def _row_difference(self, case: Case, answer: Answer) -> str:
         differences = []
-        given = [self._whole(result.sql, result.database) if result.truncated else result for result in answer.results]
+        given = joined_results(answer.results) or [
+            self._whole(result.sql, result.database) if result.truncated else result for result in answer.results
+        ]
         for golden in self._golden_results(case):
             ranks, is_rounded = self._ranks(golden) if case.is_ordered else [], "round(" in golden.sql.lower()
             differences += [row_difference(golden.rows, each.rows, ranks, is_rounded=is_rounded) for each in given]

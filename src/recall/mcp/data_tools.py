@@ -10,7 +10,7 @@ from mcp.server.mcpserver import Context
 
 from recall.app.metrics import run_metrics
 from recall.app.workspace import Workspace
-from recall.core.answers import Answer
+from recall.core.answers import Answer, main_result
 from recall.core.events import Phase, Status, answer_in
 from recall.core.jsonable import jsonable_rows
 from recall.core.payloads import QueryPayload
@@ -94,7 +94,9 @@ class DataTools:
             held = await asyncio.to_thread(self._workspace.wiring.all_notes.held_query, answer.question)
             why = f"Its query is out of use. {held.status_reason}" if held else "Nobody has taught this question."
             text = f"{why} {_YOUR_TURN}"
-        results = [{"sql": result.sql} | await self._result(result) for result in answer.results]
+        main = main_result(answer.results)
+        ordered = sorted(answer.results, key=lambda each: each is not main)
+        results = [{"sql": result.sql} | await self._result(result) for result in ordered]
         return {
             **(results[0] if results else {}),
             "status": answer.status,

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, cast, get_args
@@ -170,5 +171,7 @@ def _plan(text: str, matches: list[re.Match[str]], expects_several: bool) -> tup
         title = re.sub(r"(?i)^(?:title|task|query|step) ?\d*: *|^\d+[.)] *", "", title.strip("*#: ")).strip("*: ")[:100]
         blocks.append(replace(block, title=title or (f"Query {number + 1}" if expects_several else "")))
     is_redone = any(_SECOND_THOUGHT.search(block.title) for block in blocks[1:] if block.show is None)
+    places = Counter(title for title, _ in {(block.title, block.database) for block in blocks if block.database})
+    blocks = [replace(b, title=f"{b.title} in {b.database}") if b.title and places[b.title] > 1 else b for b in blocks]
     plan = {block.title: block for block in blocks}
     return tuple(plan.values()) if len(plan) > 1 and all(plan) and not is_redone else ()

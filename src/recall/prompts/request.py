@@ -72,10 +72,12 @@ A metric's note has labelled parts, which are what is compiled. In a correction 
 `Filters:` to fit the new words (`Filters: none` for none). If the change holds only from some day, keep those, and \
 add `From 2026-01-31: Filters: ...`."""
 _DATABASES = """\
-There are several databases. Give each block the comment `-- database: <name>`, and write it in that database's dialect.
-A query reads only one database. If a question needs more, give each a titled block that filters and sums its rows as \
-far as it can, and then a titled block with no database. That one runs in DuckDB, on the earlier blocks' rows alone. \
-It cannot join or group by a masked column.
+There are several databases. Give each block that reads one the comment `-- database: <name>`, and write it in that \
+database's dialect.
+A query reads only one database. If a question needs more, give each a block with a title of its own that filters and \
+sums its rows as far as it can. Then add a titled block with no database, which runs in DuckDB on those blocks' rows \
+alone. Databases may write a key in other letter case, spelling or type, so look at both and make them agree. Unlike \
+the others, that last block cannot join or group by a masked column.
 A note that opens with a database's name holds only there. In JSON and in a tool's arguments, "database" names one.\
 """
 _MOST_DIMENSIONS = 60

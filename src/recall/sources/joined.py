@@ -12,15 +12,12 @@ import duckdb
 from recall.core.dialect import quote_name
 from recall.core.jsonable import jsonable
 from recall.core.queries import Result
-from recall.sources.catalogs import column_kind
 from recall.sources.duckdb import Connection, Notices, connect, first_line, shut_off
 from recall.sources.faults import query_fault
 
 _MOST_DIGITS = 38
 _TEXTS = """unnest(from_json(?, '["VARCHAR"]'))"""
 _PLAIN_TYPES: Mapping[type, str] = {bool: "BOOLEAN", float: "DOUBLE", date: "DATE", time: "TIME"}
-# For a column without a value. Text would else keep it from being compared with numbers.
-_BY_KIND = {"integer": "BIGINT", "number": "DOUBLE", "time": "TIMESTAMP", "boolean": "BOOLEAN"}
 
 
 class ResultTables:
@@ -51,19 +48,19 @@ class ResultTables:
         """Each column goes in as one JSON list of texts, which is exact, and far quicker than binding its values."""
         columns = [[row[place] for row in result.rows] for place in range(len(result.columns))]
         outputs = (
-            f"""CAST({_TEXTS} AS {_type_of(cells, declared)}) AS {quote_name(label or "?")}"""
-            for label, declared, cells in zip(result.columns, result.types, columns, strict=True)
+            f"""CAST({_TEXTS} AS {_type_of(cells)}) AS {quote_name(label or "?")}"""
+            for label, cells in zip(result.columns, columns, strict=True)
         )
         texts = [json.dumps([_as_text(cell) for cell in cells]) for cells in columns]
         self._connection.execute(f"CREATE TABLE {quote_name(name)} AS SELECT {', '.join(outputs)}", texts)
 
 
-def _type_of(cells: Sequence[Any], declared: str) -> str:
+def _type_of(cells: Sequence[Any]) -> str:
     """By the values, since engines name their types in too many ways, and SQLite may name none."""
     values = [cell for cell in cells if cell is not None]
     kinds = set(map(type, values))
     if not values:
-        return _BY_KIND.get(column_kind(declared), "VARCHAR") if declared else "INTEGER"
+        return '"NULL"'  # It can stand beside a value of any type.
     if kinds <= {int, Decimal} and all(Decimal(each).is_finite() for each in values):
         scale = max(0, *(-int(Decimal(each).as_tuple().exponent) for each in values))
         whole = max(Decimal(each).adjusted() + 1 for each in values)

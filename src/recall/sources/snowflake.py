@@ -6,10 +6,12 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
+from math import inf
 from typing import Any
 
 from snowflake.connector.constants import FIELD_ID_TO_NAME
 from snowflake.connector.errors import Error, ProgrammingError
+from sqlglot import exp
 
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
@@ -22,6 +24,7 @@ from recall.sources.snowflake_address import SnowflakeAddress
 from recall.sources.snowflake_catalog import Listing, list_tables, read_schema
 from recall.sources.urls import UrlContext
 from recall.sql.dialects.snowflake import DIALECT
+from recall.sql.parse import parse
 
 _NO_WAREHOUSE, _TIMED_OUT, _SYNTAX_ERROR = 606, 630, 1003
 _ABOUT_THE_SESSION = range(390_000, 400_000)
@@ -63,10 +66,8 @@ class SnowflakeSource:
         if not _OPENS_A_QUERY.match(query.executable):
             raise query_fault("refused", "it does more than read")
         self._catalog.confirm(query)
-        # The plan counts a whole table, even where a LIMIT ends its reading at once.
-        is_a_peek = query.stops_after is not None and [table.kind for _, table in query.tables] == ["table"]
         with self._cursor(limits, cancellation) as cursor:
-            scanned = None if is_a_peek else self._check_plan(cursor, query.executable, limits)
+            scanned = None if _is_a_peek(query, limits) else self._check_plan(cursor, query.executable, limits)
             cancellation.check()
             rows = _execute(cursor, query.executable, limits).fetchmany(limits.rows + 1)
             columns = [each.name for each in cursor.description]
@@ -145,6 +146,13 @@ class SnowflakeSource:
         if not isinstance(error, ProgrammingError) or error.errno in _ABOUT_THE_SESSION:
             return self._address.unreachable(error)
         return matched_fault(" ".join(str(error.raw_msg).split())[:500], _FAULTS)
+
+
+def _is_a_peek(query: CheckedQuery, limits: Limits) -> bool:
+    """The plan counts a whole table, even where a small LIMIT ends its reading at once."""
+    if (query.stops_after or inf) > limits.rows + 1 or [table.kind for _, table in query.tables] != ["table"]:
+        return False
+    return not parse(query.sql, DIALECT).find_all(exp.Join, exp.SetOperation, exp.Pivot, exp.TableSample)
 
 
 def _execute(cursor: Any, sql: str, limits: Limits) -> Any:

@@ -126,6 +126,9 @@ def _check_read_only(statement: Statement) -> None:
                 raise refusal(reason)
         if isinstance(node, exp.CTE) and not (node.args.get("scalar") or isinstance(node.this, exp.Query | exp.Values)):
             raise refusal("a WITH clause holds something other than a SELECT")
+        # ClickHouse's `in(x, name)` reads a table, and the tree shows it as a column with two aliases.
+        if isinstance(node, exp.Column) and node.sql().lower() == "in":
+            raise refusal("IN is used as a function", "Write x IN (...).")
         # SQLite's `x IN name` reads a table that the tree shows as a column.
         if isinstance(node, exp.In) and (node.args.get("field") or _may_list_a_table(node, statement)):
             raise refusal("IN is followed by a bare name", "Write IN (SELECT ... FROM ...).")

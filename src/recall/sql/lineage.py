@@ -152,6 +152,8 @@ class _Tracer:
             if clause:
                 self._value(clause, with_outputs)
         keys = list(select.args["group"].iter_expressions()) if select.args.get("group") else []
+        if select.args.get("group") and select.args["group"].args.get("all"):
+            keys += [output for output in select.selects if not output.find(exp.AggFunc)]
         if distinct := select.args.get("distinct"):
             keys += distinct.args["on"].expressions if distinct.args.get("on") else []
             self._require(bool(distinct.args.get("on")) or relation.worst < Taint.TRANSFORMED, distinct)
@@ -189,6 +191,7 @@ class _Tracer:
         return merged
 
     def _add_source(self, node: exp.Expr, scopes: _Scopes) -> None:
+        node = node.this if isinstance(node, exp.Final) else node
         is_bracketed_join = isinstance(node, exp.Subquery) and not isinstance(node.unnest(), exp.Query | exp.Values)
         if is_bracketed_join and not node.alias:
             self._add_source(node.this, scopes)
@@ -271,6 +274,8 @@ class _Tracer:
                 return self._column(node, scopes)
             case exp.Columns():
                 return max((taint for _, taint in self._matched(node, scopes)), default=Taint.CLEAN)
+            case exp.Star():
+                return _transformed(max((source.worst for _, source in scopes[0]), default=Taint.CLEAN))
             case exp.Query() | exp.Values():
                 return self.query(node, scopes).worst
             case exp.Exists():

@@ -88,6 +88,7 @@ def mask_tables(statement: Statement, uses: Sequence[TableUse], hidden: Mapping[
             _output(c, statement.dialect, is_hidden=c.name in columns, caseless=all_caseless) for c in use.table.columns
         )
         edits.append(_replace_table(statement, use, ", ".join(outputs), is_joined=is_joined))
+        edits.extend(_drop_final(statement, use))
         edits.extend(_widen_group_by(statement, use))
         edits.extend(_drop_schema_prefixes(statement, use))
     return splice(statement.text, edits)
@@ -116,15 +117,26 @@ def _replace_table(statement: Statement, use: TableUse, outputs: str, *, is_join
     outputs += _row_ids(statement, use)
     if use.node.args.get("sample") or use.node.args.get("indexed") or use.node.args.get("hints"):
         raise refusal("it samples a table, or names its index, and reads a masked column", "Leave one of the two out.")
+    if (outer := use.node.parent_select) and outer.args.get("prewhere"):
+        raise refusal("it has PREWHERE on a table with masked columns", "Write WHERE in its place.")
     before = next(lexeme for lexeme in reversed(statement.lexemes) if lexeme.end <= start)
     only = "ONLY " if before.keyword == "only" else ""
     select = f"SELECT {outputs} FROM {only}{use.table.qualified_name(statement.dialect)}"
+    select += " FINAL" * isinstance(use.node.parent, exp.Final)
     subquery = f" ({statement.dialect.hashed_once.format(select) if is_joined else select}) "
     if not use.node.alias:
         subquery += f"AS {quote(use.table.name)} "
     if before.keyword == "table":
         return Edit(before.start, end, f"SELECT * FROM {subquery}")
     return Edit(before.start if only else start, end, subquery)
+
+
+def _drop_final(statement: Statement, use: TableUse) -> Iterator[Edit]:
+    """ClickHouse's FINAL holds only for a table, so it moves into the subquery."""
+    if isinstance(use.node.parent, exp.Final):
+        end = max(name.meta.get("end", 0) for name in (use.node.this, use.node.args.get("alias", use.node).this))
+        final = next(lexeme for lexeme in statement.lexemes if lexeme.start > end and lexeme.keyword == "final")
+        yield Edit(final.start, final.end, "")
 
 
 def _start_of(table: exp.Table, statement: Statement) -> int:
@@ -187,11 +199,13 @@ def _grouped_expression(key: exp.Expr, select: exp.Select) -> exp.Expr:
 def _drop_schema_prefixes(statement: Statement, use: TableUse) -> Iterator[Edit]:
     for column in statement.find_all(exp.Column):
         if column.db and folded(column.args["table"], statement.dialect) == use.alias:
+            if "start" not in column.args["table"].meta:
+                raise refusal("a column has its table's whole path in one pair of quotes", "Give the table an alias.")
             yield Edit(column.parts[0].meta["start"], column.args["table"].meta["start"], "")
 
 
 def scrub_text(text: str) -> str:
-    return scrub(_HASH.sub(MASK, text))
+    return scrub(_HASH.sub(MASK, text).replace(_KEY, MASK))
 
 
 def mask_result(result: Result, query: CheckedQuery) -> Result:

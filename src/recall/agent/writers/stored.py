@@ -19,6 +19,7 @@ from recall.memory.checks import violations
 from recall.memory.dependencies import drift
 from recall.memory.retirement import overruled
 from recall.memory.reuse.matching import Match, points_back, stands_alone
+from recall.sql.facts import query_facts
 
 _CANDIDATES = 60
 
@@ -66,6 +67,10 @@ def cached(grounding: Grounding, deps: Deps, stop: Cancellation, *, small_will_d
     if match is None or violations(grounding.rules, match.sql, grounding.schema.sql_dialect):
         return None
     if any(sql_key(note.sql or "") == sql_key(match.sql) for note in deps.notes.select(["example"], ["forgotten"])):
+        return None
+    tables = query_facts(match.sql, grounding.schema).tables
+    # It may have been written when the database was named, and another that has these tables may be meant now.
+    if any(all(map(schema.table, tables)) for each in deps.others if (schema := each.database.known_schema)):
         return None
     kept, earlier = match.note.payload_as(CachePayload), match.note.text
     reasons = [f'It is the query written earlier for "{earlier}", run afresh.', *_changes(match), *kept.reasons]

@@ -36,6 +36,7 @@ _FUNCTIONS = word_set(
     bool float64 int64 string json_extract json_extract_array json_extract_scalar json_keys json_query json_query_array
     json_type json_value json_value_array lax_bool lax_float64 lax_int64 lax_string parse_json to_json to_json_string
     st_area st_astext st_contains st_distance st_dwithin st_geogfromtext st_geogpoint st_intersects st_within st_x st_y
+    date_bucket datetime_bucket timestamp_bucket net.host net.public_suffix net.reg_domain
     pivot qualify unpivot"""
 )
 

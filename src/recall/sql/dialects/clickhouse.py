@@ -20,8 +20,8 @@ _LEXEMES = re.compile(
 
 _AGGREGATES = word_set(
     """any anylast argmax argmin avg avgweighted corr count covarpop covarsamp grouparray groupuniqarray max median
-    medianexact min quantile quantileexact quantileexactinclusive quantiles retention stddevpop stddevsamp sum summap
-    topk uniq uniqcombined uniqexact varpop varsamp windowfunnel"""
+    medianexact min quantile quantileexact quantileexactinclusive quantiles quantiletdigest retention
+    stddevpop stddevsamp sum summap topk uniq uniqcombined uniqexact varpop varsamp windowfunnel"""
 )
 _COMBINATORS = ("", "if", "ornull", "distinct", "array", "merge")
 _TYPES = word_set(
@@ -36,6 +36,10 @@ _FUNCTIONS = word_set(
     """age date_diff date_sub datediff datename datetrunc formatdatetime fromunixtimestamp makedate now64
     parsedatetimebesteffort parsedatetimebesteffortornull today todayofmonth todayofweek todayofyear toisoweek toisoyear
     tolastdayofmonth tomonday tostartofinterval totimezone tounixtimestamp toyearweek toyyyymm toyyyymmdd yesterday
+    dateadd datesub tostartoffifteenminutes tostartoffiveminutes tostartoftenminutes
+    formatreadablequantity formatreadablesize formatreadabletimedelta rand transform
+    arrayconcat arraycumsum arraydifference arrayenumerate arrayreverse arrayuniq arrayzip jsonextractarrayraw
+    jsonextractuint
     assumenotnull empty ifnull isfinite isnan isnotnull isnull multiif notempty tonullable tostring totypename
     divide intdiv modulo roundbankers laginframe leadinframe
     cityhash64 domain endswith extractall extracturlparameter hex leftpad lengthutf8 lowerutf8 match path

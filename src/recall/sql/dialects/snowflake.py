@@ -45,8 +45,10 @@ _FUNCTIONS = word_set(
 
     array_construct array_contains array_distinct array_size array_slice array_to_string get get_path
     json_extract_path_text object_construct object_keys parse_json try_parse_json
+    array_append array_cat array_compact arrays_overlap conditional_change_event conditional_true_event getdate
     flatten generator seq4 seq8 split_to_table table
-    exclude number pivot qualify rename string timestamp_ltz timestamp_ntz timestamp_tz unpivot"""
+    exclude match_condition number pivot qualify rename sample string tablesample
+    timestamp_ltz timestamp_ntz timestamp_tz unpivot"""
 )
 _FORBIDDEN = (
     # It chains a further statement to this one.

@@ -19,9 +19,12 @@ def with_databases(blocks: Sequence[Block], mended: Block | None, toolboxes: Too
     for block in blocks:
         earlier = {table_name(each.title): each.database for each in placed}
         read, named = tables_read(block.sql, duckdb.DIALECT), names.get(block.database.lower(), "")
+        box, inputs = toolboxes.by_name.get(named), read & earlier.keys()
+        foreign = [name for name in inputs if earlier[name] != named and not (box and box.grounding.schema.table(name))]
+        joins = foreign and read == inputs if named else inputs or (earlier and not read and not block.database)
         if not deps.others:
             database = deps.name
-        elif not named and (read & earlier.keys() or (earlier and not read and not block.database)):
+        elif joins:
             database = JOINED
         elif not named and mended and not blocks[1:] and (not block.database or mended.database == JOINED):
             database = mended.database
