@@ -58,6 +58,7 @@ def fill(workspace):
             pass
 
     anyio.run(converse)
+    ann.dashboards.create("Lines", [ann.conversations.answer(None, "first").id])
     for message in ("No, churn means no order in a year", "yes"):
         ann.ask(message, session="second")
     return secret

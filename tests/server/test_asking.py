@@ -124,7 +124,8 @@ def test_a_conversation_is_followed_kept_renamed_and_deleted(api):
     assert api.get("/api/v1/sessions/a/history").json()["error"]["code"] == "no_such_session"
 
 
-def test_history_keeps_the_first_rows_and_no_personal_data(open_api):
+def test_history_keeps_the_first_rows_and_no_personal_data(open_api, monkeypatch):
+    monkeypatch.setattr("recall.agent.recording.KEPT_ROWS", 200)
     api = open_api(model=ScriptedModel("SELECT id FROM orders LIMIT 300"))
     assert len(api.ask("List order ids", session_id="a")["results"][0]["rows"]) == 300
     api.events("What did zoe@example.com order?", session_id="a")

@@ -13,6 +13,9 @@ from tests.support.waiting import wait_until
 REVENUE = "What is the total revenue?"
 ROUTES = [(method, path) for path, item in described_app().openapi()["paths"].items() for method in item]
 CHANGES = {
+    "keys": {"name": "spy"},
+    "connections": {"name": "x", "url": "demo"},
+    "connections/test": {"url": "demo"},
     "memory": {"topic": "churn", "text": "Text."},
     "memory/correct": {"topic": "revenue", "text": "Text."},
     "memory/resolve": {"topic": "revenue", "keep": "both"},
@@ -56,7 +59,8 @@ def test_a_reader_changes_nothing_by_any_route_or_tool(api):
     reader = api.person("rae")
     before = reader.notes()
     others = {path.removeprefix("/api/v1/") for method, path in ROUTES if method == "post"} - CHANGES.keys()
-    assert others == {"agent/stream", "ask", "query", "feedback", "feedback/draft", "metrics/query"}
+    own = {"dashboards", "dashboards/{dashboard_id}/tiles"}
+    assert others == {"agent/stream", "ask", "query", "feedback", "feedback/draft", "metrics/query", *own}
     assert {reader.post(f"/api/v1/{path}", json=body).status_code for path, body in CHANGES.items()} == {403}
     tools = {
         "remember_convention": {"topic": "a", "rule": "Text."},

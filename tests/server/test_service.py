@@ -107,6 +107,8 @@ def test_no_generated_request_gets_a_server_error(api):
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{api.base_url}/openapi.json"]
     checks = ["--checks", "not_a_server_error,response_schema_conformance", "--phases", "coverage,fuzzing"]
     quick = ["--seed", "1", "--max-examples", "15", "--generation-database", "none"]
+    # A made-up URL must not be connected to, and a new key would shut out every later request.
+    checks += ["--exclude-path-regex", "/connections|/keys$"]
     run = subprocess.run([*command, *checks, *quick], capture_output=True, text=True, check=False)
     assert run.returncode == 0, run.stdout[-6000:] + run.stderr
     assert re.search(r"Tested: [2-9]\d", run.stdout)

@@ -1,49 +1,48 @@
 import { Menu } from "lucide-react";
-import { useEffect, useRef, useState, useSyncExternalStore } from "react";
-import { Databases } from "./api/database";
+import { lazy, Suspense, useEffect, useRef, useState } from "react";
+import { useChanges } from "./api/changes";
+import { newId } from "./api/client";
+import { Databases, withQuery } from "./api/database";
 import { useResource } from "./api/hooks";
 import { useNeedsSignIn } from "./api/key";
 import { HasModel } from "./api/model";
-import { IsReader } from "./api/role";
+import { IsReader, Person } from "./api/role";
 import type { Schemas, Setup } from "./api/types";
 import { ChatView } from "./chat/ChatView";
 import type { Ask } from "./chat/turn";
 import { useConversations } from "./chat/useConversations";
 import { MemoryView } from "./memory/MemoryView";
 import { MetricsView } from "./metrics/MetricsView";
+import { routeTo, useRoute } from "./route";
 import { SchemaView } from "./schema/SchemaView";
-import { chatRoute, Sidebar } from "./Sidebar";
+import { Sidebar } from "./Sidebar";
 import { SignIn } from "./SignIn";
 import { Failure, IconButton } from "./ui/controls";
 
 const POLL_MILLISECONDS = 700;
-
-function onRouteChange(notify: () => void) {
-  addEventListener("hashchange", notify);
-  return () => removeEventListener("hashchange", notify);
-}
-
-// randomUUID is missing where a page is served without HTTPS.
-const newId = () => crypto.getRandomValues(new BigUint64Array(2)).reduce((id, part) => id + part.toString(36), "");
+const AdminView = lazy(() => import("./admin/AdminView"));
+const Dashboards = lazy(() => import("./dashboards/Dashboards"));
+const UsageView = lazy(() => import("./usage/UsageView"));
 
 export const App = () => (useNeedsSignIn() ? <SignIn /> : <Workspace />);
 
 function Workspace() {
-  const route = useSyncExternalStore(onRouteChange, () => location.hash);
+  const { view, id } = useRoute();
   const [picked, setPicked] = useState<string>();
-  const setup = useResource<Setup>("/setup");
-  const sessions = useResource<Schemas["Sessions"]>("/sessions");
-  const review = useResource<Schemas["Notes"]>("/memory/review");
-  const refresh = () => [setup, sessions, review].forEach((resource) => resource.reload());
-  const { turns, load, recheck, send, stop, forget } = useConversations(refresh, picked);
+  const setup = useResource<Setup>(withQuery("/setup", { database: picked }), "polls");
+  const sessions = useResource<Schemas["Sessions"]>("/sessions", "polls");
+  const review = useResource<Schemas["Review"]>("/memory/review", "polls");
+  const chats = useConversations(sessions.reload, picked);
+  const { turns, failures, load, recheck } = chats;
   const drawer = useRef<HTMLDialogElement>(null);
+  if (picked && setup.problem?.code === "unknown_database") setPicked(undefined);
 
-  const session = decodeURIComponent(/^#\/chat\/(.+)/.exec(route)?.[1] ?? "");
+  const session = view === "chat" ? id : "";
   const isLoading = session !== "" && !turns[session];
   useEffect(() => void (isLoading && load(session)), [isLoading, load, session]);
 
-  const isStored = sessions.data?.sessions.some((each) => each.id === session);
-  useEffect(() => void (isStored && recheck(session)), [isStored, recheck, session]);
+  const polls = useChanges("polls");
+  useEffect(() => void (session && !isLoading && recheck(session)), [isLoading, polls, recheck, session]);
 
   const { reload: reloadSetup } = setup;
   const download = setup.data?.download;
@@ -54,27 +53,49 @@ function Workspace() {
   }, [download, reloadSetup]);
 
   function ask(...[prompt, options]: Parameters<Ask>) {
-    const id = session || newId();
-    void send(id, prompt, options);
-    location.assign(chatRoute(id));
+    const own = session || newId();
+    void chats.send(own, prompt, options);
+    location.assign(routeTo("chat", own));
   }
 
-  const waiting = review.data?.notes ?? [];
   const stored = sessions.data?.sessions ?? [];
-  // A chat is stored when its first answer ends, and must be found before that.
-  const unstored = Object.entries(turns).flatMap(([id, [first]]) =>
-    first?.isNew && !stored.some((each) => each.id === id) ? [{ id, title: first.prompt, updated_at: "" }] : [],
+  // The list of stored chats is read again only when an answer ends.
+  const unlisted = Object.entries(turns).flatMap(([id, [first]]) =>
+    first?.isNew && !stored.some((each) => each.id === id)
+      ? [{ id, title: chats.titles[id] ?? first.prompt, updated_at: "" }]
+      : [],
   );
   const sidebar = (
     <Sidebar
-      route={route}
-      sessions={[...unstored, ...stored]}
-      onDeleted={forget}
-      waiting={waiting.length}
+      sessions={[...unlisted, ...stored]}
+      onRename={chats.rename}
+      onDelete={chats.remove}
+      waiting={review.data?.notes.length ?? 0}
       setup={setup.data}
       picked={picked}
       onPick={setPicked}
-      onChanged={refresh}
+    />
+  );
+  const views: Record<string, React.ReactNode> = {
+    memory: <MemoryView review={review.data} />,
+    metrics: <MetricsView key={picked} onAsk={ask} />,
+    schema: <SchemaView key={picked} onAsk={ask} />,
+    dashboards: <Dashboards onAsk={ask} />,
+    usage: <UsageView />,
+    admin: setup.data && <AdminView setup={setup.data} onAsk={ask} />,
+  };
+  const chat = isLoading ? (
+    <div className="p-4">
+      <Failure problem={failures[session]} onRetry={() => load(session)} />
+    </div>
+  ) : (
+    <ChatView
+      key={session}
+      session={session}
+      turns={turns[session] ?? []}
+      setup={setup.data}
+      onAsk={ask}
+      onStop={() => chats.stop(session)}
     />
   );
   return (
@@ -97,35 +118,17 @@ function Workspace() {
         </div>
         {setup.problem && (
           <div className="p-4">
-            <Failure problem={setup.problem} />
+            <Failure problem={setup.problem} onRetry={reloadSetup} />
           </div>
         )}
         <IsReader value={setup.data?.caller.role === "reader"}>
-          <HasModel value={Boolean(setup.data?.model)}>
-            <Databases value={{ names: setup.data?.databases ?? [], picked }}>
-              {route === "#/memory" ? (
-                <MemoryView waiting={waiting} onChanged={refresh} />
-              ) : route === "#/metrics" ? (
-                <MetricsView key={picked} onChanged={refresh} />
-              ) : route === "#/schema" ? (
-                <SchemaView key={picked} onAsk={ask} />
-              ) : (
-                !isLoading && (
-                  <ChatView
-                    key={session}
-                    turns={turns[session] ?? []}
-                    setup={setup.data}
-                    onAsk={ask}
-                    onStop={() => stop(session)}
-                    onChanged={() => {
-                      refresh();
-                      if (isStored) void recheck(session);
-                    }}
-                  />
-                )
-              )}
-            </Databases>
-          </HasModel>
+          <Person value={setup.data?.caller.person ?? ""}>
+            <HasModel value={Boolean(setup.data?.model)}>
+              <Databases value={{ names: setup.data?.databases ?? [], picked }}>
+                <Suspense>{Object.hasOwn(views, view) ? views[view] : chat}</Suspense>
+              </Databases>
+            </HasModel>
+          </Person>
         </IsReader>
       </main>
     </div>

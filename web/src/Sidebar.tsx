@@ -1,20 +1,36 @@
-import { Brain, Database, Download, LogOut, Moon, Pencil, Sigma, SquarePen, Sun, Trash2 } from "lucide-react";
-import { useState } from "react";
+import {
+  Brain,
+  ChartColumn,
+  Database,
+  Download,
+  LayoutDashboard,
+  LogOut,
+  type LucideIcon,
+  Moon,
+  Pencil,
+  Settings,
+  Sigma,
+  SquarePen,
+  Sun,
+  Trash2,
+} from "lucide-react";
+import { type ReactNode, useState } from "react";
 import { api } from "./api/client";
 import { useAction } from "./api/hooks";
-import { restartWith } from "./api/key";
+import { signOut } from "./api/key";
 import type { Schemas, Session, Setup } from "./api/types";
 import { transcript } from "./chat/transcript";
 import { sessionPath } from "./chat/useConversations";
 import icon from "./icon.svg";
-import { Badge, Button, Failure, IconButton, Labelled } from "./ui/controls";
+import { routeTo, useRoute } from "./route";
+import { Badge, Failure, IconButton } from "./ui/controls";
 import { Dialog } from "./ui/Dialog";
 import { download } from "./ui/files";
+import { ConfirmDialog, TitleDialog } from "./ui/prompts";
 import { toggleTheme, useIsDark } from "./ui/theme";
 
-type Listeners = { onChanged: () => void; onDeleted: (id: string) => void };
+type Listeners = { onRename: (id: string, title: string) => Promise<void>; onDelete: (id: string) => Promise<void> };
 type Props = Listeners & {
-  route: string;
   sessions: Session[];
   waiting: number;
   setup?: Setup;
@@ -23,15 +39,29 @@ type Props = Listeners & {
 };
 
 const LINK =
-  "flex min-h-9 items-center gap-2.5 rounded-lg px-2.5 text-sm -outline-offset-2 hover:bg-raised aria-[current]:bg-raised";
+  "flex min-h-9 shrink-0 items-center gap-2.5 rounded-lg px-2.5 text-sm -outline-offset-2 hover:bg-raised aria-[current]:bg-raised";
 
-export const chatRoute = (id: string) => `#/chat/${encodeURIComponent(id)}`;
-
-export function Sidebar({ route, sessions, waiting, setup, picked, onPick, ...listeners }: Props) {
-  const isDark = useIsDark();
-  const at = (href: string) => ({ href, "aria-current": route === href ? ("page" as const) : undefined });
+/** It leads back to where the person last was in that view, or from within it to its start. */
+function ViewLink({ view, icon: Icon, children }: { view: string; icon: LucideIcon; children: ReactNode }) {
+  const isOpen = useRoute().view === view;
+  const [last, setLast] = useState(routeTo(view));
+  if (isOpen && last !== location.hash) setLast(location.hash);
   return (
-    <nav aria-label="Recall" className="flex h-full w-68 shrink-0 flex-col gap-0.5 border-r bg-panel p-2">
+    <a href={isOpen ? routeTo(view) : last} aria-current={isOpen ? "page" : undefined} className={LINK}>
+      <Icon size={16} aria-hidden />
+      {children}
+    </a>
+  );
+}
+
+export function Sidebar({ sessions, waiting, setup, picked, onPick, ...listeners }: Props) {
+  const isDark = useIsDark();
+  const { view, id } = useRoute();
+  return (
+    <nav
+      aria-label="Recall"
+      className="flex h-full w-68 shrink-0 flex-col gap-0.5 overflow-y-auto border-r bg-panel p-2"
+    >
       <p className="flex items-center gap-2 px-2 py-2.5 font-semibold">
         <img src={icon} alt="" className="size-6" />
         Recall
@@ -53,25 +83,35 @@ export function Sidebar({ route, sessions, waiting, setup, picked, onPick, ...li
         <SquarePen size={16} aria-hidden />
         New chat
       </a>
-      <a {...at("#/memory")} className={LINK}>
-        <Brain size={16} aria-hidden />
+      <ViewLink view="dashboards" icon={LayoutDashboard}>
+        Dashboards
+      </ViewLink>
+      <ViewLink view="memory" icon={Brain}>
         <span className="flex-1">Memory</span>
         {waiting > 0 && <Badge tone="warn">{waiting} to review</Badge>}
-      </a>
-      <a {...at("#/metrics")} className={LINK}>
-        <Sigma size={16} aria-hidden />
+      </ViewLink>
+      <ViewLink view="metrics" icon={Sigma}>
         Metrics
-      </a>
-      <a {...at("#/schema")} className={LINK}>
-        <Database size={16} aria-hidden />
+      </ViewLink>
+      <ViewLink view="schema" icon={Database}>
         Schema
-      </a>
+      </ViewLink>
+      {setup && setup.caller.role !== "reader" && (
+        <ViewLink view="usage" icon={ChartColumn}>
+          Usage
+        </ViewLink>
+      )}
+      {setup?.caller.role === "admin" && (
+        <ViewLink view="admin" icon={Settings}>
+          Admin
+        </ViewLink>
+      )}
       <p className="mt-4 px-2.5 py-1 text-xs font-medium text-quiet">
         {sessions.length ? "Chats" : "Your chats will be kept here"}
       </p>
-      <ul className="min-h-0 flex-1 overflow-y-auto">
+      <ul className="min-h-24 flex-1 overflow-y-auto">
         {sessions.map((session) => (
-          <Entry key={session.id} session={session} isOpen={route === chatRoute(session.id)} {...listeners} />
+          <Entry key={session.id} session={session} isOpen={view === "chat" && id === session.id} {...listeners} />
         ))}
       </ul>
       {setup?.caller.person && (
@@ -80,7 +120,7 @@ export function Sidebar({ route, sessions, waiting, setup, picked, onPick, ...li
             <p className="font-medium">{setup.caller.person}</p>
             <p className="text-quiet">{[setup.caller.role, setup.caller.tenant].filter(Boolean).join(" · ")}</p>
           </div>
-          <IconButton label="Sign out" icon={LogOut} onClick={() => restartWith("")} />
+          <IconButton label="Sign out" icon={LogOut} onClick={signOut} />
         </div>
       )}
       <div className="flex items-center gap-2 border-t pt-2 pl-2.5">
@@ -96,73 +136,53 @@ export function Sidebar({ route, sessions, waiting, setup, picked, onPick, ...li
   );
 }
 
-function Entry({ session, isOpen, onChanged, onDeleted }: Listeners & { session: Session; isOpen: boolean }) {
-  const [asking, setAsking] = useState<"rename" | "delete">();
-  const { busy, problem, run } = useAction();
-  const path = sessionPath(session.id);
-  const save = () =>
-    run(async () =>
-      download(
-        `${session.title}.md`,
-        transcript(session.title, (await api.get<Schemas["History"]>(`${path}/history`)).history),
-      ),
-    );
-  async function confirm(title: FormDataEntryValue | null) {
-    await (asking === "rename" ? api.patch(path, { title }) : api.delete(path));
-    if (asking === "delete") onDeleted(session.id);
-    if (asking === "delete" && isOpen) location.assign("#/");
-    setAsking(undefined);
-    onChanged();
+function Entry({ session, isOpen, onRename, onDelete }: Listeners & { session: Session; isOpen: boolean }) {
+  const [asking, setAsking] = useState<"rename" | "delete" | "download">();
+  const { problem, run } = useAction();
+  const close = () => setAsking(undefined);
+  async function save() {
+    setAsking("download");
+    const { history } = await api.get<Schemas["History"]>(`${sessionPath(session.id)}/history`);
+    download(`${session.title}.md`, transcript(session.title, history));
+    close();
+  }
+  async function remove() {
+    await onDelete(session.id);
+    if (isOpen) location.assign("#/");
   }
   return (
     <li className={`group flex items-center rounded-lg hover:bg-raised ${isOpen ? "bg-raised" : ""}`}>
       <a
-        href={chatRoute(session.id)}
+        href={routeTo("chat", session.id)}
         title={session.title}
         aria-current={isOpen ? "page" : undefined}
         className={`${LINK} min-w-0 flex-1`}
       >
         <span className="truncate">{session.title}</span>
       </a>
-      <span className={`flex ${isOpen ? "" : "sr-only group-focus-within:not-sr-only group-hover:not-sr-only"}`}>
+      <span
+        className={`flex ${isOpen ? "" : "group-focus-within:not-sr-only! group-hover:not-sr-only! md:pointer-fine:sr-only"}`}
+      >
         <IconButton label="Rename" icon={Pencil} onClick={() => setAsking("rename")} />
-        <IconButton label="Download as Markdown" icon={Download} onClick={save} />
+        <IconButton label="Download as Markdown" icon={Download} onClick={() => run(save)} />
         <IconButton label="Delete" icon={Trash2} onClick={() => setAsking("delete")} />
       </span>
-      {asking && (
-        <Dialog
-          title={asking === "rename" ? "Rename this chat" : "Delete this chat?"}
-          onClose={() => setAsking(undefined)}
-        >
-          <form
-            className="flex flex-col gap-4"
-            onSubmit={(event) => {
-              event.preventDefault();
-              const title = new FormData(event.currentTarget).get("title");
-              void run(() => confirm(title));
-            }}
-          >
-            {asking === "rename" ? (
-              <Labelled label="Title">
-                <input
-                  name="title"
-                  data-autofocus
-                  required
-                  maxLength={200}
-                  defaultValue={session.title}
-                  className="field"
-                />
-              </Labelled>
-            ) : (
-              <p className="text-sm wrap-anywhere">
-                “{session.title}” will be gone for good. What you taught in it stays.
-              </p>
-            )}
-            <Failure problem={problem} />
-            <Button type="submit" look={asking === "rename" ? "primary" : "danger"} busy={busy} className="self-end">
-              {asking === "rename" ? "Save" : "Delete"}
-            </Button>
-          </form>
+      {asking === "rename" && (
+        <TitleDialog
+          title="Rename this chat"
+          start={session.title}
+          onSave={(title) => onRename(session.id, title)}
+          onClose={close}
+        />
+      )}
+      {asking === "delete" && (
+        <ConfirmDialog title="Delete this chat?" verb="Delete" onConfirm={remove} onClose={close}>
+          “{session.title}” will be gone for good. What you taught or pinned in it stays.
+        </ConfirmDialog>
+      )}
+      {asking === "download" && problem && (
+        <Dialog title="The chat was not downloaded" onClose={close}>
+          <Failure problem={problem} onRetry={() => run(save)} />
         </Dialog>
       )}
     </li>

@@ -1,12 +1,6 @@
-import { expect, type Page } from "@playwright/test";
-import { readFileSync } from "node:fs";
-import { ask, button, inspect, lastTurn, sql } from "./actions";
+import { expect } from "@playwright/test";
+import { ask, button, downloaded, inspect, lastTurn, sql } from "./actions";
 import { test } from "./servers";
-
-async function downloaded(page: Page, name: string) {
-  const [file] = await Promise.all([page.waitForEvent("download"), button(page, name).click()]);
-  return readFileSync(await file.path());
-}
 
 test("a correction in words is previewed, carries through, and changes the answer", async ({ page, model }) => {
   await ask(page, "What is the total revenue?");
@@ -76,37 +70,6 @@ test("a correction that the model passes over is pointed out", async ({ page, mo
   await expect(lastTurn(page)).toContainText("the rows are the same as before");
 });
 
-test("SQL is edited, run, and kept as the right answer", async ({ page }) => {
-  await ask(page, "How many orders are there in each status?");
-  await button(page, "orders").click();
-  await expect(page.getByRole("cell").first()).toHaveText("shipped");
-  expect(String(await downloaded(page, "CSV"))).toContain("delivered,1295");
-  await button(page, "Edit SQL").click();
-  await page.getByLabel("SQL", { exact: true }).fill("SELECT nope FROM orders");
-  await button(page, "Run").click();
-  await expect(page.getByRole("alert")).toContainText("nope");
-  await page
-    .getByLabel("SQL", { exact: true })
-    .fill("SELECT status, count(*) AS orders FROM orders WHERE tenant_id = 1 GROUP BY 1");
-  await page.keyboard.press("Control+Enter");
-  await button(page, "Keep as the right answer").click();
-  await button(page, "Apply and answer again").click();
-  await expect(lastTurn(page)).toContainText("v2");
-  await expect(lastTurn(page)).toContainText("tenant_id = 1");
-});
-
-test("stop reaches the model, and retry asks again", async ({ page, model }) => {
-  model.replies = [null, sql("SELECT count(*) FROM tenants")];
-  await page.getByLabel("Your question").fill("How many tenants?");
-  await page.keyboard.press("Enter");
-  await expect.poll(() => model.replies.length).toBe(1);
-  await expect(page.getByRole("link", { name: "How many tenants?" })).toBeVisible();
-  await button(page, "Stop").click();
-  await expect.poll(() => model.abandoned).toBe(1);
-  await button(page, "Retry").click();
-  await expect(lastTurn(page).getByRole("cell", { name: "2" })).toBeVisible();
-});
-
 test("chats are renamed, downloaded and deleted", async ({ page }) => {
   await ask(page, "How many orders are there?");
   await page.getByRole("link", { name: "How many orders are there?" }).focus();
@@ -167,10 +130,16 @@ test.describe("with no model", () => {
     await page.getByLabel("Provider").selectOption("openai");
     await page.getByLabel("API key").fill("key");
     await button(page, "Use this key").click();
-    await expect(page.getByLabel("API key")).toBeHidden();
+    await expect(lastTurn(page)).toContainText("A model is now set up");
     model.replies = [sql("SELECT count(*) FROM tenants")];
     await button(page, "Retry").click();
     await expect(lastTurn(page)).toContainText("Generated");
+    await page.goto("/#/admin/model");
+    await expect(page.getByText("is in use")).toBeVisible();
+    await page.getByLabel("Provider").selectOption("openai");
+    await page.getByLabel("API key").fill("another");
+    await button(page, "Use this key").click();
+    await expect(page.getByLabel("API key")).toHaveValue("");
   });
 
   for (const [colorScheme, width] of [
@@ -210,10 +179,10 @@ test.describe("with no model", () => {
       await page.keyboard.press("Escape");
       await page.getByRole("button", { name: /^Review/ }).click();
       await look("9-review");
-      await button(page, "Graph").click();
-      await page.getByLabel("Topic").selectOption("revenue");
-      await page.getByRole("img", { name: "Memory graph" }).waitFor();
-      await look("10-graph");
+      await button(page, "Lineage").click();
+      await page.getByLabel("Note", { exact: true }).selectOption("revenue");
+      await expect(page.getByRole("region", { name: "Used by" })).toContainText("Show monthly revenue");
+      await look("10-lineage");
       await page.goto("/#/schema");
       await page.getByRole("img", { name: "ER diagram" }).waitFor();
       await look("11-schema");

@@ -38,7 +38,8 @@ test("a reader signs in and reports an answer, and an editor accepts it", async 
   await button(page, "Review (1)").click();
   await expect(page.getByText("rae says that")).toContainText("only delivered orders");
   await page.screenshot({ path: "test-results/feedback.png" });
-  await button(page, "Accept").click();
+  await expect(page.getByText("“revenue” now says")).toBeVisible();
+  await button(page, "Replace the rule").click();
   await button(page, "Notes").click();
   await expect(page.getByRole("button", { name: /^revenue metric v2/ })).toBeVisible();
 

@@ -35,6 +35,15 @@ async def respond(intent: Intent, session: str, deps: Deps, trace: Trace, answer
     return await _settle(intent, said, deps, trace, answer)
 
 
+def dropped(conclusion: Conclusion) -> Conclusion:
+    """Any reply but a yes ends a proposal, and the person is told so, whatever else they meant by it."""
+    answer, said = conclusion.answer, "The correction was discarded, and nothing was changed."
+    if answer.status in ("needs_model", "unanswerable") and not answer.question.endswith("?"):
+        told = Answer(question=answer.question, status="answered", text=said, confidence=1)
+        return Conclusion(told, replace(conclusion.intent, route="refusal"))
+    return replace(conclusion, answer=replace(answer, text=f"{said}\n{answer.text}"))
+
+
 def _propose(intent: Intent, said: Correction, session: str, deps: Deps) -> Conclusion:
     old = corrected_by(said, deps.notes)
     if old and not said.replaces:
@@ -49,7 +58,7 @@ def _propose(intent: Intent, said: Correction, session: str, deps: Deps) -> Conc
         restated = [item for item in change.affected if item.status == "restated"][:_MOST_SHOWN]
         text = f'Shall I correct "{old.topic}"?\nNow: {old.text}{_in_words(old.check)}\n{new}' if old else text
         for item in with_numbers(restated, deps.database, Cancellation()):
-            before, after = map(rows_in_brief, differences(item))
+            before, after = map(rows_in_brief, differences(item.before, item.after))
             text += f"\n{item.topic} would go from {before} to {after}."
         if held := sum(item.status == "needs_review" for item in change.affected):
             text += f"\n{counted(held, 'query or learning', 'queries and learnings')} built on it will go to review."

@@ -28,6 +28,8 @@ async def answer_message(message: str, session: str, deps: Deps, trace: Trace, *
         outcome = await corrections.respond(
             outcome, session, deps.at(outcome.database), trace, partial(answer, fresh=True)
         )
+    elif intent.chat.last and intent.chat.last.proposal:
+        outcome = corrections.dropped(outcome)
     return replace(outcome, answer=with_outages(replace(outcome.answer, usage=meter.usage), deps))
 
 

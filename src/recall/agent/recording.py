@@ -26,7 +26,7 @@ from recall.core.turns import Turn
 from recall.memory.repository import text_digest
 from recall.sql.facts import query_facts
 
-KEPT_ROWS = 200
+KEPT_ROWS = 10_000
 _STOPPED = RecallError("cancelled", "It was stopped.", "Ask again.")
 
 
@@ -42,11 +42,13 @@ class TurnRecorder:
         def emit(event: Event) -> None:
             has_ended = isinstance(event, Status) and event.state != "started"
             is_step = has_ended or isinstance(event, PlanReady | ReflectionRetry | ToolCalled)
-            if is_step and self.session and self.keeps_what_was_shown:
+            if is_step and self._is_shown:
                 self._steps.append(jsonable(event))
             trace.emit(event)
 
         try:
+            if self._is_shown:
+                await asyncio.to_thread(self.deps.store.open_session, self._turn(self.message))
             with counting_scans() as scans:
                 conclusion = await run(Trace(emit, trace.spend))
             conclusion = replace(conclusion, answer=replace(conclusion.answer, bytes_scanned=scans.total))
@@ -63,10 +65,20 @@ class TurnRecorder:
             trace.emit(MemoryChanged(learned))
         return answer
 
+    @property
+    def _is_shown(self) -> bool:
+        return bool(self.session) and self.keeps_what_was_shown
+
+    def _add(self, turn: Turn) -> None:
+        """A conversation that was deleted while it was being answered stays deleted."""
+        with self.deps.store.transaction():
+            if not self._is_shown or self.deps.store.has_session(self.session):
+                self.deps.store.add_turn(turn)
+
     def _keep_failure(self, cause: BaseException) -> None:
         error = cause if isinstance(cause, RecallError) else _STOPPED
         turn = self._turn(self.message, error=jsonable(Failure(error.code, error.message, error.hint)))
-        self.deps.store.add_turn(replace(turn, origin="unanswered"))
+        self._add(replace(turn, origin="unanswered"))
 
     def _keep(self, conclusion: Conclusion) -> tuple[Answer, list[Note]]:
         """The run's one write."""
@@ -82,12 +94,14 @@ class TurnRecorder:
         elif conclusion.assessed and not self._holds_personal_data(conclusion):
             turn = _with_queries(turn, conclusion)
             answer = replace(answer, id=turn.id)
+        elif answer.origin == "schema" and not answer.results and intent.route != "chat":
+            turn = replace(turn, origin="schema", standalone=self._masked(intent.restates or intent.question))
         elif intent.route == "data" and answer.origin != "schema":
             turn = replace(turn, origin="unanswered", cites=cites)
         elif answer.status == "needs_model":  # A follow-up, which the person may yet pick a note for.
             turn = replace(self._turn(intent.question), cites=cites)
         with self.deps.store.transaction():
-            self.deps.store.add_turn(replace(turn, answer=jsonable(_shortened(answer)) if turn.steps else None))
+            self._add(replace(turn, answer=jsonable(_shortened(answer)) if turn.steps else None))
             return answer, learn(conclusion, self.deps) if turn.sql else []
 
     def _turn(self, question: str, error: Any = None) -> Turn:
@@ -146,4 +160,6 @@ def _shortened(answer: Answer) -> Answer:
         replace(result, rows=result.rows[:KEPT_ROWS], truncated=result.truncated or len(result.rows) > KEPT_ROWS)
         for result in answer.results
     ]
-    return replace(answer, results=results)
+    cut = AnswerWarning("truncated", f"A chat keeps the first {KEPT_ROWS:,} rows. Ask again to get them all.")
+    is_cut = any(len(result.rows) > KEPT_ROWS for result in answer.results)
+    return replace(answer, results=results, warnings=[*answer.warnings, *[cut] * is_cut])

@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from recall.agent.deps import Deps
 from recall.app.wiring import Wiring
 from recall.core.errors import RecallError, unknown_database
 from recall.core.notes import OPEN, PROJECT_KINDS, Note
 from recall.core.queries import AnswerWarning, Result
 from recall.core.schema import Schema
+from recall.core.turns import Edit, Turn
 from recall.database.guarded import Database
 from recall.sql.facts import query_facts
 
@@ -92,6 +94,14 @@ def last_asked(session: str | None, wiring: Wiring) -> Wiring:
         return every[0]
     latest = wiring.deps(catch_up=False).recent_turns(session, 1)
     return (with_source(latest[0].source, wiring) if latest else None) or every[0]
+
+
+def edited_in(edit: Edit, wiring: Wiring) -> tuple[Turn | None, Deps]:
+    """The answer that was edited, if it was kept, and the database that its query ran on."""
+    past = wiring.store.turn(edit.answer_id or "")
+    names = [part.database for part in past.parts[edit.place :] if part.database in wiring.names] if past else []
+    own = wiring.at(names[0]) if names else with_source(past.source, wiring) if past else None
+    return past, (own or with_tables_of(edit.sql, wiring)).deps()
 
 
 def database_of(result: Result, wiring: Wiring) -> Database | None:

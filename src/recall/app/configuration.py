@@ -154,6 +154,11 @@ def _read_toml(path: Path) -> dict[str, Any]:
     return values
 
 
+def checked_setting(name: str, value: Any) -> Any:
+    """For one that is given while Recall runs. Raises `bad_settings`."""
+    return _checked(name, value, "the request")
+
+
 def _checked(name: str, value: Any, origin: str) -> Any:
     if name not in _FIELDS:
         close = _closest(name, _FIELDS)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Coroutine
+from contextlib import aclosing
 from functools import partial
 from typing import Any
 
@@ -9,14 +10,14 @@ from recall.agent.previews import draft_correction
 from recall.agent.trace import events_of
 from recall.app.bridge import Bridge
 from recall.app.choosing import last_asked, with_source
-from recall.app.observing import audited
+from recall.app.observing import audit, audited
 from recall.app.wiring import Wiring
 from recall.core.answers import Answer
 from recall.core.errors import RecallError
 from recall.core.events import Event
 from recall.core.queries import Cancellation
 from recall.core.threads import cancellable
-from recall.core.turns import Correction, Feedback, Session, Turn
+from recall.core.turns import Correction, Edit, Feedback, Session, Turn
 from recall.curation import teaching
 from recall.curation.feedback import Amendment, apply_feedback
 from recall.curation.proposals import propose_feedback
@@ -31,20 +32,40 @@ class Conversations:
         self._answer = answer
         self._sources = [each.source for each in wiring.each()]
 
-    def stream(
-        self, prompt: str, session: str | None, *, fresh: bool = False, database: str | None = None
+    async def stream(
+        self,
+        prompt: str,
+        session: str | None,
+        *,
+        fresh: bool = False,
+        database: str | None = None,
+        edit: Edit | None = None,
+        retry: bool = False,
     ) -> AsyncGenerator[Event, None]:
-        """`astream`, with what is shown stored before the answer is given."""
-        run = partial(self._answer, prompt, session, fresh, database, keeps_what_was_shown=True)
-        return self._bridge.aiterate(events_of(run))
+        """`astream`, with what is shown stored before the answer is given. A retry takes the last turn's place."""
+        if retry and session:
+            await asyncio.to_thread(self._wiring.store.drop_last_turn, self._sources, session, prompt)
+        run = partial(self._answer, prompt, session, fresh, database, keeps_what_was_shown=True, edit=edit)
+        async with aclosing(self._bridge.aiterate(events_of(run))) as events:
+            async for event in events:
+                yield event
 
     def sessions(self) -> list[Session]:
+        """Those from before there were keys go to the first admin who looks."""
+        if self._wiring.caller.role == "admin" and self._wiring.caller.person:
+            self._wiring.store.adopt_sessions()
         return self._wiring.store.sessions(self._sources, _MOST_SESSIONS)
 
     def history(self, session: str) -> list[Turn]:
-        turns = self._wiring.store.conversation(self._sources, session, _MOST_TURNS)
-        _require(bool(turns) or session in [each.id for each in self.sessions()])
-        return turns
+        read = partial(self._wiring.store.conversation, self._sources, session, _MOST_TURNS)
+        if not (turns := read()):
+            _require(session in [each.id for each in self.sessions()])
+        return turns or read()
+
+    def retired(self, session: str) -> list[str]:
+        """The ids of its answers that no longer stand."""
+        turns = self._wiring.deps(catch_up=False).recent_turns(session, _MOST_TURNS)
+        return [turn.id for turn in turns if self.is_retired(turn)]
 
     def is_retired(self, turn: Turn) -> bool:
         """Whether its answer has been marked wrong, or rests on a note that has changed since."""
@@ -80,7 +101,11 @@ class Conversations:
             return act(past, feedback, deps.notes, deps.database, stop, dry_run=dry_run)
 
         acting = cancellable(judge)
-        return await (audited(feedback.sql, acting, self._wiring, lambda done: done.result) if feedback.sql else acting)
+        done = await (audited(feedback.sql, acting, self._wiring, lambda done: done.result) if feedback.sql else acting)
+        if not dry_run:
+            verdict = "right" if feedback.is_right else "wrong"
+            await audit(self._wiring, "feedback", question=past.standalone, sql=[past.sql], status=verdict)
+        return done
 
     def _judged_in(self, past: Turn, feedback: Feedback) -> Wiring:
         """An answer from several databases may be wrong by a note of any of them."""

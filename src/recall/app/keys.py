@@ -30,15 +30,20 @@ class Keys:
         return secret, key
 
     def revoke(self, name: str, tenant: str, *, erase: bool = False) -> Key:
-        """The tenant is only needed where several have a key of this name. Raises `bad_key`."""
-        named = self._live(name)
+        """The tenant is only needed where several have a key of this name. Raises `bad_key`.
+
+        What a person left can still be erased after their key has been revoked.
+        """
+        ended = {key.tenant: key for key in self._store.all_keys() if key.name == name and erase}
+        named = list((ended | {key.tenant: key for key in self._live(name)}).values())
         meant = [key for key in named if key.tenant == tenant] or ([] if tenant else named)
         if not meant:
             raise RecallError("bad_key", f"There is no key in use named {name[:80]}.", "`recall keys list` shows them.")
         if len(meant) > 1:
             tenants = ", ".join(key.tenant for key in meant)
             raise RecallError("bad_key", f"Several tenants have a key named {name}: {tenants}.", "Give --tenant.")
-        self._store.revoke_key(meant[0])
+        if not meant[0].revoked_at:
+            self._store.revoke_key(meant[0])
         if erase:
             self._store.seen_by(meant[0].caller).erase_person()
             self._store.scrub_files()

@@ -125,7 +125,7 @@ class Memory:
     def forget(self, topic: str, *, scope: str | None = None, database: str | None = None) -> Change:
         """Retire a note. It stays in the history, and `undo` brings it back."""
         wiring = with_note(topic, scope or None, self._wiring.at(database))
-        _require_right(topic, scope, wiring)
+        _require_right(topic, scope, wiring, is_forgetting=True)
         notes = _notes(wiring)
         return restated(notes, lambda: lifecycle.forget(notes, notes.target(topic, scope or None)))
 
@@ -166,9 +166,11 @@ class Memory:
         if not 0 < limit <= _MOST_RESULTS or len(text) > _LONGEST_SEARCH:
             hint = f"Search for up to {_LONGEST_SEARCH:,} characters, with a limit from 1 to {_MOST_RESULTS:,}."
             raise RecallError("bad_question", "The search is too large.", hint)
-        hits = [hit for own in self._each(database) for hit in own.search(text, NAMED_KINDS, limit)]
+        every = self._each(database)
+        hits = [hit for own in every for hit in own.search(text, NAMED_KINDS, limit)]
         ranked = sorted(hits, key=lambda hit: -hit.score) if len(self._wiring.names) > 1 else hits
-        return [*{hit.note.id: hit.note for hit in ranked}.values()][:limit]
+        begun = [note for own in every for note in own.completing(text)]
+        return [*{note.id: note for note in (*begun, *(hit.note for hit in ranked))}.values()][:limit]
 
     def review(self, *, database: str | None = None) -> builtins.list[Note]:
         """What is waiting for a person: notes held back, each with its `status_reason`, and disputed ones."""
@@ -179,11 +181,18 @@ class Memory:
         return self._of_each(database, waiting)
 
     def confirm(
-        self, topic: str, *, scope: str | None = None, rewritten: bool = False, database: str | None = None
+        self,
+        topic: str,
+        *,
+        scope: str | None = None,
+        rewritten: bool = False,
+        keep: Literal["newer", "both"] | None = None,
+        database: str | None = None,
     ) -> Change:
         """Put a note that is in review into use, or do as a reader's feedback says. A query is run first.
 
-        With `rewritten`, the query that Recall proposed takes the place of the one in review.
+        With `rewritten`, the query that Recall proposed takes the place of the one in review. Where a reader's words
+        are about a rule, `keep` says whether they replace it or are added to it.
         """
         wiring = with_note(topic, scope or None, self._wiring.at(database))
         self._require_editor()
@@ -192,7 +201,7 @@ class Memory:
         if rewritten:
             return teaching.accept_rewrite(notes, note, wiring.database)
         if note.kind == "feedback":
-            return accept(note, notes, wiring.database)
+            return accept(note, notes, wiring.database, keep)
         if schema:
             require_names_exist(note.check, schema)
         if note.sql:
@@ -291,11 +300,12 @@ class Memory:
         return [*{note.id: note for own in self._each(database) for note in select(own)}.values()]
 
 
-def _require_right(topic: str, scope: str | None, wiring: Wiring) -> None:
-    """A reader may change their own preferences."""
+def _require_right(topic: str, scope: str | None, wiring: Wiring, *, is_forgetting: bool = False) -> None:
+    """A reader may change their own preferences, and take back their own feedback."""
     if wiring.caller.role != "reader":
         return
-    if not (named := wiring.notes.named(topic, scope)) or not all(note.owner for note in named):
+    named, own = wiring.notes.named(topic, scope), ("feedback", wiring.caller.name)
+    if not named or not all(note.owner or (is_forgetting and (note.kind, note.author) == own) for note in named):
         wiring.caller.require("editor", "change the memory")
 
 

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from recall.agent.trace import Trace
@@ -38,7 +39,7 @@ async def observed(question: str, answer: Callable[[Trace], Awaitable[Answer]], 
         run.ended_ns = time.time_ns()
         for observer in wiring.observers:
             observer(run)
-        await _audit(
+        await audit(
             wiring,
             "ask",
             question=question,
@@ -46,7 +47,21 @@ async def observed(question: str, answer: Callable[[Trace], Awaitable[Answer]], 
             status=run.error or run.status,
             rows=sum(len(result.rows) for result in run.answer.results) if run.answer else 0,
             notes=[note.id for note in run.answer.notes_used] if run.answer else [],
+            origin=run.answer.origin if run.answer else None,
+            model_calls=run.usage.model_calls,
+            tokens=[run.usage.prompt_tokens, run.usage.completion_tokens],
+            asked=await _asked_of_the_data(run, wiring),
         )
+
+
+async def _asked_of_the_data(run: Run, wiring: Wiring) -> str:
+    """The question as it could be taught. Empty for a message that is none, such as a yes."""
+    if run.answer and run.answer.origin == "model":  # It may have put a follow-up in full.
+        with suppress(RecallError):
+            if turn := await asyncio.shield(asyncio.to_thread(wiring.store.turn, run.answer.id)):
+                return turn.standalone
+    read = next((step.data for _, step in run.ended_steps() if step.phase == "parse_query"), {})
+    return str(read["question"]) if read.get("route") in ("data", "follow_up") else ""
 
 
 async def audited(sql: str, running: Awaitable[T], wiring: Wiring, result_of: Callable[[T], Result | None]) -> T:
@@ -59,7 +74,7 @@ async def audited(sql: str, running: Awaitable[T], wiring: Wiring, result_of: Ca
         status = _code(error)
         raise
     finally:
-        await _audit(wiring, "query", sql=[sql], status=status, rows=rows)
+        await audit(wiring, "query", sql=[sql], status=status, rows=rows)
 
 
 def _sql_in(event: Event) -> str:
@@ -74,7 +89,7 @@ def _code(error: BaseException) -> str:
     return "cancelled" if isinstance(error, asyncio.CancelledError) else "internal_error"
 
 
-async def _audit(wiring: Wiring, action: str, **detail: Any) -> None:
+async def audit(wiring: Wiring, action: str, **detail: Any) -> None:
     """Only what comes through the server: whoever runs Recall themselves could as well skip the log."""
     if (request := REQUEST.get()) is None:
         return

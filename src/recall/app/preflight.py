@@ -11,6 +11,7 @@ _SHORTEST_KEY = 20
 
 def prepare_to_serve(workspace: Workspace) -> None:
     """Raises `not_isolated` if a tenant's login would show it other tenants' rows."""
+    workspace.connections.restore()
     wiring = workspace.wiring
     settings, environment = wiring.configuration.settings, wiring.configuration.environment
     wiring.replicas = ReplicaState(settings.redis_url)

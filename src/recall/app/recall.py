@@ -10,9 +10,10 @@ from recall.agent.answer.composing import Conclusion
 from recall.agent.pipeline import answer_message
 from recall.agent.previews import ground_question
 from recall.agent.recording import TurnRecorder
+from recall.agent.replaying import answer_edit
 from recall.agent.trace import SILENT, Trace, events_of
 from recall.app.bridge import Bridge
-from recall.app.choosing import with_tables_of, with_unseen
+from recall.app.choosing import edited_in, with_tables_of, with_unseen
 from recall.app.configuration import configure
 from recall.app.memory import Memory
 from recall.app.metrics import Metrics
@@ -28,6 +29,7 @@ from recall.core.paths import user_path
 from recall.core.queries import Result
 from recall.core.schema import Schema
 from recall.core.threads import cancellable
+from recall.core.turns import Edit
 from recall.curation.teaching import keep_verified, proven_query
 from recall.database.execution import execute_query
 from recall.memory.curated import LoadReport
@@ -135,6 +137,7 @@ class Recall:
         trace: Trace,
         *,
         keeps_what_was_shown: bool = False,
+        edit: Edit | None = None,
     ) -> Answer:
         if session and (len(session) > _MAX_SESSION_LENGTH or not session.isprintable()):
             hint = f"Use up to {_MAX_SESSION_LENGTH} printable characters."
@@ -146,6 +149,9 @@ class Recall:
 
             async def answer(trace: Trace) -> Conclusion:
                 message = clean_question(question)
+                if edit:
+                    past, own = await asyncio.to_thread(edited_in, edit, wiring)
+                    return await answer_edit(message, edit.sql, past, edit.place, own, trace)
                 return await answer_message(
                     message, session or "", await asyncio.to_thread(wiring.deps), trace, fresh=fresh
                 )

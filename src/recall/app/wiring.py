@@ -59,6 +59,7 @@ class Wiring:
         self.names = tuple(self.databases.own)
         """Of the databases that it reaches. What needs a single one takes the first."""
         self.names = self.at(settings.database).names
+        self._replaced: list[Databases] = []
         self.replicas: ReplicaState | None = None
         """Only a server has one."""
         self.observers: list[Observer] = []
@@ -67,6 +68,14 @@ class Wiring:
         self._spans = _spans(environment, operator)
         if self._spans:
             self.observers.append(self._spans.observe)
+
+    def reconnect(self, configuration: Configuration) -> None:
+        """To other databases. Requests that are under way keep the old ones, so those are closed only at the end."""
+        databases = Databases(configuration)
+        self._replaced.append(self.databases)
+        only = [name for name in databases.own if name.lower() == (configuration.settings.database or name).lower()]
+        # In one step, since another thread may be copying this.
+        vars(self).update(configuration=configuration, databases=databases, names=tuple(only))
 
     def acting_as(self, caller: Caller) -> "Wiring":
         wiring = copy(self)
@@ -232,7 +241,7 @@ class Wiring:
         return policy.unmatched(self.database.whole_schema())
 
     def close(self) -> None:
-        for part in (self._spans, self.databases, self.replicas, self.store, self._index):
+        for part in (self._spans, *self._replaced, self.databases, self.replicas, self.store, self._index):
             if part:
                 part.close()
 

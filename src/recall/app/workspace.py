@@ -1,13 +1,17 @@
 """Recall with the further doors that its own commands and servers use. None of this is public."""
 
+from contextlib import suppress
 from copy import copy
 from functools import lru_cache
 
+from recall.agent.writers.suggestions import first_questions
 from recall.app.analyst import Analyst, ClientState
 from recall.app.bridge import Bridge
 from recall.app.choosing import with_tables_of
 from recall.app.configuration import Configuration
+from recall.app.connections import Connections
 from recall.app.conversations import Conversations
+from recall.app.dashboards import Dashboards
 from recall.app.keys import Keys
 from recall.app.model_setup import ModelSetup
 from recall.app.project import Project
@@ -15,6 +19,7 @@ from recall.app.recall import Recall
 from recall.app.wiring import Wiring
 from recall.core.access import Caller
 from recall.core.chat import Prompt, Reply
+from recall.core.errors import RecallError
 from recall.core.notes import Note
 from recall.core.ports import Model
 from recall.demo.install import SAMPLES
@@ -26,8 +31,10 @@ _KEPT_CLIENTS = 200
 class Workspace(Recall):
     def __init__(self, configuration: Configuration) -> None:
         self._open(wiring := Wiring(configuration), Bridge())
-        self.keys = Keys(wiring.store, configuration.environment)
         self.model_setup = ModelSetup(wiring, self._bridge)
+        self.connections = Connections(wiring)
+        if not wiring.source:
+            self.connections.restore()
         self._clients = lru_cache(maxsize=_KEPT_CLIENTS)(lambda tenant, person: ClientState())
 
     def acting_as(self, caller: Caller) -> "Workspace":
@@ -35,6 +42,10 @@ class Workspace(Recall):
         workspace = copy(self)
         workspace._open(self._wiring.acting_as(caller), self._bridge)
         return workspace
+
+    @property
+    def keys(self) -> Keys:
+        return Keys(self._wiring.store, self._wiring.configuration.environment)
 
     @property
     def project(self) -> Project:
@@ -47,6 +58,10 @@ class Workspace(Recall):
     @property
     def conversations(self) -> Conversations:
         return Conversations(self._wiring, self._bridge, self._answer)
+
+    @property
+    def dashboards(self) -> Dashboards:
+        return Dashboards(self._wiring, self.conversations)
 
     @property
     def wiring(self) -> Wiring:
@@ -68,12 +83,20 @@ class Workspace(Recall):
         if model and not model.is_at_hand and not self._wiring.configuration.settings.model:
             self._wiring.model = None
 
-    def suggestions(self) -> list[str]:
-        """Questions that are answered at once."""
-        if (sample := SAMPLES.get(str(self._wiring.configuration.settings.db))) is not None:
+    def suggestions(self, database: str | None = None) -> list[str]:
+        """Questions that are answered at once. Of several databases, the one that was added last has its turn first."""
+        every = self._wiring.at(database).each()
+        own = every[-1]
+        if (sample := SAMPLES.get(str(own.databases.settings(own.name).db))) is not None:
             return list(sample.suggestions)
-        taught = [note.text for each in self._wiring.each() for note in each.notes.select(["query"])]
-        return [*taught[:-4:-1], "Draw the ER diagram", "What tables are there?"][:4] if self._wiring.source else []
+        if not own.source:
+            return []
+        taught = [note.text for each in every for note in each.notes.select(["query"])][:-4:-1]
+        first: list[str] = []
+        with suppress(RecallError):
+            # A database that has not been reached must not hold up the page.
+            first = list(first_questions(own.database)) if not taught and own.database.known_schema else []
+        return [*(taught or first[:3]), "Draw the ER diagram", "What tables are there?"][:4]
 
     def close(self) -> None:
         self.model_setup.close()

@@ -21,11 +21,14 @@ def _store(arguments: Namespace) -> AbstractContextManager[SqlStore]:
 def create(arguments: Namespace) -> None:
     configuration = configure(settings_from(arguments))
     with closing(store_of(configuration)) as store:
+        is_first = not store.has_had_keys()
         secret, key = Keys(store, {}).create(arguments.name, arguments.role, store.caller.tenant)
     show_json({"key": secret} | jsonable(key)) if arguments.json else print(secret)
     listed = configuration.settings.tenants or {}
     if key.tenant and key.tenant not in listed and any(tenant.db for tenant in listed.values()):
         show_warnings([f"The tenants setting has no {key.tenant}, so this key will read no rows."], stderr=True)
+    if is_first:
+        show("The chats so far go to the first admin who signs in.", "dim", stderr=True)
     show("Keep it now: only its hash is stored. The server asks everyone for a key from here on.", "dim", stderr=True)
 
 
@@ -67,4 +70,4 @@ def _what(entry: AuditEntry) -> str:
     detail = entry.detail
     if "status" in detail:
         return "\n".join(filter(None, [detail.get("question"), *detail["sql"], f"({detail['status']})"]))
-    return " ".join(str(part) for part in (entry.subject, detail.get("topic"), detail.get("role")) if part)
+    return " ".join(str(part) for part in (entry.subject, *map(detail.get, ("topic", "role", "what", "code"))) if part)

@@ -69,9 +69,8 @@ def correct_(memory: Memory, arguments: Namespace) -> None:
 
 @_command
 def confirm_(memory: Memory, arguments: Namespace) -> None:
-    _changed(
-        "Confirmed", memory.confirm(arguments.topic, scope=arguments.scope, rewritten=arguments.rewritten), arguments
-    )
+    change = memory.confirm(arguments.topic, scope=arguments.scope, rewritten=arguments.rewritten, keep=arguments.keep)
+    _changed("Confirmed", change, arguments)
 
 
 @_command

@@ -96,6 +96,7 @@ def show_affected(affected: Sequence[Affected]) -> None:
             title = item.topic if status in nouns else f"{item.id}  {item.kind}: {item.topic}"
             show(f"  {title}")
             if item.before:
-                show(f"      {' -> '.join(rows_in_brief(each) for each in differences(item) if each)}", "cyan")
+                numbers = (rows_in_brief(each) for each in differences(item.before, item.after) if each)
+                show(f"      {' -> '.join(numbers)}", "cyan")
             if item.kind == "query" and (proposed := item.after.sql if item.after else item.new_sql):
                 show(f"      Proposed: {' '.join(proposed.split())}", "dim")

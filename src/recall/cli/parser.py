@@ -58,6 +58,7 @@ def build_parser() -> argparse.ArgumentParser:
     schema.add_argument("table", nargs="?", metavar="TABLE")
 
     _add_metrics_command(commands)
+    _add_digest_command(commands)
 
     load = add_command(commands, "load", "read a knowledge folder or a dbt project into the memory", "knowledge:load")
     load.add_argument("folder", nargs="?", metavar="DIR", help="default: knowledge, or with --repo the project")
@@ -126,6 +127,20 @@ def _add_metrics_command(commands: "argparse._SubParsersAction[_Parser]") -> Non
     add("--end", metavar="DAY", help="the last day that counts")
     add("--where", action="append", default=[], metavar="SQL", help="a condition on dimensions; again for more")
     add("--describe", action="store_true", help="show their definitions and dimensions, and run nothing")
+
+
+def _add_digest_command(commands: "argparse._SubParsersAction[_Parser]") -> None:
+    add = add_command(commands, "digest", "write a dashboard as one file, or post it", "digest:digest").add_argument
+    add("title", metavar="TITLE", help="the dashboard's title, or its id")
+    add("--out", type=user_path, metavar="FILE", help="write it as HTML")
+    add("--webhook", metavar="URL", help="post it there, or give the name of a variable that holds the URL")
+    add("--format", choices=["json", "slack"], help="of what is posted (default: slack for Slack's hosts, else json)")
+    add("--start", default="", metavar="DAY", help="the first day that counts for metric tiles, as 2026-01-01")
+    add("--end", default="", metavar="DAY", help="the last day that counts")
+    add(
+        "--when", action="append", default=[], metavar="TILE>N", help="only when that tile crosses above or below (<) N"
+    )
+    add("--when-restated", action="store_true", help="only when a tile has been restated since the last digest")
 
 
 def _add_eval_command(commands: "argparse._SubParsersAction[_Parser]") -> None:
@@ -199,6 +214,9 @@ def _add_memory_commands(memory: _Parser) -> None:
     add("review", "show what is waiting for a person")
     confirm = add("confirm", "put a note that is in review back into use", "topic")
     confirm.add_argument("--rewritten", action="store_true", help="take the query that Recall proposed in its place")
+    confirm.add_argument(
+        "--keep", choices=["newer", "both"], help="whether a reader's words replace the rule, or are added to it"
+    )
     resolve = add("resolve", "settle a dispute between two notes", "topic")
     resolve.add_argument("--keep", required=True, choices=["newer", "older", "both"])
     add("right", "keep the last answer's query as verified").add_argument("--session", metavar="NAME")

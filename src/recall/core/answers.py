@@ -10,7 +10,7 @@ from recall.core.notes import Note
 from recall.core.queries import AnswerWarning, Result, Row
 
 AnswerStatus = Literal["answered", "partial", "clarify", "unanswerable", "needs_model"]
-Origin = Literal["verified", "cache", "model", "schema", "metric"]
+Origin = Literal["verified", "cache", "model", "schema", "metric", "edited"]
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,8 @@ ErrorCode = Literal[
     "cannot_listen", "unauthorized", "forbidden", "rate_limited", "busy", "bad_key", "not_isolated",
     # Memory
     "topic_exists", "no_such_topic", "ambiguous_topic", "no_answer", "no_such_session", "store_failed", "store_too_new",
+    # Dashboard
+    "no_such_dashboard", "bad_dashboard", "webhook_failed",
 ]  # fmt: skip
 
 

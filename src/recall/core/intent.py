@@ -60,6 +60,8 @@ class Intent:
     """What the rules took for a correction, while a model has yet to read it."""
     is_restated: bool = False
     """Whether a model has said that `standalone` needs no earlier turn."""
+    restates: str = ""
+    """The earlier message, answered without a query, whose answer is to be put more simply."""
     needs_a_model: bool = False
     """Whether a model found it to ask for other pictures or analyses than the rules would. No cache can serve that."""
     entities: Sequence[str] = ()

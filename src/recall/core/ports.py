@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias
 
 from recall.core.access import Caller
 from recall.core.chat import Prompt, Reply
+from recall.core.dashboards import Dashboard
 from recall.core.findings import WebPage
 from recall.core.intent import Chat, Intent
 from recall.core.notes import ACTIVE, Kind, Note, NoteStatus
@@ -148,11 +149,21 @@ class Store(Protocol):
     def usage(self, source: str) -> Mapping[str, int]:
         """The most used first."""
 
+    def open_session(self, turn: Turn) -> None:
+        """Start the turn's conversation, if it is new, so that it can be renamed or deleted before it is answered."""
+
+    def has_session(self, session: str) -> bool: ...
+
     def add_turn(self, turn: Turn) -> None:
         """A repeat replaces its earlier record. One with steps also joins its conversation, or gives it a title."""
 
     def turns(self, source: str | None, *, session: str | None = None, limit: int | None = None) -> list[Turn]:
         """Newest first, without what was shown."""
+
+    def dashboards(self) -> list[Dashboard]:
+        """The tenant's own."""
+
+    def put_dashboard(self, dashboard: Dashboard) -> None: ...
 
     def erase_quotes(self, texts: Collection[str]) -> None:
         """Erase the shown turns, the titles and the audit log's details that hold any of these texts."""

@@ -14,7 +14,7 @@ _AboutRows = Literal[
     "truncated", "masked", "file_notice", "metric_notice", "no_tenant", "metric_differs", "rule_violated", LintCode
 ]
 WarningCode = Literal[
-    _AboutRows, "prose_replaced", "other_reading", "research_failed", "memory_not_saved", "database_down"
+    _AboutRows, "prose_replaced", "other_reading", "research_failed", "memory_not_saved", "database_down", "tile_notice"
 ]
 MAX_BYTES_BILLED = 10**10
 
@@ -42,6 +42,8 @@ class CheckedQuery:
     """Each table read, with the name that the query knows it by."""
     stops_after: int | None = None
     """A LIMIT that ends the reading early, because nothing above it needs every row."""
+    combines_rows: bool = False
+    """Whether it joins, pivots or samples, so that few rows out need not mean few rows read."""
     masked_outputs: Mapping[int, bool] = field(default_factory=dict)
     """Result columns that come from masked ones, by position; true where the value was transformed on the way."""
     exempt_outputs: frozenset[int] = frozenset()

@@ -34,6 +34,15 @@ class Feedback:
     """The change as a model drafted it from the words, and as the person has seen it."""
 
 
+@dataclass(frozen=True)
+class Edit:
+    """A person's own query, in place of one of an earlier answer's."""
+
+    sql: str
+    answer_id: str | None = None
+    place: int = 0
+
+
 @dataclass(frozen=True, kw_only=True)
 class Turn:
     """A message and what came of it, whatever its route."""
@@ -43,7 +52,10 @@ class Turn:
     sql: str = ""
     """Of its first part. Empty if no query answered it."""
     origin: str = ""
-    """The answer's; or `clarify` or `proposal`, where the next message may be a reply; or `unanswered`."""
+    """The answer's; or `clarify` or `proposal`, where the next message may be a reply; or `unanswered`.
+
+    One with `schema` and no query was answered from the catalog or the notes.
+    """
     source: str = ""
     session: str = ""
     standalone: str = ""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from recall.core.changes import Affected, Change
-from recall.core.notes import Note
+from recall.core.notes import Note, sql_key
 from recall.core.queries import Cancellation, Result
 from recall.core.turns import Correction, Feedback, Turn
 from recall.curation import teaching
@@ -12,6 +12,7 @@ from recall.curation.numbers import with_numbers
 from recall.curation.statements import keeping_the_rest, read_correction
 from recall.database.guarded import Database
 from recall.memory.repository import NoteRepository
+from recall.memory.restating import merged
 
 
 @dataclass(frozen=True)
@@ -37,14 +38,14 @@ def apply_feedback(
         return Amendment(change, again, database.run(note.sql or "", stop))
     if said.text:
         with notes.transaction(dry_run=dry_run):
-            change = _amend_in_words(past, said.draft or _correction(past, said, notes), notes, database)
+            change = _amend_in_words(past, said.draft or correction_in(past, said, notes), notes, database)
         return Amendment(
             replace(change, affected=with_numbers(change.affected, database, stop)) if dry_run else change, again
         )
     return Amendment(Change(None) if dry_run else teaching.reject(notes, past, ""), past.standalone)
 
 
-def _correction(past: Turn, feedback: Feedback, notes: NoteRepository) -> Correction:
+def correction_in(past: Turn, feedback: Feedback, notes: NoteRepository) -> Correction:
     """Without a topic, it is the sentence's subject. A remark that has none is kept beside the question."""
     text, topic = feedback.text or "", feedback.topic
     said = read_correction(text) or read_correction(f"No, {text}")
@@ -56,9 +57,10 @@ def _correction(past: Turn, feedback: Feedback, notes: NoteRepository) -> Correc
 def _amend_in_words(past: Turn, said: Correction, notes: NoteRepository, database: Database) -> Change:
     change = apply_correction(said, notes, database.schema())
     # The query itself may not name the rule, and must not be served again all the same.
-    retired = teaching.reject(notes, past, "", by=change.note.id if change.note else "").note
+    rejected = teaching.reject(notes, past, "", by=change.note.id if change.note else "")
+    retired, twins = rejected.note, [item for item in rejected.affected if item.kind == "query"]
     own = [Affected.of_note(retired, "Its answer was marked wrong.")] if retired and retired.kind == "query" else []
-    return replace(change, affected=[*own, *change.affected])
+    return replace(change, affected=[*own, *merged(change.affected, twins)])
 
 
 def _amend_in_sql(past: Turn, note: Note, notes: NoteRepository) -> Change:
@@ -73,5 +75,8 @@ def _amend_in_sql(past: Turn, note: Note, notes: NoteRepository) -> Change:
     for each in held:
         notes.store.put(each)
     notes.store.delete([each.id for each in served if each.kind == "example"])
-    replaced = next(iter(notes.store.get([kept.supersedes or ""])), None)
-    return Change(kept, affected=[Affected.of_note(each, each.status_reason) for each in held], replaced=replaced)
+    affected = [Affected.of_note(each, each.status_reason) for each in held]
+    if sql_key(kept.sql or "") != sql_key(past.sql) and not notes.rejections(past.standalone, past.sql):
+        teaching.record_as_wrong(notes, past, "A person corrected its answer.", by=kept.id)
+        affected += [item for each in served for item in teaching.hold_twins(notes, each, kept.id)]
+    return Change(kept, affected=affected, replaced=next(iter(notes.store.get([kept.supersedes or ""])), None))

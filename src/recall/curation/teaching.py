@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from recall.core.changes import Change
+from recall.core.changes import Affected, Change
 from recall.core.errors import RecallError, TooManyBytesError
 from recall.core.intent import clean_question
-from recall.core.notes import BY_SCHEMA, OPEN, RULE_KINDS, Note
+from recall.core.notes import BY_SCHEMA, OPEN, RULE_KINDS, Note, sql_key, topic_key
 from recall.core.payloads import QueryPayload
 from recall.core.queries import Cancellation
 from recall.core.scanning import counting_scans
@@ -59,7 +59,9 @@ def keep_verified(notes: NoteRepository, note: Note) -> Note:
             note, source=note.source or notes.source or "", author=notes.caller.name, cites=(*note.cites, *named)
         )
         note = vouched_for(note, notes.catalog())
-        notes.store.delete([cached.id for cached in notes.versions(note, "example")])
+        # That another query was marked wrong for this question stays on record.
+        examples = notes.versions(note, "example")
+        notes.store.delete([each.id for each in examples if each.status != "forgotten" or each.sql == note.sql])
         current = sorted((old for old in notes.versions(note) if old.status in OPEN), key=lambda old: old.status)
         if not current:
             return lifecycle.add(notes, note)
@@ -97,6 +99,10 @@ def approve(notes: NoteRepository, last: Turn, database: Database | None) -> Not
     if is_outdated(notes, last):
         message = f'The answer to "{last.question}" was given before a note that it rests on was changed.'
         raise RecallError("no_answer", message, "Ask it again, and approve the new answer.")
+    taught = notes.store.notes(last.source, kinds=["query"], key=topic_key(last.standalone))
+    if any(each.created_at > last.asked_at and sql_key(each.sql or "") != sql_key(last.sql) for each in taught):
+        message = f'"{last.question}" has been taught another query since this answer was given.'
+        raise RecallError("no_answer", message, "To go back to this one, undo that in the memory.")
     if database:
         note = proven_query(last.standalone, last.sql, database, Cancellation())
     else:  # The run that has just answered the question is the proof.
@@ -111,27 +117,36 @@ def reject(notes: NoteRepository, last: Turn, reason: str, *, by: str = "") -> C
     """Retire whatever would give this answer again, and record that it was wrong. Undoing the note `by` lifts that."""
     notes.caller.require("editor", "retire a query")
     reason = f"A person marked its answer wrong{f': {reason}' if reason else '.'}"
-    verdicts = [
-        Note(
-            kind="example",
-            topic=part.question,
-            text=part.question,
-            sql=part.sql,
-            authority="learned",
-            source=last.source,
-            cites=tuple(note.id for note in notes.store.get([last.served_from]) if not notes.caller.may_change(note)),
-        )
-        for part in last.parts
-    ]
     with notes.store.transaction():
-        for verdict in reversed(verdicts):
-            notes.store.delete([cached.id for cached in notes.versions(verdict) if cached.sql == verdict.sql])
-            notes.store.put(verdict := verdict.moved_to("forgotten", reason, by=by))
+        verdict = record_as_wrong(notes, last, reason, by=by)
         origins = [*notes.store.get([last.served_from]), *notes.versions(verdict, "query")]
         for origin in notes.changeable(origins):
             if origin.status == "active" and (origin.id == last.served_from or origin.sql == last.sql):
-                return lifecycle.forget(notes, origin, reason, by=by)
+                change = lifecycle.forget(notes, origin, reason, by=by)
+                return replace(change, affected=[*change.affected, *hold_twins(notes, origin, by or origin.id)])
     return Change(verdict)
+
+
+def record_as_wrong(notes: NoteRepository, last: Turn, reason: str, *, by: str) -> Note:
+    """Returns the record for its first query. Call it inside a transaction."""
+    unchangeable = tuple(note.id for note in notes.store.get([last.served_from]) if not notes.caller.may_change(note))
+    for part in reversed(last.parts):
+        verdict = Note(kind="example", topic=part.question, text=part.question, sql=part.sql, authority="learned")
+        verdict = replace(verdict, source=last.source, cites=unchangeable)
+        notes.store.delete([cached.id for cached in notes.versions(verdict) if cached.sql == verdict.sql])
+        notes.store.put(verdict := verdict.moved_to("forgotten", reason, by=by))
+    return verdict
+
+
+def hold_twins(notes: NoteRepository, wrong: Note, by: str) -> list[Affected]:
+    """Send to review the other questions that were taught the very query whose answer was wrong."""
+    taught = notes.changeable(notes.select(["query"])) if wrong.kind == "query" else []
+    reason = f'It has the same query as "{wrong.topic}", whose answer was marked wrong.'
+    same = (each for each in taught if each.key != wrong.key and sql_key(each.sql or "") == sql_key(wrong.sql or ""))
+    held = [each.moved_to("needs_review", reason, by=by) for each in same]
+    for each in held:
+        notes.store.put(each)
+    return [Affected.of_note(each, reason) for each in held]
 
 
 def recheck(

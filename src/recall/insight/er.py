@@ -98,7 +98,7 @@ def _attributes(table: Table) -> Iterator[str]:
 def _identifiers(names: Sequence[str]) -> list[str]:
     made: list[str] = []
     for name in names:
-        plain = re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_") or "x"
+        plain = re.sub(r"\W+|[^\x00-\x7f\u00c0-\uffff]", "_", name).strip("_") or "x"
         plain = f"_{plain}" if plain[0].isdigit() else plain
         while plain.lower() in _KEYWORDS or plain.lower().endswith("direction") or plain in made:
             plain += "_"

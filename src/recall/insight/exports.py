@@ -60,14 +60,18 @@ def _for_a_file(chart: Chart) -> Chart:
 
 
 def as_page(answer: Answer) -> bytes:
+    return in_page(answer.question, as_html(answer, None))
+
+
+def in_page(title: str, body: str) -> bytes:
     """One file, with no script and nothing fetched."""
     policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
     return (
-        f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{escape(answer.question)}</title>'
+        f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>'
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
         '<meta name="viewport" content="width=device-width">'
         f'<body style="margin: 2rem auto; max-width: 60rem; padding: 0 1rem; font-family: system-ui, sans-serif">'
-        f"<h1>{escape(answer.question)}</h1>{as_html(answer, None)}</body></html>\n"
+        f"<h1>{escape(title)}</h1>{body}</body></html>\n"
     ).encode(errors="replace")
 
 

@@ -21,9 +21,8 @@ _MOST_ROWS, _LONGEST_CELL = 3, 200
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~!#@$]")
 
 
-def differences(item: Affected) -> tuple[Result | None, Result | None]:
-    """Its rows before and after, without those that stay the same, unless all do."""
-    before, after = item.before, item.after
+def differences(before: Result | None, after: Result | None) -> tuple[Result | None, Result | None]:
+    """The rows before and after, without those that stay the same, unless all do."""
     if not (before and after):
         return before, after
     old, new = ([tuple(map(_cell, row)) for row in each.rows] for each in (before, after))
@@ -53,7 +52,7 @@ def as_markdown(summary: str, affected: Sequence[Affected], warnings: Sequence[s
     if affected:
         lines += ["| What | Kind | Before | After | What happens |", "| --- | --- | --- | --- | --- |"]
     for item in affected:
-        numbers = (rows_in_brief(each) if each else "" for each in differences(item))
+        numbers = (rows_in_brief(each) if each else "" for each in differences(item.before, item.after))
         cells = [item.topic, item.kind, *numbers, f"{FATES.get(item.status, item.status).capitalize()}. {item.reason}"]
         lines.append(f"| {' | '.join(map(_as_text, cells))} |")
     lines += [] if affected else ["No metric, stored query or past answer is affected."]

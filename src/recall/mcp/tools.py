@@ -51,8 +51,9 @@ def _as_tool(
 ) -> Callable[..., Any]:
     def call(arguments: dict[str, Any]) -> Any:
         workspace = current()
-        if vars(method)["effect"] != "reads":
-            workspace.wiring.caller.require("editor", "change the memory")
+        if vars(method)["effect"] != "reads" and (caller := workspace.wiring.caller).role == "reader":
+            workspace.wiring.store.record("refused", "", {"what": f"tool {method.__name__}", "code": "forbidden"})
+            caller.require("editor", "change the memory")
         return method(toolset(workspace), **arguments)
 
     bound = MethodType(method, toolset)  # For its signature, without self.

@@ -59,4 +59,7 @@ def _erase_traces(notes: NoteRepository, doomed: list[Note]) -> None:
         return bool(is_about_it or is_built_on_it) or any(said in past.question.lower() for said in quotes)
 
     store.delete_turns([past.id for past in store.turns(None) if quotes_it(past)])
+    for dashboard in store.dashboards():
+        if len(kept := tuple(tile for tile in dashboard.tiles if not quotes_it(tile.turn))) < len(dashboard.tiles):
+            store.put_dashboard(replace(dashboard, tiles=kept))
     store.erase_quotes({*erased, *quotes})

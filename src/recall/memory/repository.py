@@ -12,6 +12,7 @@ from recall.core.errors import RecallError
 from recall.core.notes import ACTIVE, ADVICE_KINDS, OPEN, Hit, Kind, Note, NoteStatus, sql_key, topic_key
 from recall.core.ports import Embedder, Store
 from recall.core.schema import Schema
+from recall.core.words import terms, words
 from recall.memory.search import current_version, search_notes
 
 if TYPE_CHECKING:
@@ -94,6 +95,19 @@ class NoteRepository:
 
     def search(self, text: str, kinds: Collection[Kind], limit: int) -> list[Hit]:
         return search_notes(self.store, self.embedder, self.source, text, kinds, limit)
+
+    def completing(self, text: str) -> list[Note]:
+        """If the text's last word is in no note: those that have the others, and a word that starts with it."""
+        *whole, begun = words(text) or [""]
+        if not begun or self.store.match_words(sorted(terms(begun)), self.source, NAMED_KINDS, 1):
+            return []
+
+        def starts(own: str) -> bool:
+            return any(word.startswith(begun) for word in words(own))
+
+        wanted = terms(" ".join(whole))
+        found = [note for note in self.select(NAMED_KINDS) if wanted <= note.terms and starts(note.gist)]
+        return sorted(found, key=lambda note: (not starts(note.topic), len(note.topic)))
 
     def held_query(self, question: str) -> Note | None:
         """The question's taught query, if it is waiting for review."""

@@ -9,19 +9,19 @@ from typing import Any
 
 from fastapi import FastAPI
 from mcp.server.transport_security import TransportSecuritySettings
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.cors import CORSMiddleware
 
 from recall.app.bridge import WORKERS
 from recall.app.preflight import prepare_to_serve
 from recall.app.workspace import Workspace
 from recall.mcp.server import build_server
-from recall.server import asking, memory, service, sessions
-from recall.server.errors import MAX_BODY_BYTES, handle_errors
+from recall.server import admin, asking, dashboards, memory, service, sessions
+from recall.server.errors import handle_errors
 from recall.server.gate import ADMITTED, Gate
 from recall.server.metrics import router as metric_routes
 from recall.server.page import serve_page
-from recall.server.protection import Protection
+from recall.server.protection import BodyLimit, Protection
+from recall.server.refusals import RefusalAudit
 from recall.server.replies import ErrorReply, reply
 from recall.server.request_log import RequestLog
 from recall.telemetry.logs import log_question
@@ -59,12 +59,13 @@ def build_app(workspace: Workspace, *, is_exposed: bool = False) -> FastAPI:
     # With keys, a page that reaches the server under another name gains nothing, and probes come by address.
     hosts = [settings.host, *settings.allowed_hosts] if settings.allowed_hosts or not is_exposed else ["*"]
     # The last to be added is the first to see a request.
-    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
+    app.add_middleware(BodyLimit)
     app.add_middleware(Gate, workspace=workspace, is_exposed=is_exposed)
     app.add_middleware(
         CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"], expose_headers=["*"]
     )
     app.add_middleware(Protection, hosts=hosts, origins=origins)
+    app.add_middleware(RefusalAudit, wiring=wiring)
     app.add_middleware(RequestLog)
     return app
 
@@ -74,7 +75,7 @@ def described_app(**options: Any) -> FastAPI:
     app = FastAPI(
         title="Recall", version=version("recall-agent"), docs_url=None, redoc_url=None, responses=_ERRORS, **options
     )
-    for router in (asking.router, sessions.router, memory.router, metric_routes):
+    for router in (asking.router, sessions.router, memory.router, metric_routes, dashboards.router, admin.router):
         app.include_router(router, prefix="/api/v1")
     app.include_router(service.router)
     return app

@@ -7,14 +7,14 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
-from recall.agent.answer.without_query import draw_schema
+from recall.agent.answer.without_query import draw_schema, draw_tables
 from recall.app.workspace import Workspace
 from recall.core.answers import Answer
 from recall.core.events import Event, answer_in
 from recall.core.jsonable import jsonable
 from recall.core.queries import Result
 from recall.core.schema import Schema
-from recall.core.turns import Correction, Feedback
+from recall.core.turns import Correction, Edit, Feedback
 from recall.curation.feedback import Amendment
 from recall.server import bodies
 from recall.server.context import Current, DatabaseName
@@ -26,14 +26,17 @@ _EVENTS = {"text/event-stream": {"schema": {"type": "object", "required": ["even
 
 
 def _events(body: bodies.Question, workspace: Workspace) -> AsyncGenerator[Event, None]:
-    return workspace.conversations.stream(body.prompt, body.session_id, fresh=body.fresh, database=body.database)
+    edit, talk = Edit(**body.edit.model_dump()) if body.edit else None, workspace.conversations
+    return talk.stream(
+        body.prompt, body.session_id, fresh=body.fresh, database=body.database, edit=edit, retry=body.retry
+    )
 
 
 @router.post("/agent/stream", response_class=Response, responses={200: {"content": _EVENTS}})
 async def stream(body: bodies.Question, workspace: Current) -> Response:
     """Server-sent events: `status`, `tool_call`, `plan_ready`, `reflection_retry`, `execution_complete`,
     `artifacts_ready` and `memory_changed`, then `final_response` or `error`, then `complete`."""
-    return event_stream(_events(body, workspace))
+    return event_stream(_events(body, workspace), for_tenant=bool(workspace.wiring.caller.tenant))
 
 
 @router.post("/ask", response_model=reply(Answer))
@@ -64,7 +67,9 @@ def schema_diagram(
     workspace: Current, table: Annotated[str, Query(max_length=500)] = "", database: DatabaseName = None
 ) -> Any:
     """The ER diagram, or that of one table and its neighbours."""
-    return dict(zip(("mermaid", "text"), draw_schema(table, workspace.schema(database=database)), strict=True))
+    whole = workspace.schema(database=database)
+    mermaid, text = draw_tables([named], whole) if (named := whole.table(table)) else draw_schema(table, whole)
+    return {"mermaid": mermaid, "text": text}
 
 
 @router.post("/feedback", response_model=reply(Amendment))

@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, model_validator
 
+from recall.core.access import Role
+from recall.core.dashboards import MOST_TILES
 from recall.core.intent import MAX_QUESTION_LENGTH
 from recall.memory.drafting import MAX_TEXT_LENGTH, MAX_TOPIC_LENGTH
 from recall.semantic.requests import MOST_NAMES
@@ -11,6 +13,7 @@ from recall.sql.parse import MAX_SQL_LENGTH
 
 NO_CONTROLS = r"^[^\x00-\x1f\x7f]*$"
 NOT_BLANK = r"\S"
+BATCH = r"^[a-z0-9]{8,64}$"
 Name = Annotated[
     str, Field(min_length=1, max_length=MAX_TOPIC_LENGTH, pattern=r"^ *[^\x00-\x20\x7f][^\x00-\x1f\x7f]*$")
 ]
@@ -28,10 +31,18 @@ class InDatabase(Body):
     database: Annotated[Name | None, Field(description="One of several, if the request does not tell which")] = None
 
 
+class Edit(Body):
+    sql: Sql
+    answer_id: Annotated[Name | None, Field(description="The answer whose query it replaces")] = None
+    place: Annotated[int, Field(ge=0, le=1000, description="Which of that answer's results, from 0")] = 0
+
+
 class Question(InDatabase):
     prompt: Annotated[str, Field(min_length=1, max_length=MAX_QUESTION_LENGTH)]
     session_id: Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f/]*$")] | None = None
     fresh: bool = False
+    edit: Annotated[Edit | None, Field(description="Answer it with this query, and ask no model")] = None
+    retry: Annotated[bool, Field(description="Replace the session's last turn, if it has this prompt")] = False
 
 
 class Query(InDatabase):
@@ -76,6 +87,9 @@ class Correction(Target):
 
 class Confirmation(Target):
     rewritten: Annotated[bool, Field(description="Take the query that Recall proposed in its place")] = False
+    keep: Annotated[
+        Literal["newer", "both"] | None, Field(description="A reader's words replace the rule, or are added to it")
+    ] = None
 
 
 class Resolution(Target):
@@ -128,3 +142,40 @@ class Feedback(Body):
 class ModelChoice(Body):
     provider: Literal["gemini", "anthropic", "openai", "local"]
     key: Annotated[str, Field(max_length=500, pattern=r"^[!-~]*$")] = ""
+
+
+class Pins(Body):
+    answer_ids: Annotated[list[Name], Field(max_length=MOST_TILES)] = []
+
+
+class NewDashboard(Title, Pins):
+    pass
+
+
+class TileChange(Body):
+    title: Name | None = None
+    is_wide: bool | None = None
+    place: Annotated[int | None, Field(ge=0, le=MOST_TILES, description="Where it moves to, from 0")] = None
+    seen: Annotated[bool, Field(description="Stop showing its restatement, until something else changes")] = False
+
+
+class NewKey(Body):
+    name: Name
+    role: Role = "reader"
+    tenant: Annotated[str, Field(max_length=200)] = ""
+
+
+class Candidate(Body):
+    url: Annotated[str | None, Field(min_length=1, max_length=10_000, pattern=NOT_BLANK)] = None
+    upload: Annotated[str | None, Field(pattern=BATCH, description="The batch that files were uploaded to")] = None
+    settings: Annotated[dict[Name, Any], Field(description="Its own settings, such as mask_columns")] = {}
+
+    @model_validator(mode="after")
+    def _is_one_thing(self) -> Self:
+        if bool(self.url) == bool(self.upload):
+            raise ValueError("give url or upload")
+        return self
+
+
+class NewConnection(Candidate):
+    name: Name

@@ -31,8 +31,8 @@ class Gate:
         if scope["type"] == "lifespan" or scope["path"] in _OPEN_PATHS or scope["path"].startswith("/assets/"):
             await self._app(scope, receive, send)
             return
-        # Only a POST does real work. So a server that is full can still be watched.
-        weight = int(scope.get("method") == "POST")
+        # Only these do real work. So a server that is full can still be watched.
+        weight = int(scope.get("method") in ("POST", "PUT") or scope["path"].startswith("/api/v1/dashboards/"))
         if weight and self._running >= self._settings.max_requests:
             hint = "Try again in a moment. To take more, add a replica or raise max_requests."
             await problem(503, "busy", "The server is full.", hint, {"Retry-After": "1"})(scope, receive, send)
@@ -63,6 +63,8 @@ class Gate:
             wiring.operator.say(str(error))
             told = RecallError(error.code, "The memory could not be used.", "The server's log has the cause.")
             return problem_of(told)
+        if caller and (request := REQUEST.get()):
+            request.who, request.tenant = caller.person, caller.tenant
         address = (scope.get("client") or [""])[0]
         who = f"key/{caller.tenant}/{caller.person}" if caller and caller.person else f"address/{address}"
         assert wiring.replicas is not None
@@ -73,8 +75,6 @@ class Gate:
             message = "That key is not known, or has been revoked." if secret else "This server needs a key."
             hint = "Send one from `recall keys create`, as Authorization: Bearer KEY or X-API-Key: KEY."
             return problem(401, "unauthorized", message, hint, {"WWW-Authenticate": "Bearer"})
-        if request := REQUEST.get():
-            request.who, request.tenant = caller.person, caller.tenant
         return self._workspace.acting_as(caller)
 
 

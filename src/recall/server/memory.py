@@ -4,13 +4,15 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
+from recall.app import browsing
 from recall.core.changes import Change
 from recall.core.jsonable import jsonable
 from recall.core.notes import Note
 from recall.insight.graphs import graph_as_mermaid
+from recall.memory.lineage import Lineage
 from recall.server import bodies
 from recall.server.context import Current, DatabaseName
-from recall.server.replies import Cleared, Diagram, Notes, reply
+from recall.server.replies import Cleared, Diagram, Notes, Review, reply
 
 router = APIRouter(tags=["Memory"])
 Words = Annotated[str, Query(max_length=2000)]
@@ -72,9 +74,23 @@ def note_history(workspace: Current, topic: Words, database: DatabaseName = None
     return jsonable({"notes": workspace.memory.history(topic, database=database)})
 
 
-@router.get("/memory/review", response_model=reply(Notes))
+@router.get("/memory/review", response_model=reply(Review))
 def review(workspace: Current) -> Any:
-    return jsonable({"notes": workspace.memory.review()})
+    """`rivals` has, by a note's id, those that dispute it, or the one that a reader's feedback would replace."""
+    waiting = workspace.memory.review()
+    return jsonable(Review(waiting, browsing.rivals_of(waiting, workspace.wiring)))
+
+
+@router.get("/memory/forgotten", response_model=reply(Notes))
+def forgotten(workspace: Current) -> Any:
+    """Those that `/memory/undo` would bring back."""
+    return jsonable(Notes(browsing.forgotten_notes(workspace.wiring)))
+
+
+@router.get("/memory/lineage", response_model=reply(Lineage))
+def lineage(workspace: Current, topic: Words) -> Any:
+    """What a note is built on, and the metrics, queries and tiles that are built on it."""
+    return jsonable(browsing.lineage(topic, workspace.wiring))
 
 
 @router.get("/memory/graph", response_model=reply(Diagram))

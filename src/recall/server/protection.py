@@ -5,10 +5,11 @@ from fnmatch import fnmatchcase
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from recall.server.errors import MAX_BODY_BYTES, problem, too_large
+from recall.server.errors import MAX_BODY_BYTES, UPLOADS, problem, too_large
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 _HEADERS = {
@@ -54,4 +55,14 @@ class Protection:
             hint = "Add it to allowed_origins."
             return problem(403, "bad_origin", "Pages of that origin may not call this server.", hint)
         # Starlette counts what arrives, but would answer this case in plain text.
-        return too_large() if int(headers.get("content-length", 0)) > MAX_BODY_BYTES else None
+        is_large = int(headers.get("content-length", 0)) > MAX_BODY_BYTES
+        return too_large() if is_large and not path.startswith(UPLOADS) else None
+
+
+class BodyLimit:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+        self._limited = RequestBodyLimitMiddleware(app, max_body_size=MAX_BODY_BYTES)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await (self._app if scope.get("path", "").startswith(UPLOADS) else self._limited)(scope, receive, send)

@@ -9,8 +9,9 @@ from typing import Any, Union, get_args, get_origin, get_type_hints
 
 from pydantic import create_model
 
+from recall.app.connections import Connection
 from recall.app.model_setup import Download
-from recall.core.access import AuditEntry, Caller
+from recall.core.access import AuditEntry, Caller, Key
 from recall.core.answers import Answer
 from recall.core.errors import ErrorCode
 from recall.core.events import PlanReady, ReflectionRetry, Status, ToolCalled
@@ -74,6 +75,53 @@ class ErrorReply:
 @dataclass
 class Notes:
     notes: list[Note]
+
+
+@dataclass
+class Review:
+    notes: list[Note]
+    rivals: dict[str, list[Note]]
+
+
+@dataclass
+class Retired:
+    answer_ids: list[str]
+
+
+@dataclass
+class DashboardEntry:
+    id: str
+    title: str
+    author: str
+    tile_count: int
+    can_change: bool
+
+
+@dataclass
+class Dashboards:
+    dashboards: list[DashboardEntry]
+
+
+@dataclass
+class Keys:
+    keys: list[Key]
+
+
+@dataclass
+class CreatedKey:
+    key: str
+
+
+@dataclass
+class Connections:
+    connections: list[Connection]
+    most_file_bytes: int
+    most_files: int
+
+
+@dataclass
+class Uploaded:
+    bytes: int
 
 
 @dataclass

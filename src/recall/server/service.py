@@ -9,7 +9,7 @@ from recall.app.health import Health, check_health
 from recall.core.errors import RecallError
 from recall.core.jsonable import jsonable
 from recall.server import bodies
-from recall.server.context import Current
+from recall.server.context import Current, DatabaseName
 from recall.server.replies import Audit, Setup, reply
 
 router = APIRouter(tags=["Service"])
@@ -48,28 +48,29 @@ def audit(
 
 
 @router.get("/api/v1/setup", response_model=reply(Setup))
-def setup(workspace: Current) -> Any:
+def setup(workspace: Current, database: DatabaseName = None) -> Any:
     wiring = workspace.wiring
+    place = "Your database" if wiring.caller.tenant else wiring.source
     return {
-        "database": ", ".join(workspace.databases) or wiring.source or None,
+        "database": ", ".join(workspace.databases) or (wiring.source and place) or None,
         "databases": workspace.databases,
         "model": wiring.model.name if wiring.model else None,
         "caller": jsonable(wiring.caller),
-        "can_choose_model": wiring.caller.is_operator and not (wiring.model or wiring.configuration.settings.model),
+        "can_choose_model": wiring.caller.is_operator and not wiring.configuration.settings.model,
         "download": jsonable(workspace.model_setup.download),
-        "suggestions": workspace.suggestions(),
+        "suggestions": workspace.suggestions(database),
     }
 
 
 @router.post("/api/v1/setup", response_model=reply(Setup))
 def choose_model(body: bodies.ModelChoice, workspace: Current) -> Any:
-    """Sets up a model where there is none: with a key, for as long as the server runs, or by the local download."""
+    """Sets or replaces the model, unless a setting names one: by a key, until the server stops, or by a download."""
     workspace.wiring.caller.require_operator("choose the model")
-    if workspace.wiring.model or workspace.wiring.configuration.settings.model:
+    if workspace.wiring.configuration.settings.model:
         raise RecallError("bad_settings", "The model has been decided.", "Start the server again with another --model.")
     if body.provider == "local":
         workspace.model_setup.use_local()
     else:
         workspace.model_setup.use_key(body.provider, body.key)
-    workspace.wiring.model = workspace.model_setup.model  # This request began without one.
+    workspace.wiring.model = workspace.model_setup.model  # This request began with the one before.
     return setup(workspace)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Path
 from recall.core.jsonable import jsonable
 from recall.server import bodies
 from recall.server.context import Current
-from recall.server.replies import History, Sessions, reply
+from recall.server.replies import History, Retired, Sessions, reply
 
 router = APIRouter(prefix="/sessions", tags=["Conversations"])
 SessionId = Annotated[str, Path(max_length=200, pattern=bodies.NO_CONTROLS)]
@@ -23,6 +23,12 @@ def history(session_id: SessionId, workspace: Current) -> Any:
     talk = workspace.conversations
     turns = [jsonable(turn) | {"retired": talk.is_retired(turn)} for turn in talk.history(session_id)]
     return {"session_id": session_id, "history": turns}
+
+
+@router.get("/{session_id}/retired", response_model=reply(Retired))
+def retired(session_id: SessionId, workspace: Current) -> Any:
+    """Which of its answers no longer stand, without their rows."""
+    return {"answer_ids": workspace.conversations.retired(session_id)}
 
 
 @router.patch("/{session_id}", status_code=204)

@@ -40,9 +40,9 @@ async def while_connected(receive: Receive, work: Coroutine[Any, Any, T]) -> T:
     return working.result()
 
 
-def event_stream(events: AsyncGenerator[Event, None]) -> EventSourceResponse:
+def event_stream(events: AsyncGenerator[Event, None], *, for_tenant: bool) -> EventSourceResponse:
     return EventSourceResponse(
-        _frames(events),
+        _frames(events, for_tenant),
         sep="\n",
         ping=HEARTBEAT_SECONDS,
         ping_message_factory=lambda: ServerSentEvent(comment="heartbeat", sep="\n"),
@@ -50,16 +50,23 @@ def event_stream(events: AsyncGenerator[Event, None]) -> EventSourceResponse:
     )
 
 
-async def _frames(events: AsyncGenerator[Event, None]) -> AsyncGenerator[dict[str, str], None]:
+async def _frames(events: AsyncGenerator[Event, None], for_tenant: bool) -> AsyncGenerator[dict[str, str], None]:
     try:
         async with aclosing(events):
             async for event in events:
-                yield _frame(event.type, event.answer if isinstance(event, FinalResponse) else event)
+                data = jsonable(event.answer if isinstance(event, FinalResponse) else event)
+                yield _frame(event.type, _without_places(data) if for_tenant else data)
     except Exception:  # The status has been sent, so the failure can only be told as an event.
         logging.getLogger("recall").exception("A stream failed")
-        yield _frame("error", Problem(*BUG))
+        yield _frame("error", jsonable(Problem(*BUG)))
         yield _frame("complete", {"ok": False})
 
 
+def _without_places(data: dict[str, Any]) -> dict[str, Any]:
+    """Where the main database and the knowledge files are is not a tenant's to know."""
+    lists = data.keys() & {"notes", "notes_used"}
+    return data | {name: [note | {"source": "", "file": ""} for note in data[name]] for name in lists}
+
+
 def _frame(name: str, data: object) -> dict[str, str]:
-    return {"event": name, "data": json.dumps(jsonable(data), separators=(",", ":"))}
+    return {"event": name, "data": json.dumps(data, separators=(",", ":"))}

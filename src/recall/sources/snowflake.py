@@ -11,7 +11,6 @@ from typing import Any
 
 from snowflake.connector.constants import FIELD_ID_TO_NAME
 from snowflake.connector.errors import Error, ProgrammingError
-from sqlglot import exp
 
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
@@ -24,7 +23,6 @@ from recall.sources.snowflake_address import SnowflakeAddress
 from recall.sources.snowflake_catalog import Listing, list_tables, read_schema
 from recall.sources.urls import UrlContext
 from recall.sql.dialects.snowflake import DIALECT
-from recall.sql.parse import parse
 
 _NO_WAREHOUSE, _TIMED_OUT, _SYNTAX_ERROR = 606, 630, 1003
 _ABOUT_THE_SESSION = range(390_000, 400_000)
@@ -150,9 +148,8 @@ class SnowflakeSource:
 
 def _is_a_peek(query: CheckedQuery, limits: Limits) -> bool:
     """The plan counts a whole table, even where a small LIMIT ends its reading at once."""
-    if (query.stops_after or inf) > limits.rows + 1 or [table.kind for _, table in query.tables] != ["table"]:
-        return False
-    return not parse(query.sql, DIALECT).find_all(exp.Join, exp.SetOperation, exp.Pivot, exp.TableSample)
+    is_short = (query.stops_after or inf) <= limits.rows + 1 and not query.combines_rows
+    return is_short and [table.kind for _, table in query.tables] == ["table"]
 
 
 def _execute(cursor: Any, sql: str, limits: Limits) -> Any:

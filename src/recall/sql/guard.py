@@ -88,6 +88,7 @@ def check_query(sql: str, schema: Schema, policy: Policy, masked: Callable[[Tabl
         executable=mask_tables(statement, uses, hidden),
         tables=tuple((use.alias, use.table) for use in uses),
         stops_after=_early_limit(statement.tree),
+        combines_rows=bool(statement.find_all(exp.Join, exp.SetOperation, exp.Pivot, exp.TableSample)),
         masked_outputs={index: taint is Taint.TRANSFORMED for index, taint in enumerate(taints) if taint},
         exempt_outputs=frozenset(index for index, taint in enumerate(exempt) if taint),
     )

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Collection, Mapping
 from datetime import datetime
 
+from recall.core.intent import printable
 from recall.core.notes import topic_key
 from recall.core.turns import Session, Turn
 from recall.stores.engine import indexable
@@ -39,6 +40,24 @@ class StoredConversations(View):
         used = "SELECT subject, count FROM usage WHERE tenant = :tenant AND source = :source AND count > 0"
         return dict(self._execute(f"{used} ORDER BY count DESC", source=indexable(source)))
 
+    def open_session(self, turn: Turn) -> None:
+        if not self.has_session(turn.session):
+            with self.transaction():
+                self._touch_session(turn)
+
+    def has_session(self, session: str) -> bool:
+        return bool(self._execute(f"SELECT 1 FROM sessions WHERE {_OWN} AND session = :session", session=session))
+
+    def adopt_sessions(self) -> None:
+        """Take over the tenant's conversations that were had without a key."""
+        unowned = "tenant = :tenant AND owner = ''"
+        names = f"SELECT session FROM sessions WHERE {unowned} EXCEPT SELECT session FROM answers WHERE {_OWN}"
+        if sessions := [name for (name,) in self._execute(f"{names} EXCEPT SELECT session FROM sessions WHERE {_OWN}")]:
+            with self.transaction():
+                for table in ("sessions", "answers"):
+                    adopting = f"UPDATE {table} SET owner = :person WHERE {unowned} AND session IN :sessions"
+                    self._execute(adopting, sessions=sessions)
+
     def add_turn(self, turn: Turn) -> None:
         """What was shown is a row of its own: it holds result rows, and it stays when a repeat replaces the turn."""
         body, shown = dump_turn(turn)
@@ -58,16 +77,34 @@ class StoredConversations(View):
                 body=body,
             )
             if turn.steps:
-                ((conversation,),) = self._execute(
-                    """INSERT INTO sessions (tenant, owner, source, session, title, updated_at)
-                       VALUES (:tenant, :person, :source, :session, :title, :at)
-                       ON CONFLICT (tenant, owner, source, session) DO UPDATE SET updated_at = :at RETURNING seq""",
-                    **row,
-                    title=turn.prompt[:200],
-                    at=turn.asked_at.isoformat(timespec="microseconds"),
-                )
                 adding = "INSERT INTO exchanges (conversation, body) VALUES (:conversation, :body)"
-                self._execute(adding, conversation=conversation, body=shown)
+                self._execute(adding, conversation=self._touch_session(turn), body=shown)
+
+    def _touch_session(self, turn: Turn) -> int:
+        ((conversation,),) = self._execute(
+            """INSERT INTO sessions (tenant, owner, source, session, title, updated_at)
+               VALUES (:tenant, :person, :source, :session, :title, :at)
+               ON CONFLICT (tenant, owner, source, session) DO UPDATE SET updated_at = :at RETURNING seq""",
+            source=indexable(turn.source),
+            session=turn.session,
+            title=printable(turn.prompt[:200]),
+            at=turn.asked_at.isoformat(timespec="microseconds"),
+        )
+        return int(conversation)
+
+    def drop_last_turn(self, sources: Collection[str], session: str, prompt: str) -> None:
+        """If it was of this prompt. Its record stays if an earlier turn gave the same answer."""
+        named = _named(sources, session)
+        with self.transaction():
+            *earlier, last = self.conversation(sources, session, _NO_LIMIT) or [Turn(question="")]
+            if last.prompt != prompt:
+                return
+            latest = f"SELECT max(seq) FROM exchanges WHERE conversation IN (SELECT seq FROM sessions WHERE {_SESSION})"
+            self._execute(f"DELETE FROM exchanges WHERE seq = ({latest})", **named)
+            if not (last.id and any(each.id == last.id for each in earlier)):
+                self._execute(
+                    f"DELETE FROM answers WHERE seq = (SELECT max(seq) FROM answers WHERE {_SESSION})", **named
+                )
 
     def turns(self, source: str | None, *, session: str | None = None, limit: int | None = None) -> list[Turn]:
         in_session = "" if session is None else "AND session = :session"

@@ -94,6 +94,17 @@ def _first_vectors(vector: str) -> list[str]:
     ]
 
 
+_DASHBOARDS_AND_USAGE = (
+    """CREATE TABLE dashboards (
+        id TEXT PRIMARY KEY,
+        tenant TEXT NOT NULL,
+        body TEXT NOT NULL
+    )""",
+    "CREATE INDEX dashboards_by_tenant ON dashboards (tenant)",
+    "CREATE INDEX audit_by_time ON audit (at)",
+    "CREATE INDEX sessions_by_name ON sessions (session)",
+)
+
 SQLITE: Sequence[Sequence[str]] = (
     (
         *_first_tables("INTEGER PRIMARY KEY AUTOINCREMENT"),
@@ -101,6 +112,7 @@ SQLITE: Sequence[Sequence[str]] = (
         "CREATE VIRTUAL TABLE note_words USING fts5 (terms)",
         "CREATE TRIGGER drop_words AFTER DELETE ON notes BEGIN DELETE FROM note_words WHERE rowid = old.seq; END",
     ),
+    _DASHBOARDS_AND_USAGE,
 )
 
 POSTGRES: Sequence[Sequence[str]] = (
@@ -116,4 +128,5 @@ POSTGRES: Sequence[Sequence[str]] = (
         )""",
         "CREATE INDEX words_by_note ON note_words (seq)",
     ),
+    _DASHBOARDS_AND_USAGE,
 )

@@ -8,7 +8,7 @@ from recall.stores.engine import Engine
 from recall.stores.records import load_note
 
 # In an order that satisfies the foreign keys. Vectors are left out: they are made again at the first search.
-_TABLES = ("notes", "barred", "usage", "answers", "sessions", "exchanges", "keys", "audit")
+_TABLES = ("notes", "barred", "usage", "answers", "sessions", "exchanges", "dashboards", "keys", "audit")
 
 
 def copy_memory(old: Engine, new: Engine) -> dict[str, int]:

@@ -101,7 +101,7 @@ class PostgresEngine:
         return dict(rows)
 
     def scrub(self) -> None:
-        self.execute("VACUUM FULL notes, note_words, vectors, answers, sessions, exchanges, audit")
+        self.execute("VACUUM FULL notes, note_words, vectors, answers, sessions, exchanges, dashboards, audit")
 
     def close(self) -> None:
         self._pool.close()

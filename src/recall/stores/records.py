@@ -1,4 +1,4 @@
-"""Notes and turns as stored JSON, in which what only some of them have stands under `details`."""
+"""Notes, turns and dashboards as stored JSON, in which what only some of them have stands under `details`."""
 
 import json
 from collections.abc import Mapping
@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
+from recall.core.dashboards import Dashboard
 from recall.core.notes import PAYLOADS, Note
 from recall.core.records import restored
 from recall.core.turns import Turn
@@ -47,6 +48,14 @@ def load_shown(body: str, logged: Mapping[str, str]) -> Turn:
     shown = json.loads(body)
     turn = logged.get((shown["answer"] or {}).get("id", ""))
     return restored(Turn, (_flat(json.loads(turn)) if turn else {"id": "", "question": shown["prompt"]}) | shown)
+
+
+def dump_dashboard(dashboard: Dashboard) -> str:
+    return _json(asdict(dashboard))
+
+
+def load_dashboard(body: str) -> Dashboard:
+    return restored(Dashboard, json.loads(body))
 
 
 def as_stored(text: str) -> str:

@@ -2,6 +2,7 @@
 
 from recall.core.access import Caller
 from recall.stores.conversations import StoredConversations
+from recall.stores.dashboards import StoredDashboards
 from recall.stores.engine import EVERY_TENANT
 from recall.stores.keys import StoredKeys
 from recall.stores.notes import StoredNotes
@@ -9,7 +10,7 @@ from recall.stores.notes import StoredNotes
 _ABOUT_KEYS = ("key_created", "key_revoked")
 
 
-class SqlStore(StoredNotes, StoredConversations, StoredKeys):
+class SqlStore(StoredNotes, StoredConversations, StoredDashboards, StoredKeys):
     def seen_by(self, caller: Caller) -> "SqlStore":
         return SqlStore(self.backing, caller)
 
@@ -22,7 +23,7 @@ class SqlStore(StoredNotes, StoredConversations, StoredKeys):
         """Everything of the tenant's, but its keys and the bare audit log."""
         self.caller.require("admin", "erase the memory")
         with self.transaction():
-            for table in ("notes", "barred", "usage", "answers", "sessions"):
+            for table in ("notes", "barred", "usage", "answers", "sessions", "dashboards"):
                 self._execute(f"DELETE FROM {table} WHERE tenant = :tenant")
             if self.caller.is_operator:
                 self._execute(f"DELETE FROM notes WHERE tenant = '{EVERY_TENANT}'")

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -83,10 +83,25 @@ class View:
             who=who,
             limit=limit,
         )
-        return [
-            AuditEntry(seq, datetime.fromisoformat(at), by, tenant, action, subject, json.loads(detail))
-            for seq, at, by, tenant, action, subject, detail in rows
-        ]
+        return _entries(rows)
+
+    def audit_since(self, start: datetime, actions: Collection[str], limit: int) -> list[AuditEntry]:
+        """The latest first."""
+        rows = self._execute(
+            """SELECT seq, at, who, tenant, action, subject, detail FROM audit
+               WHERE :tenant IN ('', tenant) AND at >= :start AND action IN :actions ORDER BY seq DESC LIMIT :limit""",
+            start=start.isoformat(),
+            actions=actions,
+            limit=limit,
+        )
+        return _entries(rows)
 
     def _execute(self, statement: str, /, **parameters: object) -> list[Any]:
         return self.engine.execute(statement, **parameters, tenant=self.caller.tenant, person=self.caller.person)
+
+
+def _entries(rows: list[Any]) -> list[AuditEntry]:
+    return [
+        AuditEntry(seq, datetime.fromisoformat(at), by, tenant, action, subject, json.loads(detail))
+        for seq, at, by, tenant, action, subject, detail in rows
+    ]

@@ -1,3 +1,4 @@
+import { announceChange } from "./changes";
 import { noteRefusal, storedKey } from "./key";
 import type { Problem, Schemas, StreamEvent } from "./types";
 
@@ -8,6 +9,8 @@ const UNREACHABLE: Problem = {
   message: "The server could not be reached.",
   hint: "Check that it is running, and try again.",
 };
+
+const CHANGING = /^\/(memory|feedback$|setup|connections(?!\/test$))/;
 
 export class ApiError extends Error {
   constructor(readonly problem: Problem) {
@@ -25,6 +28,7 @@ async function send(method: string, path: string, body?: unknown, signal?: Abort
   const response = await fetch(`${API_URL}/api/v1${path}`, { method, signal, headers, body: JSON.stringify(body) });
   if (response.status === 401) noteRefusal();
   if (!response.ok) throw new ApiError((await response.json()).error ?? UNREACHABLE);
+  if (method !== "GET" && CHANGING.test(path) && !(body as { dry_run?: boolean })?.dry_run) announceChange();
   return response;
 }
 
@@ -36,6 +40,25 @@ export const api = {
   patch: (path: string, body: unknown) => send("PATCH", path, body),
   delete: (path: string) => send("DELETE", path),
 };
+
+/** Not with fetch, which cannot tell how much has been sent. */
+export function upload(batch: string, file: File, onProgress: (bytes: number) => void, signal: AbortSignal) {
+  return new Promise<void>((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open("PUT", `${API_URL}/api/v1/uploads/${batch}/${encodeURIComponent(file.name)}`);
+    if (storedKey()) request.setRequestHeader("Authorization", `Bearer ${storedKey()}`);
+    request.responseType = "json";
+    request.upload.onprogress = ({ loaded }) => onProgress(loaded);
+    request.onloadend = () =>
+      request.status === 200 ? resolve() : reject(new ApiError(request.response?.error ?? UNREACHABLE));
+    signal.addEventListener("abort", () => request.abort());
+    request.send(file);
+  });
+}
+
+// randomUUID is missing where a page is served without HTTPS.
+export const newId = () =>
+  crypto.getRandomValues(new BigUint64Array(2)).reduce((id, part) => id + part.toString(36), "");
 
 export async function* ask(question: Schemas["Question"], signal: AbortSignal) {
   const response = await send("POST", "/agent/stream", question, signal);

@@ -1,20 +1,23 @@
 import { useCallback, useEffect, useState } from "react";
+import { type Freshness, useChanges } from "./changes";
 import { api, problemOf } from "./client";
 import type { Problem } from "./types";
 
 /** What a GET returns. The last reply stays until the next one has come. */
-export function useResource<T>(path: string) {
-  const [state, setState] = useState<{ data?: T; problem?: Problem }>({});
+export function useResource<T>(path: string, freshness: Freshness = "never") {
+  const [state, setState] = useState<{ data?: T; problem?: Problem; of?: string }>({});
   const [version, setVersion] = useState(0);
+  const of = `${path} ${version} ${useChanges(freshness)}`;
   useEffect(() => {
     const request = new AbortController();
     api.get<T>(path, request.signal).then(
-      (data) => setState({ data }),
-      (error) => request.signal.aborted || setState((old) => ({ ...old, problem: problemOf(error) })),
+      (data) => setState({ data, of }),
+      (error) => request.signal.aborted || setState((old) => ({ ...old, problem: problemOf(error), of })),
     );
     return () => request.abort();
-  }, [path, version]);
-  return { ...state, reload: useCallback(() => setVersion((old) => old + 1), []) };
+  }, [path, of]);
+  const reload = useCallback(() => setVersion((old) => old + 1), []);
+  return { data: state.data, problem: state.problem, isLoading: state.of !== of, reload };
 }
 
 /** Runs what a button asks for, and keeps whether it is running and how it failed. */

@@ -6,13 +6,25 @@ let isRefused = false;
 
 export const storedKey = () => sessionStorage.getItem(NAME) ?? localStorage.getItem(NAME) ?? "";
 
+const tabs = new BroadcastChannel("recall-sign-out");
+tabs.onmessage = () => restartWith("");
+
 /** The page starts again, so that nothing of one person's is left on the screen for the next. */
 export function restartWith(key: string, isLasting = false) {
-  for (const storage of [sessionStorage, localStorage]) storage.removeItem(NAME);
+  sessionStorage.clear();
+  localStorage.removeItem(NAME);
   if (key) (isLasting ? localStorage : sessionStorage).setItem(NAME, key);
   else location.hash = "";
   location.reload();
 }
+
+export function signOut() {
+  tabs.postMessage(null);
+  restartWith("");
+}
+
+/** For the first key, which is made by someone who had needed none. */
+export const keepKey = (key: string) => sessionStorage.setItem(NAME, key);
 
 export function noteRefusal() {
   isRefused = true;

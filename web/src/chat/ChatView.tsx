@@ -1,4 +1,5 @@
-import { useEffect, useRef } from "react";
+import { lazy, Suspense, useEffect, useRef } from "react";
+import { isOperator } from "../api/role";
 import type { Setup } from "../api/types";
 import { Caution } from "../ui/controls";
 import { Composer } from "./Composer";
@@ -6,19 +7,21 @@ import { ModelSetup } from "./ModelSetup";
 import type { Ask, Turn } from "./turn";
 import { TurnView } from "./TurnView";
 
+const Connect = lazy(() => import("../admin/Connect"));
+
 type Props = {
+  session: string;
   turns: Turn[];
   setup?: Setup;
   onAsk: Ask;
   onStop: () => void;
-  onChanged: () => void;
 };
 
-export function ChatView({ turns, setup, onAsk, onStop, onChanged }: Props) {
+export function ChatView({ session, turns, setup, onAsk, onStop }: Props) {
   const list = useRef<HTMLDivElement>(null);
   // The answer comes first, so the view goes to the start of a turn and not to its end.
   useEffect(() => void list.current?.lastElementChild?.scrollIntoView(), [turns.length]);
-  const modelSetup = setup?.can_choose_model && <ModelSetup download={setup.download} onChanged={onChanged} />;
+  const modelSetup = setup?.can_choose_model && !setup.model && <ModelSetup download={setup.download} />;
   return (
     <>
       <div className="flex min-h-0 flex-1 flex-col overflow-y-auto px-4">
@@ -30,12 +33,11 @@ export function ChatView({ turns, setup, onAsk, onStop, onChanged }: Props) {
             <h1 className="sr-only">Conversation</h1>
             {turns.map((turn, index) => (
               <TurnView
-                key={index}
+                key={turn.key}
                 turn={turn}
                 isLast={index === turns.length - 1}
                 modelSetup={modelSetup}
                 onAsk={onAsk}
-                onMemoryChanged={onChanged}
               />
             ))}
           </div>
@@ -47,9 +49,15 @@ export function ChatView({ turns, setup, onAsk, onStop, onChanged }: Props) {
                 Every answer comes with its rows and its SQL. Correct one, and the correction carries through.
               </p>
             </div>
-            {setup && !setup.database && (
-              <Caution>No database is set. Start the server with --db, or try --db demo.</Caution>
-            )}
+            {setup &&
+              !setup.database &&
+              (isOperator(setup) ? (
+                <Suspense>
+                  <Connect onAsk={onAsk} />
+                </Suspense>
+              ) : (
+                <Caution>No database is connected. Ask an admin to connect one.</Caution>
+              ))}
             <div className="grid gap-2 sm:grid-cols-2">
               {setup?.suggestions.map((text) => (
                 <button
@@ -68,6 +76,7 @@ export function ChatView({ turns, setup, onAsk, onStop, onChanged }: Props) {
       <div className="px-4 pb-4">
         <div className="mx-auto max-w-3xl">
           <Composer
+            session={session}
             isRunning={turns.at(-1)?.state === "running"}
             placeholder={turns.length ? "Ask a follow-up" : "Ask your data"}
             onSend={onAsk}

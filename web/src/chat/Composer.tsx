@@ -1,10 +1,21 @@
 import { ArrowUp, Square } from "lucide-react";
 import { useState } from "react";
 
-type Props = { isRunning: boolean; placeholder: string; onSend: (prompt: string) => void; onStop: () => void };
+type Props = {
+  session: string;
+  isRunning: boolean;
+  placeholder: string;
+  onSend: (prompt: string) => void;
+  onStop: () => void;
+};
 
-export function Composer({ isRunning, placeholder, onSend, onStop }: Props) {
-  const [text, setText] = useState("");
+export function Composer({ session, isRunning, placeholder, onSend, onStop }: Props) {
+  const place = `recall-draft/${session}`;
+  const [text, setShown] = useState(() => sessionStorage.getItem(place) ?? "");
+  function setText(draft: string) {
+    setShown(draft);
+    sessionStorage.setItem(place, draft);
+  }
   const canSend = !isRunning && text.trim() !== "";
   function send() {
     if (!canSend) return;
@@ -34,7 +45,8 @@ export function Composer({ isRunning, placeholder, onSend, onStop }: Props) {
       <button
         aria-label={isRunning ? "Stop" : "Send"}
         disabled={!isRunning && !canSend}
-        onClick={isRunning ? onStop : send}
+        // The second half of a double click on Send lands on Stop.
+        onClick={({ detail }) => (isRunning ? detail < 2 && onStop() : send())}
         className="grid size-9 shrink-0 place-items-center rounded-full bg-ink text-page transition disabled:opacity-25"
       >
         <Icon size={isRunning ? 13 : 18} fill={isRunning ? "currentColor" : "none"} aria-hidden />

@@ -5,16 +5,18 @@ import { useAction } from "../api/hooks";
 import type { Setup } from "../api/types";
 import { Button, Caution, Failure } from "../ui/controls";
 
-export function ModelSetup({ download, onChanged }: { download: Setup["download"]; onChanged: () => void }) {
+export function ModelSetup({ download, current }: { download: Setup["download"]; current?: string | null }) {
   const [provider, setProvider] = useState("gemini");
   const [key, setKey] = useState("");
   const { busy, problem, run } = useAction();
-  const choose = (body: object) => run(() => api.post("/setup", body).then(onChanged));
+  const choose = (body: object) => run(() => api.post("/setup", body).then(() => setKey("")));
   return (
     <section aria-label="Set up a model" className="card flex flex-col gap-4 p-4 text-sm">
-      <p>
-        <span className="font-semibold">Add a model to ask anything.</span>{" "}
-        <span className="text-quiet">Taught questions already work without one.</span>
+      <p aria-live="polite">
+        <span className="font-semibold">{current ? `${current} is in use.` : "Add a model to ask anything."}</span>{" "}
+        <span className="text-quiet">
+          {current ? "Another key takes its place." : "Taught questions already work without one."}
+        </span>
       </p>
       <div className="grid gap-5 sm:grid-cols-2">
         <form
@@ -65,7 +67,7 @@ export function ModelSetup({ download, onChanged }: { download: Setup["download"
               <progress
                 max={download.total || 1}
                 value={download.total ? download.done : undefined}
-                className="h-2 w-full overflow-hidden rounded-full [&::-webkit-progress-bar]:bg-raised [&::-webkit-progress-value]:bg-accent"
+                className="progress"
               />
             </label>
           ) : (

@@ -1,90 +1,79 @@
-import { Database, Download, Merge, Pencil, Play, Undo2 } from "lucide-react";
+import { Database, Download, Merge, Pencil, Play } from "lucide-react";
 import { use, useState } from "react";
-import { api } from "../api/client";
 import { Databases } from "../api/database";
-import { useAction } from "../api/hooks";
-import type { Result, Rows } from "../api/types";
-import { Badge, Button, Failure, IconButton } from "../ui/controls";
+import type { Rows } from "../api/types";
+import { Badge, Button, IconButton } from "../ui/controls";
 import { CopyButton } from "../ui/CopyButton";
 import { asCsv, download } from "../ui/files";
-import { RowsTable } from "../ui/RowsTable";
+import { counted } from "../ui/formats";
+import { RowsTable, type Sort, sorted } from "../ui/RowsTable";
 import { Sql, SqlEditor } from "../ui/Sql";
-import { Warnings } from "../ui/Warnings";
 
-type Props = { result: Rows; onEdited: (isEdited: boolean) => void; onKeep?: (sql: string) => void };
-
-/** A query with its rows. It can be edited and run in place, which changes nothing that is remembered. */
-export function ResultCard({ result, onEdited, onKeep }: Props) {
+/** A query with its rows. With `onRun` it can be edited. */
+export function ResultCard({ result, onRun }: { result: Rows; onRun?: (sql: string) => void }) {
   const [draft, setDraft] = useState<string>();
-  const [edited, setEdited] = useState<Result>();
-  const { busy, problem, run } = useAction();
-  const shown = edited ?? result;
+  const [sort, setSort] = useState<Sort>();
   const isJoined = use(Databases).names.length > 1 && result.database === "";
-  function show(rows?: Result) {
-    setEdited(rows);
-    onEdited(rows !== undefined);
-  }
+  const save = () => download(`${result.title || "rows"}.csv`, asCsv({ ...result, rows: sorted(result.rows, sort) }));
   return (
     <div className="card">
       <div className="flex flex-wrap items-center gap-2 border-b py-1 pr-1 pl-3 text-sm">
         {result.title && <span className="min-w-0 truncate font-medium">{result.title}</span>}
         <span className="flex-1 whitespace-nowrap text-quiet">
-          {shown.truncated && "The first "}
-          {shown.rows.length.toLocaleString()} {shown.rows.length === 1 ? "row" : "rows"}
+          {result.truncated && "The first "}
+          {counted(result.rows.length, "row")}
         </span>
-        {shown.database && <Badge icon={Database}>{shown.database}</Badge>}
+        {result.database && <Badge icon={Database}>{result.database}</Badge>}
         {isJoined && <Badge icon={Merge}>Joined</Badge>}
-        {edited && <Badge tone="warn">Edited</Badge>}
-        <Button look="ghost" icon={Download} onClick={() => download(`${result.title || "rows"}.csv`, asCsv(shown))}>
+        <Button look="ghost" icon={Download} onClick={save}>
           CSV
         </Button>
       </div>
-      <RowsTable key={shown.sql} label="Rows" columns={shown.columns} rows={shown.rows} formats={shown.formats} />
+      <RowsTable label="Rows" columns={result.columns} rows={result.rows} formats={result.formats} onSort={setSort} />
       <div className="border-t bg-panel p-3">
         {draft === undefined ? (
           <div className="flex items-start gap-1">
             <div className="min-w-0 flex-1">
-              <Sql sql={shown.sql} />
+              <Sql sql={result.sql} />
             </div>
-            <CopyButton label="Copy SQL" text={shown.sql} />
-            {!isJoined && <IconButton label="Edit SQL" icon={Pencil} onClick={() => setDraft(shown.sql)} />}
+            <CopyButton label="Copy SQL" text={result.sql} />
+            {onRun && !isJoined && <IconButton label="Edit SQL" icon={Pencil} onClick={() => setDraft(result.sql)} />}
           </div>
         ) : (
-          <form
-            className="flex flex-col gap-2"
-            onSubmit={(event) => {
-              event.preventDefault();
-              void run(() => api.post<Result>("/query", { sql: draft, database: result.database || null }).then(show));
+          <SqlForm
+            start={draft}
+            onRun={(sql) => {
+              setDraft(undefined);
+              onRun?.(sql);
             }}
-          >
-            <SqlEditor
-              aria-label="SQL"
-              autoFocus
-              required
-              value={draft}
-              onChange={(event) => setDraft(event.target.value)}
-            />
-            <Failure problem={problem} />
-            {edited && <Warnings warnings={edited.warnings} />}
-            <div className="flex flex-wrap gap-2">
-              <Button type="submit" look="primary" icon={Play} busy={busy}>
-                Run
-              </Button>
-              {edited && onKeep && <Button onClick={() => onKeep(edited.sql)}>Keep as the right answer</Button>}
-              <Button
-                look="ghost"
-                icon={Undo2}
-                onClick={() => {
-                  setDraft(undefined);
-                  show(undefined);
-                }}
-              >
-                Discard
-              </Button>
-            </div>
-          </form>
+            onDiscard={() => setDraft(undefined)}
+          />
         )}
       </div>
     </div>
   );
 }
+
+type FormProps = { start: string; onRun: (sql: string) => void; onDiscard?: () => void };
+
+export const SqlForm = ({ start, onRun, onDiscard }: FormProps) => (
+  <form
+    className="flex flex-col gap-2"
+    onSubmit={(event) => {
+      event.preventDefault();
+      onRun(String(new FormData(event.currentTarget).get("sql")));
+    }}
+  >
+    <SqlEditor name="sql" aria-label="SQL" autoFocus required defaultValue={start} />
+    <div className="flex flex-wrap gap-2">
+      <Button type="submit" look="primary" icon={Play}>
+        Run
+      </Button>
+      {onDiscard && (
+        <Button look="ghost" onClick={onDiscard}>
+          Discard
+        </Button>
+      )}
+    </div>
+  </form>
+);

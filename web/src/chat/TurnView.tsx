@@ -1,33 +1,21 @@
-import {
-  BadgeCheck,
-  BookOpen,
-  Database,
-  History,
-  Lightbulb,
-  RotateCw,
-  Sigma,
-  Sparkles,
-  ThumbsDown,
-  ThumbsUp,
-} from "lucide-react";
+import { Lightbulb, Pin, RotateCw, ThumbsDown, ThumbsUp } from "lucide-react";
 import { type ReactNode, use, useState } from "react";
 import { api } from "../api/client";
 import { useAction } from "../api/hooks";
+import { HasModel } from "../api/model";
 import { IsReader } from "../api/role";
-import type { Answer, Change, Note } from "../api/types";
-import { NoteDialog } from "../memory/NoteDialog";
+import type { Change } from "../api/types";
+import { PinDialog } from "../dashboards/PinDialog";
 import { Remarks } from "../memory/Remarks";
 import { Chart, Diagram } from "../pictures/Pictures";
-import { Badge, Button, Caution, Failure } from "../ui/controls";
-import { inBytes } from "../ui/formats";
+import { Button, Caution, Failure } from "../ui/controls";
 import { Sql } from "../ui/Sql";
-import { Warnings } from "../ui/Warnings";
-import { Definitions } from "./Definitions";
 import { Outliers } from "./Outliers";
 import { Prose } from "./Prose";
-import { ResultCard } from "./ResultCard";
+import { ResultCard, SqlForm } from "./ResultCard";
+import { Standing } from "./Standing";
 import { Steps } from "./Steps";
-import { type Ask, definitionsUsed, ignoredCorrection, type Turn } from "./turn";
+import { type Ask, ignoredCorrection, retryOf, type Turn } from "./turn";
 import { WrongDialog } from "./WrongDialog";
 
 type Props = {
@@ -35,35 +23,26 @@ type Props = {
   isLast: boolean;
   modelSetup: ReactNode;
   onAsk: Ask;
-  onMemoryChanged: () => void;
 };
 
 const SENT = "Sent to an editor. Nothing changes until one accepts it.";
-const ORIGINS = {
-  verified: { tone: "good", icon: BadgeCheck, children: "Verified" },
-  metric: { tone: "good", icon: Sigma, children: "Metric" },
-  model: { icon: Sparkles, children: "Generated" },
-  cache: { icon: History, children: "Generated earlier" },
-  schema: { icon: Database, children: "From the schema" },
-} as const;
 
-export function TurnView({ turn, isLast, modelSetup, onAsk, onMemoryChanged }: Props) {
+export function TurnView({ turn, isLast, modelSetup, onAsk }: Props) {
   const { answer } = turn;
   const isReader = use(IsReader);
-  const [wrong, setWrong] = useState<{ sql?: string }>();
+  const [wrong, setWrong] = useState(false);
+  const [isPinning, setPinning] = useState(false);
+  const hasModel = use(HasModel);
   const [verdict, setVerdict] = useState<string>();
   const [applied, setApplied] = useState<Change>();
-  const [isRejected, setRejected] = useState(false);
-  const isRetired = isRejected || turn.retired;
-  const [isEdited, setEdited] = useState(false);
+  const isRetired = turn.retired;
   const { busy, problem, run } = useAction();
   const written = turn.steps.findLast((step) => step.type === "plan_ready");
   const canJudge = Boolean(answer?.id) && !verdict && !isRetired;
   const findings = answer?.findings.filter((finding) => !answer.text.includes(finding.text)) ?? [];
   function settle(outcome: string) {
     setVerdict(outcome);
-    setWrong(undefined);
-    onMemoryChanged();
+    setWrong(false);
     document.getElementById("question")?.focus();
   }
   const approve = () =>
@@ -84,8 +63,10 @@ export function TurnView({ turn, isLast, modelSetup, onAsk, onMemoryChanged }: P
         {answer && (
           <Prose
             text={
-              answer.status === "needs_model" && modelSetup
-                ? "This question needs a model, since no taught query in use fits it."
+              answer.status === "needs_model" && (modelSetup || hasModel)
+                ? hasModel
+                  ? "A model is now set up. Press Retry to have it answer."
+                  : "This question needs a model, since no taught query in use fits it."
                 : answer.text
             }
             typed={turn.isNew}
@@ -93,7 +74,7 @@ export function TurnView({ turn, isLast, modelSetup, onAsk, onMemoryChanged }: P
         )}
         {turn.state === "stopped" && <p className="text-quiet">Stopped.</p>}
       </div>
-      {answer && <Standing answer={answer} isRetired={isRetired} onMemoryChanged={onMemoryChanged} />}
+      {answer && <Standing answer={answer} isRetired={isRetired} />}
       {ignoredCorrection(turn) && (
         <Caution>
           Your correction is saved, but the rows are the same as before. If they should differ, the model passed over
@@ -125,10 +106,23 @@ export function TurnView({ turn, isLast, modelSetup, onAsk, onMemoryChanged }: P
         <ResultCard
           key={index}
           result={result}
-          onEdited={setEdited}
-          onKeep={canJudge && turn.results.length === 1 ? (sql) => setWrong({ sql }) : undefined}
+          onRun={
+            answer
+              ? (sql) =>
+                  onAsk(turn.prompt, {
+                    edit: { sql, answer_id: answer.id || null, place: index },
+                    database: result.database || undefined,
+                  })
+              : undefined
+          }
         />
       ))}
+      {turn.error && isLast && written?.strategy === "edited" && (
+        <SqlForm
+          start={written.sql}
+          onRun={(sql) => onAsk(turn.prompt, { ...retryOf(turn), edit: { place: 0, ...turn.asked?.edit, sql } })}
+        />
+      )}
       {turn.state === "running" && written && !turn.results.length && (
         <div className="card bg-panel p-3">
           <Sql sql={written.sql} />
@@ -136,14 +130,19 @@ export function TurnView({ turn, isLast, modelSetup, onAsk, onMemoryChanged }: P
       )}
       {turn.state !== "running" && turn.prompt && (
         <div className="flex flex-wrap items-center gap-2">
-          {canJudge && !isEdited && turn.results.length === 1 && (
+          {canJudge && turn.results.length === 1 && (
             <Button icon={ThumbsUp} busy={busy} onClick={approve}>
               This is right
             </Button>
           )}
           {canJudge && (
-            <Button icon={ThumbsDown} onClick={() => setWrong({})}>
+            <Button icon={ThumbsDown} onClick={() => setWrong(true)}>
               This is wrong
+            </Button>
+          )}
+          {answer?.id && !isRetired && (
+            <Button icon={Pin} onClick={() => setPinning(true)}>
+              Pin
             </Button>
           )}
           {verdict && (
@@ -158,92 +157,27 @@ export function TurnView({ turn, isLast, modelSetup, onAsk, onMemoryChanged }: P
               </Button>
             ))}
           {isLast && (
-            <Button look="ghost" icon={RotateCw} onClick={() => onAsk(turn.prompt, { fresh: true })}>
+            <Button look="ghost" icon={RotateCw} onClick={() => onAsk(turn.prompt, retryOf(turn))}>
               Retry
             </Button>
           )}
         </div>
       )}
       <Remarks change={applied} />
+      {isPinning && answer && <PinDialog answerId={answer.id} onClose={() => setPinning(false)} />}
       {wrong && answer && (
         <WrongDialog
           answer={answer}
-          sql={wrong.sql}
-          onClose={() => setWrong(undefined)}
+          onClose={() => setWrong(false)}
           onApplied={(amendment) => {
             const again = amendment?.question;
             if (isReader) return settle(SENT);
-            setRejected(true);
             setApplied(amendment?.change);
-            settle(again ? "Corrected. The new answer is below." : "This answer will not be used again.");
+            settle(again ? "Corrected." : "This answer will not be used again.");
             if (again) onAsk(again, { fresh: true, corrects: turn.results });
           }}
         />
       )}
     </article>
-  );
-}
-
-/** How far the answer can be trusted, and what it rests on. */
-function Standing({
-  answer,
-  isRetired,
-  onMemoryChanged,
-}: {
-  answer: Answer;
-  isRetired?: boolean;
-  onMemoryChanged: () => void;
-}) {
-  const [opened, setOpened] = useState<Note>();
-  const [band, tone] =
-    answer.confidence >= 0.8
-      ? (["High", "plain"] as const)
-      : answer.confidence >= 0.55
-        ? (["Medium", "plain"] as const)
-        : (["Low", "warn"] as const);
-  const definitions = definitionsUsed(answer);
-  const chip =
-    "inline-flex min-h-6 max-w-full items-center gap-1 rounded-full border px-2 text-xs text-quiet hover:bg-raised hover:text-ink";
-  return (
-    <>
-      {isRetired && (
-        <Caution>This answer no longer stands: it, or a note that it rests on, has been corrected.</Caution>
-      )}
-      {answer.origin && !isRetired && (
-        <div className="flex flex-wrap items-center gap-1.5">
-          <span title={answer.matched ?? answer.model ?? undefined} className="flex">
-            <Badge {...ORIGINS[answer.origin]} />
-          </span>
-          {answer.origin === "metric" && answer.model && <Badge icon={Sparkles}>Chosen by the model</Badge>}
-          {answer.status === "partial" && <Badge tone="warn">Partial</Badge>}
-          <span title={answer.confidence_reasons.join(" ")} className="flex">
-            <Badge tone={tone}>{band} confidence</Badge>
-          </span>
-          {typeof answer.bytes_scanned === "number" && <Badge>{inBytes(answer.bytes_scanned)} scanned</Badge>}
-          {answer.notes_used
-            .filter((note) => note.kind !== "table" && !definitions.includes(note))
-            .map((note) => (
-              <button key={note.id} className={chip} onClick={() => setOpened(note)}>
-                <BookOpen size={12} aria-hidden className="shrink-0" />
-                <span className="max-w-56 truncate">{note.topic}</span> v{note.version}
-              </button>
-            ))}
-          {answer.sources.map(({ title, url }) => (
-            <a
-              key={url}
-              href={/^https?:/.test(url) ? url : undefined}
-              target="_blank"
-              rel="noreferrer"
-              className={chip}
-            >
-              <span className="truncate">{title}</span>
-            </a>
-          ))}
-        </div>
-      )}
-      <Warnings warnings={answer.warnings} />
-      <Definitions notes={definitions} onOpen={setOpened} />
-      {opened && <NoteDialog note={opened} onClose={() => setOpened(undefined)} onChanged={onMemoryChanged} />}
-    </>
   );
 }

@@ -15,7 +15,6 @@ import { definitionsUsed } from "./turn";
 type Amendment = Schemas["Amendment"];
 type Props = {
   answer: Answer;
-  sql?: string;
   onClose: () => void;
   onApplied: (amendment?: Amendment) => void;
 };
@@ -40,10 +39,10 @@ async function previewOf(request: string, mayDraft: boolean): Promise<Preview> {
 }
 
 /** Takes a correction, and previews all that it changes while the person types. */
-export function WrongDialog({ answer, sql: edited, onClose, onApplied }: Props) {
+export function WrongDialog({ answer, onClose, onApplied }: Props) {
   const hasModel = use(HasModel);
   const [compiledFrom] = definitionsUsed(answer);
-  const [way, setWay] = useState<"words" | "sql">(edited || !(hasModel || compiledFrom) ? "sql" : "words");
+  const [way, setWay] = useState<"words" | "sql">(hasModel || compiledFrom ? "words" : "sql");
   const [typed, setTyped] = useState<string>();
   const [topic, setTopic] = useState(compiledFrom?.topic ?? "");
   /** The metric whose text the words began as. */
@@ -53,7 +52,7 @@ export function WrongDialog({ answer, sql: edited, onClose, onApplied }: Props) 
   const start = metrics?.find(({ name }) => name === startedFrom?.topic)?.definition ?? startedFrom?.text ?? "";
   const words = typed ?? start;
   const [adds, setAdds] = useState(false);
-  const [sql, setSql] = useState(edited ?? answer.sql ?? "");
+  const [sql, setSql] = useState(answer.sql ?? "");
   const [preview, setPreview] = useState<Preview>();
   const { busy, problem, run } = useAction();
   const isReader = use(IsReader);

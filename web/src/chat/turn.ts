@@ -1,7 +1,9 @@
-import type { Answer, ChartSpec, Exchange, Problem, Rows, Step, StreamEvent } from "../api/types";
+import { newId } from "../api/client";
+import type { Answer, ChartSpec, Exchange, Problem, Rows, Schemas, Step, StreamEvent } from "../api/types";
 
 /** A message, and as much of its answer as has come. */
 export type Turn = {
+  key: string;
   prompt: string;
   state: "running" | "done" | "stopped";
   /** Whether it was asked on this page, rather than loaded from the history. */
@@ -16,9 +18,19 @@ export type Turn = {
   retired?: boolean;
   /** The results that were called wrong, if this turn follows a correction. */
   corrects?: Rows[];
+  /** How it was asked, if that was on this page. */
+  asked?: Options;
 };
 
-export type Ask = (prompt: string, options?: { fresh?: boolean; corrects?: Rows[] }) => void;
+export type Ask = (prompt: string, options?: Options) => void;
+type Options = Partial<Pick<Schemas["Question"], "fresh" | "retry" | "edit" | "database">> & { corrects?: Rows[] };
+
+/** A person's own query is tried again as it was. */
+export function retryOf(turn: Turn): Options {
+  const plan = turn.steps.find((step) => step.type === "plan_ready");
+  const edit = plan?.strategy === "edited" ? { sql: plan.sql, place: 0 } : undefined;
+  return { edit, ...turn.asked, fresh: true, retry: true };
+}
 
 const rowsOf = (results: Rows[]) => JSON.stringify(results.map(({ rows }) => rows));
 
@@ -29,6 +41,7 @@ export const definitionsUsed = (answer?: Answer | null) =>
   answer?.origin === "metric" ? answer.notes_used.filter((note) => note.kind === "metric") : [];
 
 export const newTurn = (prompt: string): Turn => ({
+  key: newId(),
   prompt,
   state: "running",
   isNew: true,

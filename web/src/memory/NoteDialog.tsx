@@ -7,36 +7,41 @@ import { IsReader } from "../api/role";
 import type { Change, Note, Schemas } from "../api/types";
 import { Badge, Button, Failure, Labelled } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
+import { inTime } from "../ui/formats";
 import { Sql, SqlEditor } from "../ui/Sql";
 import { body, Difference } from "./ChangePreview";
+import { ForgetDialog } from "./ForgetDialog";
 import { MetricHint } from "./MetricHint";
 import { ModelRewrites } from "./ModelRewrites";
 import { Remarks } from "./Remarks";
 
 const TONES = { active: "good", needs_review: "warn", superseded: "plain", forgotten: "plain" } as const;
 
-type Props = { note: Note; startsEditing?: boolean; onClose: () => void; onChanged: () => void };
+type Props = { note: Note; startsEditing?: boolean; onClose: () => void; onChanged?: () => void };
 
 export function NoteDialog({ note, startsEditing = false, onClose, onChanged }: Props) {
-  const history = useResource<Schemas["Notes"]>(`/memory/history?topic=${note.id}`);
+  // A cached answer that is edited becomes a taught query, which is another note.
+  const [taught, setTaught] = useState<Note>();
+  const [isForgetting, setForgetting] = useState(false);
+  const history = useResource<Schemas["Notes"]>(`/memory/history?topic=${(taught ?? note).id}`);
   const [isEditing, setEditing] = useState(startsEditing);
   const [applied, setApplied] = useState<Change>();
   const { busy, problem, run } = useAction();
   const mayChange = !use(IsReader) || note.owner !== "";
-  const versions = history.data?.notes ?? [note];
+  const versions = history.data?.notes.length ? history.data.notes : [taught ?? note];
   const current = versions.findLast((each) => each.status === "active" || each.status === "needs_review");
   const latest = current ?? versions.at(-1) ?? note;
   function changed(change?: Change) {
     setApplied(change);
     setEditing(false);
     history.reload();
-    onChanged();
+    onChanged?.();
   }
-  const act = (verb: string) => run(() => api.post<Change>(`/memory/${verb}`, { topic: latest.id }).then(changed));
+  const undo = () => run(() => api.post<Change>("/memory/undo", { topic: latest.id }).then(changed));
   return (
     <Dialog title={note.topic} onClose={onClose}>
       {isEditing ? (
-        <Editor note={latest} onSaved={changed} onCancel={() => setEditing(false)} />
+        <Editor note={latest} onSaved={changed} onTaught={setTaught} onCancel={() => setEditing(false)} />
       ) : (
         <>
           {latest.sql ? <Sql sql={latest.sql} /> : <p className="whitespace-pre-line wrap-anywhere">{latest.text}</p>}
@@ -52,12 +57,12 @@ export function NoteDialog({ note, startsEditing = false, onClose, onChanged }: 
               </Button>
             )}
             {(!current || current.id !== versions[0]?.id) && (
-              <Button icon={Undo2} disabled={busy} onClick={() => act("undo")}>
+              <Button icon={Undo2} disabled={busy} onClick={undo}>
                 Undo last change
               </Button>
             )}
             {current && (
-              <Button look="danger" icon={Trash2} disabled={busy} onClick={() => act("forget")}>
+              <Button look="danger" icon={Trash2} disabled={busy} onClick={() => setForgetting(true)}>
                 Forget
               </Button>
             )}
@@ -66,6 +71,7 @@ export function NoteDialog({ note, startsEditing = false, onClose, onChanged }: 
         </>
       )}
       <Failure problem={problem ?? history.problem} />
+      {isForgetting && <ForgetDialog note={latest} onForgotten={changed} onClose={() => setForgetting(false)} />}
       <h3 className="border-t pt-4 text-sm font-semibold">History</h3>
       <ol className="flex flex-col gap-4">
         {versions
@@ -74,11 +80,8 @@ export function NoteDialog({ note, startsEditing = false, onClose, onChanged }: 
               <p className="flex flex-wrap items-center gap-2 text-xs text-quiet">
                 <span className="font-semibold text-ink">v{version.version}</span>
                 <Badge tone={TONES[version.status]}>{version.status.replace("_", " ")}</Badge>
-                {new Date(version.created_at).toLocaleString(undefined, {
-                  dateStyle: "medium",
-                  timeStyle: "short",
-                })}{" "}
-                · {version.authority === "curated" ? "from a file" : version.author || "Recall"}
+                {inTime(version.created_at)} ·{" "}
+                {version.authority === "curated" ? "from a file" : version.author || "Recall"}
               </p>
               <Difference before={versions[index - 1]} after={version} />
               {(version.reason || version.status_reason) && (
@@ -94,7 +97,15 @@ export function NoteDialog({ note, startsEditing = false, onClose, onChanged }: 
   );
 }
 
-function Editor({ note, onSaved, onCancel }: { note: Note; onSaved: (change?: Change) => void; onCancel: () => void }) {
+type EditorProps = {
+  note: Note;
+  onSaved: (change?: Change) => void;
+  onTaught: (note: Note) => void;
+  onCancel: () => void;
+};
+
+function Editor({ note, onSaved, onTaught, onCancel }: EditorProps) {
+  const [reason, setReason] = useState("");
   const [text, setText] = useState(body(note));
   const [keepsCheck, setKeepsCheck] = useState(true);
   const [previewed, setPreviewed] = useState<{ of: string; change: Change }>();
@@ -104,10 +115,13 @@ function Editor({ note, onSaved, onCancel }: { note: Note; onSaved: (change?: Ch
   // A preview is slow enough for the text to have changed by the time that it comes.
   const request = JSON.stringify(correction);
   const preview = previewed?.of === request ? previewed.change : undefined;
-  const correct = (dry_run: boolean) => api.post<Change>("/memory/correct", { ...correction, dry_run });
+  const correct = (dry_run: boolean) => api.post<Change>("/memory/correct", { ...correction, reason, dry_run });
   const submit = () =>
     note.sql
-      ? api.post("/memory/teach", { question: note.text, sql: text, database }).then(() => onSaved())
+      ? api
+          .post<Note>("/memory/teach", { question: note.text, sql: text, database })
+          .then(onTaught)
+          .then(() => onSaved())
       : preview
         ? correct(false).then(onSaved)
         : correct(true).then((change) => setPreviewed({ of: request, change }));
@@ -130,6 +144,11 @@ function Editor({ note, onSaved, onCancel }: { note: Note; onSaved: (change?: Ch
         {note.sql ? <SqlEditor {...field} /> : <textarea rows={4} maxLength={10_000} className="field" {...field} />}
       </Labelled>
       {note.kind === "metric" && <MetricHint />}
+      {!note.sql && (
+        <Labelled label="Why? (optional)">
+          <input maxLength={2000} value={reason} onChange={({ target }) => setReason(target.value)} className="field" />
+        </Labelled>
+      )}
       {note.check && (
         <label className="flex items-center gap-2 text-sm">
           <input type="checkbox" checked={keepsCheck} onChange={(event) => setKeepsCheck(event.target.checked)} />

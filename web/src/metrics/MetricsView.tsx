@@ -4,9 +4,11 @@ import { Databases, withQuery } from "../api/database";
 import { useAction, useResource } from "../api/hooks";
 import type { Note, Result, Schemas } from "../api/types";
 import { ResultCard } from "../chat/ResultCard";
+import type { Ask } from "../chat/turn";
 import { NoteDialog } from "../memory/NoteDialog";
 import { Chart } from "../pictures/Pictures";
 import { Failure } from "../ui/controls";
+import { Screen } from "../ui/Screen";
 import { Warnings } from "../ui/Warnings";
 import { metricCharts } from "./charts";
 import { MetricList } from "./MetricList";
@@ -14,7 +16,7 @@ import { NoMetrics } from "./NoMetrics";
 import type { MetricQuery } from "./query";
 import { QueryForm } from "./QueryForm";
 
-export function MetricsView({ onChanged }: { onChanged: () => void }) {
+export function MetricsView({ onAsk }: { onAsk: Ask }) {
   const database = use(Databases).picked;
   const listed = useResource<Schemas["Metrics"]>(withQuery("/metrics", { database }));
   const [names, setNames] = useState<string[]>([]);
@@ -39,47 +41,43 @@ export function MetricsView({ onChanged }: { onChanged: () => void }) {
   function changed() {
     listed.reload();
     if (ran) run({ ...ran.query });
-    onChanged();
   }
   return (
-    <div className="overflow-y-auto px-4">
-      <div className="mx-auto flex max-w-6xl flex-col gap-4 py-6">
-        <div>
-          <h1 className="text-2xl font-semibold tracking-tight">Metrics</h1>
-          <p className="mt-1 text-sm text-quiet">Numbers that are compiled from their definitions, with no model.</p>
-        </div>
-        <Failure problem={listed.problem ?? opening.problem} />
-        {metrics?.length === 0 && <NoMetrics />}
-        {metrics && metrics.length > 0 && (
-          <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-[23rem_minmax(0,1fr)]">
-            <MetricList
-              metrics={metrics}
-              picked={picked.map((each) => each.name)}
-              onPick={setNames}
-              onCorrect={correct}
-            />
-            <div className="flex flex-col gap-4">
-              <QueryForm metrics={picked} busy={running.busy} onRun={run} />
-              <Failure problem={running.problem} />
-              {ran?.result && <Outcome query={ran.query} result={ran.result} />}
-            </div>
+    <Screen title="Metrics" about="Numbers that are compiled from their definitions, with no model.">
+      <Failure problem={listed.problem ?? opening.problem} />
+      {metrics?.length === 0 && <NoMetrics />}
+      {metrics && metrics.length > 0 && (
+        <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-[23rem_minmax(0,1fr)]">
+          <MetricList
+            metrics={metrics}
+            picked={picked.map((each) => each.name)}
+            onPick={setNames}
+            onCorrect={correct}
+          />
+          <div className="flex flex-col gap-4">
+            <QueryForm metrics={picked} busy={running.busy} onRun={run} />
+            <Failure problem={running.problem} />
+            {ran?.result && <Outcome query={ran.query} result={ran.result} onAsk={onAsk} />}
           </div>
-        )}
-        {corrected && (
-          <NoteDialog note={corrected} startsEditing onClose={() => setCorrected(undefined)} onChanged={changed} />
-        )}
-      </div>
-    </div>
+        </div>
+      )}
+      {corrected && (
+        <NoteDialog note={corrected} startsEditing onClose={() => setCorrected(undefined)} onChanged={changed} />
+      )}
+    </Screen>
   );
 }
 
-function Outcome({ query, result }: { query: MetricQuery; result: Result }) {
-  const [isEdited, setEdited] = useState(false);
+function Outcome({ query, result, onAsk }: { query: MetricQuery; result: Result; onAsk: Ask }) {
+  const onRun = (sql: string) =>
+    onAsk(query.names.join(", "), { edit: { sql, place: 0 }, database: result.database || undefined });
   return (
     <>
       <Warnings warnings={result.warnings} />
-      <ResultCard result={{ ...result, title: query.names.join(", ") }} onEdited={setEdited} />
-      {!isEdited && metricCharts(query, result).map((spec, index) => <Chart key={index} spec={spec} />)}
+      <ResultCard result={{ ...result, title: query.names.join(", ") }} onRun={onRun} />
+      {metricCharts(query, result).map((spec, index) => (
+        <Chart key={index} spec={spec} />
+      ))}
     </>
   );
 }

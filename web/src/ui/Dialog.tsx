@@ -12,6 +12,17 @@ export function Dialog({ title, onClose, tools, full, children }: Props) {
     dialog.current!.showModal();
     dialog.current!.querySelector<HTMLElement>("[data-autofocus]")?.focus();
   }, []);
+  // What fills the screen looks like a page, so Back must close it and not leave the page beneath.
+  useEffect(() => {
+    if (!full) return;
+    const close = () => dialog.current?.close();
+    history.pushState(heading, "");
+    addEventListener("popstate", close);
+    return () => {
+      removeEventListener("popstate", close);
+      if (history.state === heading) history.back();
+    };
+  }, [full, heading]);
   const size = full
     ? "h-dvh max-h-none w-dvw max-w-none"
     : "m-auto max-h-[90dvh] w-[min(42rem,calc(100vw-1rem))] max-w-none rounded-2xl border shadow-xl";

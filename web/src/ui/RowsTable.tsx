@@ -6,11 +6,18 @@ import { cellText, isNumeric } from "./files";
 import { answerFormatter, plainFormatter } from "./formats";
 
 const PAGE = 200;
+const LONG_CELL = 36;
 const collator = new Intl.Collator(undefined, { numeric: true });
 
-type Sort = { column: number; direction: 1 | -1 };
+export type Sort = { column: number; direction: 1 | -1 };
 
-function sorted(rows: Rows["rows"], { column, direction }: Sort, numeric: boolean) {
+const holdsNumbers = (rows: Rows["rows"], column: number) =>
+  rows.some((row) => row[column] !== null) && rows.every((row) => row[column] === null || isNumeric(row[column]));
+
+export function sorted(rows: Rows["rows"], sort?: Sort) {
+  if (!sort) return rows;
+  const { column, direction } = sort;
+  const numeric = holdsNumbers(rows, column);
   return rows.toSorted((one, other) => {
     const [a, b] = [one[column], other[column]];
     if (a === null || b === null) return Number(a === null) - Number(b === null);
@@ -18,19 +25,21 @@ function sorted(rows: Rows["rows"], { column, direction }: Sort, numeric: boolea
   });
 }
 
-type Props = Pick<Rows, "columns" | "rows" | "formats"> & { label: string };
+type Props = Pick<Rows, "columns" | "rows" | "formats"> & { label: string; onSort?: (sort: Sort) => void };
 
-export function RowsTable({ columns, rows, formats, label }: Props) {
+export function RowsTable({ columns, rows, formats, label, onSort }: Props) {
   const [sort, setSort] = useState<Sort>();
   const [count, setCount] = useState(PAGE);
-  const numeric = columns.map(
-    (_, column) =>
-      rows.some((row) => row[column] !== null) && rows.every((row) => row[column] === null || isNumeric(row[column])),
-  );
+  const numeric = columns.map((_, column) => holdsNumbers(rows, column));
   const shown = columns.map((_, column) =>
     formats?.[column] ? answerFormatter(formats[column]) : plainFormatter(rows.map((row) => row[column])),
   );
-  const ordered = sort ? sorted(rows, sort, numeric[sort.column]!) : rows;
+  const ordered = sorted(rows, sort);
+  function sortBy(column: number) {
+    const next: Sort = { column, direction: sort?.column === column && sort.direction === 1 ? -1 : 1 };
+    setSort(next);
+    onSort?.(next);
+  }
   const Arrow = sort?.direction === 1 ? ArrowUp : ArrowDown;
   return (
     <div tabIndex={0} role="group" aria-label={label} className="max-h-80 overflow-auto -outline-offset-2">
@@ -43,9 +52,8 @@ export function RowsTable({ columns, rows, formats, label }: Props) {
                 aria-sort={sort?.column !== column ? undefined : sort.direction === 1 ? "ascending" : "descending"}
               >
                 <button
-                  onClick={() =>
-                    setSort({ column, direction: sort?.column === column && sort.direction === 1 ? -1 : 1 })
-                  }
+                  type="button"
+                  onClick={() => sortBy(column)}
                   className={`flex w-full items-center gap-1 px-3 py-2 font-medium whitespace-nowrap text-quiet -outline-offset-2 hover:text-ink ${numeric[column] ? "flex-row-reverse" : ""}`}
                 >
                   {name || "(no name)"}
@@ -61,10 +69,13 @@ export function RowsTable({ columns, rows, formats, label }: Props) {
               {row.map((cell, column) => (
                 <td
                   key={column}
-                  title={cellText(cell).slice(0, 1000)}
-                  className={`max-w-80 truncate px-3 py-1.5 ${numeric[column] ? "text-right" : ""}`}
+                  className={`px-3 align-top whitespace-nowrap py-1.5 ${numeric[column] ? "text-right" : ""}`}
                 >
-                  {cell === null ? <span className="text-quiet italic">null</span> : shown[column]!(cell)}
+                  {cell === null ? (
+                    <span className="text-quiet italic">null</span>
+                  ) : (
+                    <Cell text={shown[column]!(cell)} />
+                  )}
                 </td>
               ))}
             </tr>
@@ -78,5 +89,21 @@ export function RowsTable({ columns, rows, formats, label }: Props) {
         </Button>
       )}
     </div>
+  );
+}
+
+/** A long one opens when it is pressed. */
+function Cell({ text }: { text: string }) {
+  const [isOpen, setOpen] = useState(false);
+  if (text.length <= LONG_CELL) return text;
+  return (
+    <button
+      type="button"
+      aria-expanded={isOpen}
+      onClick={() => getSelection()?.isCollapsed && setOpen(!isOpen)}
+      className={`block max-w-[min(20rem,70vw)] text-left select-text ${isOpen ? "w-max whitespace-pre-wrap wrap-anywhere" : "truncate"}`}
+    >
+      {text}
+    </button>
   );
 }

@@ -1,5 +1,5 @@
 import { CircleAlert, LoaderCircle, type LucideIcon, TriangleAlert } from "lucide-react";
-import type { ComponentProps, ReactNode } from "react";
+import { type ComponentProps, type ReactNode, useEffect, useRef } from "react";
 import type { Problem } from "../api/types";
 
 const LOOKS = {
@@ -72,15 +72,30 @@ export const Caution = ({ children }: { children: ReactNode }) => (
   </p>
 );
 
-export const Failure = ({ problem }: { problem?: Problem | null }) =>
-  problem && (
-    <div role="alert" className="flex gap-2 rounded-lg bg-bad/10 px-3 py-2 text-sm wrap-anywhere">
-      <CircleAlert size={16} aria-hidden className="mt-0.5 shrink-0 text-bad" />
-      <p>
-        <span className="font-medium">{problem.message}</span> {problem.hint}
-      </p>
-    </div>
+/** It may come far from the button that caused it, so it scrolls into view. */
+export function Failure({ problem, onRetry }: { problem?: Problem | null; onRetry?: () => void }) {
+  const box = useRef<HTMLDivElement>(null);
+  useEffect(() => void box.current?.scrollIntoView({ block: "nearest" }), [problem?.message]);
+  return (
+    problem && (
+      <div
+        ref={box}
+        role="alert"
+        className="flex scroll-my-20 gap-2 rounded-lg bg-bad/10 px-3 py-2 text-sm wrap-anywhere"
+      >
+        <CircleAlert size={16} aria-hidden className="mt-0.5 shrink-0 text-bad" />
+        <p className="flex-1">
+          <span className="font-medium">{problem.message}</span> {problem.hint}
+        </p>
+        {onRetry && (
+          <Button className="self-start" onClick={onRetry}>
+            Retry
+          </Button>
+        )}
+      </div>
+    )
   );
+}
 
 export function Switch<T extends string>({
   label,

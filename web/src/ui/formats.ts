@@ -50,3 +50,8 @@ export function inBytes(count: number) {
   const step = Math.min(Math.floor(Math.log10(Math.max(count, 1)) / 3), BYTE_UNITS.length - 1);
   return `${(count / 1000 ** step).toLocaleString("en", { maximumFractionDigits: 1 })} ${BYTE_UNITS[step]}`;
 }
+
+export const inTime = (moment: string) =>
+  new Date(moment).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export const counted = (count: number, noun: string) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;

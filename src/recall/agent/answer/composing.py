@@ -32,7 +32,7 @@ from recall.memory.subjects import is_named
 from recall.semantic.compiled import Compiled
 
 # An answer is as unproven as the least proven of its queries.
-_LEAST_PROVEN_FIRST: tuple[Origin, ...] = ("model", "cache", "schema", "metric", "verified")
+_LEAST_PROVEN_FIRST: tuple[Origin, ...] = ("model", "cache", "edited", "schema", "metric", "verified")
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from recall.core.findings import Verification
 from recall.core.grounding import Grounding
 from recall.core.intent import Intent
 from recall.core.notes import Note
-from recall.core.schema import Schema
+from recall.core.schema import Schema, Table
 from recall.core.words import counted, name_words, terms
 from recall.insight.describe import describe_relation, describe_schema, describe_table
-from recall.insight.er import er_diagram, focus
+from recall.insight.er import er_diagram, focus, joins
 from recall.insight.trees import read_rules, rules_diagram
 from recall.memory.subjects import is_named
 
@@ -28,6 +28,7 @@ def answer_without_query(grounding: Grounding, deps: Deps) -> Answer | None:
     if intent.er_diagram:
         diagram, text = draw_schema(intent.er_diagram, schema)
         described = [describe_table(table, schema, []) for table in intent.tables]
+        described += _links_in_words(intent.er_diagram, schema) if intent.restates else []
         described += [f"This is the database {deps.name}. Name another to see that."] * bool(deps.others)
         return _answer(intent, "\n".join([*described, text]), diagram, ER_DIAGRAM)
     if len(intent.tables) == 2:
@@ -49,8 +50,23 @@ def _overview(deps: Deps) -> str:
 
 def draw_schema(words: str, schema: Schema) -> tuple[str, str]:
     """The ER diagram that these words ask for, and a sentence about it."""
+    return draw_tables(_tables_named(words, schema), schema)
+
+
+def _tables_named(words: str, schema: Schema) -> list[Table]:
     said = terms(words)
-    named = [table for table in schema.tables if (own := terms(" ".join(name_words(table.name)))) and own <= said]
+    return [table for table in schema.tables if (own := terms(" ".join(name_words(table.name)))) and own <= said]
+
+
+def _links_in_words(words: str, schema: Schema) -> list[str]:
+    shown = focus(schema, _tables_named(words, schema))
+    links = dict.fromkeys((a.name, b.name) for a, _, b in joins(schema) if a in shown and b in shown)
+    said = [f"Each row of {own} belongs to a row of {other}." for own, other in links]
+    return ["Each box is a table, and each line ties the rows of one to those of another.", *said]
+
+
+def draw_tables(named: Sequence[Table], schema: Schema) -> tuple[str, str]:
+    """With their neighbours. With none named, the whole schema."""
     tables = focus(schema, named)
     text = f"The ER diagram shows {counted(len(tables), 'table')}"
     if len(tables) < len(schema.tables):

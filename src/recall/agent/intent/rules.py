@@ -74,6 +74,9 @@ class RulesReader:
             return replace(intent, route="schema", tables=tables or ())
         if last and last.origin == "clarify" and not _NEW_QUESTION.match(message):
             return await self.read(clean_question(f"{last.question} ({message})"), replace(chat, last=None), schema)
+        if last and last.origin == "schema" and not last.sql and asks_to_explain(message):
+            again = await self.read(last.standalone, Chat(), schema)
+            return replace(again, restates=last.standalone)
         if _leans_back(message) and (asked := chat.unanswered) and not _leans_back(asked.question):
             whole = standalone_question(asked.question, message)[-MAX_QUESTION_LENGTH:]
             return await self.read(whole, replace(chat, last=None, unanswered=None), schema)
@@ -114,4 +117,4 @@ def _tables_asked_about(question: str, schema: Schema) -> tuple[Table, ...] | No
 def _find_table(name: str, schema: Schema) -> Table | None:
     wanted = terms(" ".join(name_words(re.sub(r"(?i) tables?$", "", name))))
     alike = (table for table in schema.tables if terms(" ".join(name_words(table.name))) == wanted)
-    return schema.table(name) or next(alike, None)
+    return schema.table(name) or (next(alike, None) if wanted else None)

@@ -20,13 +20,16 @@ from recall.agent.writers.model import ModelWriter
 from recall.agent.writers.plans import NoPlan, Plan, Task, Tasks, Written
 from recall.agent.writers.small_model.writer import SmallModelWriter
 from recall.agent.writers.stored import VerifiedWriter, cached
+from recall.agent.writers.suggestions import suggested
 from recall.core.answers import Origin
 from recall.core.grounding import Grounding
 from recall.core.intent import Intent
 from recall.core.metrics import METRIC_TIME
+from recall.core.parts import Part
 from recall.core.ports import IntentReader, Model
 from recall.core.queries import Cancellation
 from recall.core.threads import cancellable
+from recall.core.turns import Turn
 
 CodeWriter = Callable[[Grounding, Deps, Cancellation], Written | None]
 _NEEDS_MODEL = (
@@ -34,6 +37,7 @@ _NEEDS_MODEL = (
     "or set GEMINI_API_KEY, ANTHROPIC_API_KEY, OPENAI_API_KEY or OLLAMA_BASE_URL."
 )
 _SUGGESTIONS = 3
+_LASTING_ORIGINS: tuple[Origin, ...] = ("verified", "schema", "edited")
 
 
 @dataclass(frozen=True)
@@ -83,9 +87,9 @@ def choose_writers(deps: Deps, meter: UsageMeter, trace: Trace, *, fresh: bool =
     if deps.model and not is_small:
         rest, model = [partial(_split_if_stored, stored)], CapableModelWriter(deps.model, deps, meter, web, trace)
     elif deps.model:
-        rest, model = [_split, from_schema], SmallModelWriter(deps.model, deps, meter, web, trace)
+        rest, model = [_split, suggested, from_schema], SmallModelWriter(deps.model, deps, meter, web, trace)
     else:
-        rest = [_split, from_schema, partial(_needs_model, metrics)]
+        rest = [_split, suggested, from_schema, partial(_needs_model, metrics)]
     return Writers(deps, [_repeated, *stored, *rest], model, verified, metrics, meter, web, fresh)
 
 
@@ -100,9 +104,12 @@ def _repeated(grounding: Grounding, deps: Deps, stop: Cancellation) -> Plan | Ta
         return None
     if last.metric_query and len(last.parts) == 1:
         return replace(metric_plan(last.metric_query, deps.catalog()), confidence=last.confidence)
-    origin: Origin = "verified" if last.origin == "verified" else "schema" if last.origin == "schema" else "cache"
-    plan = Plan(last.sql, origin, last.confidence, ["It is the query of the answer before, run afresh."])
-    pairs = zip(intent.parts, last.parts, strict=True)
+    return same_queries(last, intent.parts, "It is the query of the answer before, run afresh.")
+
+
+def same_queries(last: Turn, parts: Sequence[Part], reason: str) -> Plan | Tasks:
+    origin: Origin = next((each for each in _LASTING_ORIGINS if each == last.origin), "cache")
+    plan, pairs = Plan(last.sql, origin, last.confidence, [reason]), zip(parts, last.parts, strict=True)
     tasks = [Task(part.title, replace(plan, sql=before.sql, database=before.database), part) for part, before in pairs]
     return Tasks(tasks) if len(tasks) > 1 else plan
 

@@ -48,6 +48,8 @@ def _verified(intent: Intent, deps: Deps, stop: Cancellation) -> Plan | None:
     for_this = [note for note in taught if shaped[note.id]]
     if not (match := _match(for_this, intent, deps, stop) or _match(taught, intent, deps, stop)):
         return None
+    if any(wrong.created_at > match.note.changed_at for wrong in deps.notes.rejections(intent.standalone, match.sql)):
+        return None
     changes = _changes(match)
     reasons = [f'A person verified this query for "{match.note.text}".', *changes]
     return Plan(match.sql, "verified", 0.95 - 0.04 * len(changes), reasons, match=match, analyses=shaped[match.note.id])

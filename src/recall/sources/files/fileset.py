@@ -116,6 +116,7 @@ class FileSet:
         if not tables:
             raise failures[0] if failures else bad_data(files[0], "it is empty", "Give a file with a header and rows.")
         left_out = [f"A file was left out. {error}" for error in failures[:5]]
+        left_out += [f"{len(failures) - 5:,} more files were left out."] * (len(failures) > 5)
         if unread:
             examples = ", ".join(file.name for file in unread[:5])
             left_out.append(f"Databases, archives and other formats are not read from a folder: {examples}.")
@@ -126,7 +127,7 @@ class FileSet:
             for column, comment in table.comments.items():
                 connection.execute(f"COMMENT ON COLUMN {quote_name(name)}.{quote_name(column)} IS {quoted(comment)}")
             place = f"{file.name}, {table.sheet}" if table.sheet else file.name
-            texts = (*(f"{place}: {notice}" for notice in table.notices), *left_out)
+            texts = (*left_out, *(f"{place}: {notice}" for notice in table.notices))
             notices[name] = Notices(texts, tuple((column, value) for column, value in table.examples))
         shut_off(connection, [Path(file) for _, table in tables for file in table.reads])
         return _Opened(version, connection, notices)

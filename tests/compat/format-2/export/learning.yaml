@@ -1,0 +1,19 @@
+# Exported by `recall memory export`. Format 1.
+- topic: order_items.amount
+  text: order_items has no `amount`; use `quantity`.
+  reason: 'Learned while answering: What is the largest line?'
+  id: 8b2b0521cb7d
+  kind: learning
+  authority: learned
+  created_at: '2026-12-30T02:20:37.044152+00:00'
+  changed_at: '2026-12-30T02:20:37.044154+00:00'
+  source: shop
+  depends_on:
+  - table: order_items
+  - table: order_items
+    column: quantity
+    type: INTEGER
+  details:
+    absent:
+    - order_items
+    - amount
