@@ -39,6 +39,7 @@ def test_files_are_uploaded_looked_at_connected_and_asked_with_no_model(open_api
         ("answered", 0),
     ]
     assert (sorted(answers[0]["rows"]), answers[2]["rows"]) == ([["north", 6], ["south", 6]], [[12]])
+    connect(api, "more", url="demo").raise_for_status()
     assert open_api(None).query("SELECT sum(amount) FROM sales").json()["rows"] == [[120]]
 
 

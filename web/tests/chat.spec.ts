@@ -19,7 +19,7 @@ atBothWidths(() => {
 
     await page.reload();
     await expect(page.getByRole("article")).toHaveCount(2);
-    await expect(lastTurn(page).getByText("300 rows", { exact: true })).toBeVisible();
+    await expect(lastTurn(page).getByText("300 rows", { exact: true }).last()).toBeVisible();
     await button(page, "id").click();
     await button(page, "id").click();
     const lines = String(await downloaded(page, "CSV"))

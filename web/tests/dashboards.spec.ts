@@ -31,12 +31,12 @@ atBothWidths(() => {
     await expect(tile(page, total)).toContainText("154,886.20");
 
     await tile(page, total).getByRole("button", { name: "Rename the tile" }).click();
-    await page.getByLabel("Title").fill("Revenue");
+    await page.getByRole("textbox", { name: "Title" }).fill("Revenue");
     await page.keyboard.press("Enter");
     await tile(page, written).getByRole("button", { name: "Move earlier" }).click();
     const titles = page.getByRole("main").getByRole("heading", { level: 2 });
     await expect(titles).toHaveText(["Revenue", written, /monthly revenue/]);
-    await page.getByLabel("From").fill("2026-01-01");
+    await page.getByRole("textbox", { name: "From" }).fill("2026-01-01");
     await button(page, "Apply").click();
     await expect(tile(page, "Revenue")).not.toContainText("154,886.20");
     await expect(tile(page, written)).toContainText("The period does not apply");

@@ -98,7 +98,7 @@ class Connections:
         with self._lock:
             if name.lower() in map(str.lower, (*self._named(), *self._own)):
                 raise RecallError("bad_settings", f"There is already a database called {name}.", "Choose another name.")
-            checked_setting("databases", {**self._named(), **self._own, name: "demo"})
+            checked_setting("databases", dict.fromkeys((*self._named(), *self._own, name), "demo"))
             self.test(candidate, caller)
             own = {**candidate.settings, "db": candidate.url}
             if candidate.upload:
