@@ -148,3 +148,12 @@ def test_usage_counts_by_day_and_person_and_says_what_to_teach(open_api, sqlite_
     seen = eli.get("/api/v1/usage").json()
     assert (len(seen["teach_next"]), seen["people"], rae.get("/api/v1/usage").status_code) == (2, [], 403)
     assert api.person("ann", "admin", "acme").get("/api/v1/usage").json()["total"]["questions"] == 0
+
+
+def test_newer_files_under_an_old_name_keep_its_masks(open_api):
+    api = open_api(None)
+    for settings in ({"mask_columns": ["sales.amount"]}, {}):
+        api.delete("/api/v1/connections/sales")
+        upload(api).raise_for_status()
+        connect(api, upload=BATCH, settings=settings).raise_for_status()
+        assert api.query("SELECT amount FROM sales LIMIT 1").json()["rows"] == [["***"]]

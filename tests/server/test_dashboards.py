@@ -253,3 +253,42 @@ def test_a_bad_digest_says_what_to_do(words, said, api, digest, capsys):
     pinned(api, TAKINGS)
     assert digest(*words) == 1
     assert said in capsys.readouterr().err
+
+
+def test_an_edited_query_is_never_swapped_for_its_questions_metric(api):
+    edit = {"answer_id": api.ask(TAKINGS)["id"], "sql": f"{TOTAL} AND total_amount > 10"}
+    edited = api.post("/api/v1/ask", json={"prompt": TAKINGS, "edit": edit}).raise_for_status().json()
+    made = api.post("/api/v1/dashboards", json={"title": "Large", "answer_ids": [edited["id"]]}).json()
+    correct(api)
+    assert [each["status"] for each in tiles(api, f"/api/v1/dashboards/{made['id']}")] == ["in_review"]
+
+
+def test_a_period_is_the_same_however_it_is_written_and_the_tile_names_it(api):
+    path = pinned(api, TAKINGS)
+    plain, compact = (tiles(api, f"{path}?start={day}")[0]["answer"] for day in ("2026-02-01", "20260201"))
+    assert plain["rows"] == compact["rows"] != [[82.5]]
+    assert "from 2026-02-01" in compact["warnings"][-1]["message"]
+
+
+def test_a_key_with_the_local_owners_name_does_not_own_their_dashboards(api):
+    path = pinned(api, TAKINGS)
+    assert api.person(api.workspace.wiring.caller.name).delete(path).status_code == 403
+
+
+def test_a_threshold_watches_every_row_of_a_table_that_is_no_trend(api, digest, capsys):
+    pinned(api, "Takings by status")
+    for name in ("monday", "tuesday"):
+        digest("Sales", "--when", ">70", "--out", f"{name}.html")
+    assert ("has 75.25" in capsys.readouterr().out, Path("tuesday.html").exists()) == (True, False)
+
+
+def test_a_readers_verdict_stays_on_the_list_until_an_editor_acts(api):
+    eli, rae = api.person("eli", "editor"), api.person("rae")
+    verdict = {"verdict": "wrong", "answer_id": rae.ask(TAKINGS)["id"]}
+    for _ in range(2):
+        rae.post("/api/v1/feedback", json=verdict).raise_for_status()
+    rae.ask(TAKINGS)
+    usage = eli.get("/api/v1/usage").json()
+    assert (usage["total"]["marked_wrong"], [each["need"] for each in usage["teach_next"]]) == (1, ["marked_wrong"])
+    correct(eli)
+    assert eli.get("/api/v1/usage").json()["teach_next"] == []

@@ -18,7 +18,7 @@ from recall.core.dashboards import Fault, Pin, Restated, Revision, Tile
 from recall.core.errors import RecallError
 from recall.core.intent import Intent
 from recall.core.metrics import MetricQuery
-from recall.core.notes import RULE_KINDS, Note, sql_key
+from recall.core.notes import RULE_KINDS, Note, sql_key, topic_key
 from recall.core.parts import JOINED
 from recall.core.payloads import QueryPayload
 from recall.core.queries import AnswerWarning, Cancellation, Result
@@ -57,6 +57,9 @@ async def refresh(pin: Pin, deps: Deps, days: Days, *, is_doubted: bool = False)
         answer = (await answer_with(choice.written, _intent(turn, choice), writers, SILENT)).answer
         restated = await cancellable(partial(_restated, turn, choice, writers.deps)) if choice.is_restated else None
         remarks = await asyncio.to_thread(lambda: list(_remarks(turn, answer, writers.deps)))
+        if choice.is_filtered:  # Its title may name other days.
+            counted = f"It counts from {days[0] or 'the start'} through {days[1] or 'the end'}, the dashboard's period."
+            remarks.append(AnswerWarning("tile_notice", counted))
     except RecallError as error:
         return replace(tile, status="failed", error=Fault(error.code, error.message, error.hint))
     answer = replace(answer, warnings=[*answer.warnings, *remarks])
@@ -77,7 +80,9 @@ def choose(turn: Turn, writers: Writers, days: Days, is_doubted: bool, stop: Can
     intent = _intent(turn)
     taught = writers.verified.find(intent, stop)
     is_newer = bool(taught and taught.match and taught.match.note.created_at > turn.asked_at)
-    if turn.metric_query and not is_newer:
+    if turn.origin == "edited":  # Its question no longer says what it asks.
+        plan = taught if is_newer else None
+    elif turn.metric_query and not is_newer:
         plan = _compiled(turn, turn.metric_query, writers)
     elif taught and (is_newer or is_retired or turn.origin == "verified"):
         plan = taught
@@ -122,7 +127,7 @@ def _compiled(turn: Turn, query: MetricQuery, writers: Writers) -> Plan | None:
 
 
 def _for_several(turn: Turn, writers: Writers, is_retired: bool, stop: Cancellation) -> Choice:
-    tasks, may_be_stored = [], is_retired or turn.origin in ("verified", "metric")
+    tasks, may_be_stored = [], turn.origin in ("verified", "metric") or (is_retired and turn.origin != "edited")
     for part in (part for part in turn.parts if may_be_stored and part.database != JOINED):
         own, alone = without_models(writers.deps.at(part.database), SILENT), _intent(turn).only(part)
         if plan := own.verified.find(alone, stop) or own.metrics.find(alone):
@@ -215,11 +220,11 @@ def _in_review(turn: Turn, deps: Deps) -> Answer:
     held = deps.notes.held_query(turn.standalone) or next((n for n in served if n.status == "needs_review"), None)
     if held:
         text = f"Its query is in review, so no number is shown. {held.status_reason}"
+    elif deps.store.caller.tenant and turn.cites and not deps.store.get(turn.cites):
+        text = "What it rests on is not shared with you, so no number is shown. Ask the dashboard's author to share it."
     else:
-        text = (
-            f"It needs review, so no number is shown. {_doubt(turn, deps)} "
-            "Ask the question again and mark the answer as right, and this tile will follow."
-        )
+        step = "Teach this question its right query, and the tile will follow."
+        text = f"It needs review, so no number is shown. {_doubt(turn, deps)} {step}"
     return Answer(question=turn.standalone, status="unanswerable", text=text)
 
 
@@ -228,6 +233,7 @@ def _doubt(turn: Turn, deps: Deps) -> str:
         return rejected[0].status_reason
     newer = [note for note in deps.notes.select(RULE_KINDS) if note.created_at > turn.asked_at]
     bearing = [n for n in newer if is_named(n, turn.standalone) or (turn.dialect and breaks(n, turn.sql, turn.dialect))]
+    bearing += [note for note in newer if any(note.key == topic_key(meaning.metric) for meaning in turn.basis)]
     changed = [*(note for note in deps.store.get(turn.cites) if note.status != "active"), *bearing]
     return f'"{changed[0].topic}" has changed since it was pinned.' if changed else "What it rests on has changed."
 

@@ -101,6 +101,9 @@ class Connections:
             checked_setting("databases", dict.fromkeys((*self._named(), *self._own, name), "demo"))
             self.test(candidate, caller)
             own = {**candidate.settings, "db": candidate.url}
+            # Newer files under an old name must not show what the old ones hid.
+            if earlier := self._wiring.store.mark(_masks_of(name)).get("columns"):
+                own["mask_columns"] = sorted({*earlier, *checked_setting("mask_columns", own.get("mask_columns", ()))})
             if candidate.upload:
                 self.uploads.keep(candidate.upload, name)
                 # Its notes stay with the name, so that newer files can take the place of these.
@@ -111,11 +114,13 @@ class Connections:
         self._wiring.store.seen_by(caller).record("database_connected", name, {})
 
     def remove(self, name: str, caller: Caller) -> None:
-        """Its uploaded files go too. Its notes and chats stay, for when it is connected again."""
+        """Its uploaded files go too. Its notes, chats and masks stay, for when it is connected again."""
         with self._lock:
             if name not in self._own:
                 hint = "Take it out of the server's settings."
                 raise RecallError("unknown_database", f"{name[:64]} was not connected on the page.", hint)
+            masks = checked_setting("mask_columns", self._own[name].get("mask_columns", ()))
+            self._wiring.store.set_mark(_masks_of(name), {"columns": masks})
             self._use({other: own for other, own in self._own.items() if other != name})
             self._save({other: own for other, own in self._saved().items() if other != name})
             self.uploads.discard(name)
@@ -156,6 +161,10 @@ class Connections:
         except OSError as error:
             message = f"The change holds only until the server stops, as {self._file} cannot be written."
             raise RecallError("bad_file", message, "Check that the server's disk has room.") from error
+
+
+def _masks_of(name: str) -> str:
+    return f"masks of {name.lower()}"
 
 
 def _allowed(url: str | None, caller: Caller) -> str:

@@ -104,7 +104,9 @@ class Conversations:
         done = await (audited(feedback.sql, acting, self._wiring, lambda done: done.result) if feedback.sql else acting)
         if not dry_run:
             verdict = "right" if feedback.is_right else "wrong"
-            await audit(self._wiring, "feedback", question=past.standalone, sql=[past.sql], status=verdict)
+            await audit(
+                self._wiring, "feedback", question=past.standalone, sql=[past.sql], status=verdict, answer=past.id
+            )
         return done
 
     def _judged_in(self, past: Turn, feedback: Feedback) -> Wiring:

@@ -50,13 +50,13 @@ class Dashboards:
 
     def can_change(self, dashboard: Dashboard) -> bool:
         caller = self._wiring.caller
-        return dashboard.tenant == caller.tenant and (caller.role != "reader" or dashboard.author == caller.name)
+        return dashboard.tenant == caller.tenant and (caller.role != "reader" or dashboard.owner == caller.person)
 
     def create(self, title: str, answer_ids: Sequence[str]) -> Dashboard:
         caller = self._wiring.caller
         if len(self._store.dashboards()) >= MOST_DASHBOARDS:
             raise RecallError("bad_dashboard", f"There are {MOST_DASHBOARDS:,} dashboards already.", "Delete some.")
-        dashboard = Dashboard(title=title.strip(), tenant=caller.tenant, author=caller.name)
+        dashboard = Dashboard(title=title.strip(), tenant=caller.tenant, author=caller.name, owner=caller.person)
         with self._store.transaction():
             self._store.put_dashboard(dashboard := self._with_pins(dashboard, answer_ids))
             self._store.record("dashboard_created", dashboard.id, {})
@@ -97,7 +97,7 @@ class Dashboards:
 
     async def open(self, dashboard: Dashboard, start: str = "", end: str = "") -> OpenDashboard:
         """Runs every tile as this caller, together and within one cap on bytes."""
-        _check_days(start, end)
+        start, end = _days(start, end)
         deps, room = await asyncio.to_thread(self._wiring.deps), asyncio.Semaphore(_AT_ONCE)
         at_home = await asyncio.to_thread(self._at_home, dashboard)
 
@@ -111,7 +111,9 @@ class Dashboards:
         results = [each for tile in tiles if tile.answer for each in tile.answer.results]
         results += [each for tile in tiles if tile.restated for each in tile.restated.before]
         ran = {"sql": [each.sql for each in results], "rows": sum(len(each.rows) for each in results)}
-        await audit(self._wiring, "dashboard_opened", dashboard=dashboard.id, status="answered", **ran)
+        await audit(
+            self._wiring, "dashboard_opened", dashboard=dashboard.id, what=dashboard.title, status="answered", **ran
+        )
         can_change = self.can_change(dashboard)
         return OpenDashboard(dashboard.id, dashboard.title, dashboard.author, can_change, start, end, tiles)
 
@@ -148,10 +150,12 @@ def _pin(dashboard: Dashboard, tile_id: str) -> Pin:
     raise RecallError("no_such_dashboard", "That tile is no longer on the dashboard.", "Open the dashboard again.")
 
 
-def _check_days(start: str, end: str) -> None:
+def _days(start: str, end: str) -> tuple[str, str]:
+    """As 2026-01-31, which is the only way of writing a day that every engine reads alike."""
     try:
-        days = [date.fromisoformat(day) for day in (start, end) if day]
+        start, end = (day and date.fromisoformat(day).isoformat() for day in (start, end))
     except ValueError:
         raise RecallError("bad_dashboard", "The period has a day that is no date.", "Write 2026-01-31.") from None
-    if days != sorted(days):
+    if end and start > end:
         raise RecallError("bad_dashboard", "The period ends before it starts.", "Swap its first and last day.")
+    return start, end

@@ -10,11 +10,14 @@ from urllib.parse import urlsplit
 from recall.core.dashboards import Dashboard, OpenDashboard, Tile
 from recall.core.errors import RecallError
 from recall.core.notes import topic_key
-from recall.insight.cells import exact_text, is_number
+from recall.insight.cells import is_number
+from recall.insight.digests import has_moved
+from recall.insight.restatements import rounded_text
 from recall.memory.repository import text_digest
 from recall.stores.store import SqlStore
 
 _THRESHOLD = re.compile(r"(?P<tile>.*?)\s*(?P<sign>[<>])\s*(?P<limit>-?\d+(?:\.\d+)?)\s*", re.DOTALL)
+_PERIOD = re.compile(r"\d{4}(?:-|$)")
 _SECONDS = 30
 
 
@@ -51,9 +54,7 @@ def news_in(
     for tile in opened.tiles:
         if restated and tile.status != "failed":
             changes = [each.at.isoformat() for each in tile.restated.changes] if tile.restated else []
-            state = (
-                "in review" if tile.status == "in_review" else " ".join(["restated", *changes] * bool(tile.restated))
-            )
+            state = "in review" if tile.status == "in_review" else " ".join(["restated", *changes] * has_moved(tile))
             states[tile.id] = state, f'"{tile.title}" {"is in review" if not tile.restated else "was restated"}.'
         states |= {repr(each): _against(each, tile) for each in thresholds if each.tile_id == tile.id}
     keyed = {text_digest(f"{destination} {name}")[:16]: each for name, each in states.items()}
@@ -63,12 +64,20 @@ def news_in(
 
 def _against(threshold: Threshold, tile: Tile) -> tuple[str, str]:
     """A tile with no number is news too, or a broken alarm would pass for a quiet one."""
-    numbers = [cell for row in tile.answer.rows[-1:] for cell in row if is_number(cell)] if tile.answer else []
-    if not numbers or not (value := Decimal(str(numbers[-1]))).is_finite():
+    rows = tile.answer.rows if tile.answer else []
+    watched = rows[-1:] if rows and _PERIOD.match(str(rows[-1][0])) else rows
+    numbers = [
+        Decimal(rounded_text(cell)) for row in watched for cell in [each for each in row if is_number(each)][-1:]
+    ]
+    if not numbers or not all(number.is_finite() for number in numbers):
         return "unknown", f'"{tile.title}" has no number to compare with {threshold.limit:,}.'
+    value = max(numbers) if threshold.is_above else min(numbers)
     is_past = value > threshold.limit if threshold.is_above else value < threshold.limit
     side = "above" if threshold.is_above else "below"
-    return side * is_past, f'"{tile.title}" is {exact_text(numbers[-1])}, which is {side} {threshold.limit:,}.'
+    return (
+        side * is_past,
+        f'"{tile.title}" {"has" if watched[1:] else "is"} {value:,}, which is {side} {threshold.limit:,}.',
+    )
 
 
 def keep_reported(store: SqlStore, dashboard_id: str, news: News) -> None:

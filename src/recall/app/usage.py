@@ -1,7 +1,7 @@
 """How a server is used, and what would be most worth teaching it. All of it is read from the audit log."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from typing import Literal
@@ -74,12 +74,14 @@ def usage_report(wiring: Wiring, days: int) -> UsageReport:
         by_day[entry.at.astimezone(zone).date().isoformat()].append(entry)
         by_person[entry.who, entry.tenant].append(entry)
     people = [PersonUsage(**vars(_tally(each)), person=who, tenant=tenant) for (who, tenant), each in by_person.items()]
-    taught = {note.key for note in wiring.all_notes.select(["query"])}
+    in_use = wiring.all_notes.select(["query", "metric"])
+    taught = {note.key: note.changed_at for note in in_use if note.kind == "query"}
+    defined = max((note.changed_at for note in in_use if note.kind == "metric"), default=start)
     return UsageReport(
         _tally(seen),
         [DayUsage(**vars(_tally(by_day[day])), day=day) for day in sorted(by_day)],
         sorted(people, key=lambda each: -each.questions) if caller.role == "admin" else [],
-        _lessons(own, taught),
+        _lessons(own, taught, defined),
         len(entries) == MOST_ENTRIES,
     )
 
@@ -87,7 +89,9 @@ def usage_report(wiring: Wiring, days: int) -> UsageReport:
 def _tally(entries: Sequence[AuditEntry]) -> Tally:
     asked = [entry.detail for entry in entries if entry.action == "ask"]
     answered = [each for each in asked if each.get("status") in _ANSWERED]
-    verdicts = Counter(entry.detail.get("status") for entry in entries if entry.action == "feedback")
+    judged = (entry for entry in reversed(entries) if entry.action == "feedback")
+    latest = {(entry.who, entry.detail.get("answer", entry.id)): entry.detail.get("status") for entry in judged}
+    verdicts = Counter(latest.values())
     tokens = [each.get("tokens", (0, 0)) for each in asked]
     return Tally(
         questions=len(asked),
@@ -101,13 +105,13 @@ def _tally(entries: Sequence[AuditEntry]) -> Tally:
     )
 
 
-def _lessons(entries: Iterable[AuditEntry], taught: set[str]) -> list[Lesson]:
-    """`entries` has the latest first."""
+def _lessons(entries: Iterable[AuditEntry], taught: Mapping[str, datetime], defined: datetime) -> list[Lesson]:
+    """`entries` has the latest first. `defined` is when a metric last changed."""
     by_question: dict[str, list[AuditEntry]] = defaultdict(list)
     for entry in entries:
         if (question := _question(entry)) and entry.detail["status"] not in ("cancelled", "clarify"):
             by_question[topic_key(question)].append(entry)
-    found = (_lesson(own) for key, own in by_question.items() if key not in taught)
+    found = (_lesson(own, taught.get(key), defined) for key, own in by_question.items())
     lessons = sorted(filter(None, found), key=lambda each: -each.times)
     return [each for need in _NEEDS for each in [own for own in lessons if own.need == need][:_MOST_LESSONS]]
 
@@ -116,12 +120,17 @@ def _question(entry: AuditEntry) -> str:
     return str(entry.detail.get("asked" if entry.action == "ask" else "question", ""))
 
 
-def _lesson(entries: Sequence[AuditEntry]) -> Lesson | None:
+def _lesson(entries: Sequence[AuditEntry], taught: datetime | None, defined: datetime) -> Lesson | None:
     last, times = entries[0].detail, sum(entry.action == "ask" for entry in entries)
-    if last.get("origin") in ("verified", "metric", "schema"):
+    origin = next((entry.detail.get("origin") for entry in entries if entry.action == "ask"), None)
+    verdict = next((entry for entry in entries if entry.action == "feedback"), None)
+    asked_at = next((e.at for e in entries if verdict and e.action == "ask" and e.at <= verdict.at), entries[-1].at)
+    settled = taught or (defined if origin == "metric" else None)
+    # A reader's verdict changes nothing, so the same answer is given until an editor has acted.
+    is_wrong = verdict and verdict.detail["status"] == "wrong" and not (settled and settled > asked_at)
+    if not is_wrong and (taught or last.get("origin") in ("verified", "metric", "schema")):
         return None
-    verdict = next((entry.detail["status"] for entry in entries if entry.action == "feedback"), "")
     has_failed = entries[0].action == "ask" and last["status"] not in _ANSWERED
-    need: Need = "marked_wrong" if verdict == "wrong" else "failed" if has_failed else "frequent"
+    need: Need = "marked_wrong" if is_wrong else "failed" if has_failed else "frequent"
     sql = next((each for entry in entries for each in reversed(entry.detail["sql"])), "")
     return Lesson(_question(entries[0]), need, times, sql) if need != "frequent" or times > 1 else None

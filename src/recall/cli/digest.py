@@ -2,6 +2,7 @@
 
 import asyncio
 from argparse import Namespace
+from pathlib import Path
 
 from recall.app.digests import Threshold, is_slack, keep_reported, news_in, post, webhook_url
 from recall.cli.opening import open_recall
@@ -20,7 +21,8 @@ def digest(arguments: Namespace) -> int:
         stored = workspace.dashboards.named(arguments.title)
         thresholds = [Threshold.read(each, stored) for each in arguments.when]
         opened = asyncio.run(workspace.dashboards.open(stored, arguments.start, arguments.end))
-        destination = f"{url} {arguments.out}"
+        # The folder, since a scheduled file often has the date in its name.
+        destination = f"{url} {arguments.out and Path(arguments.out).absolute().parent}"
         news = news_in(opened, stored, thresholds, restated=arguments.when_restated, destination=destination)
         is_due = bool(news.causes) or not (thresholds or arguments.when_restated)
         lines = [*news.causes, *digest_lines(opened)]

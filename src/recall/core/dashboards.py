@@ -30,6 +30,8 @@ class Dashboard:
     title: str
     tenant: str = ""
     author: str = ""
+    owner: str = ""
+    """The name of the key that made it. Empty without a key."""
     tiles: tuple[Pin, ...] = ()
     changed_at: datetime = field(default_factory=now)
     reported: Mapping[str, str] = field(default_factory=dict)

@@ -5,9 +5,10 @@ from html import escape
 from typing import Any
 
 from recall.core.dashboards import OpenDashboard, Tile
+from recall.core.queries import Result
 from recall.core.words import clipped
 from recall.insight.exports import as_html, in_page
-from recall.insight.restatements import differences, rows_in_brief
+from recall.insight.restatements import differences, have_same_rows, rows_in_brief
 
 _MOST_ROWS = 50
 # Slack's limits on a message's blocks, and on the text of a header and of a section.
@@ -53,12 +54,27 @@ def remarks_on(tile: Tile, dashboard: OpenDashboard) -> Iterator[str]:
     if (dashboard.start or dashboard.end) and tile.status == "current" and not tile.is_filtered:
         yield "The period does not apply to this tile."
     if tile.restated and tile.answer:
-        pairs = zip(tile.restated.before, tile.answer.results, strict=False)
-        moved = (differences(before, after) for before, after in pairs)
-        yield " ".join(["Restated.", *(f"Before: {rows_in_brief(a)}. Now: {rows_in_brief(b)}." for a, b in moved)])
+        yield " ".join(["Restated.", *map(_movement, tile.restated.before, tile.answer.results)])
         for change in tile.restated.changes:
             said = f'{change.author or "Someone"} changed "{change.topic}" on {change.at:%Y-%m-%d} to: {change.text}'
             yield said + (f" Why: {change.reason}" if change.reason else "")
+
+
+def has_moved(tile: Tile) -> bool:
+    """Whether a restatement changed its numbers, or may have."""
+    before, results = tile.restated.before if tile.restated else [], tile.answer.results if tile.answer else []
+    return tile.restated is not None and not (before and all(map(have_same_rows, before, results)))
+
+
+def _movement(before: Result, after: Result) -> str:
+    if have_same_rows(before, after):
+        return "Its numbers are as they were."
+    old, new = map(rows_in_brief, differences(before, after))
+    return (
+        f"Rows that went: {old}. Rows that came: {new}."
+        if before.rows[1:] or after.rows[1:]
+        else f"Before: {old}. Now: {new}."
+    )
 
 
 def _period(dashboard: OpenDashboard) -> Iterator[str]:

@@ -25,7 +25,7 @@ def differences(before: Result | None, after: Result | None) -> tuple[Result | N
     """The rows before and after, without those that stay the same, unless all do."""
     if not (before and after):
         return before, after
-    old, new = ([tuple(map(_cell, row)) for row in each.rows] for each in (before, after))
+    old, new = ([tuple(map(rounded_text, row)) for row in each.rows] for each in (before, after))
     same = set(old) & set(new) if old != new else set()
     gone, come = (
         [row for row, cells in zip(r.rows, own, strict=True) if cells not in same]
@@ -34,15 +34,20 @@ def differences(before: Result | None, after: Result | None) -> tuple[Result | N
     return replace(before, rows=gone), replace(after, rows=come)
 
 
+def have_same_rows(before: Result, after: Result) -> bool:
+    old, new = ([tuple(map(rounded_text, row)) for row in each.rows] for each in (before, after))
+    return old == new
+
+
 def rows_in_brief(result: Result | None) -> str:
     if result is None:
         return "unknown"
-    rows = [", ".join(_cell(value) for value in row) for row in result.rows[:_MOST_ROWS]]
+    rows = [", ".join(map(rounded_text, row)) for row in result.rows[:_MOST_ROWS]]
     more = [f"and {counted(len(result.rows) - _MOST_ROWS, 'more row')}"] if result.rows[_MOST_ROWS:] else []
     return clipped("; ".join([*rows, *more]), _LONGEST_CELL) or "no rows"
 
 
-def _cell(value: object) -> str:
+def rounded_text(value: object) -> str:
     """A sum of floats ends in noise."""
     return exact_text(float(f"{value:.12g}") if isinstance(value, float) else value)
 

@@ -64,9 +64,15 @@ function Entry({ entry: { at, who, tenant, action, subject, detail } }: { entry:
         <time className="text-xs text-quiet">{inTime(at)}</time>
       </p>
       <p className="empty:hidden">{question ?? topic ?? what ?? (!sql && subject)}</p>
-      {sql?.map((each, index) => (
-        <Sql key={index} sql={each} />
-      ))}
+      {sql?.length === 1 && <Sql sql={sql[0]!} />}
+      {sql && sql.length > 1 && (
+        <details>
+          <summary className="w-fit rounded text-quiet underline">{sql.length} queries</summary>
+          {sql.map((each, index) => (
+            <Sql key={index} sql={each} />
+          ))}
+        </details>
+      )}
     </li>
   );
 }

@@ -36,7 +36,8 @@ export function Connections() {
           onConfirm={() => api.delete(`/connections/${encodeURIComponent(removed)}`)}
           onClose={() => setRemoved(undefined)}
         >
-          Any files that were uploaded for it are deleted. Its notes and chats come back if you connect it again.
+          Any files that were uploaded for it are deleted. Its notes, chats and masks come back if you connect it again
+          under this name.
         </ConfirmDialog>
       )}
     </>

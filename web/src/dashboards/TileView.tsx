@@ -36,7 +36,14 @@ export function TileView({ tile, hasPeriod, editing, onAsk }: Props) {
         </span>
       </div>
       {error && <Caution>{`${error.message} ${error.hint}`}</Caution>}
-      {answer && tile.status === "in_review" && <Caution>{answer.text}</Caution>}
+      {answer && tile.status === "in_review" && (
+        <>
+          <Caution>{answer.text}</Caution>
+          <a href="#/memory" className="w-fit text-sm text-accent underline">
+            Open the memory
+          </a>
+        </>
+      )}
       {answer && tile.status === "current" && (
         <>
           {hasPeriod && !tile.is_filtered && <Caution>The period does not apply to this tile.</Caution>}
@@ -127,8 +134,11 @@ function Restatement({
             <span className="font-medium">{change.topic}</span> on {inTime(change.at)}
             {change.reason && `: ${change.reason}`}
           </p>
-          {change.was && <p className="text-quiet">Before: {change.was}</p>}
-          <p className="text-quiet">Now: {change.text}</p>
+          <details className="text-quiet">
+            <summary className="w-fit rounded underline">What changed</summary>
+            {change.was && <p>Before: {change.was}</p>}
+            <p>Now: {change.text}</p>
+          </details>
         </div>
       ))}
     </section>
