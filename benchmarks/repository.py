@@ -9,6 +9,7 @@ import sys
 import sysconfig
 import tempfile
 import time
+from contextlib import chdir
 from pathlib import Path
 
 from recall import Recall
@@ -36,7 +37,8 @@ def copy_real_code(root):
 
 
 def time_hooks(root):
-    with Recall(home=root / ".recall", model="none", embedder="none") as recall:
+    (root / "recall.toml").write_text('team_folder = "team"')
+    with chdir(root), Recall(model="none") as recall:
         for number in range(100):
             name = ("forbid_import", "forbid_command", "forbid_pattern")[number % 3]
             rule = f"Do not call the old{number} client."
@@ -46,13 +48,14 @@ def time_hooks(root):
     edit = {"file_path": str(root / "new.py"), "content": "import old0\n" + "x = 1\n" * 300}
     events = {
         "SessionStart": {},
-        "UserPromptSubmit": {"prompt": "Add a call to the client"},
+        "UserPromptSubmit": {"prompt": "Why old7?"},
+        "UserPromptSubmit, with the search model": {"prompt": "Make a request through the older client library"},
         "PreToolUse": {"tool_name": "Write", "tool_input": edit},
     }
     bare = statistics.median(seconds(root, "-c", "pass")[0] for _ in range(21))
     print(f"Python alone: {bare * 1000:.0f} ms")
     for event, fields in events.items():
-        payload = json.dumps({"hook_event_name": event, **fields})
+        payload = json.dumps({"hook_event_name": event.partition(",")[0], **fields})
         runs = [seconds(root, "-m", "recall", "hook", stdin=payload) for _ in range(21)]
         assert all(output for _, output in runs)
         taken = statistics.median(taken for taken, _ in runs)

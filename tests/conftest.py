@@ -1,5 +1,6 @@
 import os
 from contextlib import ExitStack, closing
+from functools import partial
 
 import platformdirs
 import pytest
@@ -10,6 +11,7 @@ from recall.app.configuration import configure
 from recall.app.storage import store_of
 from tests.support.cases import SHOP
 from tests.support.clickhouse import ClickHouseEngine
+from tests.support.command import run_command
 from tests.support.databases import PostgresServer, SQLiteDatabase
 from tests.support.emulators.base import Emulator
 from tests.support.engines import MySQLServer, TrinoServer
@@ -143,3 +145,8 @@ def serve():
 def store(tmp_path):
     with closing(store_of(configure({"home": tmp_path / "home"}))) as store:
         yield store
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    return partial(run_command, capsys, monkeypatch)

@@ -105,3 +105,73 @@ def test_load_repo_and_graph_commands(hook, cli):
     assert cli("memory", "graph").out.startswith("flowchart LR")
     cli("memory", "graph", "http", "--out", "graph.html")
     assert ("Use httpx." in (page := Path("graph.html").read_text()), "uv add" in page) == (True, False)
+
+
+def test_powershell_is_checked(hook):
+    call = {"command": r".\.venv\Scripts\pip.exe install x"}
+    assert hook("PreToolUse", tool_name="PowerShell", tool_input=call)["permissionDecision"] == "deny"
+
+
+def test_nothing_is_said_twice_until_the_agent_has_lost_it(hook):
+    def asked(session):
+        return hook("UserPromptSubmit", session_id=session, prompt="Why are the totals wrong?")
+
+    assert [bool(asked(session)) for session in ("a", "a", "b")] == [True, False, True]
+    assert hook("SessionStart", session_id="a", source="compact")
+    assert hook("SessionStart", session_id="a", source="resume") is None
+    assert (bool(asked("a")), hook("UserPromptSubmit", session_id="a", prompt="Call it over http")) == (True, None)
+
+
+def test_touching_a_file_brings_its_bugs_and_warnings_and_stops_nothing(hook, open_recall):
+    write_files({"tax.py": "", "other.py": ""})
+    memory = open_recall().memory
+    memory.remember("vat", "Rounding twice loses a cent.", kind="bug", files=["tax.py"])
+    memory.remember("todo", "File an issue.", kind="convention", check={"forbid_pattern": "TODO", "level": "warn"})
+
+    def touched(path, tool="Write", content="x = 1"):
+        return hook("PreToolUse", session_id="a", tool_name=tool, tool_input={"file_path": path, "content": content})
+
+    assert "Rounding twice" in touched("tax.py", "Read")["additionalContext"]
+    assert touched("tax.py") is touched("other.py") is None
+    assert list(answer := touched("other.py", content="# TODO")) == ["hookEventName", "additionalContext"]
+    assert "File an issue." in answer["additionalContext"]
+
+
+def test_the_agent_is_asked_once_to_keep_a_correction(hook, open_recall):
+    def stopped(prompt):
+        hook("UserPromptSubmit", session_id="a", prompt=prompt)
+        return hook("Stop", session_id="a")
+
+    correction = "No, that's wrong. We never use moment here, use date-fns instead."
+    assert stopped("Add a test for the login page") is None
+    assert (stopped(correction)["decision"], hook("Stop", session_id="a")) == ("block", None)
+    hook("UserPromptSubmit", session_id="a", prompt=correction)
+    open_recall().memory.remember("dates", "Use date-fns.", kind="convention")
+    assert hook("Stop", session_id="a") is None
+    said = [correction, [{"type": "tool_result", "content": "ok"}]]
+    write_files({"t.jsonl": "\n".join(json.dumps({"type": "user", "message": {"content": each}}) for each in said)})
+    assert hook("Stop", session_id="b", transcript_path="t.jsonl", stop_hook_active=True) is None
+    assert hook("Stop", session_id="b", transcript_path="t.jsonl")["decision"] == "block"
+
+
+def test_a_session_starts_with_the_rules_that_the_agent_does_not_read_itself(hook, cli):
+    write_files({"CLAUDE.md": "- Never commit secrets.", "AGENTS.md": "- Keep functions short."})
+    cli("load", "--repo")
+    context = hook("SessionStart")["additionalContext"]
+    assert ("secrets" in context, "Keep functions short." in context) == (False, True)
+
+
+def test_a_scope_whose_folder_was_renamed_is_reported(hook, cli, open_recall):
+    commit("Start", {"src/api/a.py": ""})
+    open_recall().memory.remember("views", "Keep them thin.", kind="convention", scope="src/api/**")
+    assert "matches nothing" not in cli("check", "--diff").out
+    Path("src/api").rename("src/routes")
+    said = [cli("check", "--diff").out, cli("load", "--repo").out, hook("SessionStart")["additionalContext"]]
+    assert all('src/api/** matches nothing in the project, so "views"' in each for each in said)
+
+
+def test_check_diff_reads_the_messages_of_new_commits(hook, cli, open_recall):
+    open_recall().memory.remember("wip", "No.", kind="convention", check={"forbid_pattern": "^WIP", "in": "commit"})
+    for message in ("WIP at first", "Fine", "WIP again"):
+        commit(message, {"a.txt": message})
+    assert len(cli("check", "--json", "--diff", "HEAD~2").json["violations"]) == 1

@@ -53,12 +53,25 @@ def test_each_agent_gets_its_own_format(cli):
         ".codex/config.toml": "mcp_servers",
         ".vscode/mcp.json": "servers",
     }
-    assert all(
-        read[name][section]["recall"]["args"][-3:] == ["mcp", "--db", "demo"] for name, section in sections.items()
-    )
+    entries = {name: read[name][section]["recall"] for name, section in sections.items()}
+    assert entries.pop(".cursor/mcp.json")["args"][-5:] == ["mcp", "--project", "${workspaceFolder}", "--db", "demo"]
+    assert all(entry["args"][-3:] == ["mcp", "--db", "demo"] for entry in entries.values())
+    assert {"DATABASE_URL", "RECALL_CACHE_DIR"} < set(entries[".codex/config.toml"]["env_vars"])
     hooks = read[".claude/settings.json"]["hooks"]
-    assert (set(hooks), hooks["PreToolUse"][0]) == ({"SessionStart", "UserPromptSubmit", "PreToolUse"}, THEIR_HOOK)
+    assert (set(hooks), hooks["PreToolUse"][0]) == (
+        {"SessionStart", "UserPromptSubmit", "PreToolUse", "Stop"},
+        THEIR_HOOK,
+    )
     assert read[".cursor/hooks.json"]["hooks"]["sessionStart"][0]["command"].endswith("recall hook")
+
+
+def test_an_earlier_install_is_brought_up_to_date(cli):
+    entry = {"matcher": "Edit|MultiEdit|Write|NotebookEdit|Bash", "hooks": [{"command": "recall hook"}]}
+    write_files({".claude/settings.json": json.dumps({"hooks": {"PreToolUse": [entry]}})})
+    cli("install", "claude")
+    (entry,) = json.loads(files()[".claude/settings.json"])["hooks"]["PreToolUse"]
+    assert "PowerShell" in entry["matcher"].split("|")
+    assert "trusted" in cli("install", "codex").out
 
 
 def test_own_additions_to_recalls_entry_stay(cli):

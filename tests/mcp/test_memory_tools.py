@@ -242,3 +242,27 @@ def test_graph_has_its_links_and_no_retired_text(agent):
     page = Path(agent.text("show_graph", format="html").removeprefix("Open ")).read_text()
     assert all(link in text for link in ("supersedes", "depends on") for text in (mermaid, page))
     assert not re.search("requests|<b>|<script|https?://", mermaid + page)
+
+
+def test_only_likely_contradictions_are_listed(agent):
+    for topic, text in [("http", OLD), ("tests", "Use pytest for tests."), ("logs", "Log all calls as JSON.")]:
+        remember(agent, topic, text)
+    assert [each["topic"] for each in remember(agent, "networking", NEW)["may_contradict"]] == ["http"]
+    assert "may_contradict" not in remember(agent, "money", "Use Decimal for money.")
+
+
+def test_paths_bring_their_bugs_and_decisions_whatever_the_task(agent):
+    write_files({"api/tax.py": "", "web/a.js": ""})
+    agent.call("remember_bug", symptom="Off by a cent", cause="Floats", fix="Decimal", files=["api/tax.py"])
+    agent.call("remember_decision", topic="sync", decision="No async here.", reason="Simple.", scope="api/**")
+    assert all(said in agent.context("zebra", paths=["api/tax.py"]) for said in ("Floats", "No async"))
+    assert "Nothing is remembered" in agent.context("zebra", paths=["web/a.js"])
+
+
+def test_the_agent_is_told_what_became_of_a_check(agent):
+    assert remember(agent, "a", "Never run `npm install`.")["offered_check"] == {"forbid_command": "npm install"}
+    remember(agent, "http", NEW, check=[NO_REQUESTS])
+    reworded = agent.call("correct_convention", topic="http", new_rule="All HTTP calls go through httpx.")
+    assert (reworded["note"]["check"], "keeps the check" in reworded["next"]) == ([NO_REQUESTS], True)
+    removed = agent.call("correct_convention", topic="http", new_rule=NEW, check={})
+    assert ("check" in removed["note"], "went with the old rule" in removed["next"]) == (False, True)

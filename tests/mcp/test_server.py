@@ -107,3 +107,10 @@ def test_messages_larger_than_a_pipe_arrive_whole_and_in_turn():
         replies = {reply["id"]: reply["result"] for reply in (json.loads(server.stdout.readline()) for _ in calls)}
     rows = [json.loads(replies[number]["content"][0]["text"])["rows"] for number in range(1, len(calls))]
     assert rows == [[[0, "x" * 30_000]]] * 8
+
+
+def test_a_server_that_is_started_elsewhere_serves_the_project_it_is_given(connect, open_recall, tmp_path_factory):
+    Path("recall.toml").touch()
+    open_recall().memory.remember("http", "Use httpx.", kind="convention")
+    agent = connect(process_client("--project", str(Path.cwd()), cwd=tmp_path_factory.mktemp("elsewhere")))
+    assert "Use httpx." in agent.context("anything")

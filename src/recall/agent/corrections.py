@@ -1,7 +1,7 @@
 """A correction said in a chat. It is proposed, and changes nothing until the person says yes."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from recall.agent.answer.composing import Conclusion
@@ -9,6 +9,7 @@ from recall.agent.deps import Deps
 from recall.agent.intent.offers import notes_behind, with_offer
 from recall.agent.trace import Trace
 from recall.core.answers import Answer
+from recall.core.checks import Checks
 from recall.core.errors import RecallError
 from recall.core.events import MemoryChanged
 from recall.core.intent import Chat, Intent
@@ -71,7 +72,7 @@ def _propose(intent: Intent, said: Correction, session: str, deps: Deps) -> Conc
     return Conclusion(asking if old else with_offer(asking, notes_behind(intent.chat, deps)), intent, proposal=said)
 
 
-def _in_words(check: Mapping[str, str] | None) -> str:
+def _in_words(check: Checks | None) -> str:
     return f"\n{sentence}" if (sentence := check_in_words(check)) else ""
 
 

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -14,14 +14,20 @@ _HOOK_SECONDS = 5
 _CLAUDE_EVENTS = {
     "SessionStart": None,
     "UserPromptSubmit": None,
-    "PreToolUse": "Edit|MultiEdit|Write|NotebookEdit|Bash",
+    "PreToolUse": "Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell|Read",
+    "Stop": None,
 }
+_EARLIER_MATCHERS = ("Edit|MultiEdit|Write|NotebookEdit|Bash",)
+# Cursor does not promise to start a server in the project's folder.
+_IN_THE_WORKSPACE = {"--project": "${workspaceFolder}"}
 
 
 @dataclass(frozen=True)
 class Launch:
     program: Sequence[str]
     flags: Mapping[str, str]
+    variables: Sequence[str] = ()
+    """Names of the environment variables that Recall reads, for an agent that passes on only those it is told to."""
 
     @property
     def server(self) -> dict[str, Any]:
@@ -45,6 +51,12 @@ def _merge_server(section: str, extra: Mapping[str, str], text: str, launch: Lau
     for key, value in {**extra, **_keeping_flags(launch, existing or {})}.items():
         text = jsonc.put(text, [section, "recall", key], value)
     return text
+
+
+def _merge_cursor_server(text: str, launch: Launch | None) -> str:
+    return _merge_server(
+        "mcpServers", {}, text, launch and replace(launch, flags={**_IN_THE_WORKSPACE, **launch.flags})
+    )
 
 
 def _keeping_flags(launch: Launch, existing: Mapping[str, Any]) -> dict[str, Any]:
@@ -90,6 +102,10 @@ def _merge_hook(text: str, event: str, launch: Launch | None, entry: Mapping[str
         return text
     if not ours:
         return jsonc.put(text, ["hooks", event, len(entries)], entry)
+    # A matcher that someone has changed, or that other hooks share, is theirs.
+    shared = _at(jsonc.read(text), ours[0][:3], dict)
+    if shared.get("matcher") in _EARLIER_MATCHERS and len(shared["hooks"]) == 1 and "matcher" in entry:
+        text = jsonc.put(text, [*ours[0][:3], "matcher"], entry["matcher"])
     has_own_flags = not _at(jsonc.read(text), [*ours[0], "command"], str).endswith("hook") and not launch.flags
     return text if has_own_flags else jsonc.put(text, [*ours[0], "command"], launch.hook)
 
@@ -136,7 +152,8 @@ def _merge_codex(text: str, launch: Launch | None) -> str:
             del document["mcp_servers"]
         return document.as_string().rstrip("\n") + "\n"
     servers = document.setdefault("mcp_servers", tomlkit.table(is_super_table=True))
-    entry = _keeping_flags(launch, existing or {})
+    entry, passed = _keeping_flags(launch, existing or {}), _at(existing or {}, ["env_vars"], list) or []
+    entry["env_vars"] = [*passed, *(name for name in launch.variables if name not in passed)]
     if existing is None:
         servers["recall"] = entry
     else:
@@ -146,7 +163,7 @@ def _merge_codex(text: str, launch: Launch | None) -> str:
 
 FILES: Mapping[str, Mapping[str, Merge]] = {
     "claude": {".mcp.json": partial(_merge_server, "mcpServers", {}), ".claude/settings.json": _merge_claude_hooks},
-    "cursor": {".cursor/mcp.json": partial(_merge_server, "mcpServers", {}), ".cursor/hooks.json": _merge_cursor_hooks},
+    "cursor": {".cursor/mcp.json": _merge_cursor_server, ".cursor/hooks.json": _merge_cursor_hooks},
     "codex": {".codex/config.toml": _merge_codex},
     "vscode": {".vscode/mcp.json": partial(_merge_server, "servers", {"type": "stdio"})},
 }

@@ -12,6 +12,7 @@ from recall.core.queries import AnswerWarning, Result
 from recall.core.schema import Schema
 from recall.core.turns import Edit, Turn
 from recall.database.guarded import Database
+from recall.memory.checks import check_dependencies
 from recall.sql.facts import query_facts
 
 
@@ -79,7 +80,7 @@ def for_new_note(draft: Callable[[Wiring], Note], wiring: Wiring) -> Wiring:
         raise unknown_database(problem, [holders[0].name, *unseen])
     if len(holders) == 1:
         return holders[0]
-    if shared.definition or (holders and shared.kind != "rule") or (not holders and "table" in (shared.check or {})):
+    if shared.definition or (holders and shared.kind != "rule") or (not holders and check_dependencies(shared.check)):
         problem = f"{'Several databases have' if holders else 'No database that can be reached has'} the note's tables."
         raise unknown_database(problem, [each.name for each in holders or every])
     return wiring.without_database()

@@ -75,7 +75,7 @@ def configure(arguments: Mapping[str, Any], here: Path | None = None) -> Configu
     values = _over(values, {name: _checked(name, value, "the arguments") for name, value in arguments.items()})
 
     settings = Settings(**values)
-    home = user_path(settings.home or _default_home(root)).absolute()
+    home = user_path(settings.home or _default_home(root, settings)).absolute()
     strays = (name for name in environment if name.startswith("RECALL_") and name not in variables)
     typos = [(name, meant) for name in strays if (meant := _closest(name, variables, 0.9))]
     warnings = [f"{name} is not a setting. Did you mean {meant}?" for name, meant in typos]
@@ -98,9 +98,9 @@ def _setting_for(name: str, value: Any) -> str:
     return "databases" if name == "db" and isinstance(value, Mapping) else name
 
 
-def _default_home(root: Path | None) -> Path:
-    if root:
-        return main_checkout(root) / ".recall"
+def _default_home(root: Path | None, settings: Settings) -> Path:
+    if root:  # Notes that travel by git belong to a worktree's own branch.
+        return (root if settings.team_folder else main_checkout(root)) / ".recall"
     import platformdirs
 
     return platformdirs.user_data_path("recall")

@@ -2,7 +2,7 @@
 
 import builtins
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, get_args
@@ -13,6 +13,7 @@ from recall.app.choosing import for_new_note, last_asked, with_note
 from recall.app.roots import path_in
 from recall.app.wiring import Wiring
 from recall.core.changes import Change
+from recall.core.checks import Checks
 from recall.core.errors import RecallError
 from recall.core.notes import ADVICE_KINDS, Kind, Note
 from recall.core.paths import user_path
@@ -23,11 +24,12 @@ from recall.curation import corrections, teaching
 from recall.curation.importing import import_notes
 from recall.curation.numbers import with_numbers
 from recall.curation.proposals import accept
-from recall.importers.exports import read_export, write_export
+from recall.importers.exports import earlier_export, read_export, write_export
 from recall.memory import conflicts, erasure, lifecycle
-from recall.memory.checks import require_names_exist
+from recall.memory.checks import check_dependencies, require_names_exist, valid_check
 from recall.memory.curated import LoadReport
 from recall.memory.drafting import Typed, corrected_note, new_note, valid_kind
+from recall.memory.merging import with_others
 from recall.memory.repository import NAMED_KINDS, NoteRepository
 from recall.memory.restating import merged, reconcile, require_no_broken_reference, restated
 from recall.repo.evidence import passages_saying
@@ -54,7 +56,7 @@ class Memory:
         *,
         kind: str = "rule",
         scope: str | None = None,
-        check: Mapping[str, str] | None = None,
+        check: Checks | None = None,
         reason: str = "",
         files: Collection[str] = (),
         database: str | None = None,
@@ -80,11 +82,13 @@ class Memory:
             change = lifecycle.remember(notes, note)
         model, undecided = self._wiring.model, [other for other in change.conflicts if not other.disputed_by]
         undecided = [other for other in undecided if conflicts.may_dispute(notes, change.note or note, other)]
-        if model is None or model.small or not undecided:
-            return change
-        contradicted = self._bridge.call(conflicts.judge_conflicts(model, note, undecided))
-        disputed = {other.id: conflicts.mark_disputed(notes, other.id, note) for other in contradicted}
-        return replace(change, conflicts=[disputed.get(other.id, other) for other in change.conflicts])
+        disputed = {}
+        if model and not model.small and undecided:
+            contradicted = self._bridge.call(conflicts.judge_conflicts(model, note, undecided))
+            disputed = {other.id: conflicts.mark_disputed(notes, other.id, note) for other in contradicted}
+        offered = [disputed.get(other.id, other) for other in change.conflicts]
+        is_held = change.note is not None and change.note.status != "active"
+        return change if is_held else replace(change, conflicts=conflicts.likely_conflicts(notes, note, offered))
 
     def correct(
         self,
@@ -93,7 +97,7 @@ class Memory:
         *,
         scope: str | None = None,
         supersedes: str | None = None,
-        check: Mapping[str, str] | None = None,
+        check: Checks | None = None,
         reason: str = "",
         dry_run: bool = False,
         ask_model: bool = False,
@@ -102,12 +106,14 @@ class Memory:
         """Replace the note on `topic`, or the one that `supersedes` names, and hold back what was built on it.
 
         A dry run gives each affected number before and after. With `ask_model`, the model writes the new queries
-        that code cannot.
+        that code cannot. Without a `check`, a reworded rule about code keeps its own; `check={}` removes it.
         """
         scope = self._relative(scope)
         wiring = with_note(supersedes or topic, None if supersedes else scope or None, self._wiring.at(database))
         _require_right(supersedes or topic, scope, wiring)
-        if not wiring.names and check and "table" in check:  # Some database must have it, or it would bind nothing.
+        if not wiring.names and check_dependencies(
+            valid_check(check)
+        ):  # Some database must have it, or it would bind nothing.
             typed = Typed("", text, check=check)
             for_new_note(lambda each: new_note("rule", topic, typed, "", _schema(each)), self._wiring)
         notes, schema = _notes(wiring), _schema(wiring)
@@ -115,7 +121,7 @@ class Memory:
             old = notes.target(supersedes, None) if supersedes else notes.target(topic, scope or None)
             typed = Typed(notes.caller.name, text, scope, check, reason)
             new = corrected_note(old, topic if supersedes else None, typed, schema)
-            change = corrections.correct(notes, old, tie_to_files(new, self._wiring.digest_of))
+            change = wiring.with_patch(corrections.correct(notes, old, tie_to_files(new, self._wiring.digest_of)))
         if not (dry_run and schema):
             return change
         numbers = cancellable(lambda stop: with_numbers(change.affected, wiring.database, stop))
@@ -127,7 +133,7 @@ class Memory:
         wiring = with_note(topic, scope or None, self._wiring.at(database))
         _require_right(topic, scope, wiring, is_forgetting=True)
         notes = _notes(wiring)
-        return restated(notes, lambda: lifecycle.forget(notes, notes.target(topic, scope or None)))
+        return wiring.with_patch(restated(notes, lambda: lifecycle.forget(notes, notes.target(topic, scope or None))))
 
     def undo(self, topic: str, *, scope: str | None = None, database: str | None = None) -> Change:
         """Take back the last remember, correction or forget on the topic."""
@@ -136,18 +142,19 @@ class Memory:
         notes = _notes(wiring)
         change = restated(notes, lambda: lifecycle.undo(notes, topic, scope or None))
         _notes(wiring, thoroughly=True)
-        return change
+        return wiring.with_patch(change)
 
     def purge(self, topic: str, *, scope: str | None = None, database: str | None = None) -> Change:
         """Erase the topic's every version, leaving no trace of their text in the store's files."""
         wiring = with_note(topic, scope or None, self._wiring.at(database))
         self._require_editor()
         notes = _notes(wiring)
-        texts = [note.text for note in notes.history(topic, scope or None)]
+        versions = notes.history(topic, scope or None)
         change = erasure.purge(notes, topic, scope or None)
         change = replace(change, affected=merged(change.affected, reconcile(notes)))
-        index = self._wiring.index
-        index.erase({passage.path for text in texts for passage, _ in passages_saying(text, index)})
+        wiring.files.erase(versions)
+        for index in wiring.indexes():
+            index.erase({passage.path for note in versions for passage, _ in passages_saying(note.text, index)})
         return change
 
     def history(self, topic: str, *, scope: str | None = None, database: str | None = None) -> builtins.list[Note]:
@@ -187,17 +194,21 @@ class Memory:
         scope: str | None = None,
         rewritten: bool = False,
         keep: Literal["newer", "both"] | None = None,
+        check: Checks | None = None,
         database: str | None = None,
     ) -> Change:
         """Put a note that is in review into use, or do as a reader's feedback says. A query is run first.
 
         With `rewritten`, the query that Recall proposed takes the place of the one in review. Where a reader's words
-        are about a rule, `keep` says whether they replace it or are added to it.
+        are about a rule, `keep` says whether they replace it or are added to it. With `check`, the note keeps its
+        words and gets that check.
         """
         wiring = with_note(topic, scope or None, self._wiring.at(database))
         self._require_editor()
         notes, schema = _notes(wiring), _schema(wiring)
         note = notes.target(topic, scope or None, "needs_review")
+        if check:
+            return self.correct(note.id, note.text, check=check, reason=note.reason, database=database)
         if rewritten:
             return teaching.accept_rewrite(notes, note, wiring.database)
         if note.kind == "feedback":
@@ -224,7 +235,8 @@ class Memory:
         wiring = with_note(topic, scope or None, self._wiring.at(database))
         self._require_editor()
         notes = _notes(wiring)
-        return restated(notes, lambda: lifecycle.resolve(notes, notes.target(topic, scope or None), keep))
+        change = restated(notes, lambda: lifecycle.resolve(notes, notes.target(topic, scope or None), keep))
+        return wiring.with_patch(change)
 
     def share(self, topic: str, *, scope: str | None = None, database: str | None = None) -> Change:
         """Give the note to every tenant."""
@@ -245,8 +257,9 @@ class Memory:
         return teaching.reject(notes, teaching.last_answer(notes, session), reason)
 
     def export(self, folder: str | os.PathLike[str]) -> builtins.list[Path]:
-        """Write every note and its history, but no cached answer. Returns the files."""
-        return write_export(user_path(folder), self._of_each(None, lambda own: own.select(NAMED_KINDS, statuses=None)))
+        """Write every note and its history, but no cached answer, beside any that others wrote. Returns the files."""
+        own, place = self._of_each(None, lambda own: own.select(NAMED_KINDS, statuses=None)), user_path(folder)
+        return write_export(place, with_others(own, earlier_export(place), self._wiring.store.barred()))
 
     def import_(self, folder: str | os.PathLike[str]) -> LoadReport:
         """Merge an export. For each note the later change wins, so an old export revives nothing."""
@@ -275,7 +288,8 @@ class Memory:
         """Erase everything of this tenant's, for every database. It does not ask; the command does."""
         self._wiring.store.clear()
         self._wiring.store.scrub_files()
-        self._wiring.index.erase(self._wiring.index.digests())
+        for index in self._wiring.indexes():
+            index.erase(index.digests())
 
     def _require_editor(self) -> None:
         self._wiring.caller.require("editor", "change the memory")
@@ -310,8 +324,7 @@ def _require_right(topic: str, scope: str | None, wiring: Wiring, *, is_forgetti
 
 
 def _notes(wiring: Wiring, *, thoroughly: bool = False) -> NoteRepository:
-    if _schema(wiring):
-        wiring.catch_up(thoroughly=thoroughly)
+    wiring.catch_up(thoroughly=thoroughly) if _schema(wiring) else wiring.follow_team()
     return wiring.notes
 
 

@@ -91,4 +91,5 @@ class Settings:
     tenant: str | None = _setting(None, "the tenant to act as")
     tenants: Mapping[str, Tenant] | None = _secret('each tenant\'s own login or id, as {"NAME": {"db": URL}}')
     roots: tuple[str, ...] = _setting((), "further folders that a coding agent may have Recall read")
+    team_folder: str | None = _setting(None, "a folder of the project whose files hold the notes, to share them by git")
     cache_dir: str | None = _setting(None, "the folder for models, samples and converted files")

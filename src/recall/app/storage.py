@@ -1,7 +1,12 @@
 """Opens the store that the settings name. A coding agent's hook uses it too, so it imports little."""
 
+import os
+import zlib
+from pathlib import Path
+
 from recall.app.configuration import Configuration
 from recall.app.operator import current_user
+from recall.app.roots import main_checkout
 from recall.core.access import Caller
 from recall.core.errors import RecallError
 from recall.stores.engine import Engine
@@ -9,7 +14,7 @@ from recall.stores.sqlite import SQLiteEngine
 from recall.stores.store import SqlStore
 from recall.stores.view import Backing
 
-MEMORY_FILE = "memory.sqlite"
+MEMORY_FILE, INDEX_FILE = "memory.sqlite", "repository.sqlite"
 
 
 def store_of(configuration: Configuration) -> SqlStore:
@@ -17,6 +22,18 @@ def store_of(configuration: Configuration) -> SqlStore:
     settings = configuration.settings
     engine = _postgres(configuration) if settings.store else SQLiteEngine(configuration.home / MEMORY_FILE)
     return SqlStore(Backing(engine), Caller(current_user(), tenant=settings.tenant or ""))
+
+
+def index_file(configuration: Configuration) -> Path:
+    """Worktrees share a memory, but each has files of its own."""
+    root = configuration.root
+    own = f".{zlib.crc32(os.fsencode(root)):08x}" if root and main_checkout(root) != root else ""
+    return configuration.home / f"{INDEX_FILE}{own}"
+
+
+def index_files(configuration: Configuration) -> list[Path]:
+    """Of every worktree."""
+    return [configuration.home / INDEX_FILE, *configuration.home.glob(f"{INDEX_FILE}.{'[0-9a-f]' * 8}")]
 
 
 def migrate_memory(configuration: Configuration) -> dict[str, int]:

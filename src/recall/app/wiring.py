@@ -1,7 +1,7 @@
 """Builds the adapters that the settings call for. The only place where they meet the agent."""
 
-import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import closing
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -14,9 +14,11 @@ from recall.app.configuration import Configuration
 from recall.app.databases import Attached, Databases, limits_of
 from recall.app.locations import portable_path, project_folder, without_foreign_url
 from recall.app.operator import TerminalOperator
+from recall.app.project_files import ProjectFiles
 from recall.app.settings import Settings
-from recall.app.storage import store_of
+from recall.app.storage import index_file, index_files, store_of
 from recall.core.access import ITSELF, Caller
+from recall.core.changes import Change
 from recall.core.errors import RecallError, unknown_database
 from recall.core.scanning import counting_scans
 from recall.curation.loading import LoadOptions, load_knowledge
@@ -29,7 +31,7 @@ from recall.memory.restating import reconcile
 from recall.models.choice import choose_model
 from recall.models.embedders import choose_embedder
 from recall.models.research import McpResearcher
-from recall.repo.indexing.ingest import file_digest
+from recall.repo.indexing.ingest import digest_in
 from recall.sql.guard import Policy
 from recall.stores.repository import SQLiteRepositoryIndex
 from recall.telemetry.runs import Observer
@@ -55,6 +57,7 @@ class Wiring:
             McpResearcher(settings.research, settings.research_tool, environment) if settings.research else None
         )
         self.store = store_of(configuration)
+        self.files = ProjectFiles(configuration, self.store)
         self.databases = Databases(configuration)
         self.names = tuple(self.databases.own)
         """Of the databases that it reaches. What needs a single one takes the first."""
@@ -63,7 +66,7 @@ class Wiring:
         self.replicas: ReplicaState | None = None
         """Only a server has one."""
         self.observers: list[Observer] = []
-        self._index = SQLiteRepositoryIndex(configuration.home / "repository.sqlite")
+        self._index = SQLiteRepositoryIndex(index_file(configuration))
         self._project_folder = project_folder(configuration)
         self._spans = _spans(environment, operator)
         if self._spans:
@@ -124,6 +127,12 @@ class Wiring:
         """The repository is the operator's. A tenant has an index that is never written, and so is empty."""
         return SQLiteRepositoryIndex(self.configuration.home / "none.sqlite") if self.caller.tenant else self._index
 
+    def indexes(self) -> Iterator[SQLiteRepositoryIndex]:
+        """Of every worktree."""
+        for file in [] if self.caller.tenant else index_files(self.configuration):
+            with closing(SQLiteRepositoryIndex(file)) as index:
+                yield index
+
     @property
     def source(self) -> str:
         return attached.source if (attached := self._attached) else ""
@@ -159,8 +168,7 @@ class Wiring:
 
     def digest_of(self, path: str) -> str:
         """The content hash of one of the project's files, or nothing."""
-        file = Path(os.path.realpath(self.root / path))
-        return file_digest(file) if file.is_relative_to(self.root) and not self.caller.tenant else ""
+        return "" if self.caller.tenant else digest_in(self.root, path)
 
     def deps(self, *, catch_up: bool = True) -> Deps:
         """Of several databases, the first that can be reached leads. Raises if none can."""
@@ -212,6 +220,7 @@ class Wiring:
 
     def catch_up(self, *, thoroughly: bool = False) -> None:
         """Bring the memory in line with the database as it is now. Notes in use are only reread after a change."""
+        self.follow_team()
         if (attached := self._attached) is None:
             return
         attached.database.refresh()
@@ -232,6 +241,19 @@ class Wiring:
             attached.database.use_facts(catalog.facts)
             reconcile(notes := itself.notes)
             attached.seen_catalog = notes.catalog()
+
+    def follow_team(self) -> None:
+        for problem in self.files.follow_team():
+            self.operator.warn(problem)
+
+    def with_patch(self, change: Change) -> Change:
+        """An instruction file may still have the convention that was changed."""
+        is_a_convention = change.note and change.note.kind == "convention" and not self.caller.tenant
+        if not is_a_convention or not (followed := self.files.read_instructions()).overruled:
+            return change
+        places = ", ".join(f"{place.path}:{place.line}" for place in followed.overruled[:10])
+        warning = f"A retired rule still stands in {places}, where agents read it. The patch brings that up to date."
+        return replace(change, warnings=list(dict.fromkeys([*change.warnings, warning])), patch=followed.patch)
 
     def unmatched_patterns(self) -> list[str]:
         """A sentence for each protecting pattern that protects nothing. One for all databases may fit another."""

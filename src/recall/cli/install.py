@@ -17,11 +17,17 @@ from recall.core.paths import user_path
 from recall.importers.text import bad_file, read_text
 
 _PASSWORD = re.compile(r"://[^/\s]*:[^\s]+@|password=", re.IGNORECASE)
+_USUAL_VARIABLES = (
+    "RECALL_DB", "RECALL_HOME", "RECALL_STORE", "RECALL_MODEL", "RECALL_EMBEDDER", "DATABASE_URL", "PGPASSWORD",
+    "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL", "GEMINI_API_KEY", "GOOGLE_API_KEY",
+)  # fmt: skip
+_VARIABLE_PREFIXES = ("RECALL_", "PG", "HF_", "OLLAMA_", "OTEL_", "SNOWFLAKE_", "GOOGLE_", "DBT_", "EXA_", "XDG_")
+_TRUST = "Codex reads .codex/config.toml only in a project that you have trusted. Say yes when it asks."
 
 
 def install(arguments: Namespace) -> None:
     root = find_root(Path.cwd()) or Path.cwd()
-    launch = None if arguments.remove else Launch(_program(), _flags(arguments))
+    launch = None if arguments.remove else Launch(_program(), _flags(arguments), _variables())
     # Every file is worked out before any is written, so that a bad one leaves them all as they were.
     texts = {name: _merged(root / name, merge, launch) for name, merge in FILES[arguments.agent].items()}
     changed = {name: pair for name, pair in texts.items() if pair[0] != pair[1]}
@@ -38,6 +44,8 @@ def install(arguments: Namespace) -> None:
             show(f"{'Updated' if before and after else 'Wrote' if after else 'Deleted'} {root / name}")
     done = "Dry run: nothing was changed." if arguments.dry_run else "Restart the agent for it to take effect."
     show(done if changed else f"Recall is {'not' if arguments.remove else 'already'} in {arguments.agent}'s settings.")
+    if arguments.agent == "codex" and launch:
+        show(_TRUST)
 
 
 def _program() -> list[str]:
@@ -48,6 +56,12 @@ def _program() -> list[str]:
         return ["recall"]
     script = shutil.which("recall", path=Path(sys.executable).parent)
     return [script] if script else [sys.executable, "-P", "-m", "recall"]
+
+
+def _variables() -> list[str]:
+    """The usual ones, and whichever others are set now. Only their names are written."""
+    others = (name for name in sorted(os.environ) if name.startswith(_VARIABLE_PREFIXES))
+    return list(dict.fromkeys((*_USUAL_VARIABLES, *others)))
 
 
 def _flags(arguments: Namespace) -> dict[str, str]:

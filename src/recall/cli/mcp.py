@@ -8,6 +8,8 @@ import time
 from argparse import Namespace
 
 from recall.cli.opening import open_recall
+from recall.core.errors import RecallError
+from recall.core.paths import user_path
 
 _WATCH_SECONDS = 1
 _CLOSE_SECONDS = 3
@@ -15,6 +17,13 @@ _CLOSE_SECONDS = 3
 
 def serve(arguments: Namespace) -> None:
     arguments.json = False  # Not even an error may go to standard output.
+    # An agent that does not know ${workspaceFolder} passes it on as it is.
+    if arguments.project and "${" not in arguments.project:
+        try:
+            os.chdir(user_path(arguments.project))
+        except OSError as error:
+            message = f"The project {arguments.project} cannot be opened: {error.strerror}."
+            raise RecallError("bad_settings", message, "Give the project's folder.") from error
     workspace = open_recall(arguments)
     workspace.forgo_downloading_a_model()
     threading.Thread(target=_leave_with_parent, args=[os.getppid()], daemon=True).start()

@@ -45,12 +45,15 @@ purge_ = _on_a_topic("Purged", Memory.purge)
 share_ = _on_a_topic("Shared", Memory.share)
 
 
-def _note_options(arguments: Namespace) -> dict[str, Any]:
+def _check(arguments: Namespace) -> Any:
     try:
-        check = json.loads(arguments.check) if arguments.check else None
+        return json.loads(arguments.check) if arguments.check else None
     except (ValueError, RecursionError) as error:
         raise RecallError("bad_note", "The check is not valid JSON.", f"Write it as {_CHECK_EXAMPLE}.") from error
-    return {"scope": arguments.scope, "check": check, "reason": arguments.reason}
+
+
+def _note_options(arguments: Namespace) -> dict[str, Any]:
+    return {"scope": arguments.scope, "check": _check(arguments), "reason": arguments.reason}
 
 
 @_command
@@ -69,7 +72,8 @@ def correct_(memory: Memory, arguments: Namespace) -> None:
 
 @_command
 def confirm_(memory: Memory, arguments: Namespace) -> None:
-    change = memory.confirm(arguments.topic, scope=arguments.scope, rewritten=arguments.rewritten, keep=arguments.keep)
+    options = {"rewritten": arguments.rewritten, "keep": arguments.keep, "check": _check(arguments)}
+    change = memory.confirm(arguments.topic, scope=arguments.scope, **options)
     _changed("Confirmed", change, arguments)
 
 

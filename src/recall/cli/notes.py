@@ -8,12 +8,17 @@ from recall.core.changes import Affected, Change
 from recall.core.notes import Note
 from recall.core.words import clipped, counted
 from recall.insight.restatements import FATES, differences, rows_in_brief
+from recall.memory.rewording import fate_of_checks
 
 _LONGEST_LISTED = 160
 
 
 def _title(note: Note) -> str:
     return f'"{note.topic}"' + (f" in {note.scope}" if note.scope else "")
+
+
+def _origin(note: Note) -> str:
+    return f"{note.file}:{note.line}" if note.line else note.file or note.author or "Recall"
 
 
 def _body(note: Note) -> str:
@@ -27,7 +32,7 @@ def show_notes(notes: Sequence[Note], databases: Mapping[str, str] | None = None
     def row(note: Note) -> list[str]:
         body = ("(disputed) " if note.disputed_by else "") + ("(shared) " if note.shared else "") + _body(note)
         body = f"(in {databases[note.source]}) {body}" if databases and note.source in databases else body
-        short = clipped(body, _LONGEST_LISTED)
+        short = clipped(body, _LONGEST_LISTED) + (f" ({_origin(note)})" if note.line else "")
         return [note.id, note.kind, note.topic + (f" [{note.scope}]" if note.scope else ""), short]
 
     if notes:
@@ -38,7 +43,7 @@ def show_notes(notes: Sequence[Note], databases: Mapping[str, str] | None = None
 
 def show_history(notes: Sequence[Note]) -> None:
     for note in notes:
-        when, who = note.created_at.astimezone().strftime("%Y-%m-%d %H:%M"), note.file or note.author or "Recall"
+        when, who = note.created_at.astimezone().strftime("%Y-%m-%d %H:%M"), _origin(note)
         show(f"v{note.version} {_title(note)}, {note.status.replace('_', ' ')} ({note.id}; {when}, {who})", "bold")
         for line in filter(None, [_body(note), note.reason and f"Why: {note.reason}", note.status_reason]):
             show(f"   {line}")
@@ -50,16 +55,15 @@ def show_review(notes: Sequence[Note]) -> None:
     for note in notes:
         show(f"{note.id}  {note.kind} {_title(note)}", "bold")
         show(f"   {_body(note)}")
-        if note.status == "active":
-            show(
-                f"   Disputed by {', '.join(note.disputed_by)}. `recall memory resolve {note.id} --keep ...`", "yellow"
-            )
-        else:
+        if note.status_reason:
             show(f"   {note.status_reason}", "yellow")
+        if note.disputed_by:
+            step = f"`recall memory resolve {note.id} --keep ...`"
+            show(f"   Disputed by {', '.join(note.disputed_by)}. {step}", "yellow")
         if note.proposed_sql:
             show(f"   Proposed: {' '.join(note.proposed_sql.split())}", "green")
             show(f"   To take it: `recall memory confirm {note.id} --rewritten`.")
-    if any(note.status == "needs_review" for note in notes):
+    if any(not note.disputed_by for note in notes):
         show("\nFor each: `recall memory confirm ID`, `recall memory forget ID`, or `recall teach` a new query.")
     elif not notes:
         show("Nothing is waiting.")
@@ -71,8 +75,8 @@ def show_change(verb: str, change: Change) -> None:
     if note and old:
         show(f"  - {_body(old)}", "red")
         show(f"  + {_body(note)}", "green")
-        if old.check and not note.check and note.supersedes == old.id:
-            show("The old check went with the old text. Pass --check to give the new rule one.", "yellow")
+        if fate := fate_of_checks(old, note):
+            show(fate, "yellow")
     elif note and note.sql:
         show(f"  {_body(note)}")
     for other in change.conflicts:

@@ -93,7 +93,8 @@ def build_parser() -> argparse.ArgumentParser:
     serve = add_command(commands, "serve", "serve the page, the HTTP API and MCP", "serve:serve")
     serve.add_argument("--open", action="store_true", help="open the page in a browser")
     _add_access_commands(commands)
-    add_command(commands, "mcp", "serve the memory and the data tools to a coding agent, over stdio", "mcp:serve")
+    mcp = add_command(commands, "mcp", "serve the memory and the data tools to a coding agent, over stdio", "mcp:serve")
+    mcp.add_argument("--project", metavar="FOLDER", help="the project's folder, if the agent starts Recall elsewhere")
     commands.add_parser("hook", help="answer a coding agent's hook", description=_HOOK)
     install = add_command(
         commands, "install", "add Recall to a coding agent's settings in this project", "install:install"
@@ -194,7 +195,7 @@ def _add_memory_commands(memory: _Parser) -> None:
         if "text" in positionals:
             command.add_argument("--reason", default="", help="why")
             example = '{"table": T, "require": SQL} or {"forbid_import": MODULE}'
-            command.add_argument("--check", metavar="JSON", help=f"a test, such as {example}")
+            command.add_argument("--check", metavar="JSON", help=f"a test, such as {example}, or a list of tests")
         return command
 
     remember = add("remember", "store a new note", "topic", "text")
@@ -217,6 +218,7 @@ def _add_memory_commands(memory: _Parser) -> None:
     confirm.add_argument(
         "--keep", choices=["newer", "both"], help="whether a reader's words replace the rule, or are added to it"
     )
+    confirm.add_argument("--check", metavar="JSON", help="give the note this check, such as one that Recall offered")
     resolve = add("resolve", "settle a dispute between two notes", "topic")
     resolve.add_argument("--keep", required=True, choices=["newer", "older", "both"])
     add("right", "keep the last answer's query as verified").add_argument("--session", metavar="NAME")

@@ -1,16 +1,20 @@
 """`recall load --repo` and `recall check --diff`."""
 
+import json
 import os
+import shlex
 import stat
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from recall.app.project import Offer
 from recall.cli.opening import open_recall
 from recall.cli.output import show, show_json, show_warnings
 from recall.core.paths import user_path
-from recall.core.words import counted
+from recall.core.words import clipped, counted
 from recall.importers.text import decode_text, read_text
 from recall.repo.enforcement import MAX_CHANGE_CHARACTERS
 
@@ -23,21 +27,36 @@ def load_repository(arguments: Namespace) -> None:
         is_elsewhere = folder.is_dir() and not any(folder.is_relative_to(root) for root in recall.project.roots)
     # Memory is per project, so another project's files go into that project's memory.
     with open_recall(arguments, folder if is_elsewhere else None) as recall:
-        ingested, in_review = recall.project.read_repository(str(folder))
-        mismatches = recall.project.mismatches()
+        read, mismatches = recall.project.read_repository(str(folder)), recall.project.mismatches()
+    files, rules = read.files, read.conventions
     if arguments.json:
-        show_json(asdict(ingested) | asdict(mismatches) | {"in_review": in_review})
+        more = {"conventions": rules.counts, "offered_checks": read.offers, "patch": rules.patch}
+        show_json(asdict(files) | asdict(mismatches) | {"in_review": read.in_review} | more)
         return
-    show_warnings(ingested.skipped[:_MOST_LISTED], stderr=True)
-    changes = f"{ingested.added:,} added, {ingested.updated:,} updated, {ingested.removed:,} removed"
-    show(f"Files: {changes}, {ingested.unchanged:,} unchanged. {counted(ingested.commits, 'fix commit')}.")
+    show_warnings([*files.skipped[:_MOST_LISTED], *rules.warnings], stderr=True)
+    changes = f"{files.added:,} added, {files.updated:,} updated, {files.removed:,} removed"
+    show(f"Files: {changes}, {files.unchanged:,} unchanged. {counted(files.commits, 'fix commit')}.")
+    counts = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in rules.counts.items())
+    show(f"Conventions from instruction files: {counts or 'none'}.")
+    _show_offers(read.offers)
     findings = [f'{o.path}:{o.line} is out of date on "{o.topic}", and is withheld.' for o in mismatches.out_of_date]
-    findings += [f'"{note.topic}" went to review: {note.status_reason}' for note in in_review]
+    findings += [f'"{note.topic}" went to review: {note.status_reason}' for note in read.in_review]
+    findings += mismatches.problems
     findings += map(str, mismatches.violations)
     for finding in findings[:_MOST_LISTED]:
         show(finding, "yellow")
     if len(findings) > _MOST_LISTED:
         show(f"… {len(findings) - _MOST_LISTED:,} more. --json lists them all.", "dim")
+    if rules.patch:
+        show(f"\nThis patch, for `git apply`, brings the instruction files up to date:\n\n{rules.patch}")
+
+
+def _show_offers(offers: Sequence[Offer]) -> None:
+    if offers:
+        show("\nThese rules could be enforced. Run the command under each one that it suits:")
+    for offer in offers[:_MOST_LISTED]:
+        show(f"  {clipped(offer.rule, 110)}")
+        show(f"    recall memory confirm {offer.id} --check {shlex.quote(json.dumps(offer.check))}", "dim")
 
 
 def check_diff(arguments: Namespace) -> int:
@@ -54,6 +73,8 @@ def check_diff(arguments: Namespace) -> int:
     else:
         for finding in (*verdict.violations, *verdict.unchecked):
             show(str(finding), "red")
+        for warning in (*verdict.warnings, *verdict.problems):
+            show(f"Warning: {warning}", "yellow")
         show(f"{counted(verdict.checks, 'check')} in force, {counted(len(verdict.violations), 'violation')}.")
     return 0 if verdict.ok else 1
 

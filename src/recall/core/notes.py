@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Literal, TypeVar
 
 from recall.core import payloads
+from recall.core.checks import Check, Checks, each_check
 from recall.core.metrics import Definition
 from recall.core.payloads import Payload
 from recall.core.records import new_id, now
@@ -51,7 +52,7 @@ PAYLOADS: Mapping[Kind, type[Payload]] = {
 
 # Causes for `Note.held_by`.
 BY_SCHEMA, BY_FILE, BY_UNDO, BY_RIVAL, BY_CODE = "schema", "file", "undo", "rival", "code"
-BY_DEFINITION = "definition"
+BY_DEFINITION, BY_BRANCH = "definition", "branch"
 
 _MEANINGFUL_SIGNS = frozenset("<>=+#%$€£")
 
@@ -84,7 +85,7 @@ class Note:
     text: str
     scope: str | None = None
     sql: str | None = None
-    check: Mapping[str, str] | None = None
+    check: Checks | None = None
     reason: str = ""
     authority: Authority = "stated"
     status: NoteStatus = "active"
@@ -106,7 +107,9 @@ class Note:
     owner: str = ""
     """The one person who sees it, if it is their own preference."""
     file: str = ""
-    """The knowledge file that it came from."""
+    """The knowledge file or instruction file that it came from."""
+    line: int = 0
+    """Where it stands in an instruction file."""
     depends_on: tuple[Dependency, ...] = ()
     cites: tuple[str, ...] = ()
     """Ids of the notes that it was built on."""
@@ -127,6 +130,10 @@ class Note:
     @property
     def key(self) -> str:
         return topic_key(self.topic)
+
+    @property
+    def checks(self) -> list[Check]:
+        return each_check(self.check)
 
     @property
     def since(self) -> str:
@@ -166,7 +173,7 @@ class Note:
         return terms(f"{self.topic} {self.text} {self.reason}")
 
     @property
-    def content(self) -> tuple[str, str | None, Mapping[str, str] | None]:
+    def content(self) -> tuple[str, str | None, Checks | None]:
         """What it says. Two notes with equal content give the same advice."""
         return self.text, self.sql and sql_key(self.sql), self.check
 

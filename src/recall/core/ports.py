@@ -1,23 +1,27 @@
 """What the agent and the memory need from the outside world."""
 
+# A coding agent's hook imports this, and has no time to define every value that a port names.
+from __future__ import annotations
+
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
 
-from recall.core.access import Caller
-from recall.core.chat import Prompt, Reply
-from recall.core.dashboards import Dashboard
-from recall.core.findings import WebPage
-from recall.core.intent import Chat, Intent
 from recall.core.notes import ACTIVE, Kind, Note, NoteStatus
-from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
-from recall.core.repository import EvidenceKind, Import, IndexedFile, Passage
-from recall.core.schema import Column, Schema, Table
-from recall.core.turns import Turn
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+    from recall.core.access import Caller
+    from recall.core.chat import Prompt, Reply
+    from recall.core.dashboards import Dashboard
+    from recall.core.findings import WebPage
+    from recall.core.intent import Chat, Intent
+    from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
+    from recall.core.repository import EvidenceKind, Import, IndexedFile, Passage
+    from recall.core.schema import Column, Schema, Table
+    from recall.core.turns import Turn
 
 Vectors: TypeAlias = "NDArray[np.float32]"
 
@@ -63,7 +67,7 @@ class Embedder(Protocol):
     @property
     def name(self) -> str: ...
 
-    def embed(self, texts: Sequence[str], *, is_query: bool = False, lasting: bool = False) -> "Vectors | None":
+    def embed(self, texts: Sequence[str], *, is_query: bool = False, lasting: bool = False) -> Vectors | None:
         """One unit vector for each text, or None when the model cannot be had. `lasting` ones may be kept on disk.
 
         Unrelated texts have a cosine near 0.
@@ -96,7 +100,7 @@ class Store(Protocol):
     @property
     def caller(self) -> Caller: ...
 
-    def seen_by(self, caller: Caller) -> "Store":
+    def seen_by(self, caller: Caller) -> Store:
         """The same store, and the same transaction, for someone else."""
 
     def people(self) -> list[tuple[str, str]]:
@@ -114,6 +118,11 @@ class Store(Protocol):
         """Record the digests of purged texts, so that a file cannot bring them back."""
 
     def barred(self) -> frozenset[str]: ...
+
+    def mark(self, name: str) -> dict[str, Any]:
+        """A small record that is no note, such as what was last seen of a folder. Empty at first."""
+
+    def set_mark(self, name: str, value: Mapping[str, Any]) -> None: ...
 
     def delete_turns(self, ids: Collection[str]) -> None: ...
 

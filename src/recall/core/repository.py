@@ -1,6 +1,6 @@
-"""What a repository shows. It is evidence, and never a rule."""
+"""What a repository shows, and what a change to it breaks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from recall.core.words import terms
@@ -78,6 +78,10 @@ class Verdict:
     """A sentence for each check that could not be finished."""
     checks: int
     """How many checks were in force."""
+    warnings: list[Violation] = field(default_factory=list)
+    """Of the checks that only warn."""
+    problems: list[str] = field(default_factory=list)
+    """A sentence for each note that cannot apply, such as one whose folder is gone."""
 
     @property
     def ok(self) -> bool:

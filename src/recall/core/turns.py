@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
+from recall.core.checks import Checks
 from recall.core.metrics import Meaning, MetricQuery
 from recall.core.parts import Part
 from recall.core.records import new_id, now
@@ -18,7 +19,7 @@ class Correction:
     text: str
     replaces: str = ""
     """The id of the note that it changes. Without one, that note is found by the topic."""
-    check: Mapping[str, str] | None = None
+    check: Checks | None = None
 
 
 @dataclass(frozen=True)

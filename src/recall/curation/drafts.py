@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from recall.core.checks import table_of
 from recall.core.errors import RecallError
 from recall.core.notes import RULE_KINDS, Note
 from recall.core.queries import Cancellation
@@ -33,10 +34,10 @@ def checked_draft(reply: str, shown: Sequence[Note], database: Database, stop: C
 
 def _prove(note: Note, database: Database, stop: Cancellation) -> None:
     """A check that cannot run, or that looks for a value which is not stored, would fail every later query."""
-    check = note.check or {}
-    if check.keys() - {"table", "require", "forbid_table"}:
-        raise RecallError("bad_note", "The check in the model's draft is not about a table.", _HINT)
-    if table := database.schema().table(check.get("table", "")):
-        sql = f"SELECT 1 FROM {table.sql_name} WHERE ({check['require']}\n) LIMIT 1"
-        for lint in run_checked(sql, database, (), stop).lints:
-            raise RecallError(lint.code, lint.message, _HINT)
+    for check in note.checks:
+        if not table_of(check):
+            raise RecallError("bad_note", "The check in the model's draft is not about a table.", _HINT)
+        if table := database.schema().table(check.get("table", "")):
+            sql = f"SELECT 1 FROM {table.sql_name} WHERE ({check['require']}\n) LIMIT 1"
+            for lint in run_checked(sql, database, (), stop).lints:
+                raise RecallError(lint.code, lint.message, _HINT)

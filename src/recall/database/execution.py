@@ -45,6 +45,7 @@ def run_checked(
     with counting_scans():
         result = database.run(sql, cancellation)
         lints = lint(sql, schema, DatabaseProbe(database, cancellation), is_joined=database.is_joined)
+    broken += violations(rules, sql, schema.sql_dialect, warning=True)
     warnings = [AnswerWarning("rule_violated", text) for text in broken]
     warnings += dict.fromkeys(AnswerWarning(found.code, found.message) for found in lints)
     return Execution(replace(result, warnings=[*result.warnings, *warnings]), lints)

@@ -48,6 +48,12 @@ class Entry:
             raise self.error("expected text here", "If the text holds a colon or a bracket, put it in quotes.")
         return (self.value or "").strip()
 
+    def plain(self) -> Any:
+        """Without its lines."""
+        if isinstance(self.value, dict):
+            return {key: item.plain() for key, item in self.value.items()}
+        return [item.plain() for item in self.value] if isinstance(self.value, list) else self.value
+
     def as_list(self) -> "list[Entry]":
         """One item counts as a list of one."""
         items = self.value if isinstance(self.value, list) else [self]

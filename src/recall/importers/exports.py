@@ -35,6 +35,20 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_str)
 
 
+def as_yaml(value: object) -> str:
+    return str(yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10**6))
+
+
+def earlier_export(folder: Path) -> list[Note]:
+    """Raises `bad_file`, so that an export with merge markers is not written over."""
+    return [note for file in _exported_files(folder) for note in read_export(file)]
+
+
+def _exported_files(folder: Path) -> set[Path]:
+    files = (path for path in folder.glob("*.yaml") if path.is_file())
+    return {path for path in files if _HEADER.strip().encode() in path.read_bytes()[:100]}
+
+
 def write_export(folder: Path, notes: Sequence[Note]) -> list[Path]:
     """Replaces an earlier export in the folder, and touches no other file."""
     files = {}
@@ -44,11 +58,11 @@ def write_export(folder: Path, notes: Sequence[Note]) -> list[Path]:
         )
         for number, start in enumerate(range(0, len(own), _NOTES_A_FILE), 1):
             records = [_record(note) for note in own[start : start + _NOTES_A_FILE]]
-            text = yaml.dump(records, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10**6)
+            text = as_yaml(records)
             files[folder / (f"{kind}.yaml" if number == 1 else f"{kind}-{number}.yaml")] = _HEADER + text
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        earlier = {path for path in folder.glob("*.yaml") if _HEADER.strip().encode() in path.read_bytes()[:100]}
+        earlier = _exported_files(folder)
         if foreign := next((path for path in files if path.exists() and path not in earlier), None):
             hint = "Choose another folder."
             raise bad_file(foreign, None, "it is not from an export, and would be overwritten", hint)
@@ -97,6 +111,7 @@ def _note(entry: Entry) -> Note:
         return Note(
             **values,
             version=int(entry.text("version") or 1),
+            line=int(entry.text("line") or 0),
             check=valid_check(_plain(entry.find("check"))),
             cites=tuple(entry.texts("cites")),
             disputed_by=tuple(entry.texts("disputed_by")),
@@ -117,7 +132,4 @@ def _exact(entry: Entry, name: str) -> object:
 
 
 def _plain(entry: Entry | None) -> Any:
-    value = entry.value if entry else None
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list) else value
+    return entry.plain() if entry else None

@@ -36,7 +36,7 @@ def metric_patch(project: Path, filed: Note, note: Note, catalog: Catalog | None
         entries = (each for root in yaml.compose_all(text, yaml.SafeLoader) for each in _entries(root, filed.key))
         if entry := next(entries, None):
             changed = {key: value for key, value in new.items() if value != old[key]}
-            return name, _diff(os.path.normpath(name), text, splice(text, _edits(text, entry, changed)))
+            return name, unified_diff(os.path.normpath(name), text, splice(text, _edits(text, entry, changed)))
     return name, ""
 
 
@@ -115,7 +115,7 @@ def _end(text: str, node: Any) -> int:
     return len(text[: node.end_mark.index].rstrip())
 
 
-def _diff(name: str, before: str, after: str) -> str:
+def unified_diff(name: str, before: str, after: str) -> str:
     old, new = ([f"{line}\n" for line in text.split("\n")] for text in (before, after))
     for lines in (old, new):
         last = lines.pop()

@@ -147,9 +147,8 @@ def _with_options(note: Note, entry: Entry) -> Note:
     note = replace(note, scope=entry.text("scope") or None, reason=entry.text("reason"))
     if (check := entry.find("check")) is None or check.value is None:
         return note
-    fields = {key: value.as_text() for key, value in check.as_mapping().items()}
     try:
-        return replace(note, check=valid_check(fields))
+        return replace(note, check=valid_check(check.plain()))
     except RecallError as error:
         raise check.error(error.message, error.hint) from error
 

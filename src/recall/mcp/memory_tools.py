@@ -1,6 +1,5 @@
 """The tools for conventions, decisions, bugs and the repository."""
 
-import json
 import textwrap
 from typing import Annotated, Literal
 
@@ -9,19 +8,22 @@ from pydantic import Field
 from recall.app.project import Candidates
 from recall.app.workspace import Workspace
 from recall.core.changes import Change
+from recall.core.checks import Checks
 from recall.core.errors import RecallError
 from recall.core.notes import OPEN, Note
 from recall.insight.graphs import graph_as_html, graph_as_mermaid
 from recall.mcp.repository_tool import mismatches_in
 from recall.mcp.tools import Reply, some, tool
+from recall.memory.rewording import fate_of_checks
 from recall.repo.briefing import DEFAULT_BUDGET
 
 Scope = Annotated[str | None, Field(description="A path pattern such as tests/**. Omit for the whole project")]
 Check = Annotated[
-    dict[str, str] | None,
+    Checks | None,
     Field(
-        description='One of {"forbid_import":"requests"}, {"forbid_command":"pip install"}, {"forbid_pattern":REGEX}, '
-        '{"table":T,"require":SQL}, {"forbid_table":T}'
+        description='One or a list of {"forbid_import":"requests"}, {"forbid_command":"pip install"}, '
+        '{"forbid_edit":GLOB}, {"forbid_pattern":REGEX,"in"?:"code"|"commit"}, {"table":T,"require":SQL}, '
+        '{"forbid_table":T}. Add "level":"warn" to only warn'
     ),
 ]
 Files = Annotated[list[str] | None, Field(description="Files it rests on. A change to one sends it to review")]
@@ -43,8 +45,8 @@ class MemoryTools:
         paths: Annotated[list[str] | None, Field(description="Files you will touch", max_length=1000)] = None,
         budget: Annotated[int, Field(description="In tokens", ge=100, le=20_000)] = DEFAULT_BUDGET,
     ) -> str:
-        """Call before every task. Returns the standing conventions, then the decisions, past bugs and code that
-        match."""
+        """Call before every task. Returns the decisions, past bugs, conventions and code that bear on it and on
+        `paths`."""
         empty = "Nothing is remembered for this. remember_convention keeps a rule; remember_repo reads the repository."
         return self._project.context(query, paths or (), budget) or empty
 
@@ -143,8 +145,8 @@ class MemoryTools:
     ) -> Reply:
         """Call before an edit, a command or a commit. Tests it against the conventions' checks, and runs nothing."""
         verdict = self._project.check(diff=diff, path=path, content=content, command=command)
-        violations = some(verdict.violations)
-        return {"ok": verdict.ok, "checks": verdict.checks, "violations": violations, "unchecked": verdict.unchecked}
+        found = {name: some(getattr(verdict, name)) for name in ("violations", "warnings", "unchecked", "problems")}
+        return {"ok": verdict.ok, "checks": verdict.checks, **found}
 
     @tool("reads")
     def show_graph(self, topic: str | None = None, format: Literal["mermaid", "html"] = "mermaid") -> str:
@@ -164,18 +166,20 @@ class MemoryTools:
         note, old = change.note, change.replaced
         assert note is not None
         is_disputing = any(note.id in other.disputed_by for other in change.conflicts)
-        may_replace, has_lost_its_check = change.conflicts and not is_disputing, old and old.check and not note.check
+        may_replace = change.conflicts and not is_disputing
+        needs_a_check = note.kind == "convention" and note.status == "active" and not note.check
         steps = [
             "It disputes a note listed here, and leads until resolve_conflict settles it." if is_disputing else "",
             "If it replaces one of these, call correct_convention with that id as `supersedes`." if may_replace else "",
             note.status_reason if note.status == "needs_review" else "",
-            f"The old check, {json.dumps(old.check)}, went with the old rule." if old and has_lost_its_check else "",
-            _NO_CHECK if note.kind == "convention" and note.status == "active" and not note.check else "",
+            fate_of_checks(old, note) if old else "",
+            _NO_CHECK if needs_a_check else "",
         ]
         return {
             "status": status,
             "note": _note(note),
             "replaced": change.replaced and _note(change.replaced),
+            "offered_check": self._project.offered_check(note) if needs_a_check else None,
             "may_contradict": [_note(other) for other in change.conflicts],
             "needs_review": some([item.topic for item in change.affected if item.status == "needs_review"]),
             "restated": some([item.topic for item in change.affected if item.status == "restated"]) or None,
@@ -189,5 +193,6 @@ class MemoryTools:
 def _note(note: Note) -> Reply:
     """A retired note is named without its words."""
     fields = {"id": note.id, "kind": note.kind, "topic": note.topic, "scope": note.scope, "version": note.version}
+    fields["file"] = f"{note.file}:{note.line}" if note.line else None
     says = {"text": note.text, "check": note.check} if note.status in OPEN else {}
     return {name: value for name, value in (fields | {"status": note.status} | says).items() if value is not None}

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
 
+from recall.core.checks import Check, Checks, each_check, only_warns, table_checks, table_of
 from recall.core.dialect import Dialect
 from recall.core.errors import RecallError
 from recall.core.notes import Note
@@ -19,24 +20,38 @@ from recall.sql.rules import (
     with_condition_kept,
 )
 
-Check = Mapping[str, str]
-
-_LONGEST_VALUE = 2000
-_SHAPES = ({"table", "require"}, {"forbid_table"}, {"forbid_import"}, {"forbid_command"}, {"forbid_pattern"})
+_LONGEST_VALUE, _MOST_CHECKS = 2000, 50
+_SHAPES = (
+    {"table", "require"}, {"forbid_table"}, {"forbid_import"}, {"forbid_command"}, {"forbid_edit"},
+    {"forbid_pattern"}, {"forbid_pattern", "in"},
+)  # fmt: skip
+_CHOICES = {"in": ("code", "commit"), "level": ("error", "warn")}
 _HINT = (
-    'Give {"table": T, "require": SQL_CONDITION}, or one of forbid_table, forbid_import, forbid_command and '
-    "forbid_pattern with its value."
+    'Give {"table": T, "require": SQL_CONDITION}, or one of forbid_table, forbid_import, forbid_command, forbid_edit '
+    "and forbid_pattern with its value, or a list of such checks."
 )
 
 
-def valid_check(check: object) -> Check | None:
+def valid_check(given: object) -> Checks | None:
     """Raises `bad_note`."""
-    if check is None or check == {}:
+    if given is None or given in ({}, [], ()):
         return None
-    if not isinstance(check, Mapping) or set(check) not in _SHAPES:
+    if not isinstance(given, list | tuple):
+        return _valid(given)
+    if len(given) > _MOST_CHECKS:
+        raise RecallError("bad_note", f"A note may have up to {_MOST_CHECKS} checks.", "Split it into several notes.")
+    return list(map(_valid, given))
+
+
+def _valid(check: object) -> Check:
+    if not isinstance(check, Mapping) or set(check) - {"level"} not in _SHAPES:
         raise RecallError("bad_note", "The check has no known form.", _HINT)
     if not all(isinstance(value, str) and 0 < len(value.strip()) <= _LONGEST_VALUE for value in check.values()):
         raise RecallError("bad_note", f"A check's values are text of 1 to {_LONGEST_VALUE:,} characters.", _HINT)
+    for key, choices in _CHOICES.items():
+        if check.get(key, choices[0]).strip() not in choices:
+            hint = f"Give {' or '.join(choices)}, or leave it out."
+            raise RecallError("bad_note", f"The check's `{key}` cannot be {check[key][:40]!r}.", hint)
     if len(check.get("forbid_import", "").split()) > 1:
         raise RecallError("bad_note", "forbid_import takes one module's name.", 'Write {"forbid_import": "requests"}.')
     try:
@@ -50,15 +65,14 @@ def valid_check(check: object) -> Check | None:
     return {key: check[key] if key == "forbid_pattern" else check[key].strip() for key in sorted(check)}
 
 
-def check_dependencies(check: Check | None) -> list[Dependency]:
-    if not check or "require" not in check:
-        return []
-    return [Dependency(check["table"], column) for column in ("", *condition_columns(check["require"]))]
+def check_dependencies(checks: Checks | None) -> list[Dependency]:
+    requiring = (check for check in each_check(checks) if "require" in check)
+    return [Dependency(c["table"], column) for c in requiring for column in ("", *condition_columns(c["require"]))]
 
 
-def require_names_exist(check: Check | None, schema: Schema) -> None:
+def require_names_exist(checks: Checks | None, schema: Schema) -> None:
     """A check on a misspelt table would pass every query."""
-    for dependency in check_dependencies(check):
+    for dependency in check_dependencies(checks):
         table = schema.table(dependency.table)
         if table is None:
             hint = did_you_mean(dependency.table, (each.sql_name for each in schema.tables))
@@ -69,43 +83,53 @@ def require_names_exist(check: Check | None, schema: Schema) -> None:
             raise RecallError("unknown_column", message, hint or "Put text in 'single quotes'.")
 
 
-def require_no_misspelling(check: Check | None, schema: Schema) -> None:
+def require_no_misspelling(checks: Checks | None, schema: Schema) -> None:
     """A forbidden table need not exist. One that is a letter away from a real table would forbid nothing by mistake."""
-    if (name := (check or {}).get("forbid_table")) and not schema.table(name):
-        for close in get_close_matches(name.lower(), [table.name.lower() for table in schema.tables], 1, 0.85):
-            if re.sub(r"\D", "", close) == re.sub(r"\D", "", name):
-                hint = f"Did you mean {close}?"
-                raise RecallError("unknown_table", f"The check's table {name} does not exist.", hint)
+    for check in each_check(checks):
+        if (name := check.get("forbid_table")) and not schema.table(name):
+            for close in get_close_matches(name.lower(), [table.name.lower() for table in schema.tables], 1, 0.85):
+                if re.sub(r"\D", "", close) == re.sub(r"\D", "", name):
+                    hint = f"Did you mean {close}?"
+                    raise RecallError("unknown_table", f"The check's table {name} does not exist.", hint)
 
 
-def breach(check: Check | None, sql: str, dialect: Dialect) -> str:
-    """What the query must do and does not, or nothing."""
-    if check and "forbid_table" in check and reads_table(sql, dialect, check["forbid_table"]):
+def breach(checks: Checks | None, sql: str, dialect: Dialect, *, warning: bool = False) -> str:
+    """What the query must do and does not, or nothing. With `warning`, by the checks that only warn."""
+    found = (_breach(check, sql, dialect) for check in each_check(checks) if only_warns(check) == warning)
+    return " and ".join(filter(None, found))
+
+
+def _breach(check: Check, sql: str, dialect: Dialect) -> str:
+    if "forbid_table" in check and reads_table(sql, dialect, check["forbid_table"]):
         return f"it must not read {check['forbid_table']}"
-    if check and "require" in check and not keeps_condition(sql, dialect, check["table"], check["require"]):
+    if "require" in check and not keeps_condition(sql, dialect, check["table"], check["require"]):
         return f"it must filter {check['table']} by {check['require']}"
     return ""
 
 
-def violations(notes: Iterable[Note], sql: str, dialect: Dialect) -> list[str]:
+def violations(notes: Iterable[Note], sql: str, dialect: Dialect, *, warning: bool = False) -> list[str]:
     """A sentence for each rule that the query breaks. A disputed rule binds nobody."""
-    broken = ((note, breach(note.check, sql, dialect)) for note in notes if not note.disputed_by)
+    broken = ((note, breach(note.check, sql, dialect, warning=warning)) for note in notes if not note.disputed_by)
     return [f'The query breaks the rule "{note.topic}": {reason}.' for note, reason in broken if reason]
 
 
-def checks_clash(one: Check | None, other: Check | None) -> bool:
-    if not one or not other or ("require" not in one and "require" not in other):
-        return False
-    tables = [check.get("table") or check.get("forbid_table") for check in (one, other)]
-    if not tables[0] or not tables[1] or not same_table(tables[0], tables[1]):
+def checks_clash(one: Checks | None, other: Checks | None) -> bool:
+    return any(_clash(first, second) for first in table_checks(one) for second in table_checks(other))
+
+
+def _clash(one: Check, other: Check) -> bool:
+    if ("require" not in one and "require" not in other) or not same_table(table_of(one), table_of(other)):
         return False
     return "require" not in one or "require" not in other or conditions_clash(one["require"], other["require"])
 
 
-def made_to_comply(sql: str, dialect: Dialect, check: Check | None, old: Check | None) -> str:
-    """The query with the check's condition in the place of the old check's. Empty if that cannot be done."""
+def made_to_comply(sql: str, dialect: Dialect, checks: Checks | None, old: Checks | None) -> str:
+    """The query with each check's condition in the place of the old check's. Empty if that cannot be done."""
+    changed, dropped = sql, [check for check in each_check(old) if check not in each_check(checks)]
     with suppress(RecallError):
-        if check and "require" in check and breach(check, sql, dialect):
-            outdated = old["require"] if old and same_table(old.get("table", "?"), check["table"]) else ""
-            return with_condition_kept(sql, dialect, check["table"], check["require"], outdated)
+        for check in each_check(checks):
+            if "require" in check and breach(check, changed, dialect):
+                outdated = (each["require"] for each in dropped if same_table(each.get("table", "?"), check["table"]))
+                changed = with_condition_kept(changed, dialect, check["table"], check["require"], next(outdated, ""))
+        return changed if changed != sql else ""
     return ""

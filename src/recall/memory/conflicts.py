@@ -10,12 +10,14 @@ from recall.core.notes import ADVICE_KINDS, OPEN, Note
 from recall.core.ports import Model
 from recall.core.records import now
 from recall.memory.checks import checks_clash
+from recall.memory.relevance import leading, relevant_notes
 from recall.memory.repository import NoteRepository
 from recall.memory.subjects import is_named, subject
 from recall.prompts.judging import judging_prompt, read_judgement
 from recall.prompts.replies import whole_text
 
 _MOST_OFFERS = 3
+_SAME_SUBJECT, _NEAR_THE_BEST = 0.35, 0.75
 
 
 def scopes_overlap(one: str | None, other: str | None) -> bool:
@@ -56,6 +58,13 @@ def speaking_of(notes: NoteRepository, old: Note, new: Note) -> list[Note]:
 def offers(contradicted: list[Note], similar: list[Note]) -> list[Note]:
     certain = {note.id for note in contradicted}
     return [*contradicted, *(note for note in similar if note.id not in certain)][:_MOST_OFFERS]
+
+
+def likely_conflicts(notes: NoteRepository, note: Note, offered: Sequence[Note]) -> list[Note]:
+    """Those that it disputes, and those that seem to be on its very subject."""
+    hits = [hit for hit in relevant_notes(notes, note.gist, ADVICE_KINDS) if hit.note.id != note.id] if offered else []
+    close = {hit.note.id for hit in leading(hits, _SAME_SUBJECT, _NEAR_THE_BEST)}
+    return [other for other in offered if other.id in close or note.id in other.disputed_by]
 
 
 def mark_disputed(notes: NoteRepository, older_id: str, newer: Note) -> Note:

@@ -10,6 +10,7 @@ from recall.core.payloads import CodePayload, MetricPayload, RulePayload
 from recall.core.schema import Dependency, Schema
 from recall.memory.checks import require_names_exist, require_no_misspelling, valid_check
 from recall.memory.dependencies import tie_to_schema
+from recall.memory.rewording import kept_checks
 from recall.semantic.text import Described, has_definition, metric_text, read_text, split_text
 
 MAX_TOPIC_LENGTH = 200
@@ -47,7 +48,7 @@ def new_note(kind: str, topic: str, typed: Typed, source: str, schema: Schema | 
 
 
 def corrected_note(old: Note, topic: str | None, typed: Typed, schema: Schema | None) -> Note:
-    """It keeps the old note's kind, database and tables. The old check was part of what was wrong, and is not kept."""
+    """It keeps the old note's kind, database and tables. Given no check, it keeps those that still fit its words."""
     if old.sql:
         hint = "Replace its query with `recall teach`."
         raise RecallError("bad_note", f'"{old.topic}" is a question with a query.', hint)
@@ -63,7 +64,8 @@ def corrected_note(old: Note, topic: str | None, typed: Typed, schema: Schema | 
         depends_on=tables,
         payload=replace(inherited, since=old.since),
     )
-    return _filled(note, replace(typed, scope=typed.scope or old.scope), schema, old.text)
+    note = _filled(note, replace(typed, scope=typed.scope or old.scope), schema, old.text)
+    return replace(note, check=kept_checks(old, note.text)) if typed.check is None else note
 
 
 def _filled(note: Note, typed: Typed, schema: Schema | None, old_text: str = "") -> Note:

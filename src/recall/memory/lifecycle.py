@@ -136,11 +136,16 @@ def undo(notes: NoteRepository, reference: str, scope: str | None) -> Change:
         if last.status == "forgotten":
             # An older forget lies beneath whatever was remembered on the topic since.
             last = next((note for note in notes.versions(last) if note.status in OPEN and note.id in heads), last)
-        return _restore(notes, last, last) if last.status == "forgotten" else _take_back(notes, last)
+        return (
+            _restore(notes, last, last)
+            if last.status == "forgotten"
+            else take_back(notes, last, "It was undone.", BY_UNDO)
+        )
 
 
-def _take_back(notes: NoteRepository, note: Note) -> Change:
-    undone = note.moved_to("forgotten", "It was undone.", by=BY_UNDO)
+def take_back(notes: NoteRepository, note: Note, reason: str, by: str) -> Change:
+    """As if it had never been written: the note that it replaced is in use again."""
+    undone = note.moved_to("forgotten", reason, by=by)
     notes.store.put(undone)
     end_disputes(notes, note)
     previous = [old for old in notes.store.get([note.supersedes or ""]) if old.superseded_by == note.id]
@@ -204,13 +209,16 @@ def confirm(notes: NoteRepository, note: Note, schema: Schema | None) -> Change:
 def resolve(notes: NoteRepository, note: Note, keep: str) -> Change:
     """Settle the dispute that this note is in, by keeping the `newer`, the `older` or `both`."""
     pairs = [(note, newer) for newer in notes.store.get(note.disputed_by)]
-    pairs = pairs or [(older, note) for older in notes.select(ADVICE_KINDS) if note.id in older.disputed_by]
+    pairs = pairs or [(older, note) for older in notes.select(ADVICE_KINDS, OPEN) if note.id in older.disputed_by]
     if not pairs:
         raise RecallError("no_such_topic", f'"{note.topic}" is in no dispute.', "`recall memory review` lists them.")
     if len(pairs) > 1 and pairs[0][1] is note:
         message = f'"{note.topic}" disputes several notes: {", ".join(older.id for older, _ in pairs)}.'
         raise RecallError("ambiguous_topic", message, "Give the id of the older note.")
     older, newer = pairs[-1]
+    if keep == "both" and older.held_by == BY_RIVAL:
+        hint = "Keep one. To combine them, then correct it."
+        raise RecallError("bad_note", f'"{older.topic}" cannot have two notes in one scope.', hint)
     if keep == "both":
         remaining = tuple(other for other in older.disputed_by if other != newer.id)
         notes.store.put(settled := replace(older, disputed_by=remaining, changed_at=now()))

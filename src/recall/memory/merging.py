@@ -1,7 +1,7 @@
 """Merges exported notes into a memory. A later change wins, so an old export revives nothing."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from recall.core.notes import BY_RIVAL, OPEN, Note
@@ -51,3 +51,9 @@ def _merge(notes: NoteRepository, note: Note) -> str:
         return "in_review"
     notes.store.put(replace(note, source=known.source, shared=known.shared) if known else note)
     return "updated" if known else "added"
+
+
+def with_others(own: Sequence[Note], exported: Sequence[Note], barred: Collection[str]) -> list[Note]:
+    """What an export should now hold: it keeps the notes, and the later changes, that others have put in it."""
+    kept = (note for note in exported if digest(note) not in barred)
+    return list({note.id: note for note in sorted((*kept, *own), key=lambda note: note.changed_at)}.values())

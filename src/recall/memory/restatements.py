@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from recall.core.notes import ADVICE_KINDS, BY_RIVAL, BY_UNDO, OPEN, Note, topic_key
+from recall.core.notes import ADVICE_KINDS, BY_BRANCH, BY_RIVAL, BY_UNDO, OPEN, Note, topic_key
 from recall.core.words import STOP_WORDS, stem, terms, word_set, words
 from recall.memory.repository import NoteRepository, text_digest
 
@@ -16,6 +16,7 @@ _NEGATORS = word_set("avoid cannot never no nor not without")
 _ENDS_NEGATION = word_set("and because but for in on since so to when with")
 _FILLERS = word_set("also always every here must project repo shall should team")
 _USING = word_set("made prefer preferred used uses using")
+_NEVER_HELD = (BY_UNDO, BY_RIVAL, BY_BRANCH)
 
 _NUMBERS = {word: str(n) for n, word in enumerate(words("zero one two three four five six seven eight nine ten"))}
 _REASON = re.compile(r",? (?:because|since|so that)\b.*", re.IGNORECASE | re.DOTALL)
@@ -44,7 +45,7 @@ class Restatements:
         self._retired = [
             retired
             for note in reversed(by_id.values())
-            if note.status not in OPEN and note.held_by not in (BY_UNDO, BY_RIVAL) and (only is None or note.id in only)
+            if note.status not in OPEN and note.held_by not in _NEVER_HELD and (only is None or note.id in only)
             for retired in _retired(note, _head(note, by_id))
         ]
         self._successors = {_head(note, by_id).id for note in by_id.values() if note.status not in OPEN}
@@ -140,11 +141,13 @@ def _whole_and_parts(text: str) -> list[str]:
 
 
 def _retired(note: Note, head: Note) -> Iterator[_Retired]:
+    if head.status in OPEN and (topic_key(head.text), head.scope) == (topic_key(note.text), note.scope):
+        return  # Only its check has changed.
     holds = {*claim(head.text)} if head.status in OPEN else set()
     for part in _whole_and_parts(note.text):
         said = {*claim(part)}
         denied = {term for term in said if (term[1:] if term.startswith("-") else f"-{term}") in holds}
-        forbidden = said & {*claim(" ".join((head.check or {}).values()))} - holds
+        forbidden = said & {*claim(" ".join(value for check in head.checks for value in check.values()))} - holds
         yield _Retired(head.topic, note.scope, part, frozenset((denied | forbidden or said - holds) if holds else ()))
 
 

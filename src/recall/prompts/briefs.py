@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from recall.core.checks import table_checks
 from recall.core.grounding import Grounding
 from recall.core.notes import Note
 from recall.core.schema import Schema
@@ -19,7 +20,7 @@ def schema_brief(schema: Schema, rules: Sequence[Note]) -> str:
     if len(tables) > _MOST_CHARACTERS:
         listed = one_line(", ".join(names), _MOST_CHARACTERS)
         tables = f"-- {len(names):,} tables. Give get_schema a question to see the columns that matter.\n{listed}"
-    binding = [render_note(note) for note in rules if note.check and {"table", "forbid_table"} & set(note.check)]
+    binding = [render_note(note) for note in rules if table_checks(note.check)]
     return "\n".join([f"-- {schema.sql_dialect.title}", tables, *(["Rules:", *binding] if binding else [])])
 
 

@@ -1,9 +1,10 @@
 """The parts of the prompts that ask for SQL."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from recall.core.chat import Message
+from recall.core.checks import Checks, table_checks
 from recall.core.grounding import Grounding
 from recall.core.notes import Note
 from recall.core.schema import NamedValue, Schema
@@ -61,10 +62,13 @@ def render_note(note: Note) -> str:
     return f"- {one_line(line.replace(chr(10), '; '), 4000)}"
 
 
-def check_in_words(check: Mapping[str, str] | None) -> str:
-    if check and "require" in check:
-        return f"Every query on {check['table']} must have: {check['require']}"
-    return f"Never read {check['forbid_table']}." if check and "forbid_table" in check else ""
+def check_in_words(checks: Checks | None) -> str:
+    return " ".join(
+        f"Every query on {check['table']} must have: {check['require']}"
+        if "require" in check
+        else f"Never read {check['forbid_table']}."
+        for check in table_checks(checks)
+    )
 
 
 def fenced(sql: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from recall.core.checks import table_checks
 from recall.core.notes import BY_CODE, OPEN, Kind, Note
 from recall.memory.repository import NoteRepository
 from recall.repo.code.scopes import covers, is_label, narrowness
@@ -30,5 +31,4 @@ def binding_at(notes: Sequence[Note], path: str) -> list[Note]:
 
 
 def _is_about_data(note: Note) -> bool:
-    check = note.check or {}
-    return note.kind != "convention" and bool(note.source or "table" in check or "forbid_table" in check)
+    return note.kind != "convention" and bool(note.source or table_checks(note.check))

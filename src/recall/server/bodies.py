@@ -1,5 +1,6 @@
 """What the routes accept."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, model_validator
@@ -64,6 +65,9 @@ class Title(Body):
     title: Name
 
 
+Checks = list[Mapping[Name, Text]] | Mapping[Name, Text] | None
+
+
 class Target(InDatabase):
     topic: Topic
     scope: Name | None = None
@@ -72,14 +76,14 @@ class Target(InDatabase):
 class NewNote(Target):
     text: Text
     kind: Name = "rule"
-    check: dict[Name, Text] | None = None
+    check: Checks = None
     reason: Text = ""
 
 
 class Correction(Target):
     text: Text
     supersedes: Name | None = None
-    check: dict[Name, Text] | None = None
+    check: Checks = None
     reason: Text = ""
     dry_run: bool = False
     ask_model: Annotated[bool, Field(description="In a dry run, the model writes the queries that code cannot")] = False
@@ -106,7 +110,7 @@ class Draft(Body):
     topic: Topic
     text: Text
     replaces: Annotated[str, Field(max_length=200, description="The id of the note that it changes")] = ""
-    check: dict[str, str] | None = None
+    check: Checks = None
 
 
 class DraftRequest(Body):

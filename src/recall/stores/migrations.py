@@ -94,7 +94,7 @@ def _first_vectors(vector: str) -> list[str]:
     ]
 
 
-_DASHBOARDS_AND_USAGE = (
+_SECOND_FORMAT = (
     """CREATE TABLE dashboards (
         id TEXT PRIMARY KEY,
         tenant TEXT NOT NULL,
@@ -103,6 +103,7 @@ _DASHBOARDS_AND_USAGE = (
     "CREATE INDEX dashboards_by_tenant ON dashboards (tenant)",
     "CREATE INDEX audit_by_time ON audit (at)",
     "CREATE INDEX sessions_by_name ON sessions (session)",
+    "CREATE TABLE marks (tenant TEXT NOT NULL, name TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (tenant, name))",
 )
 
 SQLITE: Sequence[Sequence[str]] = (
@@ -112,7 +113,7 @@ SQLITE: Sequence[Sequence[str]] = (
         "CREATE VIRTUAL TABLE note_words USING fts5 (terms)",
         "CREATE TRIGGER drop_words AFTER DELETE ON notes BEGIN DELETE FROM note_words WHERE rowid = old.seq; END",
     ),
-    _DASHBOARDS_AND_USAGE,
+    _SECOND_FORMAT,
 )
 
 POSTGRES: Sequence[Sequence[str]] = (
@@ -128,5 +129,5 @@ POSTGRES: Sequence[Sequence[str]] = (
         )""",
         "CREATE INDEX words_by_note ON note_words (seq)",
     ),
-    _DASHBOARDS_AND_USAGE,
+    _SECOND_FORMAT,
 )

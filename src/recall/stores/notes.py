@@ -129,7 +129,7 @@ class StoredNotes(View):
         Returns the seq up to which the owner's notes have them.
         """
         done = self.backing.embedded.setdefault((space, owner), Embedded())
-        may_be_rolled_back = self.backing.uncommitted.notes is not None
+        may_be_rolled_back = self.is_in_transaction
         # While one search indexes a whole memory, the others go on with what there is.
         if done.last_seq < newest and not may_be_rolled_back and done.lock.acquire(timeout=_WAIT_FOR_VECTORS_SECONDS):
             try:

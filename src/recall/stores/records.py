@@ -1,4 +1,4 @@
-"""Notes, turns and dashboards as stored JSON, in which what only some of them have stands under `details`."""
+"""Notes and turns as stored JSON, in which what only some of them have stands under `details`."""
 
 import json
 from collections.abc import Mapping
@@ -7,7 +7,6 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from recall.core.dashboards import Dashboard
 from recall.core.notes import PAYLOADS, Note
 from recall.core.records import restored
 from recall.core.turns import Turn
@@ -21,7 +20,7 @@ def dump_note(note: Note) -> str:
     details = {name: value for name, value in record.pop("payload").items() if value not in (None, "")}
     if "answer" in details:
         details["answer"] = _nested(details["answer"])
-    return _json(record | {"details": details})
+    return as_json(record | {"details": details})
 
 
 @lru_cache(maxsize=4096)  # A question reads the same notes several times, and they are frozen.
@@ -36,7 +35,7 @@ def load_note(body: str) -> Note:
 def dump_turn(turn: Turn) -> tuple[str, str]:
     """What later turns read, and what was shown."""
     record = asdict(turn)
-    return _json(_nested(record)), _json({name: record[name] for name in (*_SHOWN, "asked_at")})
+    return as_json(_nested(record)), as_json({name: record[name] for name in (*_SHOWN, "asked_at")})
 
 
 def load_turn(body: str) -> Turn:
@@ -50,17 +49,9 @@ def load_shown(body: str, logged: Mapping[str, str]) -> Turn:
     return restored(Turn, (_flat(json.loads(turn)) if turn else {"id": "", "question": shown["prompt"]}) | shown)
 
 
-def dump_dashboard(dashboard: Dashboard) -> str:
-    return _json(asdict(dashboard))
-
-
-def load_dashboard(body: str) -> Dashboard:
-    return restored(Dashboard, json.loads(body))
-
-
 def as_stored(text: str) -> str:
     """As it appears inside a stored record."""
-    return _json(text)[1:-1]
+    return as_json(text)[1:-1]
 
 
 def _nested(turn: Record) -> Record:
@@ -73,5 +64,5 @@ def _flat(turn: Record) -> Record:
     return turn | ({"proposal": turn["details"]} if turn["origin"] == "proposal" else turn["details"])
 
 
-def _json(value: object) -> str:
+def as_json(value: object) -> str:
     return json.dumps(value, default=datetime.isoformat, ensure_ascii=False)

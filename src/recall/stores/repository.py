@@ -65,6 +65,10 @@ class SQLiteRepositoryIndex:
         rows = self._file.execute(starting, prefix=prefix.lower())
         return [(path, Import(module, line)) for path, module, line in rows]
 
+    def is_imported(self, module: str) -> bool:
+        finding = "SELECT 1 FROM imports WHERE module = :module LIMIT 1"
+        return self._file.path.exists() and bool(self._file.execute(finding, module=module.lower()))
+
     def erase(self, paths: Collection[str]) -> None:
         """Leaves no trace of their text on disk."""
         if self._file.path.exists():

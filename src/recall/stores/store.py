@@ -1,5 +1,9 @@
 """The store, on either engine. Each caller has a view of their own, whose SQL cannot reach another's rows."""
 
+import json
+from collections.abc import Mapping
+from typing import Any
+
 from recall.core.access import Caller
 from recall.stores.conversations import StoredConversations
 from recall.stores.dashboards import StoredDashboards
@@ -19,11 +23,22 @@ class SqlStore(StoredNotes, StoredConversations, StoredDashboards, StoredKeys):
         rows = self.engine.execute(f"{owned} UNION SELECT tenant, '' FROM audit")
         return [(tenant, person) for tenant, person in rows if tenant != EVERY_TENANT]
 
+    def mark(self, name: str) -> dict[str, Any]:
+        rows = self._execute("SELECT body FROM marks WHERE tenant = :tenant AND name = :name", name=name)
+        return dict(json.loads(rows[0][0])) if rows else {}
+
+    def set_mark(self, name: str, value: Mapping[str, Any]) -> None:
+        setting = (
+            "INSERT INTO marks VALUES (:tenant, :name, :body) ON CONFLICT (tenant, name) DO UPDATE SET body = :body"
+        )
+        with self.transaction():
+            self._execute(setting, name=name, body=json.dumps(value))
+
     def clear(self) -> None:
         """Everything of the tenant's, but its keys and the bare audit log."""
         self.caller.require("admin", "erase the memory")
         with self.transaction():
-            for table in ("notes", "barred", "usage", "answers", "sessions", "dashboards"):
+            for table in ("notes", "barred", "usage", "answers", "sessions", "dashboards", "marks"):
                 self._execute(f"DELETE FROM {table} WHERE tenant = :tenant")
             if self.caller.is_operator:
                 self._execute(f"DELETE FROM notes WHERE tenant = '{EVERY_TENANT}'")

@@ -45,6 +45,10 @@ class View:
         self.caller = caller
         self.engine = backing.engine
 
+    @property
+    def is_in_transaction(self) -> bool:
+        return self.backing.uncommitted.notes is not None
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         uncommitted = self.backing.uncommitted

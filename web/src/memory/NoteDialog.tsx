@@ -111,7 +111,7 @@ function Editor({ note, onSaved, onTaught, onCancel }: EditorProps) {
   const [previewed, setPreviewed] = useState<{ of: string; change: Change }>();
   const { busy, problem, run } = useAction();
   const database = use(Databases).picked;
-  const correction = { topic: note.id, text, check: keepsCheck ? note.check : null };
+  const correction = { topic: note.id, text, check: keepsCheck ? note.check : {} };
   // A preview is slow enough for the text to have changed by the time that it comes.
   const request = JSON.stringify(correction);
   const preview = previewed?.of === request ? previewed.change : undefined;

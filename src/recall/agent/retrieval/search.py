@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from recall.agent.deps import Deps
+from recall.core.checks import table_checks
 from recall.core.notes import LEARNING_KINDS, Hit, Kind, Note
 from recall.core.payloads import LearningPayload
 from recall.core.words import counted
@@ -49,7 +50,7 @@ def search_knowledge(text: str, deps: Deps) -> SearchResult:
 def _bears_on_data(convention: Note, text: str) -> bool:
     """A coding agent may keep a business rule as a convention."""
     if convention.check:
-        return "table" in convention.check or "forbid_table" in convention.check
+        return bool(table_checks(convention.check))
     return not convention.scope and is_named(convention, text)
 
 

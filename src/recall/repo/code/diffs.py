@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 
 from recall.core.errors import RecallError
 from recall.core.repository import Edit
@@ -29,6 +30,7 @@ def read_diff(diff: str) -> list[Edit]:
     """One edit for each hunk of a unified diff. Raises `bad_change` for other text, which would pass unread."""
     lines = _COLOUR.sub("", diff).lstrip("\ufeff").replace("\r\n", "\n").split("\n")
     edits = list(_hunks(lines))
+    edits += (Edit(path, "", frozenset()) for path in _removed(lines))
     has_a_header = any(line.startswith(("diff --git ", "Binary files ", "+++ ")) for line in lines)
     if diff.strip() and not edits and not has_a_header:
         hint = "Give the output of `git diff`, with its +++ and @@ lines, or give a path and its new content."
@@ -36,18 +38,27 @@ def read_diff(diff: str) -> list[Edit]:
     return edits
 
 
+def _removed(lines: list[str]) -> Iterator[str]:
+    """The files that it deletes or renames."""
+    for line, after in pairwise([*lines, ""]):
+        if line.startswith("--- ") and after.startswith("+++ /dev/null"):
+            yield re.sub("^[ac]/", "", _path(line[4:]))
+        elif line.startswith("rename from "):
+            yield _path(line.removeprefix("rename from "))
+
+
 def _hunks(lines: list[str]) -> Iterator[Edit]:
     path, start = "", 1
     body: list[str] = []
-    owed = 0
+    owed, is_in_a_hunk = 0, False
     for before, line in zip(["", *lines], [*lines, "diff "], strict=True):
         # An added line may itself begin with "++ ", so a hunk's own count is trusted first.
         is_header = line.startswith("+++ ") and (owed <= 0 or before.startswith("--- "))
         if is_header or line.startswith(("@@", "diff ")):
-            if body and path:
+            if (is_in_a_hunk or body) and path not in ("", "/dev/null"):
                 added = frozenset(start + index for index, kept in enumerate(body) if kept.startswith("+"))
                 yield Edit(path, "\n".join(kept[1:] for kept in body), added, start)
-            hunk = _HUNK.match(line)
+            hunk, is_in_a_hunk = _HUNK.match(line), line.startswith("@@")
             path = _path(line[4:]) if is_header else "" if line.startswith("diff ") else path
             body, start, owed = [], int(hunk[2]) if hunk else 1, int(hunk[3] or 1) if hunk else 0
         elif not line.startswith(("-", "\\")):

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 
 from recall.core.repository import Import
 
@@ -32,6 +33,7 @@ _PATTERNS = {
 }
 
 
+@lru_cache(maxsize=1)  # Each check asks about the same text in turn.
 def find_imports(text: str, language: str, *, is_whole: bool = True) -> list[Import]:
     """In a fragment, which may begin inside a long string, only line comments are passed over."""
     if language not in _PATTERNS:
@@ -52,12 +54,15 @@ def find_imports(text: str, language: str, *, is_whole: bool = True) -> list[Imp
     return [Import(module, bisect_right(line_ends, place - 1) + 1) for place, module in sorted(found)]
 
 
-def is_within(module: str, forbidden: str) -> bool:
+def is_within(module: str, forbidden: str, language: str = "") -> bool:
     """`requests.adapters` is within `requests`, and `requests_cache` is not."""
     module, forbidden = module.removeprefix("node:").lower(), forbidden.removeprefix("node:").lower()
+    if language == "go" and "." not in forbidden.partition("/")[0]:
+        return module == forbidden  # In the standard library, log/slog is no part of log.
     if not re.search("[/.@]", forbidden):  # A package is often named with hyphens and imported with underscores.
         module, forbidden = module.replace("-", "_"), forbidden.replace("-", "_")
-    return module == forbidden or (module.startswith(forbidden) and module[len(forbidden)] in "./:\\")
+    separators = "/" if language in ("javascript", "typescript") else "./:\\"
+    return module == forbidden or (module.startswith(forbidden) and module[len(forbidden)] in separators)
 
 
 def _blank(text: str) -> str:

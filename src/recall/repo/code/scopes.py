@@ -3,6 +3,7 @@
 import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import takewhile
 
 from recall.core.words import word_set
 from recall.repo.code.languages import LANGUAGES, language_of
@@ -31,6 +32,12 @@ def narrowness(scope: str | None) -> tuple[int, int]:
     if scope is None or scope.lower() in _EVERYWHERE:
         return 0, 0
     return sum("*" not in part for part in scope.strip("/").split("/")), len(scope.replace("*", ""))
+
+
+def fixed_folders(scope: str) -> list[str]:
+    """For each of its patterns, the path that it spells out before any wildcard. Empty where it may match anywhere."""
+    included = _patterns(re.split(r"(?:^|,) *!", scope)[0] or "**")
+    return ["/".join(takewhile(lambda part: not re.search(r"[*?\[]", part), parts)) for parts in included]
 
 
 @lru_cache(maxsize=1024)

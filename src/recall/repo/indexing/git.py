@@ -42,6 +42,14 @@ def work_tree_changes(folder: Path, base: str) -> tuple[str, list[str]]:
     return diff, _git(folder, "ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
 
 
+def commits_since(folder: Path, base: str) -> list[tuple[str, str]]:
+    """The name and message of each commit that `base` lacks."""
+    start, _, end = base.replace("...", "..").partition("..")
+    since = f"{start}..{end or 'HEAD'}"
+    log = "" if base == "HEAD" else _git(folder, "log", "--format=%x1e%h%x1f%B", "--end-of-options", since, "--")
+    return [(f"commit:{parts[0]}", parts[2]) for entry in log.split("\x1e") if (parts := entry.partition("\x1f"))[1]]
+
+
 def _git(folder: Path, *arguments: str) -> str:
     command = ["git", *(part for setting in _SETTINGS for part in ("-c", setting)), *arguments]
     hint = "Run it in a git repository, with a commit or a branch that exists, or pipe a diff to `--diff -`."

@@ -1,6 +1,7 @@
 """Brings the index in step with a folder. A file whose content hash is known is not read again."""
 
 import hashlib
+import os
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -57,10 +58,11 @@ def ingest(folder: Path, root: Path, prefix: str, index: RepositoryIndex, purged
     return Ingested(outcomes["added"], outcomes["updated"], outcomes["unchanged"], len(gone), len(commits), skipped)
 
 
-def file_digest(file: Path) -> str:
-    """Empty if there is no such file."""
+def digest_in(root: Path, path: str) -> str:
+    """The content hash of one of a project's files. Empty if there is no such file."""
     try:
-        return _digest(_read(file)) if file.is_file() else ""
+        file = Path(os.path.realpath(root / path))
+        return _digest(_read(file)) if file.is_relative_to(root) and file.is_file() else ""
     except (OSError, RecallError, ValueError):
         return ""
 

@@ -15,11 +15,11 @@ from recall.importers.documents import paragraphs
 from recall.repo.code.imports import find_imports
 from recall.repo.code.languages import language_of
 from recall.repo.code.outline import outline
+from recall.repo.instructions.rules import RULE_FILE
 
 _LONGEST_PASSAGE = 1200
 _KINDS: Mapping[EvidenceKind, str] = {
-    "instructions": r"(?:agents?|claude(?:\.local)?|gemini|copilot-instructions|contributing|conventions)\.md"
-    r"|\.(?:cursor|windsurf|cline)rules|\.(?:cursor|claude)/rules/.+\.mdc?|[^/]+\.instructions\.md",
+    "instructions": rf"{RULE_FILE}|contributing\.md",
     "decision record": r"(?:adrs?|decisions?|decision-records|rfcs?)/.+\.(?:md|rst|txt|adoc)|adr-?\d[^/]*\.md",
     "manifest": r"pyproject\.toml|setup\.cfg|pipfile|requirements[^/]*\.(?:txt|in)|(?:package|composer)\.json"
     r"|cargo\.toml|go\.mod|gemfile|pom\.xml|build\.gradle(?:\.kts)?|[^/]+\.csproj",

@@ -4,8 +4,8 @@
   text: Use httpx.
   check:
     forbid_import: requests
-  id: f33784f30610
+  id: 4b652436ae07
   kind: convention
   author: owner
-  created_at: '2026-12-30T02:20:36.988648+00:00'
-  changed_at: '2026-12-30T02:20:36.988650+00:00'
+  created_at: '2026-12-31T00:33:55.408254+00:00'
+  changed_at: '2026-12-31T00:33:55.408256+00:00'

@@ -2,11 +2,11 @@
 - topic: order_items.amount
   text: order_items has no `amount`; use `quantity`.
   reason: 'Learned while answering: What is the largest line?'
-  id: 8b2b0521cb7d
+  id: c21fef53843e
   kind: learning
   authority: learned
-  created_at: '2026-12-30T02:20:37.044152+00:00'
-  changed_at: '2026-12-30T02:20:37.044154+00:00'
+  created_at: '2026-12-31T00:33:55.493655+00:00'
+  changed_at: '2026-12-31T00:33:55.493658+00:00'
   source: shop
   depends_on:
   - table: order_items

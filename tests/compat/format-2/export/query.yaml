@@ -2,11 +2,11 @@
 - topic: How many items in order 1?
   text: How many items in order 1?
   sql: SELECT count(*) FROM order_items WHERE order_id = 1
-  id: 48c7612708df
+  id: 4f7408d1e3c1
   kind: query
   author: owner
-  created_at: '2026-12-30T02:20:36.986008+00:00'
-  changed_at: '2026-12-30T02:20:36.986010+00:00'
+  created_at: '2026-12-31T00:33:55.404450+00:00'
+  changed_at: '2026-12-31T00:33:55.404453+00:00'
   source: shop
   depends_on:
   - table: order_items
@@ -19,13 +19,13 @@
   text: What is the revenue?
   sql: SELECT sum(total_amount) FROM orders
   status: needs_review
-  id: 2f9a4ef561d7
+  id: 0fe3946bed89
   kind: query
   status_reason: It cites "revenue", which was corrected.
-  held_by: d07cea762966
+  held_by: 359fffc17d94
   author: owner
-  created_at: '2026-12-30T02:20:36.971984+00:00'
-  changed_at: '2026-12-30T02:20:36.983118+00:00'
+  created_at: '2026-12-31T00:33:55.385173+00:00'
+  changed_at: '2026-12-31T00:33:55.400200+00:00'
   source: shop
   depends_on:
   - table: orders
@@ -33,7 +33,7 @@
     column: total_amount
     type: numeric(10, 2)
   cites:
-  - 01eaa71f0dbe
+  - 4850f1a45f67
   details:
     dialect: sqlite
     proposed: SELECT sum(total_amount) FROM orders WHERE status <> 'cancelled'

@@ -1,30 +1,30 @@
 # Exported by `recall memory export`. Format 1.
 - topic: currency
   text: Amounts are euros.
-  id: d36ea5110971
+  id: 18a11c4a52d9
   kind: rule
   author: owner
-  created_at: '2026-12-30T02:20:37.001079+00:00'
-  changed_at: '2026-12-30T02:20:37.003637+00:00'
+  created_at: '2026-12-31T00:33:55.430049+00:00'
+  changed_at: '2026-12-31T00:33:55.433957+00:00'
   source: shop
 - topic: Größe
   text: 東京
   status: forgotten
-  id: a56b4a6a86bd
+  id: 551ac93d9c2d
   kind: rule
   author: owner
-  created_at: '2026-12-30T02:20:36.990636+00:00'
-  changed_at: '2026-12-30T02:20:36.992520+00:00'
+  created_at: '2026-12-31T00:33:55.411352+00:00'
+  changed_at: '2026-12-31T00:33:55.415102+00:00'
   source: shop
 - topic: revenue
   text: Revenue is gross.
   status: superseded
-  id: 01eaa71f0dbe
+  id: 4850f1a45f67
   kind: rule
-  superseded_by: d07cea762966
+  superseded_by: 359fffc17d94
   author: owner
-  created_at: '2026-12-30T02:20:36.968197+00:00'
-  changed_at: '2026-12-30T02:20:36.980501+00:00'
+  created_at: '2026-12-31T00:33:55.379509+00:00'
+  changed_at: '2026-12-31T00:33:55.396961+00:00'
   source: shop
 - topic: revenue
   text: Revenue is net.
@@ -32,12 +32,12 @@
     require: status <> 'cancelled'
     table: orders
   version: 2
-  id: d07cea762966
+  id: 359fffc17d94
   kind: rule
-  supersedes: 01eaa71f0dbe
+  supersedes: 4850f1a45f67
   author: owner
-  created_at: '2026-12-30T02:20:36.974782+00:00'
-  changed_at: '2026-12-30T02:20:36.980818+00:00'
+  created_at: '2026-12-31T00:33:55.389839+00:00'
+  changed_at: '2026-12-31T00:33:55.397335+00:00'
   source: shop
   depends_on:
   - table: orders
@@ -45,4 +45,4 @@
     column: status
     type: TEXT
   details:
-    since: '2026-12-30T02:20:36.968197+00:00'
+    since: '2026-12-31T00:33:55.379509+00:00'

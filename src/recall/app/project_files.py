@@ -1,0 +1,154 @@
+"""The files that notes are kept in step with: the team folder, and the instruction files once they have been loaded.
+
+A hook calls this before every edit. Unless a file has changed, it only compares sizes and times, and imports little.
+"""
+
+import hashlib
+import os
+import threading
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from recall.app.configuration import Configuration
+from recall.core.errors import RecallError
+from recall.core.notes import ADVICE_KINDS, Note
+from recall.core.paths import user_path
+from recall.importers.text import read_text
+from recall.memory.repository import NoteRepository
+from recall.stores.store import SqlStore
+
+if TYPE_CHECKING:
+    from recall.curation.team_folder import TeamFolder
+    from recall.repo.instructions.following import Followed
+
+MAX_TEAM_FILES = 20_000
+_SUFFIXES = (".yaml", ".yml")
+_TEAM, _INSTRUCTIONS = "team folder", "instruction files"
+
+
+class ProjectFiles:
+    def __init__(self, configuration: Configuration, store: SqlStore) -> None:
+        self._root = (configuration.root or configuration.here).resolve()
+        self._store, self._notes = store, NoteRepository(store, None, None)
+        self._reading = threading.local()
+        self.team_folder = None if store.caller.tenant else _team_folder(configuration, self._root)
+        """From the project's root."""
+        if self.team_folder:
+            store.backing.listeners.append(self._note_changed)
+
+    def follow_team(self) -> list[str]:
+        """Returns a sentence for each file that cannot be read."""
+        if self.team_folder is None or self._store.is_in_transaction:
+            return []
+        if (mark := self._store.mark(_TEAM)).get("stamp") == _stamp(self._team_files()):
+            return list(mark["problems"])
+        with self._reading_team(), self._store.transaction():
+            team, ids = self._team()
+            filed = set(ids.values())
+            ids = team.write([note for note in self._notes.select(ADVICE_KINDS, None) if note.id not in filed], ids)
+            stamp = _stamp(files := self._team_files())
+            ids, problems = team.read(files, ids)
+            self._store.set_mark(_TEAM, {"folder": str(team.folder), "ids": ids, "stamp": stamp, "problems": problems})
+            # What a teammate has corrected may still stand in an instruction file.
+            self._store.set_mark(_INSTRUCTIONS, self._store.mark(_INSTRUCTIONS) | {"stamp": ""})
+        return problems
+
+    def follow(self) -> list[str]:
+        """The team folder and the instruction files both."""
+        problems, mark = self.follow_team(), self._store.mark(_INSTRUCTIONS)
+        if mark.get("paths") and mark["stamp"] != _stamp(self._stats(mark["paths"])):
+            self.read_instructions()
+        return problems
+
+    def read_instructions(self, found: Collection[str] = ()) -> "Followed":
+        """Those that were read before, and these."""
+        from recall.repo.instructions.following import Followed, follow_instructions
+
+        if not (paths := sorted({*self._store.mark(_INSTRUCTIONS).get("paths", ()), *found}, key=_precedence)):
+            return Followed()
+        stats, texts, unread = self._stats(paths), {}, {}
+        for path in stats:
+            try:
+                texts[path] = read_text(self._root / path)
+            except RecallError as error:
+                unread[path] = error.message
+        with self._store.transaction():
+            followed = follow_instructions(self._notes, texts, unread)
+            self._store.set_mark(_INSTRUCTIONS, {"paths": paths, "stamp": _stamp(stats)})
+        return followed
+
+    def erase(self, notes: Sequence[Note]) -> None:
+        """The files of notes that have been purged."""
+        purged = {note.id for note in notes} - {note.id for note in self._store.get([note.id for note in notes])}
+        for name, note_id in self._store.mark(_TEAM).get("ids", {}).items():
+            if self.team_folder and note_id in purged:
+                (self._root / self.team_folder / name).unlink(missing_ok=True)
+
+    def is_team_file(self, path: str) -> bool:
+        return self.team_folder is not None and Path(path).parent == self.team_folder and path.endswith(_SUFFIXES)
+
+    def _note_changed(self, note: Note, _: bool) -> None:
+        if note.kind in ADVICE_KINDS and not getattr(self._reading, "team", False):
+            with self._store.transaction():
+                team, ids = self._team()
+                # Read again, since a tenant's note is not ours to see.
+                ids = team.write(self._store.get([note.id]), ids)
+                self._store.set_mark(_TEAM, {"folder": str(team.folder), "ids": ids})
+
+    @contextmanager
+    def _reading_team(self) -> Iterator[None]:
+        """What changes meanwhile came from the files, and is not written back."""
+        self._reading.team = True
+        try:
+            yield
+        finally:
+            self._reading.team = False
+
+    def _team(self) -> tuple["TeamFolder", dict[str, str]]:
+        from recall.curation.team_folder import TeamFolder
+        from recall.repo.indexing.ingest import digest_in
+
+        assert self.team_folder is not None
+        mark = self._store.mark(_TEAM)
+        team = TeamFolder(self._notes, self._root, self.team_folder, lambda path: digest_in(self._root, path))
+        return team, mark["ids"] if mark.get("folder") == str(self.team_folder) else {}
+
+    def _team_files(self) -> dict[str, os.stat_result]:
+        assert self.team_folder is not None
+        if not (folder := self._root / self.team_folder).is_dir():
+            return {}
+        with os.scandir(folder) as entries:
+            files = [e for e in entries if e.name.endswith(_SUFFIXES) and e.is_file(follow_symlinks=False)]
+        if len(files) > MAX_TEAM_FILES:
+            hint = "Delete those that say `retired: true`."
+            raise RecallError("bad_file", f"{folder} holds more than {MAX_TEAM_FILES:,} notes.", hint)
+        return {file.name: file.stat() for file in files}
+
+    def _stats(self, paths: Collection[str]) -> dict[str, os.stat_result]:
+        files = ((path, self._root / path) for path in paths)
+        return {path: file.stat() for path, file in files if file.is_file() and file.resolve() == file}
+
+
+def _team_folder(configuration: Configuration, root: Path) -> Path | None:
+    if not (setting := configuration.settings.team_folder):
+        return None
+    if configuration.settings.store:
+        hint = "A PostgreSQL store is already shared, and has no branches. Leave out one of the two."
+        raise RecallError("bad_settings", "Both team_folder and store are set.", hint)
+    folder = (root / user_path(setting)).resolve()
+    if root not in folder.parents or folder.is_file() or folder == configuration.home.resolve():
+        hint = 'Name a folder of its own that git tracks, as in team_folder = "team-notes".'
+        raise RecallError("bad_settings", f"The team_folder, {setting[:200]}, is not a folder of the project.", hint)
+    return folder.relative_to(root)
+
+
+def _stamp(files: Mapping[str, os.stat_result]) -> str:
+    seen = sorted((name, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size) for name, stat in files.items())
+    return hashlib.sha256(repr(seen).encode(errors="replace")).hexdigest()
+
+
+def _precedence(path: str) -> tuple[int, str]:
+    """A rule that stands in several files is credited to the first."""
+    return path.count("/"), path

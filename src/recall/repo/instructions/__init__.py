@@ -1,0 +1,1 @@
+"""Turns the rules in AGENTS.md and its kin into conventions, and keeps the two in step."""
