@@ -35,13 +35,22 @@ lint: .venv/installed-dev web/node_modules $(API_TYPES)
 	$(BIN)/lint-imports --no-logo
 	cd web && npm run lint
 
-bench: .venv/installed-dev $(PEERS)/memories/installed $(PEERS)/postgres-mcp/installed
+bench: .venv/installed-dev $(PEERS)/memories/installed $(PEERS)/postgres-mcp/installed $(PEERS)/first-release/installed
 	$(BIN)/python benchmarks/unlearning.py
 	$(call find,POSTGRES,postgres) $(BIN)/python benchmarks/queries.py
 	$(BIN)/python benchmarks/search.py
 	$(BIN)/python benchmarks/taught.py
 	$(BIN)/python benchmarks/metrics.py
+	$(call find,POSTGRES,postgres) $(BIN)/python benchmarks/server_cpu.py
+	$(BIN)/python benchmarks/growth.py
 	$(call find,POSTGRES,postgres) $(call find,REDIS,redis) $(BIN)/python benchmarks/load.py
+
+$(PEERS)/first-release/installed:
+	mkdir -p $(@D)/source
+	git archive ddd77f3 | tar -x -C $(@D)/source
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet $(@D)/source
+	touch $@
 
 $(PEERS)/%/installed: benchmarks/peers/%.txt
 	$(PEER_PYTHON) -m venv $(@D)

@@ -127,6 +127,24 @@ def test_a_rule_that_was_given_a_narrower_scope_keeps_it(recall):
     assert [note.scope for note in recall.memory.list() if note.text == HTTP] == ["legacy/**"]
 
 
+def test_a_patch_keeps_windows_line_endings(recall):
+    write_files({"AGENTS.md": AGENTS.replace("\n", "\r\n")})
+    patch = recall.memory.correct(rules(recall)[HTTP].topic, "Use httpx.").patch
+    subprocess.run(["git", "apply"], input=patch.encode(), check=True)
+    assert Path("AGENTS.md").read_bytes() == AGENTS.replace(HTTP, "Use httpx.").replace("\n", "\r\n").encode()
+
+
+def test_a_moved_file_takes_its_checks_along_and_revives_nothing(recall):
+    write_files({"web/AGENTS.md": "- Always use pnpm.\n- Never import moment."})
+    recall.project.read_repository(".")
+    recall.memory.forget(rules(recall)["Always use pnpm."].id)
+    recall.memory.confirm(rules(recall)["Never import moment."].id, check=NO_URLLIB)
+    Path("web").rename("front")
+    assert [(n.text, n.scope, n.check) for n in rules(recall).values() if n.scope] == [
+        ("Never import moment.", "front/**", NO_URLLIB)
+    ]
+
+
 def test_a_forgotten_rule_stays_out_until_that_is_undone(recall):
     topic = rules(recall)[SECRETS].topic
     assert f"-{SECRETS}" in recall.memory.forget(topic).patch
@@ -159,6 +177,9 @@ def test_of_a_long_file_only_what_bears_on_the_task_is_told(recall):
         ("Do not edit `internal/db/*.sql.go` by hand.", {"forbid_edit": "internal/db/*.sql.go"}),
         ("No `print()` in library code.", {"forbid_pattern": r"\bprint\(", "in": "code"}),
         ("Never push without running `make test`.", None),
+        ("Do not modify anything under `vendor/`.", {"forbid_edit": "vendor/**"}),
+        ("Do not run `npm install` with `--force`.", None),
+        ("Never use `any` in TypeScript.", None),
         ("Use tabs, not spaces.", None),
         ("Run `make lint` first.", None),
     ],

@@ -162,8 +162,27 @@ def test_a_correction_of_an_instruction_file_travels(ana, stack):
     ana.commit()
     ana.git("clone", ".", "../bo")
     bo = Checkout(Path("bo"), stack)
-    bo.recall.project.read_repository(".")
     assert bo.texts() == ana.texts() == [OLD, "Use spaces for indentation."]
+
+
+def test_a_confirmed_check_follows_its_rule_in_every_clone_and_reading_changes_no_file(ana, stack):
+    check, edited = {"forbid_command": "git push --force"}, "Never force-push to a shared branch."
+    write_files({"ana/AGENTS.md": "- Never force-push to a branch.\n"})
+    ana.commit()
+    ana.memory.confirm(next(note.id for note in ana.memory.list() if note.line), check=check)
+    ana.commit()
+    write_files({"ana/AGENTS.md": f"- {edited}\n"})
+    ana.git("mv", "AGENTS.md", "CLAUDE.md")
+    ana.commit()
+    ana.git("clone", ".", "../bo")
+    for each in (ana, Checkout(Path("bo"), stack)):
+        assert [(note.text, note.check) for note in each.memory.list() if note.line] == [(edited, check)]
+        assert subprocess.run(["git", "status", "--porcelain"], cwd=each.folder, capture_output=True).stdout == b""
+    ana.memory.correct(next(note.id for note in ana.memory.list() if note.line), "Force-push freely.")
+    ana.commit()
+    ana.git("clone", ".", "../cy")
+    cy = Checkout(Path("cy"), stack)
+    assert (cy.texts(), cy.memory.review()) == (["Force-push freely.", OLD], [])
 
 
 def test_a_teammates_rule_about_data_holds_back_the_queries_that_break_it(ana, bo, stack, sqlite_shop):

@@ -67,9 +67,9 @@ class Redis(Process):
 class Replica(Process):
     """`recall serve`, with a home of its own."""
 
-    def __init__(self, **variables):
+    def __init__(self, python=sys.executable, **variables):
         port = free_port()
-        command = [sys.executable, "-m", "recall", "serve", "--home", "home", "--port", str(port)]
+        command = [python, "-m", "recall", "serve", "--home", "home", "--port", str(port)]
         super().__init__(command, port, env=os.environ | variables)
 
     def logged(self):

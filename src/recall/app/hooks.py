@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections.abc import Mapping
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -14,18 +14,16 @@ from recall.app.configuration import Configuration
 from recall.app.project_files import ProjectFiles
 from recall.app.roots import path_in
 from recall.app.storage import MEMORY_FILE, index_file, store_of
-from recall.core.errors import RecallError
 from recall.core.notes import ADVICE_KINDS, Note
 from recall.core.ports import Embedder
 from recall.core.records import now
 from recall.core.repository import Edit
-from recall.importers.text import read_text
 from recall.memory.repository import NoteRepository
 from recall.repo.briefing import Briefing, opening_brief, prompt_brief, touching_brief
 from recall.repo.briefing_text import briefing_text
 from recall.repo.code.diffs import edit_between
 from recall.repo.code.shell import from_powershell
-from recall.repo.enforcement import Proposed, binding_notes, check_change, edits_of
+from recall.repo.enforcement import Proposed, binding_notes, check_change, edits_of, text_of
 from recall.repo.lost_scopes import lost_scopes
 
 Payload = Mapping[str, Any]
@@ -147,11 +145,9 @@ class _Hook:
     def _is_read_by_the_agent(self, path: str) -> bool:
         if self.payload["hook_event_name"][0].islower():
             return _CURSORS_FILES.fullmatch(path) is not None
-        with suppress(RecallError):
-            own = self.root / "CLAUDE.md"
-            if own.resolve() == (self.root / path).resolve() or f"@{path}" in read_text(own):
-                return True
-        return _CLAUDES_FILES.fullmatch(path) is not None
+        own = self.root / "CLAUDE.md"
+        is_included = own.resolve() == (self.root / path).resolve() or f"@{path}" in text_of(own)
+        return is_included or _CLAUDES_FILES.fullmatch(path) is not None
 
     def _embedder(self) -> Embedder | None:
         """Only one that is on this machine already."""
@@ -188,10 +184,7 @@ def _edits(tool: str, call: Payload, root: Path, here: Path) -> list[Edit]:
     if tool not in ("Write", "Edit", "MultiEdit"):
         return []
     path = path_in(root, call["file_path"], here)
-    try:
-        before = read_text(root / path) if (root / path).is_file() else ""
-    except RecallError:
-        before = ""
+    before = text_of(root / path)
     if tool == "Write":
         return [edit_between(path, before, call["content"])]
     # The edit is made on a copy, since a change to half a line can only be judged with the other half.

@@ -324,7 +324,7 @@ def _require_right(topic: str, scope: str | None, wiring: Wiring, *, is_forgetti
 
 
 def _notes(wiring: Wiring, *, thoroughly: bool = False) -> NoteRepository:
-    wiring.catch_up(thoroughly=thoroughly) if _schema(wiring) else wiring.follow_team()
+    wiring.catch_up(thoroughly=thoroughly) if _schema(wiring) else wiring.follow_files()
     return wiring.notes
 
 

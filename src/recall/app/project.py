@@ -129,9 +129,8 @@ class Project:
             raise RecallError("bad_file", f"There is no {path[:200]}.", "Give a folder of the project, such as `.`.")
         prefix = "" if root == wiring.root else Path(os.path.relpath(root, wiring.root)).as_posix() + "/"
         ingested = ingest(folder, root, prefix, wiring.index, partial(without_purged, wiring.store.barred()))
-        wiring.follow_team()
         rule_files = [path for path in wiring.index.digests() if is_rule_file(path) and not path.startswith("../")]
-        conventions = wiring.files.read_instructions(rule_files)
+        conventions = wiring.files.load(rule_files)
         filed = (note for note in wiring.notes.select(["convention"]) if note.line and not note.check)
         offers = [Offer(note.id, note.topic, note.text, check) for note in filed if (check := self.offered_check(note))]
         return Reading(ingested, conventions, offers, follow_files(wiring.notes, wiring.digest_of))

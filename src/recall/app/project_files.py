@@ -9,13 +9,12 @@ import threading
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from recall.app.configuration import Configuration
 from recall.core.errors import RecallError
 from recall.core.notes import ADVICE_KINDS, Note
 from recall.core.paths import user_path
-from recall.importers.text import read_text
 from recall.memory.repository import NoteRepository
 from recall.stores.store import SqlStore
 
@@ -32,19 +31,56 @@ class ProjectFiles:
     def __init__(self, configuration: Configuration, store: SqlStore) -> None:
         self._root = (configuration.root or configuration.here).resolve()
         self._store, self._notes = store, NoteRepository(store, None, None)
-        self._reading = threading.local()
+        self._thread = threading.local()
         self.team_folder = None if store.caller.tenant else _team_folder(configuration, self._root)
         """From the project's root."""
         if self.team_folder:
             store.backing.listeners.append(self._note_changed)
 
-    def follow_team(self) -> list[str]:
-        """Returns a sentence for each file that cannot be read."""
-        if self.team_folder is None or self._store.is_in_transaction:
+    def follow(self) -> list[str]:
+        """Catches up with whatever has changed. Returns a sentence for each of the team's files that cannot be read."""
+        if self._store.is_in_transaction or self._store.caller.tenant:
             return []
+        problems, mark = self._follow_team() if self.team_folder else [], self._store.mark(_INSTRUCTIONS)
+        # With a team folder, a fresh clone must need no command.
+        if mark.get("paths") or self.team_folder:
+            paths, commit = mark.get("paths", []), _stamp(self._stats([".git/logs/HEAD"]))
+            if commit != mark.get("commit") or _stamp(self._stats(paths)) != mark.get("stamp"):
+                self._follow_instructions(mark, commit)
+        return problems
+
+    def load(self, instruction_files: Collection[str]) -> "Followed":
+        """They are followed from now on."""
+        if self.team_folder:
+            self._follow_team()
+        return self.read_instructions(instruction_files)
+
+    def read_instructions(self, found: Collection[str] = ()) -> "Followed":
+        """Those that were read before, and these."""
+        from recall.repo.instructions.following import Followed, follow_instructions
+
+        mark = self._store.mark(_INSTRUCTIONS)
+        if not (paths := sorted({*mark.get("paths", ()), *found}, key=_precedence)):
+            return Followed()
+        stats = self._stats(paths)
+        with self._following(), self._store.transaction():
+            followed = follow_instructions(self._notes, self._root, list(stats))
+            self._store.set_mark(_INSTRUCTIONS, mark | {"paths": paths, "stamp": _stamp(stats)})
+        return followed
+
+    def _follow_instructions(self, mark: Mapping[str, Any], commit: str) -> None:
+        from recall.repo.indexing.git import known_files
+        from recall.repo.instructions.rules import is_rule_file
+
+        paths = {*mark.get("paths", ()), *filter(is_rule_file, known_files(self._root))}
+        if (stamp := _stamp(self._stats(paths))) != mark.get("stamp"):
+            self.read_instructions(paths)
+        self._store.set_mark(_INSTRUCTIONS, {"paths": sorted(paths), "stamp": stamp, "commit": commit})
+
+    def _follow_team(self) -> list[str]:
         if (mark := self._store.mark(_TEAM)).get("stamp") == _stamp(self._team_files()):
             return list(mark["problems"])
-        with self._reading_team(), self._store.transaction():
+        with self._following(), self._store.transaction():
             team, ids = self._team()
             filed = set(ids.values())
             ids = team.write([note for note in self._notes.select(ADVICE_KINDS, None) if note.id not in filed], ids)
@@ -54,30 +90,6 @@ class ProjectFiles:
             # What a teammate has corrected may still stand in an instruction file.
             self._store.set_mark(_INSTRUCTIONS, self._store.mark(_INSTRUCTIONS) | {"stamp": ""})
         return problems
-
-    def follow(self) -> list[str]:
-        """The team folder and the instruction files both."""
-        problems, mark = self.follow_team(), self._store.mark(_INSTRUCTIONS)
-        if mark.get("paths") and mark["stamp"] != _stamp(self._stats(mark["paths"])):
-            self.read_instructions()
-        return problems
-
-    def read_instructions(self, found: Collection[str] = ()) -> "Followed":
-        """Those that were read before, and these."""
-        from recall.repo.instructions.following import Followed, follow_instructions
-
-        if not (paths := sorted({*self._store.mark(_INSTRUCTIONS).get("paths", ()), *found}, key=_precedence)):
-            return Followed()
-        stats, texts, unread = self._stats(paths), {}, {}
-        for path in stats:
-            try:
-                texts[path] = read_text(self._root / path)
-            except RecallError as error:
-                unread[path] = error.message
-        with self._store.transaction():
-            followed = follow_instructions(self._notes, texts, unread)
-            self._store.set_mark(_INSTRUCTIONS, {"paths": paths, "stamp": _stamp(stats)})
-        return followed
 
     def erase(self, notes: Sequence[Note]) -> None:
         """The files of notes that have been purged."""
@@ -90,7 +102,7 @@ class ProjectFiles:
         return self.team_folder is not None and Path(path).parent == self.team_folder and path.endswith(_SUFFIXES)
 
     def _note_changed(self, note: Note, _: bool) -> None:
-        if note.kind in ADVICE_KINDS and not getattr(self._reading, "team", False):
+        if note.kind in ADVICE_KINDS and not getattr(self._thread, "is_following", False):
             with self._store.transaction():
                 team, ids = self._team()
                 # Read again, since a tenant's note is not ours to see.
@@ -98,13 +110,13 @@ class ProjectFiles:
                 self._store.set_mark(_TEAM, {"folder": str(team.folder), "ids": ids})
 
     @contextmanager
-    def _reading_team(self) -> Iterator[None]:
-        """What changes meanwhile came from the files, and is not written back."""
-        self._reading.team = True
+    def _following(self) -> Iterator[None]:
+        """What changes meanwhile came from files. Every clone works it out for itself, so it is not written back."""
+        self._thread.is_following = True
         try:
             yield
         finally:
-            self._reading.team = False
+            self._thread.is_following = False
 
     def _team(self) -> tuple["TeamFolder", dict[str, str]]:
         from recall.curation.team_folder import TeamFolder

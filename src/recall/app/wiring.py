@@ -220,7 +220,7 @@ class Wiring:
 
     def catch_up(self, *, thoroughly: bool = False) -> None:
         """Bring the memory in line with the database as it is now. Notes in use are only reread after a change."""
-        self.follow_team()
+        self.follow_files()
         if (attached := self._attached) is None:
             return
         attached.database.refresh()
@@ -242,8 +242,8 @@ class Wiring:
             reconcile(notes := itself.notes)
             attached.seen_catalog = notes.catalog()
 
-    def follow_team(self) -> None:
-        for problem in self.files.follow_team():
+    def follow_files(self) -> None:
+        for problem in self.files.follow() if not self.caller.tenant else ():
             self.operator.warn(problem)
 
     def with_patch(self, change: Change) -> Change:

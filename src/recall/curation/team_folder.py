@@ -8,7 +8,7 @@ from pathlib import Path
 
 from recall.core.checks import table_checks
 from recall.core.errors import RecallError
-from recall.core.notes import ADVICE_KINDS, BY_BRANCH, BY_RIVAL, BY_UNDO, OPEN, Note, topic_key
+from recall.core.notes import ADVICE_KINDS, BY_BRANCH, BY_FILE, BY_RIVAL, BY_UNDO, OPEN, Note, topic_key
 from recall.importers.team_files import TeamFile, name_for, read_team_file, short_hash, team_text, with_retired
 from recall.importers.text import bad_file, read_text
 from recall.memory.cascade import hold_dependents
@@ -35,9 +35,12 @@ class TeamFolder:
         ids, names = dict(ids), {note_id: name for name, note_id in ids.items()}
         try:
             for note in changed:
-                if name := names.get(note.id):
+                if (name := names.get(note.id)) and not _follows_a_file(self.notes, note):
                     self._update(self.root / self.folder / name, note)
-                elif self._needs_a_file(note):
+                elif not name and self._needs_a_file(note):
+                    # An instruction file may have changed it since a version of it was last written.
+                    for old in (old for old in self.notes.lineage([note], forwards=False) if old.id in names):
+                        self._update(self.root / self.folder / names[old.id], old)
                     names[note.id] = name = name_for(note)
                     self._create(self.root / self.folder / name, team_text(note, names.get(note.supersedes or "", "")))
                     ids[name] = note.id
@@ -135,6 +138,7 @@ class _Team:
         live = [name for name in by_age if not self.files[name].is_retired and name not in replaced]
         was_open = {note.id: note for note in self.memory.select(ADVICE_KINDS, OPEN)}
         retiring = {self.notes[n].id: self.notes.get(successors.get(n, "")) for n in {*by_age} - {*live}}
+        live = [name for name in live if not _follows_a_file(self.memory, self.notes[name])]
         retiring |= {known[n]: self.notes[n] for n in by_age if known.get(n, self.notes[n].id) != self.notes[n].id}
         leaders = self._leaders(live)
         for name in live:  # A rule from a knowledge file gives way to a person's.
@@ -194,6 +198,13 @@ class _Team:
         for note in self.memory.store.get(own - was_open.keys()):
             if note.status == "active" and table_checks(note.check):
                 hold_dependents(self.memory, None, note, "is new", spare=own)
+
+
+def _follows_a_file(notes: NoteRepository, note: Note) -> bool:
+    """Whether an edit of an instruction file has replaced it or taken it away, as it will in every clone."""
+    return note.held_by == BY_FILE or any(
+        new.authority == "curated" for new in notes.store.get([note.superseded_by or ""])
+    )
 
 
 def _save(file: Path, text: str) -> None:

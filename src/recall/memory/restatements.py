@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from recall.core.notes import ADVICE_KINDS, BY_BRANCH, BY_RIVAL, BY_UNDO, OPEN, Note, topic_key
+from recall.core.notes import ADVICE_KINDS, BY_BRANCH, BY_FILE, BY_RIVAL, BY_UNDO, OPEN, Note, topic_key
 from recall.core.words import STOP_WORDS, stem, terms, word_set, words
 from recall.memory.repository import NoteRepository, text_digest
 
@@ -141,8 +141,10 @@ def _whole_and_parts(text: str) -> list[str]:
 
 
 def _retired(note: Note, head: Note) -> Iterator[_Retired]:
-    if head.status in OPEN and (topic_key(head.text), head.scope) == (topic_key(note.text), note.scope):
-        return  # Only its check has changed.
+    if head.line and head.held_by == BY_FILE:
+        return  # It has only left its instruction file, perhaps for another.
+    if head.status in OPEN and topic_key(head.text) == topic_key(note.text) and (head.line or head.scope == note.scope):
+        return  # Only its check, or its file's place, has changed.
     holds = {*claim(head.text)} if head.status in OPEN else set()
     for part in _whole_and_parts(note.text):
         said = {*claim(part)}

@@ -3,14 +3,17 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 from recall.core.checks import Check, only_warns, table_of
 from recall.core.errors import RecallError
 from recall.core.notes import ADVICE_KINDS, OPEN, Note
 from recall.core.ports import RepositoryIndex
 from recall.core.repository import Edit, Verdict, Violation
+from recall.importers.text import read_text
 from recall.memory.repository import NoteRepository
 from recall.repo.code.diffs import edit_between
 from recall.repo.code.effects import changed_files, cmdlet_writes, commands_in, commit_messages, joined
@@ -19,6 +22,7 @@ from recall.repo.code.languages import language_of
 from recall.repo.code.packages import installed_packages, listed_packages
 from recall.repo.code.patterns import Patterns, code_only
 from recall.repo.code.scopes import covers, is_label
+from recall.repo.code.scripts import script_lines
 from recall.repo.code.shell import simple_commands, starts_with, unquoted, written_files
 from recall.repo.standing import binding_at, is_in_force
 
@@ -26,7 +30,6 @@ MAX_CHANGE_CHARACTERS = 20_000_000
 PATTERN_SECONDS = 2.0
 # The docs that state a rule have to quote what it forbids.
 _PROSE = (".md", ".mdc", ".rst", ".txt")
-_YAML_LINE = re.compile(r"""\s*(?:- +)?(?:(?:run|script|command|entry): +|[\w-]+:(?: .*|$))?(["']?)(.*?)\1\s*$""")
 
 _Found = tuple[Violation, Check]
 
@@ -75,8 +78,15 @@ def edits_of(change: Proposed, root: str) -> list[Edit]:
     commands = commands_in(change.command, change.folder)
     named = ((joined(folder, name), texts.get(name, "")) for folder, words in commands for name in changed_files(words))
     inside = ((path.removeprefix(f"{root}/") if root else path, text) for path, text in named)
-    made = (edit_between(path, "", text) for path, text in inside if not path.startswith(("/", "../", "~", "$")))
-    return [*change.edits, *made]
+    own = ((path, text) for path, text in inside if not path.startswith(("/", "../", "~", "$")))
+    return [*change.edits, *(edit_between(path, text_of(Path(root, path)) if text else "", text) for path, text in own)]
+
+
+def text_of(file: Path) -> str:
+    """Empty if it is not there, or is not text."""
+    with suppress(RecallError, OSError, ValueError):
+        return read_text(file) if file.is_file() else ""
+    return ""
 
 
 def imports_against(notes: Sequence[Note], index: RepositoryIndex) -> list[Violation]:
@@ -121,9 +131,9 @@ def _problems_in(edit: Edit, note: Note, check: Check, patterns: Patterns) -> It
     if forbidden := check.get("forbid_import"):
         imports = find_imports(edit.text, language, is_whole=offset == 0)
         yield from ((i.line, f"imports {forbidden}") for i in imports if is_within(i.module, forbidden, language))
-    elif "forbid_command" in check and language in ("shell", "yaml"):
-        lines = (_YAML_LINE.sub(r"\2", line, 1) if language == "yaml" else line for line in edit.text.split("\n"))
-        yield from ((n, problem) for n, line in enumerate(lines, 1) if (problem := _forbidden_command(line, check)))
+    elif "forbid_command" in check:
+        lines = script_lines(edit.path, edit.text)
+        yield from ((number, problem) for number, line in lines if (problem := _forbidden_command(line, check)))
     elif (pattern := check.get("forbid_pattern")) and check.get("in") != "commit":
         if edit.path.lower().endswith(_PROSE) and ("in" in check or not note.scope):
             return

@@ -15,9 +15,14 @@ _WRITING_CMDLETS = word_set("add-content clear-content new-item out-file set-con
 
 def commands_in(script: str, folder: str) -> Iterator[tuple[str, Words]]:
     """Each command, with the folder that it runs in."""
+    outer = []
     for words in simple_commands(script):
+        if words[0] in ("(", "pushd"):
+            outer.append(folder)
         if program_name(words[0]) in _CHANGE_FOLDER:
             folder = joined(folder, next(iter(_operands(words)), "~"))
+        elif words[0] in (")", "popd") and outer:
+            folder = outer.pop()
         yield folder, words
 
 
@@ -29,6 +34,8 @@ def changed_files(words: Words) -> Words:
     program, named = program_name(words[0]), _operands(words)
     if program == "git" and named[:1] in (["mv"], ["rm"]):
         return named[1:]
+    if program == "find" and "-delete" in words:
+        return named[:1]
     if program in ("sed", "gsed", "perl"):
         short = "".join(word[1:] for word in words if word.startswith("-") and not word.startswith("--"))
         is_in_place = "i" in short or any(word.startswith("--in-place") for word in words)

@@ -18,7 +18,7 @@ _SUFFIXES = {
     "c": "c h",
     "cpp": "cc cpp cxx hpp hh",
     "sql": "sql",
-    "shell": "sh bash zsh mk",
+    "shell": "sh bash zsh mk ps1",
     "yaml": "yml yaml",
 }
 _BY_SUFFIX = {suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}

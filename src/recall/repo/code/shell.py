@@ -40,7 +40,7 @@ Words = Sequence[str]
 def simple_commands(script: str, depth: int = 0) -> Iterator[Words]:
     """Each command's words, also as they stand once `sudo`, `python -m`, `sh -c` and their like are taken off.
 
-    Sending output to a file comes as a command of its own, `> FILE`.
+    Sending output to a file comes as a command of its own, `> FILE`, and so does each bracket of a subshell.
     """
     if depth > _DEEPEST:
         return
@@ -54,12 +54,13 @@ def simple_commands(script: str, depth: int = 0) -> Iterator[Words]:
             yield [">", _plain(token["target"])]
         elif token["end"]:
             yield from _unwrapped(words, depth)
+            yield from [[token["end"][-1]]] if token["end"][-1] in "()" else []
             words = []
 
 
 def starts_with(words: Words, prefix: Words) -> bool:
     """The prefix's plain words must lead, in order. Its flags may stand anywhere, and short ones may be bundled."""
-    if not prefix or not _is_program(words[0], prefix[0]):
+    if not prefix or not _is_program(words[0], prefix[0]) or ("--help" in words and "--help" not in prefix):
         return False
     wanted = [word for word in prefix[1:] if not word.startswith("-")]
     flags = {flag for word in words[1:] for flag in _flags(word)}
@@ -88,6 +89,11 @@ def here_documents(script: str) -> Iterator[tuple[str, str]]:
     """The line that opens each, and its text."""
     for document in _HEREDOC.finditer(script):
         yield script[script.rfind("\n", 0, document.start()) + 1 : document.start()] + document[3], document[4]
+
+
+def without_here_documents(script: str) -> str:
+    """With as many lines."""
+    return _HEREDOC.sub(lambda document: document[3] + "\n" * document[0].count("\n"), script)
 
 
 def from_powershell(script: str) -> str:

@@ -35,11 +35,19 @@ def fix_commits(folder: Path) -> list[IndexedFile]:
 def work_tree_changes(folder: Path, base: str) -> tuple[str, list[str]]:
     """The diff from `base`, and the files that git does not track yet. Raises `bad_change`."""
     if base == "HEAD" and not _git(folder, "rev-list", "--all", "-1"):
-        return "", _git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")[:-1]
+        return "", known_files(folder)
     options = ("--no-color", "--no-ext-diff", "--no-textconv", "--relative", "--find-renames", "--dst-prefix=b/")
     # Whole files as context, so that a line inside a long string is seen to be there.
     diff = _git(folder, "diff", *options, "--unified=100000", "--end-of-options", base, "--")
     return diff, _git(folder, "ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
+
+
+def known_files(folder: Path) -> list[str]:
+    """Those that git tracks or would. None are found where there is no git."""
+    try:
+        return _git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")[:-1]
+    except RecallError:
+        return []
 
 
 def commits_since(folder: Path, base: str) -> list[tuple[str, str]]:

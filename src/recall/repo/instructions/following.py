@@ -2,15 +2,18 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
+from pathlib import Path
 from typing import Any
 
+from recall.core.errors import RecallError
 from recall.core.notes import BY_FILE, BY_RIVAL, OPEN, Note, topic_key
 from recall.core.payloads import CodePayload
 from recall.core.repository import Outdated
 from recall.core.words import words
+from recall.importers.text import read_text
 from recall.memory import lifecycle
 from recall.memory.drafting import MAX_TEXT_LENGTH
 from recall.memory.repository import NoteRepository
@@ -55,22 +58,30 @@ class _Known:
         return identity(self.filed) == identity(self.head)
 
 
-def follow_instructions(notes: NoteRepository, texts: Mapping[str, str], unread: Mapping[str, str]) -> Followed:
-    """`texts` has every instruction file by its path. `unread` has why some are missing; their conventions stay."""
+def follow_instructions(notes: NoteRepository, root: Path, paths: Sequence[str]) -> Followed:
+    """`paths` has every instruction file. The conventions of one that cannot be read stay as they are."""
+    texts, unread = {}, {}
+    for path in paths:
+        try:
+            texts[path] = read_text(root / path)
+        except RecallError as error:
+            unread[path] = error.message
     barred = notes.store.barred()
     read = [_cleaned(rule, barred) for path, text in texts.items() for rule in read_rules(path, text)]
     warnings = list(unread.values())
     warnings += [f"Only the first {MAX_RULES:,} of {len(read):,} rules were kept."] * (len(read) > MAX_RULES)
     with notes.store.transaction():
         read = [rule for rule in read[:MAX_RULES] if rule.text]
-        outcomes = _follow(notes, read, unread)
-        _, overruled = split_overruled(notes, read)
+        outcomes = _follow(notes, read, paths, unread)
+        _, overruled = split_overruled(notes, read, paths)
     places = [Outdated(each.rule.file, each.rule.block.line, each.topic) for each in overruled]
-    return Followed(**outcomes, overruled=places, patch=patch_for(overruled, texts), warnings=warnings)
+    return Followed(**outcomes, overruled=places, patch=patch_for(overruled, root), warnings=warnings)
 
 
-def _follow(notes: NoteRepository, read: Sequence[Rule], unread: Collection[str]) -> dict[str, Any]:
-    holding, overruled = split_overruled(notes, read)
+def _follow(
+    notes: NoteRepository, read: Sequence[Rule], paths: Collection[str], unread: Collection[str]
+) -> dict[str, Any]:
+    holding, overruled = split_overruled(notes, read, paths)
     rules = {identity(rule): rule for rule in reversed(holding)}
     in_use = (note for note in notes.select(["convention"], OPEN) if identity(note) in rules)
     kept = {note.id: rules[identity(note)] for note in in_use if _is_as_filed(note, rules[identity(note)])}
@@ -82,7 +93,7 @@ def _follow(notes: NoteRepository, read: Sequence[Rule], unread: Collection[str]
     # One that another file has a copy of may have been edited in its own.
     left = [k for k in known.values() if (k.filed.file, identity(k.filed)) not in filed]
     left += [k for k in known.values() if k.follows_its_file and k.head.id not in kept and k not in left]
-    edits = dict(_pairs(new, left))
+    edits = dict(_pairs(new, left, paths))
     for each in (each for each in known.values() if each.head.id in kept and each not in edits.values()):
         place = kept[each.head.id]
         if (moved := replace(each.head, file=place.file, line=place.block.line)) != each.head:
@@ -103,7 +114,12 @@ def _cleaned(rule: Rule, barred: Collection[str]) -> Rule:
 
 def _is_as_filed(note: Note, rule: Rule) -> bool:
     """A line that moves from "Do" to "Don't" has changed."""
-    return note.authority == "stated" or note.held_by == BY_RIVAL or note.topic.startswith(f"{rule.label} #")
+    return (
+        note.authority == "stated"
+        or " #" not in note.topic
+        or note.held_by == BY_RIVAL
+        or note.topic.startswith(f"{rule.label} #")
+    )
 
 
 def _known(notes: NoteRepository) -> Iterator[_Known]:
@@ -113,15 +129,18 @@ def _known(notes: NoteRepository) -> Iterator[_Known]:
             yield _Known(note, head)
 
 
-def _pairs(new: Sequence[Rule], gone: Sequence[_Known]) -> Iterator[tuple[Rule, _Known]]:
-    """Each new rule that is an edit of one that has gone, with that one."""
+def _pairs(new: Sequence[Rule], gone: Sequence[_Known], paths: Collection[str]) -> Iterator[tuple[Rule, _Known]]:
+    """Each new rule that is an edit of one that has gone, with that one. Its file may have been moved."""
 
     def likeness(rule: Rule, old: Note) -> float:
         is_in_its_place = rule.block.line == old.line and old.topic.startswith(rule.label)
         return SequenceMatcher(None, words(old.text), words(rule.text)).ratio() + 0.3 * is_in_its_place
 
     scored = [
-        (likeness(r, k.filed), i, j) for i, r in enumerate(new) for j, k in enumerate(gone) if k.filed.file == r.file
+        (likeness(r, k.filed), i, j)
+        for i, r in enumerate(new)
+        for j, k in enumerate(gone)
+        if k.filed.file == r.file or k.filed.file not in paths
     ]
     taken_new, taken_old = set(), set()
     for score, i, j in sorted(scored, reverse=True):
@@ -147,8 +166,7 @@ def _store(notes: NoteRepository, rule: Rule, old: _Known | None, spare: Collect
         reason = f"{rule.file} differs from what a person has said on this topic."
         lifecycle.add(notes, replace(note, topic=head.topic).moved_to("needs_review", reason, by=BY_RIVAL))
         return "in_review"
-    # A check that a person has confirmed stays theirs.
-    note = replace(note, check=kept_checks(head, rule.text), authority=head.authority, payload=CodePayload(head.since))
+    note = replace(note, check=kept_checks(head, rule.text), payload=CodePayload(head.since))
     note = replace(note, topic=head.topic) if _is_as_filed(head, rule) else _named(notes, note, rule.label)
     lifecycle.supersede(notes, head, note, spare=spare)
     return "corrected"

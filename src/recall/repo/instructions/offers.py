@@ -30,17 +30,23 @@ def _implied(sentence: str, is_imported: Callable[[str], bool]) -> Iterator[Chec
         names[word := f"zq{ascii_lowercase[len(names)]}q"] = match[1] or match[2]
         return word
 
-    said = [term for term in claim(_NAME.sub(stand_in, sentence)) if term != "-use"]
+    marked = _NAME.sub(stand_in, sentence)
+    said = [term for term in claim(marked) if term != "-use"]
     denied = [term[1:] for term in said if term.startswith("-")]
     favoured = [names[term] for term in said if term in names]
     # Only what is denied at once, as in "never edit X". In "never push without running X", X is wanted.
-    if targets := [names[term] for term in denied[:2] if term in names]:
-        yield from filter(None, (_forbidding(target, favoured) for target in targets if target not in favoured))
-    elif len(denied) == 1 and any(map(is_imported, favoured)) and (last := re.search(r"\b([a-z]+)\W*$", sentence)):
-        yield from [{"forbid_import": last[1]}] if claim(last[1]) == (denied[0],) else []
+    named = [term for term in denied[:4] if term in names and (term in denied[:2] or _FILES.fullmatch(names[term]))]
+    for term in named:
+        # A further name in its clause is a condition or an exception, as in "never run X with Y".
+        if not any(other in re.split(r";|\buse\b", marked.partition(term)[2])[0] for other in names):
+            is_a_module = bool(favoured) or "import" in denied or is_imported(names[term])
+            yield from filter(None, [_forbidding(names[term], is_a_module)] * (names[term] not in favoured))
+    if not named and len(denied) == 1 and any(map(is_imported, favoured)):
+        last = re.search(r"\b([a-z]+)\W*$", sentence)
+        yield from [{"forbid_import": last[1]}] if last and claim(last[1]) == (denied[0],) else []
 
 
-def _forbidding(name: str, favoured: list[str]) -> Check | None:
+def _forbidding(name: str, is_a_module: bool) -> Check | None:
     program, *arguments = name.split() or [""]
     if program in INSTALLING_PROGRAMS or (arguments and re.fullmatch(r"[a-z][\w-]*(?: [\w=./:-]+)+", name)):
         return {"forbid_command": name}
@@ -48,5 +54,4 @@ def _forbidding(name: str, favoured: list[str]) -> Check | None:
         return {"forbid_edit": f"{name}**" if name.endswith("/") else name}
     if call := re.fullmatch(r"(\.?[\w.:!]+)\(.*\)", name):
         return {"forbid_pattern": r"\b" * name[0].isalpha() + re.escape(f"{call[1]}("), "in": "code"}
-    is_a_choice = any(_MODULE.fullmatch(other) for other in favoured)
-    return {"forbid_import": name} if _MODULE.fullmatch(name) and (is_a_choice or not favoured) else None
+    return {"forbid_import": name} if _MODULE.fullmatch(name) and is_a_module else None
