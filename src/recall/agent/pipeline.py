@@ -8,14 +8,17 @@ from recall.agent import corrections
 from recall.agent.answer.composing import Conclusion, format_insight, with_outages, without_plan, without_rows
 from recall.agent.answer.without_query import answer_without_query
 from recall.agent.deps import Deps
-from recall.agent.retrieval.grounding import introspect_schema
-from recall.agent.retrieval.search import search_knowledge, search_learnings
+from recall.agent.retrieval.grounding import ground_stored, introspect_schema
+from recall.agent.retrieval.search import SearchResult, notes_behind_stored, search_knowledge, search_learnings
 from recall.agent.routing import read_and_route, which_database
 from recall.agent.runner import Done, Runner, intent_as_read
 from recall.agent.trace import Trace
 from recall.agent.usage import UsageMeter
-from recall.agent.writers.order import choose_writers
+from recall.agent.writers.order import Writers, choose_writers
+from recall.core.answers import Answer
+from recall.core.grounding import Grounding
 from recall.core.intent import Intent
+from recall.core.queries import Cancellation
 from recall.core.threads import cancellable
 
 
@@ -38,15 +41,9 @@ async def _answer(intent: Intent, *, deps: Deps, meter: UsageMeter, trace: Trace
     if intent.databases[1:]:
         return without_plan(intent, which_database(intent.databases))
     deps = deps.at(intent.database)
-    writers, text = choose_writers(deps, meter, trace, fresh=fresh), intent.standalone
-    # With its query in hand, a question's notes can be found by their words. The embedder takes a second to load.
-    deps = replace(deps, embedder=None) if await cancellable(partial(writers.knows, intent)) else deps
-
-    knowledge = await trace.blocking_step("search_knowledge", search_knowledge, text, deps)  # 2
-    learnings = await trace.blocking_step("search_learnings", search_learnings, text, deps)  # 3
-    found = intent, (knowledge, learnings), deps, writers.budget
-    grounding = await trace.blocking_step("introspect_schema", introspect_schema, *found)  # 4
-    if answer := await asyncio.to_thread(answer_without_query, grounding, deps):
+    writers = choose_writers(deps, meter, trace, fresh=fresh)
+    grounding, answer = await cancellable(partial(_ground, intent, writers, trace.from_a_thread()))  # 2 to 4
+    if answer:
         return Conclusion(answer, intent)
 
     outcomes = await Runner(writers, trace).run(grounding)  # 5 generate_sql and 6 execute_query, with repairs
@@ -56,3 +53,23 @@ async def _answer(intent: Intent, *, deps: Deps, meter: UsageMeter, trace: Trace
     if any(isinstance(outcome, Done) for outcome in outcomes) or (intent.er_diagram and intent.route != "schema"):
         return await trace.step("format_insight", format_insight(intent, outcomes, writers, trace))  # 7
     return await asyncio.to_thread(without_rows, replace(grounding, intent=intent), outcomes, writers)
+
+
+def _ground(intent: Intent, writers: Writers, trace: Trace, stop: Cancellation) -> tuple[Grounding, Answer | None]:
+    """With the answer, if that needs no query."""
+    deps, text = writers.deps, intent.standalone
+
+    def find_knowledge() -> SearchResult:
+        if plan := writers.known(intent, stop):
+            return notes_behind_stored(text, plan.notes, deps)
+        return search_knowledge(text, deps)
+
+    knowledge = trace.blocking_step("search_knowledge", find_knowledge)  # 2
+    if known := writers.known(intent, stop):
+        # The embedder takes a second to load, and these are only shown.
+        trace.blocking_step("search_learnings", search_learnings, text, replace(deps, embedder=None))  # 3
+        grounding = trace.blocking_step("introspect_schema", ground_stored, intent, known.sql, knowledge, deps)  # 4
+    else:
+        searches = knowledge, trace.blocking_step("search_learnings", search_learnings, text, deps)
+        grounding = trace.blocking_step("introspect_schema", introspect_schema, intent, searches, deps, writers.budget)
+    return grounding, answer_without_query(grounding, deps)

@@ -37,6 +37,7 @@ class TurnRecorder:
     deps: Deps
     keeps_what_was_shown: bool
     _steps: list[Any] = field(default_factory=list)
+    _is_open: bool = False
 
     async def record(self, run: Callable[[Trace], Awaitable[Conclusion]], trace: Trace) -> Answer:
         def emit(event: Event) -> None:
@@ -47,8 +48,6 @@ class TurnRecorder:
             trace.emit(event)
 
         try:
-            if self._is_shown:
-                await asyncio.to_thread(self.deps.store.open_session, self._turn(self.message))
             with counting_scans() as scans:
                 conclusion = await run(Trace(emit, trace.spend))
             conclusion = replace(conclusion, answer=replace(conclusion.answer, bytes_scanned=scans.total))
@@ -65,14 +64,23 @@ class TurnRecorder:
             trace.emit(MemoryChanged(learned))
         return answer
 
+    def open(self) -> "TurnRecorder":
+        """Starts its conversation, so that this can be renamed or deleted before it is answered. Blocking."""
+        try:
+            if self._is_shown:
+                self.deps.store.open_session(self._turn(self.message))
+        except RecallError:  # The question can still be answered.
+            return self
+        return replace(self, _is_open=self._is_shown)
+
     @property
     def _is_shown(self) -> bool:
         return bool(self.session) and self.keeps_what_was_shown
 
     def _add(self, turn: Turn) -> None:
         """A conversation that was deleted while it was being answered stays deleted."""
-        with self.deps.store.transaction():
-            if not self._is_shown or self.deps.store.has_session(self.session):
+        with self.deps.store.transaction(is_incidental=True):
+            if not self._is_open or self.deps.store.has_session(self.session):
                 self.deps.store.add_turn(turn)
 
     def _keep_failure(self, cause: BaseException) -> None:
@@ -100,7 +108,7 @@ class TurnRecorder:
             turn = replace(turn, origin="unanswered", cites=cites)
         elif answer.status == "needs_model":  # A follow-up, which the person may yet pick a note for.
             turn = replace(self._turn(intent.question), cites=cites)
-        with self.deps.store.transaction():
+        with self.deps.store.transaction(is_incidental=True):
             self._add(replace(turn, answer=jsonable(_shortened(answer)) if turn.steps else None))
             return answer, learn(conclusion, self.deps) if turn.sql else []
 

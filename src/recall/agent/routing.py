@@ -70,7 +70,7 @@ def _knows(intent: Intent, deps: Deps, stop: Cancellation) -> bool:
     """One that is down still claims what it was taught, so that another does not answer in its place."""
     if deps.failure:
         return _has_stored(intent, "query", deps)
-    return choose_writers(deps, UsageMeter(SILENT.spend), SILENT).knows(intent, stop)
+    return choose_writers(deps, UsageMeter(SILENT.spend), SILENT).known(intent, stop) is not None
 
 
 def _has_stored(intent: Intent, kind: Kind, deps: Deps) -> bool:

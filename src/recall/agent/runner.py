@@ -22,9 +22,9 @@ from recall.core.grounding import Grounding
 from recall.core.intent import Intent
 from recall.core.metrics import Meaning
 from recall.core.parts import JOINED, MAX_QUERIES
-from recall.core.queries import Result
+from recall.core.queries import Priority, Result
 from recall.core.threads import cancellable
-from recall.database.execution import Execution, execute_query
+from recall.database.execution import Execution, run_checked
 from recall.database.metrics import run_compiled
 from recall.insight.agreement import agree
 
@@ -106,6 +106,9 @@ class Runner:
         model = self.writers.model
         while True:
             sql, page = "", None
+            if failures and grounding.is_brief:
+                whole = await asyncio.to_thread(ground, grounding.intent, self.writers.deps, self.writers.budget)
+                grounding = replace(whole, task=grounding.task)
             try:
                 plan = task.plan if task.plan and not failures else await self._write(grounding, failures)
                 if not isinstance(plan, Plan):
@@ -142,8 +145,9 @@ class Runner:
             return await self.trace.step("execute_query", cancellable(run))
         # A model's last try runs with a warning: the question may be about the very rows that a rule excludes.
         must_comply = plan.origin == "model" and repairs < MAX_REPAIRS
-        running = execute_query(plan.sql, deps.database, page.rules, must_comply=must_comply)
-        return await self.trace.step("execute_query", running)
+        priority = Priority.KNOWN if plan.origin == "verified" else Priority.ANY
+        run = partial(run_checked, plan.sql, deps.database, page.rules, must_comply=must_comply, priority=priority)
+        return await self.trace.step("execute_query", cancellable(run))
 
     async def _with_rivals(self, done: Done) -> Done:
         compared = []

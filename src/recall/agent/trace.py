@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any, Protocol, TypeVar
 
 from recall.core.answers import Answer, Usage
@@ -35,18 +36,37 @@ class Trace:
         """Hears of each model call."""
 
     async def step(self, phase: Phase, work: Awaitable[T]) -> T:
+        with self._reporting(phase) as finished:
+            return finished(await work)
+
+    def blocking_step(self, phase: Phase, work: Callable[..., T], *arguments: Any) -> T:
+        with self._reporting(phase) as finished:
+            return finished(work(*arguments))
+
+    def from_a_thread(self) -> "Trace":
+        """The same trace, for a worker that takes several steps in a row."""
+        loop = asyncio.get_running_loop()
+
+        def emit(event: Event) -> None:
+            with suppress(RuntimeError):  # The run was cancelled, and its loop has closed.
+                loop.call_soon_threadsafe(self.emit, event)
+
+        return Trace(emit, self.spend)
+
+    @contextmanager
+    def _reporting(self, phase: Phase) -> Iterator[Callable[[T], T]]:
         self.emit(Status(phase, "started", _DOING[phase]))
         start = time.perf_counter()
+
+        def finished(outcome: T) -> T:
+            self.emit(Status(phase, "finished", *outcome.report(), time.perf_counter() - start))
+            return outcome
+
         try:
-            outcome = await work
+            yield finished
         except RecallError as error:
             self.emit(Status(phase, "failed", error.message, {"code": error.code}, time.perf_counter() - start))
             raise
-        self.emit(Status(phase, "finished", *outcome.report(), time.perf_counter() - start))
-        return outcome
-
-    async def blocking_step(self, phase: Phase, work: Callable[..., T], *arguments: Any) -> T:
-        return await self.step(phase, asyncio.to_thread(work, *arguments))
 
 
 SILENT = Trace(lambda _: None)

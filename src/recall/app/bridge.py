@@ -6,14 +6,17 @@ stay with one loop whichever loop the caller uses.
 
 import asyncio
 import threading
-from collections.abc import AsyncGenerator, Coroutine, Generator
+from collections.abc import AsyncGenerator, AsyncIterator, Coroutine, Generator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import aclosing, asynccontextmanager
 from typing import Any, Generic, TypeVar
+
+from recall.core.errors import RecallError
 
 T = TypeVar("T")
 
 _CLOSE_SECONDS = 5
-WORKERS = 32
+WORKERS = 64
 """The default goes by the cores, but these threads mostly wait for a database."""
 
 
@@ -21,6 +24,42 @@ class Bridge:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._loop: asyncio.AbstractEventLoop | None = None
+        self._runs: set[asyncio.Timeout] = set()
+
+    @asynccontextmanager
+    async def on_this_loop(self) -> AsyncIterator[bool]:
+        """A server lends its own loop, which spares each event a change of threads. Gives whether it was taken."""
+        loop = asyncio.get_running_loop()
+        loop.set_default_executor(ThreadPoolExecutor(WORKERS))
+        with self._lock:
+            self._loop = self._loop or loop
+        try:
+            yield self._loop is loop
+        finally:
+            with self._lock:
+                self._loop = None if self._loop is loop else self._loop
+
+    @asynccontextmanager
+    async def stoppable(self) -> AsyncIterator[None]:
+        """Raises `shutting_down` if `stop_runs` is called meanwhile."""
+        try:
+            async with asyncio.timeout(None) as run:
+                self._runs.add(run)
+                yield
+        except TimeoutError:
+            if not run.expired():
+                raise
+            hint = "Ask again. Another replica, or this one once it is back, will answer."
+            raise RecallError("shutting_down", "The server stopped before the answer was ready.", hint) from None
+        finally:
+            self._runs.discard(run)
+
+    def stop_runs(self) -> None:
+        async def stop() -> None:
+            for run in (run for run in self._runs if not run.expired()):
+                run.reschedule(0)
+
+        self.submit(stop())
 
     @property
     def is_running(self) -> bool:
@@ -53,6 +92,11 @@ class Bridge:
                 wait([self.submit(pump.close())], _CLOSE_SECONDS)
 
     async def aiterate(self, items: AsyncGenerator[T, None]) -> AsyncGenerator[T, None]:
+        if self._loop is asyncio.get_running_loop():
+            async with aclosing(items):
+                async for item in items:
+                    yield item
+            return
         pump = _Pump(items)
         try:
             while batch := await asyncio.wrap_future(self.submit(pump.next())):

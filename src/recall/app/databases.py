@@ -186,5 +186,11 @@ class _Withheld:
 
 def limits_of(settings: Settings) -> Limits:
     return Limits(
-        settings.max_rows, settings.timeout, settings.max_cost, settings.time_zone or "", settings.max_bytes_billed
+        rows=settings.max_rows,
+        seconds=settings.timeout,
+        cost=settings.max_cost,
+        time_zone=settings.time_zone or "",
+        bytes=settings.max_bytes_billed,
+        result_bytes=settings.max_result_bytes,
+        memory=settings.max_query_memory,
     )

@@ -13,6 +13,7 @@ from typing import Literal
 from recall.app.wiring import Wiring
 from recall.core.chat import GREETING
 from recall.core.errors import RecallError
+from recall.core.model_calls import ADMISSION
 from recall.core.notes import LEARNING_KINDS, Kind
 from recall.core.ports import Model
 from recall.core.words import counted
@@ -47,7 +48,7 @@ def check_health(wiring: Wiring, *, thorough: bool = False) -> Health:
     else:
         notes = {"knowledge": partial(_notes, _KNOWLEDGE), "learnings": partial(_notes, LEARNING_KINDS)}
         redis = {"redis": _redis} if wiring.configuration.settings.redis_url else {}
-        probes = {"database": _databases, **notes, "model": _model, "embedder": _embedder, **redis}
+        probes = {"database": _databases, **notes, "model": _model, "embedder": _embedder, "audit": _audit, **redis}
     checks = {name: _checked(probe, wiring, thorough) for name, probe in probes.items()}
     states = {check.status for check in checks.values()}
     return Health("unhealthy" if "unhealthy" in states else "degraded" if "degraded" in states else "healthy", checks)
@@ -114,6 +115,16 @@ def _memory(wiring: Wiring, _: bool) -> Check:
         return Check("healthy", f"{place}: {counted(wiring.store.count(), 'active note')}.")
 
 
+def _audit(wiring: Wiring, _: bool) -> Check:
+    try:
+        wiring.store.record_waiting()
+    except RecallError:
+        waiting = len(wiring.store.backing.unrecorded)
+        detail = "The memory cannot be written, as on a full disk. New entries are held, and lost if the server stops."
+        return Check("degraded", detail, waiting)
+    return Check("healthy", "Every entry has been written.")
+
+
 def _model(wiring: Wiring, thorough: bool) -> Check:
     model = wiring.model
     if thorough and isinstance(model, LocalModel):
@@ -121,6 +132,10 @@ def _model(wiring: Wiring, thorough: bool) -> Check:
             model.weights.check_name()
         state = f"at {path}" if path else "downloaded at the first question"
         return Check("healthy", f"{model.name}, {state}. A small model is often wrong; a hosted one does better.")
+    if (admission := ADMISSION.get()) and model:
+        is_full = not admission.may_ask and admission.calls.waiting
+        if trouble := admission.calls.trouble or "The server is full of questions that wait for it." * bool(is_full):
+            return Check("degraded", f"{model.name}: {trouble} Taught questions and metrics are still answered.")
     if model and model.is_at_hand:
         return Check("healthy", asyncio.run(_greet(model)) if thorough else model.name)
     is_meant = wiring.configuration.settings.model == "none"

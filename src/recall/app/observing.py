@@ -104,6 +104,8 @@ async def audit(wiring: Wiring, action: str, **detail: Any) -> None:
         try:
             wiring.store.record(action, request.id, {name: tidy(value) for name, value in detail.items()})
         except RecallError as error:
-            logging.getLogger("recall").error("The audit log could not be written. %s", error.message)
+            logging.getLogger("recall").error(
+                "An entry waits, as the audit log could not be written. %s", error.message
+            )
 
     await asyncio.shield(asyncio.to_thread(write))

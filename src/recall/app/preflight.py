@@ -30,3 +30,12 @@ def prepare_to_serve(workspace: Workspace) -> None:
                 if error.code != "connection_failed" and tenant not in withheld:
                     raise RecallError(error.code, f"For the tenant {tenant}: {error.message}", error.hint) from error
                 wiring.operator.warn(str(error))
+
+
+def warm_up(workspace: Workspace) -> None:
+    """So that the first question is as quick as the rest, and a database that is down is heard of now."""
+    try:
+        if workspace.wiring.optional_database:
+            workspace.context("What is there?")
+    except RecallError as error:
+        workspace.wiring.operator.warn(str(error))

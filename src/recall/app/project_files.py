@@ -37,9 +37,13 @@ class ProjectFiles:
         if self.team_folder:
             store.backing.listeners.append(self._note_changed)
 
-    def follow(self) -> list[str]:
-        """Catches up with whatever has changed. Returns a sentence for each of the team's files that cannot be read."""
-        if self._store.is_in_transaction or self._store.caller.tenant:
+    def follow(self, asking: SqlStore | None = None) -> list[str]:
+        """Catches up with whatever has changed. Returns a sentence for each of the team's files that cannot be read.
+
+        `asking` is the store as the request sees it.
+        """
+        asking = asking or self._store
+        if asking.is_in_transaction or asking.caller.tenant or not (self.team_folder or asking.mark(_INSTRUCTIONS)):
             return []
         problems, mark = self._follow_team() if self.team_folder else [], self._store.mark(_INSTRUCTIONS)
         # With a team folder, a fresh clone must need no command.

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, Self
 
 from recall.agent.answer.composing import Conclusion
+from recall.agent.deps import Deps
 from recall.agent.pipeline import answer_message
 from recall.agent.previews import ground_question
 from recall.agent.recording import TurnRecorder
@@ -144,18 +145,29 @@ class Recall:
             raise RecallError("bad_question", "The session's name cannot be used.", hint)
 
         async def recorded(trace: Trace) -> Answer:
-            wiring = self._wiring.at(database)
-            deps = await asyncio.to_thread(wiring.deps, catch_up=False)
+            wiring = self._wiring.at(database).for_a_request()
+
+            def begin() -> tuple[TurnRecorder, Deps | RecallError]:
+                recorder = TurnRecorder(
+                    question, session or "", wiring.deps(catch_up=False), keeps_what_was_shown
+                ).open()
+                try:
+                    clean_question(question)
+                    return recorder, wiring.deps()
+                except RecallError as error:  # It is raised inside the run, so that the turn is recorded.
+                    return recorder, error
+
+            recorder, deps = await asyncio.to_thread(begin)
 
             async def answer(trace: Trace) -> Conclusion:
-                message = clean_question(question)
+                if isinstance(deps, RecallError):
+                    raise deps
                 if edit:
                     past, own = await asyncio.to_thread(edited_in, edit, wiring)
-                    return await answer_edit(message, edit.sql, past, edit.place, own, trace)
-                return await answer_message(
-                    message, session or "", await asyncio.to_thread(wiring.deps), trace, fresh=fresh
-                )
+                    return await answer_edit(clean_question(question), edit.sql, past, edit.place, own, trace)
+                return await answer_message(clean_question(question), session or "", deps, trace, fresh=fresh)
 
-            return await TurnRecorder(question, session or "", deps, keeps_what_was_shown).record(answer, trace)
+            async with self._bridge.stoppable():
+                return await recorder.record(answer, trace)
 
         return NotebookAnswer(**vars(await observed(question, recorded, trace, self._wiring)))

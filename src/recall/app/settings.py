@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from recall.core.queries import MAX_BYTES_BILLED
+from recall.core.queries import MAX_BYTES_BILLED, MAX_RESULT_BYTES
 
 
 def _setting(default: Any, description: str, *, most: float | None = None, choices: tuple[str, ...] = ()) -> Any:
@@ -25,6 +25,7 @@ class Tenant:
 
 OF_A_DATABASE = (
     *("db", "source_name", "time_zone", "max_rows", "timeout", "max_bytes_billed", "max_cost", "send_rows"),
+    *("max_result_bytes", "max_query_memory"),
     *("mask", "mask_columns", "unmask_columns", "allow_tables", "deny_tables", "allow_functions"),
     *("encoding", "date_order", "decimal_mark", "header_row", "no_header", "text_columns", "total_rows"),
 )
@@ -47,6 +48,8 @@ class Settings:
     max_rows: int = _setting(1000, "the most rows that a query returns", most=10_000_000)
     timeout: float = _setting(15.0, "seconds after which a query is stopped", most=86_400)
     max_bytes_billed: int = _setting(MAX_BYTES_BILLED, "the most bytes that a warehouse may read for one request")
+    max_result_bytes: int = _setting(MAX_RESULT_BYTES, "the most bytes of values that a query returns")
+    max_query_memory: int = _setting(0, "the most bytes of memory that a query uses; 1 GB for a file")
     max_cost: float = _setting(10_000_000.0, "the highest estimated cost at which a query still runs")
     max_tables: int = _setting(0, "the most tables that a model is shown at first", most=1000)
     schema_tokens: int = _setting(30_000, "the size up to which a model is shown the whole schema", most=1_000_000)
@@ -83,7 +86,8 @@ class Settings:
     allowed_hosts: tuple[str, ...] = _setting((), "further names by which the server may be reached")
     allowed_origins: tuple[str, ...] = _setting((), "the origins of pages elsewhere that may call the server")
     rate_limit: int = _setting(600, "the most requests a minute that the server takes from one key or address")
-    max_requests: int = _setting(256, "the most requests that one server works on at a time")
+    max_requests: int = _setting(1000, "the most requests that one server works on at a time")
+    shutdown_timeout: float = _setting(30.0, "seconds that running answers get once the server is told to stop")
     redis_url: str | None = _secret("a Redis URL, for replicas to share their rate limits and result ids")
     log_level: str | None = _setting(
         None, "debug, info, warning or error, for the server's log", choices=("debug", "info", "warning", "error")

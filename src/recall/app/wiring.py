@@ -85,6 +85,11 @@ class Wiring:
         wiring.store = self.store.seen_by(caller)
         return wiring
 
+    def for_a_request(self) -> "Wiring":
+        wiring = copy(self)
+        wiring.store = self.store.for_a_request()
+        return wiring
+
     def at(self, name: str | None) -> "Wiring":
         """For the database of this name alone, if a name is given."""
         if not name:
@@ -172,7 +177,7 @@ class Wiring:
 
     def deps(self, *, catch_up: bool = True) -> Deps:
         """Of several databases, the first that can be reached leads. Raises if none can."""
-        if len(every := self.each()) == 1:
+        if len(every := self.for_a_request().each()) == 1:
             if catch_up:
                 every[0].catch_up()
             return every[0]._deps()
@@ -243,7 +248,7 @@ class Wiring:
             attached.seen_catalog = notes.catalog()
 
     def follow_files(self) -> None:
-        for problem in self.files.follow() if not self.caller.tenant else ():
+        for problem in self.files.follow(self.store):
             self.operator.warn(problem)
 
     def with_patch(self, change: Change) -> Change:

@@ -1,6 +1,7 @@
 """Recall with the further doors that its own commands and servers use. None of this is public."""
 
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from copy import copy
 from functools import lru_cache
 
@@ -66,6 +67,19 @@ class Workspace(Recall):
     @property
     def wiring(self) -> Wiring:
         return self._wiring
+
+    @asynccontextmanager
+    async def serving(self) -> AsyncIterator[None]:
+        """Questions run on the caller's loop meanwhile."""
+        async with self._bridge.on_this_loop() as is_on_it:
+            try:
+                yield
+            finally:
+                if is_on_it and self._wiring.model:
+                    await self._wiring.model.aclose()  # Its connections belong to this loop.
+
+    def stop_answering(self) -> None:
+        self._bridge.stop_runs()
 
     def teach_and_check(self, question: str, sql: str, database: str | None = None) -> tuple[Note, list[str]]:
         """With a sentence for each rule that the query breaks."""

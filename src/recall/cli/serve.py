@@ -8,7 +8,6 @@ import threading
 import webbrowser
 from argparse import Namespace
 
-from recall.app.workspace import Workspace
 from recall.cli.opening import open_recall
 from recall.cli.output import show, show_json
 from recall.core.errors import RecallError
@@ -29,12 +28,11 @@ def serve(arguments: Namespace) -> None:
                 workspace.wiring.operator.log = logging.getLogger("recall").warning
             host, port = listener.getsockname()[:2]
             url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
-            app = build_app(workspace, is_exposed=not ipaddress.ip_address(host).is_loopback)
+            app = build_app(workspace, is_exposed=not ipaddress.ip_address(host).is_loopback, warms_up=True)
             show_json({"url": url}) if arguments.json else show(f"Recall is at {url}  (Ctrl-C stops it)", "bold")
-            threading.Thread(target=_warm_up, args=[workspace], daemon=True).start()
             if arguments.open:
                 threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-            run(app, listener)
+            run(app, listener, settings.shutdown_timeout, workspace.stop_answering)
 
 
 def _listen(host: str, port: int, *, has_keys: bool, may_move: bool) -> socket.socket:
@@ -52,12 +50,3 @@ def _listen(host: str, port: int, *, has_keys: bool, may_move: bool) -> socket.s
         raise RecallError(
             "cannot_listen", f"{host}:{port} cannot be listened on: {error}.", "Choose another --port."
         ) from error
-
-
-def _warm_up(workspace: Workspace) -> None:
-    """So that the first question is as quick as the rest, and a database that is down is heard of now."""
-    try:
-        if workspace.wiring.optional_database:
-            workspace.context("What is there?")
-    except RecallError as error:
-        workspace.wiring.operator.warn(str(error))

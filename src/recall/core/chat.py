@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from recall.core.answers import Usage
+from recall.core.errors import RecallError
 
+MAX_REPLY_CHARACTERS = 100_000
 Finish = Literal["stop", "length", "blocked"]
 
 
@@ -82,3 +84,8 @@ class Reply:
 
     def as_message(self) -> Message:
         return Message("assistant", self.text, self.calls, self.original)
+
+
+def reply_too_long(model: str) -> RecallError:
+    message = f"The reply from {model} is longer than {MAX_REPLY_CHARACTERS:,} characters."
+    return RecallError("model_unavailable", message, "Ask again, or choose another --model.")

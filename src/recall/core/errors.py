@@ -21,7 +21,8 @@ ErrorCode = Literal[
     "model_auth", "model_not_found", "model_rate_limited", "model_unavailable", "model_blocked", "model_empty",
     "model_cut_off", "model_no_answer", "model_context", "download_declined", "download_failed",
     # Server
-    "cannot_listen", "unauthorized", "forbidden", "rate_limited", "busy", "bad_key", "not_isolated",
+    "cannot_listen", "unauthorized", "forbidden", "rate_limited", "busy", "shutting_down",
+    "bad_key", "not_isolated",
     # Memory
     "topic_exists", "no_such_topic", "ambiguous_topic", "no_answer", "no_such_session", "store_failed", "store_too_new",
     # Dashboard

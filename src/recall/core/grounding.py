@@ -30,6 +30,8 @@ class Grounding:
     is_on_topic: bool
     """Whether anything in the question matches a table, a column or a note."""
     today: date
+    is_brief: bool = False
+    """Whether it is only enough to run a stored query, and not to write one."""
     pages: Sequence[WebPage] = ()
     task: str = ""
     """The title of the one query, of a plan's several, that is wanted now."""

@@ -3,9 +3,9 @@
 # A coding agent's hook imports this, and has no time to define every value that a port names.
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypeVar
 
 from recall.core.notes import ACTIVE, Kind, Note, NoteStatus
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from recall.core.schema import Column, Schema, Table
     from recall.core.turns import Turn
 
+T = TypeVar("T")
 Vectors: TypeAlias = "NDArray[np.float32]"
 
 
@@ -106,8 +107,14 @@ class Store(Protocol):
     def people(self) -> list[tuple[str, str]]:
         """Each tenant and person, of any tenant, for whom something is stored."""
 
-    def transaction(self) -> AbstractContextManager[None]:
-        """Exclude other writers, and keep all of the block's writes or none. May be nested."""
+    def transaction(self, *, is_incidental: bool = False) -> AbstractContextManager[None]:
+        """Exclude the tenant's other writers, and keep all of the block's writes or none. May be nested.
+
+        An incidental one, which only notes something down beside an answer, soon gives up on a store that is busy.
+        """
+
+    def derived(self, name: Hashable, kinds: Collection[Kind], make: Callable[[], T]) -> T:
+        """What `make` gives, kept until a note of one of these kinds changes. It must not be changed."""
 
     def put(self, note: Note) -> None:
         """Add a note, or update the one with its id. Its topic, text and owners never change. Raises `forbidden`."""

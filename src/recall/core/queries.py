@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import Any, Literal
 
 from recall.core.errors import LintCode, RecallError
@@ -16,7 +17,16 @@ _AboutRows = Literal[
 WarningCode = Literal[
     _AboutRows, "prose_replaced", "other_reading", "research_failed", "memory_not_saved", "database_down", "tile_notice"
 ]
-MAX_BYTES_BILLED = 10**10
+MAX_BYTES_BILLED, MAX_RESULT_BYTES, MAX_QUERY_MEMORY = 10**10, 64_000_000, 10**9
+
+
+class Priority(IntEnum):
+    """Which of a database's connections a query may take."""
+
+    ANY = 0
+    KNOWN = 1
+    """A taught query, a metric, or one of Recall's own short ones."""
+    CATALOG = 2
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,14 @@ class Limits:
     """The zone that the query runs in. Empty leaves it to the database."""
     bytes: int = MAX_BYTES_BILLED
     """How much a warehouse may read for it and for its request's other queries, together."""
+    result_bytes: int = MAX_RESULT_BYTES
+    memory: int = 0
+    """0 leaves it to a server, and gives an engine in this process `MAX_QUERY_MEMORY`."""
+    priority: Priority = Priority.KNOWN
+
+    @property
+    def cell_bytes(self) -> int:
+        return min(self.result_bytes, max(self.result_bytes // 20, 10**6))
 
 
 @dataclass(frozen=True)

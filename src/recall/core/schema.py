@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from recall.core.dialect import Dialect
 from recall.core.words import words
@@ -140,6 +140,11 @@ class Schema:
         for table in sorted(self.tables, key=lambda table: table.namespace in self.search_path):
             spellings[table.name.lower()] = spellings[f"{table.namespace}.{table.name}".lower()] = table
         return spellings | {table.sql_name: table for table in self.tables}
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        """What has been worked out about queries against this schema, by their SQL."""
+        return {}
 
     @cached_property
     def namesakes(self) -> Mapping[str, list[Table]]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from recall.core.errors import RecallError
 from recall.core.notes import Note
-from recall.core.queries import AnswerWarning, Cancellation, Result
+from recall.core.queries import AnswerWarning, Cancellation, Priority, Result
 from recall.core.scanning import counting_scans
 from recall.core.threads import cancellable
 from recall.core.words import counted
@@ -28,14 +29,18 @@ class Execution:
         return message, {"row_count": len(result.rows), "truncated": result.truncated, "cost": result.cost}
 
 
-async def execute_query(
-    sql: str, database: Database, rules: Sequence[Note] = (), *, must_comply: bool = False
-) -> Execution:
-    return await cancellable(lambda stop: run_checked(sql, database, rules, stop, must_comply=must_comply))
+async def execute_query(sql: str, database: Database, rules: Sequence[Note] = ()) -> Execution:
+    return await cancellable(partial(run_checked, sql, database, rules))
 
 
 def run_checked(
-    sql: str, database: Database, rules: Sequence[Note], cancellation: Cancellation, *, must_comply: bool = False
+    sql: str,
+    database: Database,
+    rules: Sequence[Note],
+    cancellation: Cancellation,
+    *,
+    must_comply: bool = False,
+    priority: Priority = Priority.ANY,
 ) -> Execution:
     """A query that breaks a rule is flagged, or, with `must_comply`, raises `rule_violated` before it runs."""
     schema = database.schema()
@@ -43,7 +48,7 @@ def run_checked(
     if broken and must_comply:
         raise RecallError("rule_violated", " ".join(broken), "Change the query, or correct the rule.")
     with counting_scans():
-        result = database.run(sql, cancellation)
+        result = database.run(sql, cancellation, priority=priority)
         lints = lint(sql, schema, DatabaseProbe(database, cancellation), is_joined=database.is_joined)
     broken += violations(rules, sql, schema.sql_dialect, warning=True)
     warnings = [AnswerWarning("rule_violated", text) for text in broken]

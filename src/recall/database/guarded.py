@@ -10,7 +10,7 @@ from recall.core.errors import RecallError, TableChangedError, TooManyBytesError
 from recall.core.keys import with_facts, with_inferred_keys
 from recall.core.pii.text import MASK, personal_values
 from recall.core.ports import Source
-from recall.core.queries import AnswerWarning, Cancellation, CheckedQuery, Limits, Result
+from recall.core.queries import AnswerWarning, Cancellation, CheckedQuery, Limits, Priority, Result
 from recall.core.schema import TENANT_SETTING, Schema, Table, TableFacts, TableProfile
 from recall.core.words import counted
 from recall.database.capped import CappedSource
@@ -20,6 +20,8 @@ from recall.memory.reuse.templates import Template
 from recall.sql.guard import Policy, check_query
 from recall.sql.masking import mask_result, scrub_text
 
+_MOST_CHECKED = 1000
+
 
 @dataclass(frozen=True)
 class _Seen:
@@ -27,7 +29,9 @@ class _Seen:
     facts: tuple[TableFacts, ...]
     schema: Schema
     index: TableIndex
-    templates: dict[tuple[str, str | None], Template | None] = field(default_factory=dict)
+    templates: dict[tuple[str, str, str | None], Template | None] = field(default_factory=dict)
+    checked: dict[str, tuple[CheckedQuery, list[tuple[Table, frozenset[str]]]]] = field(default_factory=dict)
+    """The queries that have passed the guard, each with the masks that it passed under."""
 
 
 class Database:
@@ -83,8 +87,8 @@ class Database:
         return self._seen.profiles
 
     @property
-    def templates(self) -> dict[tuple[str, str | None], Template | None]:
-        """Stored queries as they were read against this schema, by their question and SQL."""
+    def templates(self) -> dict[tuple[str, str, str | None], Template | None]:
+        """Stored queries as they were read against this schema, by their id, question and SQL."""
         return self._seen.templates
 
     def today(self) -> date:
@@ -104,9 +108,11 @@ class Database:
         rows: int | None = None,
         seconds: float = inf,
         unasked: bool = False,
+        priority: Priority = Priority.ANY,
     ) -> Result:
         """Recall's own queries may ask for another row limit, or a shorter time. `unasked` ones read few bytes."""
         limits = replace(self._limits, rows=rows or self._limits.rows, seconds=min(seconds, self._limits.seconds))
+        limits = replace(limits, priority=Priority.KNOWN if unasked else priority)
         run = self._capped.run_unasked if unasked else self._capped.run
         try:
             try:
@@ -131,8 +137,21 @@ class Database:
         return mask_result(result, query) if self.policy.mask else result
 
     def _checked(self, sql: str) -> CheckedQuery:
-        profiles = self.profiles
-        return check_query(sql, profiles.schema, self.policy, profiles.masked)
+        profiles, known = self.profiles, self._seen.checked
+        # What is masked goes by samples, which are taken afresh from time to time.
+        if (kept := known.get(sql)) and all(profiles.masked(table) == masked for table, masked in kept[1]):
+            return kept[0]
+        used: list[tuple[Table, frozenset[str]]] = []
+
+        def masked(table: Table) -> frozenset[str]:
+            used.append((table, columns := profiles.masked(table)))
+            return columns
+
+        query = check_query(sql, profiles.schema, self.policy, masked)
+        if len(known) > _MOST_CHECKED:
+            known.clear()
+        known[sql] = query, used
+        return query
 
     def shown_schema(self) -> Schema:
         """For a person or a client, who also reads the files' notices."""

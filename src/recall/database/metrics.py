@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from recall.core.errors import RecallError
 from recall.core.notes import Note
-from recall.core.queries import AnswerWarning, Cancellation, Result
+from recall.core.queries import AnswerWarning, Cancellation, Priority, Result
 from recall.database.execution import Execution, run_checked
 from recall.database.guarded import Database
 from recall.database.probing import DatabaseProbe
@@ -34,7 +34,7 @@ def compiled_rows(compiled: Compiled, database: Database, stop: Cancellation, ro
     notices = [
         AnswerWarning("metric_notice", t) for t in _check_keys(compiled, database, DatabaseProbe(database, stop))
     ]
-    result = database.run(compiled.sql, stop, rows=rows, seconds=seconds)
+    result = database.run(compiled.sql, stop, rows=rows, seconds=seconds, priority=Priority.KNOWN)
     return replace(result, warnings=[*result.warnings, *notices])
 
 

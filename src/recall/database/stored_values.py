@@ -19,12 +19,17 @@ def stored_values(
 
     if pattern:
         return [phrase for phrase in phrases if where(f"{text} LIKE {literal(pattern.replace('{}', phrase))} LIMIT 1")]
+    sampled = database.profile(table).columns.get(column.name)
+    known = [each for phrase in phrases if sampled and (each := sampled.by_words.get(" ".join(words(phrase))))]
+    # As it was typed, and no other reading of it has other words: nothing that the table holds could come first.
+    if phrases[0] in known and all(
+        each.startswith(phrases[0]) and words(each) == words(phrases[0]) for each in phrases
+    ):
+        return [phrases[0]]
     # This test can use an index. SQLite's lower() knows only ASCII, hence the spelled-out cases.
     cases = {case for phrase in phrases for case in (phrase, phrase.lower(), phrase.upper(), phrase.title())}
-    found = where(f"{text} IN ({', '.join(map(literal, sorted(cases)))})")
-    if missing := [phrase for phrase in phrases if words(phrase) not in map(words, found)]:
-        found += where(f"lower({text}) IN ({', '.join(f'lower({literal(phrase)})' for phrase in missing)})")
-    return found
+    found = where(f"{text} IN ({', '.join(map(literal, sorted({*cases, *known})))})")
+    return found or where(f"lower({text}) IN ({', '.join(f'lower({literal(phrase)})' for phrase in phrases)})")
 
 
 def _first_column(sql: str, database: Database, cancellation: Cancellation) -> list[str]:

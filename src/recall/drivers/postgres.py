@@ -8,8 +8,10 @@ from typing import Any, TypeVar
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
+from psycopg.pq import TransactionStatus
 
 from recall.core.errors import RecallError
+from recall.drivers.deadlines import GRACE_SECONDS, deadline
 from recall.drivers.pool import Pool
 from recall.drivers.postgres_options import SCHEMA, postgres_options
 
@@ -92,25 +94,27 @@ def borrowed(
     pool: Pool[Connection], connect: Callable[[], Connection], start: Callable[[Connection], T]
 ) -> Iterator[tuple[Connection, T]]:
     """A connection on which `start` has run, and what that gave. Whatever is left uncommitted is rolled back."""
-    with pool.slots:
-        while True:
-            is_new = (connection := pool.take()) is None
-            connection = connection or connect()
-            try:
-                started = start(connection)
-                break
-            except psycopg.Error:
-                # An idle connection may have outlived its server.
-                may_retry = connection.broken and not is_new
-                connection.close()
-                if not may_retry:
-                    raise
+    while True:
+        is_new = (connection := pool.take()) is None
+        connection = connection or connect()
         try:
-            yield connection, started
-        finally:
-            try:
-                connection.rollback()
-            except psycopg.Error:
-                connection.close()
-            else:
-                pool.give_back(connection)
+            started = start(connection)
+            break
+        except psycopg.Error:
+            # An idle connection may have outlived its server, and then so have the others.
+            may_retry = connection.broken and not is_new
+            connection.close()
+            if not may_retry:
+                raise
+            pool.close()
+    try:
+        yield connection, started
+    finally:
+        try:
+            if connection.info.transaction_status != TransactionStatus.IDLE:
+                with deadline(connection.fileno(), GRACE_SECONDS):
+                    connection.rollback()
+        except psycopg.Error:
+            connection.close()
+        else:
+            pool.give_back(connection)

@@ -100,6 +100,8 @@ def breach(checks: Checks | None, sql: str, dialect: Dialect, *, warning: bool =
 
 
 def _breach(check: Check, sql: str, dialect: Dialect) -> str:
+    if (table := table_of(check)).isidentifier() and table.lower() not in sql.lower():
+        return ""  # Far quicker than reading the query, for each of thousands of rules.
     if "forbid_table" in check and reads_table(sql, dialect, check["forbid_table"]):
         return f"it must not read {check['forbid_table']}"
     if "require" in check and not keeps_condition(sql, dialect, check["table"], check["require"]):

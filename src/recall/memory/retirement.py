@@ -1,9 +1,12 @@
 """Whether a stored query or a past answer still stands."""
 
+from bisect import bisect_right
 from collections.abc import Collection
 from dataclasses import replace
+from operator import attrgetter
 
 from recall.core.notes import (
+    Kind,
     Note,
     sql_key,
 )
@@ -16,6 +19,9 @@ from recall.memory.search import current_version
 from recall.memory.subjects import is_named
 from recall.semantic.catalog import Catalog
 from recall.semantic.compiled import Compiled
+
+_DEFINING: tuple[Kind, ...] = ("rule", "metric")
+_age = attrgetter("created_at")
 
 
 def overruled(notes: NoteRepository, candidates: Collection[Note]) -> set[str]:
@@ -61,7 +67,8 @@ def is_outdated(notes: NoteRepository, past: Turn) -> bool:
             if (latest := current_version(notes.store, note)).status != "active" or not same_words(note, latest):
                 return True
             settled.add(note.key)
-    newer = [note for note in notes.select(("rule", "metric")) if note.created_at > past.asked_at]
+    by_age = notes.store.derived(("by age", notes.source), _DEFINING, lambda: sorted(notes.select(_DEFINING), key=_age))
+    newer = by_age[bisect_right(by_age, past.asked_at, key=_age) :]
     for note in newer:
         known = [old for old in notes.lineage([note], forwards=False) if old.created_at <= past.asked_at]
         settled |= {note.key} if known and same_words(known[-1], note) else set()

@@ -68,9 +68,11 @@ class HostedModel:
     def _connect(self) -> "Model":
         import httpx2
 
+        from recall.models.http import model_client
+
         self._check_key()
         # Later than the sender's deadline, which is the one to report.
-        self._http = httpx2.AsyncClient(timeout=httpx2.Timeout(self._seconds + 10, connect=10))
+        self._http = model_client(self.name, httpx2.Timeout(self._seconds + 10, connect=10))
         client = {"api_key": self._key or "none", "base_url": self._base_url, "http_client": self._http}
         if self._provider == "gemini":
             return _gemini(self._model_name, client)

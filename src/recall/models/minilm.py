@@ -71,7 +71,7 @@ class MiniLM:
         return not self._has_failed
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=10_000)
 def _embed(folder: Path, text: str) -> Vectors:
     import numpy as np
 

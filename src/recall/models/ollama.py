@@ -49,9 +49,11 @@ class OllamaModel:
     async def _request(self, prompt: Prompt) -> Reply:
         import httpx2
 
+        from recall.models.http import model_client
+
         body = self._body(prompt)
         try:
-            async with httpx2.AsyncClient(timeout=httpx2.Timeout(None, connect=5)) as client:
+            async with model_client(self.name, httpx2.Timeout(None, connect=5)) as client:
                 response = await client.post(self._url, json=body)
             if response.is_error:
                 raise self._translate(response)

@@ -1,8 +1,7 @@
 """Puts the server together."""
 
-import asyncio
+import threading
 from collections.abc import AsyncIterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
@@ -11,8 +10,7 @@ from fastapi import FastAPI
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.middleware.cors import CORSMiddleware
 
-from recall.app.bridge import WORKERS
-from recall.app.preflight import prepare_to_serve
+from recall.app.preflight import prepare_to_serve, warm_up
 from recall.app.workspace import Workspace
 from recall.mcp.server import build_server
 from recall.server import admin, asking, dashboards, memory, service, sessions
@@ -33,7 +31,7 @@ _ERRORS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def build_app(workspace: Workspace, *, is_exposed: bool = False) -> FastAPI:
+def build_app(workspace: Workspace, *, is_exposed: bool = False, warms_up: bool = False) -> FastAPI:
     """`is_exposed`: other machines can reach it, so it asks for a key whatever the store says."""
     prepare_to_serve(workspace)
     wiring = workspace.wiring
@@ -44,8 +42,9 @@ def build_app(workspace: Workspace, *, is_exposed: bool = False) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(WORKERS))
-        async with tools.session_manager.run():
+        async with workspace.serving(), tools.session_manager.run():
+            if warms_up:
+                threading.Thread(target=warm_up, args=[workspace], daemon=True).start()
             yield
 
     app = described_app(lifespan=lifespan)

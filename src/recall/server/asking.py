@@ -12,6 +12,7 @@ from recall.app.workspace import Workspace
 from recall.core.answers import Answer
 from recall.core.events import Event, answer_in
 from recall.core.jsonable import jsonable
+from recall.core.model_calls import ADMISSION
 from recall.core.queries import Result
 from recall.core.schema import Schema
 from recall.core.turns import Correction, Edit, Feedback
@@ -19,7 +20,7 @@ from recall.curation.feedback import Amendment
 from recall.server import bodies
 from recall.server.context import Current, DatabaseName
 from recall.server.replies import Diagram, Drafted, reply
-from recall.server.streaming import event_stream, while_connected
+from recall.server.streaming import EventStream, unless_busy, while_connected
 
 router = APIRouter(tags=["Asking"])
 _EVENTS = {"text/event-stream": {"schema": {"type": "object", "required": ["event", "data"]}}}
@@ -33,10 +34,13 @@ def _events(body: bodies.Question, workspace: Workspace) -> AsyncGenerator[Event
 
 
 @router.post("/agent/stream", response_class=Response, responses={200: {"content": _EVENTS}})
-async def stream(body: bodies.Question, workspace: Current) -> Response:
+async def stream(body: bodies.Question, workspace: Current, request: Request) -> Response:
     """Server-sent events: `status`, `tool_call`, `plan_ready`, `reflection_retry`, `execution_complete`,
     `artifacts_ready` and `memory_changed`, then `final_response` or `error`, then `complete`."""
-    return event_stream(_events(body, workspace), for_tenant=bool(workspace.wiring.caller.tenant))
+    events = _events(body, workspace)
+    if (admission := ADMISSION.get()) and not admission.may_ask:
+        events = await while_connected(request.receive, unless_busy(events))
+    return EventStream(events, for_tenant=bool(workspace.wiring.caller.tenant))
 
 
 @router.post("/ask", response_model=reply(Answer))

@@ -16,6 +16,7 @@ _STATUSES: Mapping[str, int] = {
     **dict.fromkeys(("no_such_topic", "no_such_session", "no_answer", "unknown_metric", "no_such_dashboard"), 404),
     **dict.fromkeys(("topic_exists", "ambiguous_topic", "no_database"), 409),
     **dict.fromkeys(("connection_failed", "bad_database", "store_failed", "store_too_new"), 503),
+    **dict.fromkeys(("busy", "shutting_down"), 503),
     **dict.fromkeys(("forbidden", "not_isolated"), 403),
     "model_rate_limited": 429,
     "timeout": 504,
@@ -43,7 +44,7 @@ def problem_of(error: RecallError, path: str = "") -> JSONResponse:
     status = _STATUSES.get(error.code, 502 if is_the_models else 400)
     if path.startswith("/api/v1/connections") and error.code in ("connection_failed", "bad_database"):
         status = 400  # It is the caller's database that is at fault, and not the server's.
-    headers = {"Retry-After": "5"} if status in (429, 503) else None
+    headers = {"Retry-After": "1" if error.code == "busy" else "5"} if status in (429, 503) else None
     return problem(status, error.code, error.message, error.hint, headers)
 
 

@@ -1,7 +1,8 @@
 """Lets a request in: within the server's capacity, with a key if keys are needed, and within that key's rate."""
 
 import asyncio
-from contextvars import ContextVar
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
 
 from starlette.datastructures import Headers
 from starlette.responses import Response
@@ -10,6 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from recall.app.workspace import Workspace
 from recall.core.access import Caller
 from recall.core.errors import RecallError
+from recall.core.model_calls import ADMISSION, Admission, ModelCalls, server_is_full
 from recall.server.errors import problem, problem_of
 from recall.telemetry.runs import REQUEST
 
@@ -17,6 +19,7 @@ ADMITTED: ContextVar[Workspace] = ContextVar("admitted")
 """The workspace as the request's key sees it. Routes and tools have no other way to one."""
 
 _OPEN_PATHS = ("/", "/docs", "/openapi.json", "/health")
+_LEAST_SPARE, _WORKERS = 8, 8
 
 
 class Gate:
@@ -26,6 +29,8 @@ class Gate:
         self._settings = workspace.wiring.configuration.settings
         self._needs_keys = is_exposed
         self._running = 0
+        self._calls = ModelCalls()
+        self._workers = ThreadPoolExecutor(_WORKERS)  # Of its own, so that a probe does not queue behind questions.
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan" or scope["path"] in _OPEN_PATHS or scope["path"].startswith("/assets/"):
@@ -33,13 +38,17 @@ class Gate:
             return
         # Only these do real work. So a server that is full can still be watched.
         weight = int(scope.get("method") in ("POST", "PUT") or scope["path"].startswith("/api/v1/dashboards/"))
-        if weight and self._running >= self._settings.max_requests:
-            hint = "Try again in a moment. To take more, add a replica or raise max_requests."
-            await problem(503, "busy", "The server is full.", hint, {"Retry-After": "1"})(scope, receive, send)
+        most, running = self._settings.max_requests, self._running
+        # Requests that only wait for the model leave some room for those that need none.
+        if weight and running >= most + min(self._calls.waiting, max(most // 4, _LEAST_SPARE)):
+            await problem_of(server_is_full())(scope, receive, send)
             return
+        ADMISSION.set(Admission(self._calls, may_ask=running < most))
         self._running += weight
         try:
-            admitted = await asyncio.to_thread(self._admit, scope)
+            admitted = await asyncio.get_running_loop().run_in_executor(
+                self._workers, copy_context().run, self._admit, scope
+            )
             if isinstance(admitted, Response):
                 await admitted(scope, receive, send)
                 return

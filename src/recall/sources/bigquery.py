@@ -26,6 +26,7 @@ from recall.sources.limits import (
     CATALOG_LIMITS,
     SAMPLED_CHARACTERS,
     WAREHOUSE_SAMPLE_SECONDS,
+    first_rows,
     reserve_bytes,
     too_many_bytes,
 )
@@ -119,7 +120,7 @@ class BigQuerySource:
                 raise
             billed = job.total_bytes_billed or job.total_bytes_processed or 0
             current_scans().add(self, billed - estimate)
-            rows = [tuple(row) for row in found]
+            rows = first_rows(found, limits)
         columns, types = [each.name for each in found.schema], [each.field_type for each in found.schema]
         return Result(sql, columns, types, rows[: limits.rows], len(rows) > limits.rows, 0, bytes_scanned=billed)
 

@@ -17,13 +17,22 @@ from clickhouse_connect.driver.exceptions import ClickHouseError
 
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.paths import user_path
-from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
+from recall.core.queries import MAX_QUERY_MEMORY, Cancellation, CheckedQuery, Limits, Result, Row
 from recall.core.scanning import current_scans
 from recall.core.schema import Column, Schema, Table
 from recall.drivers.url_options import choice, read_options
 from recall.sources.clickhouse_catalog import read_fingerprint, read_schema
 from recall.sources.faults import matched_fault, timed_out
-from recall.sources.limits import CATALOG_LIMITS, SAMPLED_CHARACTERS, check_cost, cost_of, too_many_bytes
+from recall.sources.limits import (
+    CATALOG_LIMITS,
+    SAMPLED_CHARACTERS,
+    check_cost,
+    cost_of,
+    first_rows,
+    out_of_memory,
+    too_large,
+    too_many_bytes,
+)
 from recall.sources.urls import ServerUrl, UrlContext
 from recall.sql.dialects.clickhouse import DIALECT
 
@@ -107,9 +116,11 @@ class ClickHouseSource:
             # It is also a second wall: only a SELECT can be explained in this way.
             estimates = client.raw_query(f"EXPLAIN ESTIMATE {query.executable}", fmt="JSONEachRow").splitlines()
             check_cost(cost := cost_of(sum(int(json.loads(each)["rows"]) for each in estimates), query), limits)
-        with self._client(limits, cancellation, limit=str(limits.rows + 1)) as client:
+        with self._client(
+            limits, cancellation, limit=str(limits.rows + 1), max_result_bytes=str(limits.result_bytes)
+        ) as client:
             found = client.query(query.executable)
-            rows = list(map(tuple, found.result_rows))
+            rows = first_rows(found.result_rows, limits)
             described = zip(found.column_names, (kind.name for kind in found.column_types), strict=True)
             # An empty result comes without its columns.
             named = list(described) or [row[:2] for row in self._described(query, limits)]
@@ -136,6 +147,8 @@ class ClickHouseSource:
         tag, has_ended = f"recall {uuid.uuid4().hex}", threading.Event()
         settings = _SETTINGS | further | {"log_comment": tag, "max_execution_time": f"{max(limits.seconds, 0.001):f}"}
         settings |= {"max_bytes_to_read": str(max(limits.bytes - current_scans().bytes_of(self), 1))}  # 0 is no limit.
+        if memory := limits.memory or self._is_embedded * MAX_QUERY_MEMORY:
+            settings["max_memory_usage"] = str(memory)
         settings |= {"session_timezone": limits.time_zone} if limits.time_zone else {}
 
         def keep_killing() -> None:
@@ -160,6 +173,8 @@ class ClickHouseSource:
         text, name = str(error), getattr(error, "name", None) or ""
         if name in ("TIMEOUT_EXCEEDED", "TOO_SLOW"):
             return timed_out(limits)
+        if name in ("TOO_MANY_ROWS_OR_BYTES", "MEMORY_LIMIT_EXCEEDED"):
+            return out_of_memory() if name.startswith("MEMORY") else too_large(limits)
         if name == "TOO_MANY_BYTES":
             return too_many_bytes(limits)
         said = _QUOTED_QUERY.sub("", text.rpartition("DB::Exception: ")[2].partition(f". ({name})")[0])

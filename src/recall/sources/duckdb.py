@@ -13,18 +13,19 @@ import duckdb
 
 from recall.core.dialect import quoted
 from recall.core.errors import ErrorCode, RecallError
-from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
+from recall.core.queries import MAX_QUERY_MEMORY, Cancellation, CheckedQuery, Limits, Result, Row
 from recall.core.schema import Column, ForeignKey, Schema, Table
+from recall.drivers.pool import Slots
 from recall.sources.catalogs import column_kind, enum_labels, file_version, fingerprint_of
+from recall.sources.duckdb_growth import OUT_OF_MEMORY, limiting_macros
 from recall.sources.faults import matched_fault, query_fault, timed_out
-from recall.sources.limits import check_cost, cost_of, sample_sql
+from recall.sources.limits import check_cost, cost_of, first_rows, out_of_memory, sample_sql
 from recall.sql.dialects.duckdb import DIALECT
 from recall.sql.keywords import spelled
 from recall.sql.nested_types import declared_paths
 
 Connection = duckdb.DuckDBPyConnection
 
-MEMORY_LIMIT = "1GB"
 _PAIRING_STEPS = ("CROSS_PRODUCT", "NESTED_LOOP_JOIN", "BLOCKWISE_NL_JOIN")
 _FAULTS: tuple[tuple[str, ErrorCode], ...] = (
     (r'(?:Referenced column|does not have a column named) "(?P<name>[^"]+)"', "unknown_column"),
@@ -60,7 +61,7 @@ class Opener(Protocol):
 def connect(spill: Path | None, database: str = ":memory:") -> Connection:
     """What does not fit within the memory limit goes to the folder `spill`, or fails."""
     settings: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-    settings |= {"memory_limit": MEMORY_LIMIT, "temp_directory": str(spill or "")}
+    settings |= {"memory_limit": f"{MAX_QUERY_MEMORY}B", "temp_directory": str(spill or "")}
     connection = duckdb.connect(database, config=settings)
     connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")
     return connection
@@ -69,7 +70,7 @@ def connect(spill: Path | None, database: str = ":memory:") -> Connection:
 def shut_off(connection: Connection, readable: Sequence[Path] = ()) -> None:
     paths = ", ".join(quoted(spelling) for path in readable for spelling in {str(path), literal_path(path)})
     connection.execute(
-        f"SET allowed_paths = [{paths}]; SET allowed_configs = ['TimeZone'];"
+        f"SET allowed_paths = [{paths}]; SET allowed_configs = ['TimeZone', 'memory_limit'];"
         "SET enable_external_access = false; SET lock_configuration = true"
     )
 
@@ -116,6 +117,7 @@ class DuckDBFile:
 class DuckDBSource:
     def __init__(self, opener: Opener) -> None:
         self._opener = opener
+        self._slots = Slots()
         self._known: tuple[object, Schema] | None = None
 
     def schema(self) -> Schema:
@@ -132,7 +134,11 @@ class DuckDBSource:
             return connection.execute(sample_sql(table, columns, limits, DIALECT)).fetchall()
 
     def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
-        with self._limited(limits, cancellation) as connection:
+        macros = limiting_macros(query.executable, limits.memory or MAX_QUERY_MEMORY)
+        with (
+            self._slots.slot(limits.seconds, limits.priority),
+            self._limited(limits, cancellation, macros) as connection,
+        ):
             statements = connection.extract_statements(query.executable)
             # A PIVOT is of the type MULTI, since it first finds the values that become its columns.
             if [statement.type.name for statement in statements] not in (["SELECT"], ["MULTI"]):
@@ -140,7 +146,7 @@ class DuckDBSource:
             (plan,) = json.loads(connection.execute(f"EXPLAIN (FORMAT JSON) {query.executable}").fetchall()[0][1])[-1:]
             check_cost(cost := cost_of(_rows(plan)[1], query), limits)
             cancellation.check()
-            rows = connection.execute(query.executable).fetchmany(limits.rows + 1)
+            rows = first_rows(iter(connection.execute(query.executable).fetchone, None), limits)
             described = connection.description or ()
         columns, types = [column[0] for column in described], [str(column[1]).lower() for column in described]
         return Result(query.sql, columns, types, rows[: limits.rows], len(rows) > limits.rows, cost)
@@ -149,7 +155,7 @@ class DuckDBSource:
         self._opener.close()
 
     @contextmanager
-    def _limited(self, limits: Limits, cancellation: Cancellation) -> Iterator[Connection]:
+    def _limited(self, limits: Limits, cancellation: Cancellation, first: Sequence[str] = ()) -> Iterator[Connection]:
         with self._opener.connect() as connection:
             has_ended = threading.Event()
 
@@ -166,9 +172,13 @@ class DuckDBSource:
                 with cancellation.calling(connection.interrupt):
                     if limits.time_zone:
                         connection.execute(f"SET SESSION TimeZone = {quoted(limits.time_zone)}")
-                    yield connection.execute("BEGIN TRANSACTION READ ONLY")
+                    if limits.memory:
+                        connection.execute(f"SET memory_limit = '{limits.memory}B'")
+                    yield connection.execute("; ".join([*first, "BEGIN TRANSACTION READ ONLY"]))
             except duckdb.Error as error:
                 cancellation.check()
+                if OUT_OF_MEMORY in first_line(error):
+                    raise out_of_memory() from None
                 is_late = isinstance(error, duckdb.InterruptException) or "Interrupted" in first_line(error)
                 # Not chained, and only its first line: the rest quotes the query with the masking key.
                 raise (timed_out(limits) if is_late else matched_fault(first_line(error), _FAULTS)) from None

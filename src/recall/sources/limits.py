@@ -1,14 +1,16 @@
 """How every source keeps a query within its limits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Any
 
 from recall.core.dialect import Dialect
 from recall.core.errors import RecallError, TooManyBytesError
-from recall.core.queries import CheckedQuery, Limits
+from recall.core.queries import CheckedQuery, Limits, Priority, Row
 from recall.core.scanning import current_scans
 from recall.core.schema import Column, Table
 
-CATALOG_LIMITS = Limits(rows=0, seconds=60, cost=0)
+CATALOG_LIMITS = Limits(rows=0, seconds=60, cost=0, priority=Priority.CATALOG)
 SAMPLED_CHARACTERS = 300
 WAREHOUSE_SAMPLE_SECONDS = 10
 """A warehouse may have to wake first, and masks go by the sample."""
@@ -31,6 +33,36 @@ def check_cost(cost: float, limits: Limits) -> None:
         message = f"The query was not run: its estimated cost is {cost:,.0f}, and the limit is {limits.cost:,.0f}."
         hint = "Give every join a condition, add a filter or a LIMIT, or raise the max_cost setting."
         raise RecallError("too_expensive", message, hint)
+
+
+def first_rows(found: Iterable[Iterable[Any]], limits: Limits) -> list[Row]:
+    """Up to one more than the limit. Give it a cursor that streams, so that no more is read once they are too large."""
+    rows, total, largest = [], 0, limits.cell_bytes
+    for row in map(tuple, islice(found, limits.rows + 1)):
+        total += (size := _size(row))
+        if total > limits.result_bytes or (size > largest and max(map(_size, row)) > largest):
+            raise too_large(limits)
+        rows.append(row)
+    return rows
+
+
+def _size(value: object) -> int:
+    if isinstance(value, list | tuple):
+        return sum([len(item) if type(item) is str else _size(item) for item in value])
+    return len(value) if isinstance(value, str | bytes) else _size([*value.items()]) if isinstance(value, dict) else 8
+
+
+def too_large(limits: Limits) -> RecallError:
+    message = (
+        f"The query was stopped: a result may have {limits.result_bytes:,} bytes, and one value {limits.cell_bytes:,}."
+    )
+    hint = "Select fewer rows or shorter values, or raise the max_result_bytes setting."
+    return RecallError("too_expensive", message, hint)
+
+
+def out_of_memory() -> RecallError:
+    hint = "Have it build, sort or join less, or raise the max_query_memory setting."
+    return RecallError("too_expensive", "The query was stopped: it needs more memory than it may use.", hint)
 
 
 def reserve_bytes(source: object, estimate: int, limits: Limits) -> int:

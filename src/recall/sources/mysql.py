@@ -15,10 +15,11 @@ from pymysql.cursors import DictCursor, SSCursor
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
 from recall.core.schema import Column, Schema, Table
+from recall.drivers.deadlines import GRACE_SECONDS, deadline
 from recall.drivers.pool import Pool
 from recall.sources.catalogs import fingerprint_of
 from recall.sources.faults import matched_fault, query_fault, timed_out
-from recall.sources.limits import CATALOG_LIMITS, check_cost, cost_of, sample_sql
+from recall.sources.limits import CATALOG_LIMITS, check_cost, cost_of, first_rows, sample_sql
 from recall.sources.mysql_catalog import read_catalog, to_schema
 from recall.sources.mysql_tls import TLS_OPTIONS, tls_arguments, tls_mode
 from recall.sources.urls import ServerUrl, UrlContext
@@ -90,12 +91,15 @@ class MySQLSource:
             check_cost(cost, limits)
             cursor = connection.cursor(SSCursor)
             cursor.execute(query.executable)
-            rows, described = list(cursor.fetchmany(limits.rows + 1)), cursor.description or ()
-            rows = _with_bits_as_numbers(rows, cursor)
-            if len(rows) > limits.rows:
-                self._interrupt(connection)  # Closing the cursor reads whatever the server still sends.
-            with suppress(pymysql.OperationalError):
-                cursor.close()
+            described, is_whole = cursor.description or (), False
+            try:
+                rows = _with_bits_as_numbers(first_rows(cursor, limits), cursor)
+                is_whole = len(rows) <= limits.rows
+            finally:
+                if not is_whole:
+                    self._interrupt(connection)  # Closing the cursor reads whatever the server still sends.
+                with suppress(pymysql.OperationalError):
+                    cursor.close()
             cancellation.check()
         columns, types = [each[0] for each in described], [_TYPE_NAMES.get(each[1], "text") for each in described]
         return Result(query.sql, columns, types, rows[: limits.rows], len(rows) > limits.rows, cost)
@@ -105,10 +109,12 @@ class MySQLSource:
 
     @contextmanager
     def _transaction(self, limits: Limits, cancellation: Cancellation) -> Iterator[Connection]:
-        with self._pool.slots:
+        with self._pool.slot(limits.seconds, limits.priority):
             connection = self._begin(limits)
             try:
-                with cancellation.calling(lambda: self._interrupt(connection)):
+                # PyMySQL has no public way to its socket.
+                watched = deadline(vars(connection)["_sock"].fileno(), limits.seconds + GRACE_SECONDS)
+                with watched, cancellation.calling(lambda: self._interrupt(connection)):
                     yield connection
             except pymysql.Error as error:
                 cancellation.check()

@@ -13,13 +13,14 @@ from psycopg.sql import Identifier, Literal
 from recall.core.errors import ErrorCode, RecallError
 from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
 from recall.core.schema import TENANT_SETTING, Column, Schema, Table
+from recall.drivers.deadlines import GRACE_SECONDS, Deadline, deadline
 from recall.drivers.pool import Pool
 from recall.drivers.postgres import Connection, PostgresAddress, borrowed
 from recall.sources.faults import query_fault, timed_out
-from recall.sources.limits import CATALOG_LIMITS, check_cost, sample_sql
+from recall.sources.limits import CATALOG_LIMITS, check_cost, first_rows, sample_sql, too_large
 from recall.sources.postgres_catalog import read_fingerprint, read_schema
 from recall.sources.postgres_isolation import Tenancy, isolated
-from recall.sources.postgres_values import column_types, exact_rows, load_values_exactly
+from recall.sources.postgres_values import described_columns, exact_rows, load_values_exactly
 from recall.sources.urls import UrlContext
 from recall.sql.dialects.postgres import DIALECT
 
@@ -31,8 +32,15 @@ _STYLES = {"standard_conforming_strings": "on", "DateStyle": "ISO", "IntervalSty
 # A replica's snapshot does not list the transactions in progress, and so may stay the same when one commits.
 _MOMENT = """SELECT txid_current_snapshot()::text, extract(epoch FROM pg_postmaster_start_time()),
     CASE WHEN pg_is_in_recovery() THEN clock_timestamp()::text END"""
+# The driver takes in a whole FETCH at once, so the server adds up the rows' bytes, and fails before it sends too many.
+_MEASURED = """SELECT *, CASE WHEN sum(pg_column_size(recall_rows.*)) OVER so_far <= {most}
+    THEN sum(pg_column_size(recall_rows.*)) OVER so_far ELSE ('{marker}' || count(*) OVER so_far)::bigint END
+    FROM ({query}
+    ) AS recall_rows WINDOW so_far AS (ROWS UNBOUNDED PRECEDING)"""
+_TOO_LARGE = "recall: too large at row "
 # In a read-only transaction, these come only from a replica that must replay the primary's changes.
 _CONFLICTS = ("40001", "40P01")
+_STARTING_SECONDS = 5
 _PAUSES_AFTER_CONFLICT = (0.1, 0.5, 1)
 
 _FAULTS: dict[str, ErrorCode] = {
@@ -71,7 +79,7 @@ class PostgresSource:
 
     def schema(self) -> Schema:
         # While no transaction has ended anywhere on the server, the catalog cannot have changed.
-        with self._connection(lambda _: _MOMENT) as (_, rows):
+        with self._connection(lambda _: _MOMENT, CATALOG_LIMITS) as (_, rows):
             moment = rows.fetchone()
         if self._seen and self._seen[0] == moment:
             return self._seen[1]
@@ -112,11 +120,15 @@ class PostgresSource:
             cost = float(plans[0][0][0]["Plan"]["Total Cost"])
             check_cost(cost, limits)
             # That it is one statement is now known, so these two can go in one round trip.
-            declare = f"DECLARE recall NO SCROLL CURSOR FOR {query.executable}"
+            measured = _MEASURED.format(query=query.executable, most=limits.result_bytes, marker=_TOO_LARGE)
+            declare = f"DECLARE recall NO SCROLL CURSOR FOR {measured}"
             cancellation.check()
             cursor = connection.execute(f"{declare}\n; FETCH {limits.rows + 1} FROM recall").set_result(1)
-            types, columns = column_types(cursor), [column.name for column in cursor.description or []]
+            columns, types = (each[:-1] for each in described_columns(cursor))
             rows = exact_rows(cursor)
+        # Only a large result can have a large value.
+        is_large = bool(rows) and rows[-1][-1] > limits.cell_bytes
+        rows = first_rows((row[:-1] for row in rows), limits) if is_large else [row[:-1] for row in rows]
         return Result(query.sql, columns, types, rows[: limits.rows], len(rows) > limits.rows, cost)
 
     @contextmanager
@@ -129,20 +141,32 @@ class PostgresSource:
             begin += f"; SET LOCAL search_path = {', '.join(names)}"
         if self._tenancy and self._tenancy.id is not None:
             begin += f"; SET LOCAL {TENANT_SETTING} = {Literal(self._tenancy.id).as_string()}"
-        with self._connection(lambda connection: begin + _restyling(connection)) as (connection, _):
+        with self._connection(lambda connection: begin + _restyling(connection), limits) as (connection, _):
             try:
-                with cancellation.calling(lambda: _cancel(connection)):
+                with (
+                    deadline(connection.fileno(), limits.seconds + GRACE_SECONDS) as watched,
+                    cancellation.calling(lambda: _cancel(connection, watched)),
+                ):
                     yield connection
             except psycopg.Error as error:
                 cancellation.check()
+                if watched.has_passed:
+                    raise timed_out(limits) from None
                 # Not chained: the driver's error quotes values and the masking key.
                 raise self._translate(error, connection, limits) from None
 
     @contextmanager
-    def _connection(self, first: Callable[[Connection], str]) -> Iterator[tuple[Connection, psycopg.Cursor[Any]]]:
+    def _connection(
+        self, first: Callable[[Connection], str], limits: Limits
+    ) -> Iterator[tuple[Connection, psycopg.Cursor[Any]]]:
         """One on which this statement has run."""
+
+        def start(connection: Connection) -> psycopg.Cursor[Any]:
+            with deadline(connection.fileno(), _STARTING_SECONDS):
+                return connection.execute(first(connection))
+
         try:
-            with borrowed(self._pool, self._connect, lambda on: on.execute(first(on))) as lent:
+            with self._pool.slot(limits.seconds, limits.priority), borrowed(self._pool, self._connect, start) as lent:
                 yield lent
         except psycopg.Error as error:
             raise self.address.unreachable(error) from None
@@ -161,6 +185,8 @@ class PostgresSource:
         if connection.broken:
             return self.address.unreachable(error)
         message = error.diag.message_primary or str(error)
+        if _TOO_LARGE in message:
+            return too_large(limits)
         code = _FAULTS.get(error.sqlstate or "", "query_failed")
         if message.startswith("operator does not exist"):
             code = "type_mismatch"
@@ -184,6 +210,7 @@ def _restyling(connection: Connection) -> str:
     return "".join(f"; SET LOCAL {name} = {_STYLES[name]}" for name in wrong)
 
 
-def _cancel(connection: Connection) -> None:
-    with suppress(psycopg.Error):  # The timeout still ends the query.
+def _cancel(connection: Connection, watched: Deadline) -> None:
+    watched.hasten()
+    with suppress(psycopg.Error):  # The deadline still ends the wait.
         connection.cancel_safe(timeout=2)

@@ -45,14 +45,16 @@ def load_values_exactly(connection: psycopg.Connection[Any]) -> None:
     set_json_loads(lambda text: json.loads(text, parse_float=_json_number), connection)
 
 
-def column_types(cursor: psycopg.Cursor[Any]) -> list[str]:
-    """A type that the driver does not know, such as an enum, arrives as text. An array of one is made a list."""
+def described_columns(cursor: psycopg.Cursor[Any]) -> tuple[list[str], list[str]]:
+    """Their names and types. An unknown type, such as an enum, arrives as text. An array of one is made a list."""
     described, names = cursor.description or [], {}
-    if unknown := [column.type_code for column in described if column.type_display.isdigit()]:
+    shown = [(column.type_code, column.type_display) for column in described]
+    if unknown := [code for code, display in shown if display.isdigit()]:
         for oid, element in cursor.connection.execute(_ARRAYS, [unknown]):
             TypeInfo(f"type_{element}", element, oid).register(cursor)
             names[oid] = f"{known.name if (known := psycopg.adapters.types.get(element)) else 'text'}[]"
-    return [names.get(c.type_code, "text") if c.type_code in unknown else c.type_display for c in described]
+    types = [names.get(code, "text") if code in unknown else display for code, display in shown]
+    return [column.name for column in described], types
 
 
 def exact_rows(cursor: psycopg.Cursor[Any]) -> list[Any]:

@@ -18,7 +18,7 @@ from recall.core.schema import Column, Schema, Table
 from recall.drivers.pool import Pool
 from recall.sources.billed_catalog import BilledCatalog
 from recall.sources.faults import matched_fault, query_fault, timed_out
-from recall.sources.limits import CATALOG_LIMITS, WAREHOUSE_SAMPLE_SECONDS, reserve_bytes, sample_sql
+from recall.sources.limits import CATALOG_LIMITS, WAREHOUSE_SAMPLE_SECONDS, first_rows, reserve_bytes, sample_sql
 from recall.sources.snowflake_address import SnowflakeAddress
 from recall.sources.snowflake_catalog import Listing, list_tables, read_schema
 from recall.sources.urls import UrlContext
@@ -67,7 +67,7 @@ class SnowflakeSource:
         with self._cursor(limits, cancellation) as cursor:
             scanned = None if _is_a_peek(query, limits) else self._check_plan(cursor, query.executable, limits)
             cancellation.check()
-            rows = _execute(cursor, query.executable, limits).fetchmany(limits.rows + 1)
+            rows = first_rows(_execute(cursor, query.executable, limits), limits)
             columns = [each.name for each in cursor.description]
             types = [FIELD_ID_TO_NAME[each.type_code] for each in cursor.description]
         return Result(query.sql, columns, types, rows[: limits.rows], len(rows) > limits.rows, 0, bytes_scanned=scanned)
@@ -119,7 +119,7 @@ class SnowflakeSource:
                 with suppress(Error), closing(connection.cursor()) as other:
                     other.execute(f"SELECT SYSTEM$CANCEL_ALL_QUERIES({connection.session_id})")
 
-        with self._pool.slots:
+        with self._pool.slot(limits.seconds, limits.priority, stuck=limits.seconds):
             connection = self._pool.take() or self._address.connect()
             stop = threading.Thread(target=keep_cancelling, daemon=True).start
             try:

@@ -8,17 +8,17 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from recall.core.errors import ErrorCode, RecallError
-from recall.core.queries import Cancellation, CheckedQuery, Limits, Result, Row
+from recall.core.queries import MAX_QUERY_MEMORY, Cancellation, CheckedQuery, Limits, Result, Row
 from recall.core.schema import Column, Schema, Table
-from recall.drivers.pool import Pool
+from recall.drivers.pool import Pool, Slots
 from recall.sources.catalogs import file_version, fingerprint_of
 from recall.sources.faults import matched_fault, timed_out
-from recall.sources.limits import check_cost, sample_sql
+from recall.sources.limits import check_cost, first_rows, out_of_memory, sample_sql
 from recall.sources.sqlite_catalog import read_schema
 from recall.sources.sqlite_cost import estimate_cost
 from recall.sql.dialects.sqlite import DIALECT
 
-_MAX_VALUE_BYTES = 100_000_000
+_VALUES_AT_ONCE = 10
 _STEPS_BETWEEN_CHECKS = 10_000
 _TYPE_NAMES = {int: "integer", float: "real", str: "text", bytes: "blob"}
 _FAULTS: tuple[tuple[str, ErrorCode], ...] = (
@@ -38,6 +38,7 @@ class SQLiteSource:
         self._path = path
         self._schema: Schema | None = None
         self._version: object = None
+        self._slots = Slots()
         # Opening a connection parses the whole catalog, so they are kept for as long as the file is untouched.
         self._pools: dict[object, Pool[sqlite3.Connection]] = {}
 
@@ -57,12 +58,16 @@ class SQLiteSource:
             return connection.execute(sample_sql(table, columns, limits, DIALECT)).fetchall()
 
     def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
-        with self._connect() as connection, _limited(connection, limits, cancellation):
+        slot = self._slots.slot(limits.seconds, limits.priority)
+        with slot, self._connect() as connection, _limited(connection, limits, cancellation):
+            # SQLite limits only each value, and works on about as many at once as the query has expressions.
+            longest = (limits.memory or MAX_QUERY_MEMORY) // (query.sql.count(",") + _VALUES_AT_ONCE)
+            connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, min(longest, 10**9))
             cost = estimate_cost(connection, query, self._path.stat().st_size)
             check_cost(cost, limits)
             cursor = connection.execute(query.executable)
             with closing(cursor):  # An unfinished statement would keep writers out.
-                rows = cursor.fetchmany(limits.rows + 1)
+                rows = first_rows(cursor, limits)
                 columns = [description[0] for description in cursor.description]
         types = [_type_of([row[index] for row in rows]) for index in range(len(columns))]
         return Result(query.sql, columns, types, rows[: limits.rows], len(rows) > limits.rows, cost)
@@ -94,7 +99,6 @@ class SQLiteSource:
         connection = sqlite3.connect(address, uri=True, check_same_thread=False, cached_statements=0)
         connection.text_factory = lambda raw: raw.decode(errors="replace")
         connection.execute("PRAGMA query_only = ON")
-        connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _MAX_VALUE_BYTES)
         connection.create_function("recall_md5", 1, _md5, deterministic=True)
         return connection
 
@@ -103,6 +107,8 @@ class SQLiteSource:
         if state.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
             hint = "Try again when the program that is writing to it has finished."
             return RecallError("connection_failed", f"{self._path.name} is locked.", hint)
+        if state == "SQLITE_TOOBIG":
+            return out_of_memory()
         if state.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT", "SQLITE_CANTOPEN", "SQLITE_IOERR")):
             hint = "Give a readable SQLite file, a postgresql:// URL, or `demo`."
             return RecallError("bad_database", f"{self._path} cannot be read as a SQLite database: {error}.", hint)
@@ -125,6 +131,7 @@ def _limited(connection: sqlite3.Connection, limits: Limits, cancellation: Cance
         cancellation.check()
         raise timed_out(limits) from None
     finally:
+        connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_QUERY_MEMORY // _VALUES_AT_ONCE)
         connection.set_authorizer(None)
         connection.set_progress_handler(None, 0)
 

@@ -22,7 +22,7 @@ from recall.core.schema import Column, Schema, Table
 from recall.drivers.url_options import choice
 from recall.sources.catalogs import column_kind, fingerprint_of
 from recall.sources.faults import matched_fault, query_fault, timed_out
-from recall.sources.limits import CATALOG_LIMITS, check_cost, cost_of, sample_sql
+from recall.sources.limits import CATALOG_LIMITS, check_cost, cost_of, first_rows, sample_sql
 from recall.sources.urls import ServerUrl, UrlContext
 from recall.sql.dialects.trino import DIALECT
 from recall.sql.keywords import spelled
@@ -84,7 +84,7 @@ class TrinoSource:
             sizes = [float(estimate["outputRowCount"]) for step in steps for estimate in step.get("estimates", ())[:1]]
             check_cost(cost := cost_of(sum(size for size in sizes if math.isfinite(size)), query), limits)
             cancellation.check()
-            rows = list(map(tuple, cursor.execute(query.executable).fetchmany(limits.rows + 1)))
+            rows = first_rows(iter(cursor.execute(query.executable).fetchone, None), limits)
             cancellation.check()  # A cancelled query may end as if it had no more rows.
             columns, types = ([column[place] for column in cursor.description] for place in (0, 1))
         return Result(query.sql, columns, types, rows[: limits.rows], len(rows) > limits.rows, cost)
@@ -124,7 +124,8 @@ class TrinoSource:
             http_scheme=url.options.get("http_scheme", "https" if _wants_https(url) else "http"),
             verify=url.options.get("verify", True),
             auth=trino.auth.BasicAuthentication(url.user, url.password) if url.password else None,
-            session_properties={"query_max_run_time": f"{max(1, round(limits.seconds * 1000))}ms"},
+            session_properties={"query_max_run_time": f"{max(1, round(limits.seconds * 1000))}ms"}
+            | ({"query_max_memory": f"{limits.memory}B"} if limits.memory else {}),
             max_attempts=2,
             timezone=limits.time_zone or None,
         )

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import cast
 
 from sqlglot import exp
 
@@ -10,6 +11,8 @@ from recall.core.notes import sql_key
 from recall.core.schema import Dependency, Schema
 from recall.sql.names import known_table_uses, resolve_column
 from recall.sql.parse import parse
+
+_MOST_KEPT = 10_000
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,14 @@ class QueryFacts:
 
 def query_facts(sql: str, schema: Schema) -> QueryFacts:
     """Empty for SQL that cannot be read; names that the schema lacks are passed over."""
+    if (facts := schema.facts.get(sql)) is None:
+        if len(schema.facts) > _MOST_KEPT:
+            schema.facts.clear()
+        schema.facts[sql] = facts = _read(sql, schema)
+    return cast(QueryFacts, facts)
+
+
+def _read(sql: str, schema: Schema) -> QueryFacts:
     try:
         statement = parse(sql, schema.sql_dialect)
     except RecallError:

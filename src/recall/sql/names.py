@@ -5,6 +5,7 @@ import re
 import string
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sqlglot import exp
 
@@ -27,6 +28,7 @@ class TableUse:
     """Folded."""
 
 
+@lru_cache(maxsize=20_000)
 def fold_name(name: str, dialect: Dialect, *, quoted: bool = True) -> str:
     """A form that two names share if the engine takes them for one. That of a bare name is in lower case."""
     cut = name.encode()[: dialect.longest_name].decode(errors="ignore") if dialect.longest_name else name

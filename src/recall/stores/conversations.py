@@ -42,7 +42,7 @@ class StoredConversations(View):
 
     def open_session(self, turn: Turn) -> None:
         if not self.has_session(turn.session):
-            with self.transaction():
+            with self.transaction(is_incidental=True):
                 self._touch_session(turn)
 
     def has_session(self, session: str) -> bool:

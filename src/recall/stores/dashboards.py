@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from recall.core.records import restored
@@ -29,7 +28,7 @@ class StoredDashboards(View):
                 """INSERT INTO dashboards VALUES (:id, :tenant, :body)
                    ON CONFLICT (id) DO UPDATE SET body = :body WHERE dashboards.tenant = :tenant""",
                 id=dashboard.id,
-                body=as_json(asdict(dashboard)),
+                body=as_json(dashboard),
             )
 
     def delete_dashboard(self, dashboard_id: str) -> None:

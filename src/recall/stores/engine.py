@@ -14,6 +14,8 @@ EVERY_TENANT = "*"
 Owner = tuple[str, str]
 """A tenant, and one of its people or nobody."""
 _LONGEST_INDEXED = 120
+PATIENCE, BRIEF_PATIENCE = 20.0, 2.0
+"""In seconds: for a change that someone asked for, and for what is only noted down beside an answer."""
 
 # Of two notes on one topic, a person's hides their tenant's, and a tenant's hides the shared one.
 VISIBLE = f"""(notes.tenant = :tenant AND notes.owner = :person
@@ -53,10 +55,13 @@ class Engine(Protocol):
     def execute(self, statement: str, /, **parameters: object) -> list[Any]: ...
 
     def write(self, statement: str, /, **parameters: object) -> None:
-        """One statement that needs no other writer to be kept out."""
+        """One statement that needs no other writer to be kept out, and waits only briefly for one."""
 
-    def transaction(self) -> AbstractContextManager[None]:
-        """Keeps other writers out. May be nested."""
+    def transaction(self, tenant: str = "", patience: float = PATIENCE) -> AbstractContextManager[None]:
+        """Keeps out at least the tenant's other writers. Nested, it keeps out a further tenant's until it ends.
+
+        It fails once another writer has been in its way for `patience` seconds.
+        """
 
     def index_words(self, seq: int, words: Collection[str]) -> None: ...
 
@@ -73,6 +78,11 @@ class Engine(Protocol):
     def scrub(self) -> None: ...
 
     def close(self) -> None: ...
+
+
+def words_of(kinds: Collection[str], words: Collection[str]) -> list[str]:
+    """As the index has them. Each kind has words of its own, so that many rules do not slow a search for a query."""
+    return [f"{kind.replace('_', '')}0{word}" for kind in kinds for word in words]
 
 
 def indexable(text: str) -> str:

@@ -104,6 +104,15 @@ _SECOND_FORMAT = (
     "CREATE INDEX audit_by_time ON audit (at)",
     "CREATE INDEX sessions_by_name ON sessions (session)",
     "CREATE TABLE marks (tenant TEXT NOT NULL, name TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (tenant, name))",
+    """CREATE TABLE revisions (
+        tenant TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        stamp TEXT NOT NULL,
+        PRIMARY KEY (tenant, kind)
+    )""",
+    "INSERT INTO revisions SELECT DISTINCT tenant, kind, 'first' FROM notes",
+    "CREATE INDEX notes_by_owner ON notes (tenant, owner, seq)",
+    "CREATE INDEX answers_by_session ON answers (session, seq)",
 )
 
 SQLITE: Sequence[Sequence[str]] = (
@@ -113,7 +122,13 @@ SQLITE: Sequence[Sequence[str]] = (
         "CREATE VIRTUAL TABLE note_words USING fts5 (terms)",
         "CREATE TRIGGER drop_words AFTER DELETE ON notes BEGIN DELETE FROM note_words WHERE rowid = old.seq; END",
     ),
-    _SECOND_FORMAT,
+    (
+        *_SECOND_FORMAT,
+        """UPDATE note_words SET terms = (
+            SELECT prefix || replace(terms, ' ', ' ' || prefix)
+            FROM (SELECT replace(kind, '_', '') || '0' AS prefix FROM notes WHERE seq = note_words.rowid)
+        )""",
+    ),
 )
 
 POSTGRES: Sequence[Sequence[str]] = (
@@ -129,5 +144,9 @@ POSTGRES: Sequence[Sequence[str]] = (
         )""",
         "CREATE INDEX words_by_note ON note_words (seq)",
     ),
-    _SECOND_FORMAT,
+    (
+        *_SECOND_FORMAT,
+        """UPDATE note_words SET word = replace(kind, '_', '') || '0' || word
+           FROM notes WHERE notes.seq = note_words.seq""",
+    ),
 )

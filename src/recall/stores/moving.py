@@ -4,11 +4,11 @@ from typing import Any
 
 from recall.core.access import ITSELF
 from recall.core.errors import RecallError
-from recall.stores.engine import Engine
+from recall.stores.engine import Engine, words_of
 from recall.stores.records import load_note
 
 # In an order that satisfies the foreign keys. Vectors are left out: they are made again at the first search.
-_TABLES = ("notes", "barred", "usage", "answers", "sessions", "exchanges", "dashboards", "keys", "audit")
+_TABLES = ("notes", "barred", "usage", "answers", "sessions", "exchanges", "dashboards", "keys", "audit", "revisions")
 
 
 def copy_memory(old: Engine, new: Engine) -> dict[str, int]:
@@ -36,7 +36,7 @@ def _copy_table(table: str, old: Engine, new: Engine) -> int:
             }
             new.execute(adding, **row)
             if table == "notes":
-                new.index_words(row["seq"], load_note(row["body"]).terms)
+                new.index_words(row["seq"], words_of([row["kind"]], load_note(row["body"]).terms))
         copied, last = copied + len(rows), rows[-1][0]
     if "seq" in kinds:
         new.execute("SELECT setval(pg_get_serial_sequence(:table, 'seq'), :next, false)", table=table, next=last + 1)

@@ -1,10 +1,12 @@
 """The team's engine: a schema in PostgreSQL with pgvector, shared by any number of replicas."""
 
 import json
+import math
 import re
 import threading
+import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from typing import Any
 
@@ -13,20 +15,25 @@ import psycopg
 from recall.core.errors import RecallError
 from recall.core.ports import Vectors
 from recall.core.schema import STORE_SCHEMA
+from recall.drivers.deadlines import deadline
 from recall.drivers.pool import Pool
 from recall.drivers.postgres import Connection, PostgresAddress, borrowed
-from recall.stores.engine import Owner, Selection, indexable, pending
+from recall.stores.engine import PATIENCE, Owner, Selection, indexable, pending
+from recall.stores.locks import WriterLock
 from recall.stores.migrations import POSTGRES
 
 # A replica that freezes inside a transaction must not hold the others up for long.
 _SESSION = """SET lock_timeout = '30s'; SET idle_in_transaction_session_timeout = '25s'; SET jit = off;
     SET default_transaction_isolation = 'read committed'"""
 _MIGRATION_LOCK = 0x726563616C6C  # "recall"
+_TENANT_LOCKS = 0x7265636C
 _TYPICAL_WORDS = 15
+_LONGEST_STATEMENT_SECONDS = 30
 
 
 class _Current(threading.local):
     connection: Connection | None = None
+    tenants: frozenset[str] = frozenset()
 
 
 class PostgresEngine:
@@ -34,7 +41,7 @@ class PostgresEngine:
         self.address = PostgresAddress.parse(url, environment)
         self._pool: Pool[Connection] = Pool()
         self._current = _Current()
-        self._writing = threading.Lock()  # Or writers in a queue would hold every connection, and keep readers out.
+        self._writing: dict[str, WriterLock] = {}
 
     def execute(self, statement: str, /, **parameters: object) -> list[Any]:
         statement, values = _translated(statement), {name: _storable(value) for name, value in parameters.items()}
@@ -48,19 +55,34 @@ class PostgresEngine:
         self.execute(statement, **parameters)
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self, tenant: str = "", patience: float = PATIENCE) -> Iterator[None]:
+        # One writer at a time for each tenant: a change reads notes, decides, and then writes. Readers do not wait.
+        lock = f"SELECT pg_advisory_xact_lock({_TENANT_LOCKS}, {zlib.crc32(tenant.encode()) >> 1})"
         if self._current.connection:
+            if tenant not in self._current.tenants:
+                self.execute(lock)
+                self._current.tenants |= {tenant}
             yield
             return
-        # One writer at a time, as in SQLite: a change reads notes, decides, and then writes. Readers do not wait.
-        with self._writing, self._borrowed("BEGIN; LOCK TABLE format IN EXCLUSIVE MODE", {}) as (connection, _):
-            self._current.connection = connection
+        begin = f"BEGIN; SET LOCAL lock_timeout = {patience * 1000:.0f}; {lock}"
+        with self._turn_of(tenant, patience), self._borrowed(begin, {}) as (connection, _):
+            self._current.connection, self._current.tenants = connection, frozenset([tenant])
             try:
                 yield
                 # COMMIT would roll a failed transaction back, and report no error.
-                connection.execute("SELECT; COMMIT")
+                self.execute("SELECT; COMMIT")
             finally:
                 self._current.connection = None
+
+    @contextmanager
+    def _turn_of(self, tenant: str, patience: float) -> Iterator[None]:
+        """Without this, writers in a queue would hold every connection, and keep readers out."""
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(self._writing.setdefault(tenant, WriterLock()).held(patience))
+            except TimeoutError as error:
+                raise RecallError("store_failed", f"The memory could not be used: {error}.", "Try again.") from None
+            yield
 
     def index_words(self, seq: int, words: Collection[str]) -> None:
         self.execute(
@@ -101,7 +123,7 @@ class PostgresEngine:
         return dict(rows)
 
     def scrub(self) -> None:
-        self.execute("VACUUM FULL notes, note_words, vectors, answers, sessions, exchanges, dashboards, audit")
+        self.execute("VACUUM FULL notes, note_words, vectors, answers, sessions, exchanges, dashboards, marks, audit")
 
     def close(self) -> None:
         self._pool.close()
@@ -109,7 +131,11 @@ class PostgresEngine:
     @contextmanager
     def _borrowed(self, statement: str, values: Mapping[str, object]) -> Iterator[tuple[Connection, list[Any]]]:
         """A connection on which the statement has run, with its rows."""
-        with self._reported(), borrowed(self._pool, self._connect, lambda on: _rows(on, statement, values)) as lent:
+        with (
+            self._reported(),
+            self._pool.slot(PATIENCE),
+            borrowed(self._pool, self._connect, lambda on: _rows(on, statement, values)) as lent,
+        ):
             yield lent
 
     def _connect(self) -> Connection:
@@ -145,7 +171,8 @@ class PostgresEngine:
 
 
 def _rows(connection: Connection, statement: str, values: Mapping[str, object]) -> list[Any]:
-    cursor = connection.execute(statement, values or None)
+    with deadline(connection.fileno(), math.inf if statement.startswith("VACUUM") else _LONGEST_STATEMENT_SECONDS):
+        cursor = connection.execute(statement, values or None)
     return cursor.fetchall() if cursor.description else []
 
 

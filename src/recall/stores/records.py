@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import fields
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -16,14 +16,14 @@ Record = dict[str, Any]
 
 
 def dump_note(note: Note) -> str:
-    record = asdict(note)
-    details = {name: value for name, value in record.pop("payload").items() if value not in (None, "")}
+    record = _fields(note)
+    details = {name: value for name, value in _fields(record.pop("payload")).items() if value not in (None, "")}
     if "answer" in details:
-        details["answer"] = _nested(details["answer"])
+        details["answer"] = _nested(_fields(details["answer"]))
     return as_json(record | {"details": details})
 
 
-@lru_cache(maxsize=4096)  # A question reads the same notes several times, and they are frozen.
+@lru_cache(maxsize=25_000)  # A question reads the same notes several times, and they are frozen.
 def load_note(body: str) -> Note:
     record = json.loads(body)
     details = record.pop("details")
@@ -34,7 +34,7 @@ def load_note(body: str) -> Note:
 
 def dump_turn(turn: Turn) -> tuple[str, str]:
     """What later turns read, and what was shown."""
-    record = asdict(turn)
+    record = _fields(turn)
     return as_json(_nested(record)), as_json({name: record[name] for name in (*_SHOWN, "asked_at")})
 
 
@@ -65,4 +65,13 @@ def _flat(turn: Record) -> Record:
 
 
 def as_json(value: object) -> str:
-    return json.dumps(value, default=datetime.isoformat, ensure_ascii=False)
+    return json.dumps(value, default=_plain, ensure_ascii=False)
+
+
+def _plain(value: Any) -> object:
+    return value.isoformat() if isinstance(value, datetime) else _fields(value)
+
+
+def _fields(value: Any) -> Record:
+    """`dataclasses.asdict` would copy every row of an answer."""
+    return {field.name: getattr(value, field.name) for field in fields(value)}

@@ -1,5 +1,6 @@
 """The default engine: one SQLite file, shared safely by any number of processes."""
 
+import threading
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +18,7 @@ class SQLiteEngine(SQLiteFile):
     def __init__(self, path: Path) -> None:
         super().__init__(path, SQLITE, "note_words")
         self._indexes: dict[tuple[str, Owner], VectorIndex] = {}
+        self._indexing = threading.Lock()
 
     def index_words(self, seq: int, words: Collection[str]) -> None:
         adding = "INSERT INTO note_words (rowid, terms) VALUES (:seq, :terms)"
@@ -47,7 +49,7 @@ class SQLiteEngine(SQLiteFile):
     def nearest(
         self, space: str, vector: Vectors, selection: Selection, limit: int, embedded: Mapping[Owner, int]
     ) -> Mapping[str, float]:
-        with self.lock:
+        with self._indexing:
             indexes = [self._index(space, owner, last) for owner, last in embedded.items()]
             found = [pair for index in indexes for pair in index.nearest(vector, selection, limit).items()]
         return dict(sorted(found, key=lambda pair: -pair[1])[:limit])

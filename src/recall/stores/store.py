@@ -11,12 +11,21 @@ from recall.stores.engine import EVERY_TENANT
 from recall.stores.keys import StoredKeys
 from recall.stores.notes import StoredNotes
 
+_MARKS = "marks"
 _ABOUT_KEYS = ("key_created", "key_revoked")
 
 
 class SqlStore(StoredNotes, StoredConversations, StoredDashboards, StoredKeys):
     def seen_by(self, caller: Caller) -> "SqlStore":
-        return SqlStore(self.backing, caller)
+        view = SqlStore(self.backing, caller, self.pinned)
+        if self.is_in_transaction and caller.tenant != self.caller.tenant:
+            with view.transaction():
+                pass  # That tenant's writers now wait too, so that nothing it reads changes meanwhile.
+        return view
+
+    def for_a_request(self) -> "SqlStore":
+        """It asks once whether other processes have changed the notes. It always sees this one's changes."""
+        return self if self.pinned is not None else SqlStore(self.backing, self.caller, {})
 
     def people(self) -> list[tuple[str, str]]:
         owned = " UNION ".join(f"SELECT tenant, owner FROM {table}" for table in ("notes", "answers", "sessions"))
@@ -24,7 +33,8 @@ class SqlStore(StoredNotes, StoredConversations, StoredDashboards, StoredKeys):
         return [(tenant, person) for tenant, person in rows if tenant != EVERY_TENANT]
 
     def mark(self, name: str) -> dict[str, Any]:
-        rows = self._execute("SELECT body FROM marks WHERE tenant = :tenant AND name = :name", name=name)
+        reading = "SELECT body FROM marks WHERE tenant = :tenant AND name = :name"
+        rows = self.derived((reading, name), [_MARKS], lambda: self._execute(reading, name=name))
         return dict(json.loads(rows[0][0])) if rows else {}
 
     def set_mark(self, name: str, value: Mapping[str, Any]) -> None:
@@ -33,6 +43,7 @@ class SqlStore(StoredNotes, StoredConversations, StoredDashboards, StoredKeys):
         )
         with self.transaction():
             self._execute(setting, name=name, body=json.dumps(value))
+            self._revise([_MARKS], shared=False)
 
     def clear(self) -> None:
         """Everything of the tenant's, but its keys and the bare audit log."""
@@ -42,6 +53,8 @@ class SqlStore(StoredNotes, StoredConversations, StoredDashboards, StoredKeys):
                 self._execute(f"DELETE FROM {table} WHERE tenant = :tenant")
             if self.caller.is_operator:
                 self._execute(f"DELETE FROM notes WHERE tenant = '{EVERY_TENANT}'")
+                self._revise(self._stamps(), shared=True)
+            self._revise(self._stamps(), shared=False)
             self._execute(
                 "UPDATE audit SET detail = '{}' WHERE tenant = :tenant AND action NOT IN :kept", kept=_ABOUT_KEYS
             )
@@ -52,6 +65,7 @@ class SqlStore(StoredNotes, StoredConversations, StoredDashboards, StoredKeys):
         with self.transaction():
             for table in ("notes", "answers", "sessions"):
                 self._execute(f"DELETE FROM {table} WHERE tenant = :tenant AND owner = :person AND owner <> ''")
+            self._revise(self._stamps(), shared=False)
 
     def scrub_files(self) -> None:
         self.engine.scrub()

@@ -1,17 +1,18 @@
 """Step 7: statistics, charts and diagrams, then the answer in words, checked against the rows."""
 
-import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from recall.agent.answer.artifacts import make_artifacts
+from recall.agent.answer.artifacts import Artifacts, make_artifacts
 from recall.agent.answer.confidence import Confidence, assess, other_readings
 from recall.agent.answer.without_query import answer_without_query
 from recall.agent.answer.wording import word_answer
 from recall.agent.deps import Deps
 from recall.agent.intent.offers import notes_behind, with_offer
 from recall.agent.retrieval.citations import cited_notes
+from recall.agent.retrieval.search import WRITTEN_KINDS
+from recall.agent.retrieval.standing import standing_notes
 from recall.agent.runner import Done, Missed, Outcome
 from recall.agent.trace import Trace
 from recall.agent.writers.order import Writers
@@ -23,12 +24,11 @@ from recall.core.findings import Verification
 from recall.core.grounding import Grounding
 from recall.core.intent import Intent
 from recall.core.notes import Note
-from recall.core.queries import AnswerWarning
+from recall.core.queries import AnswerWarning, Cancellation
 from recall.core.threads import cancellable
 from recall.core.turns import Correction
 from recall.core.words import fold
 from recall.memory.search import current_version
-from recall.memory.subjects import is_named
 from recall.semantic.compiled import Compiled
 
 # An answer is as unproven as the least proven of its queries.
@@ -56,11 +56,14 @@ class Conclusion:
 
 async def format_insight(intent: Intent, outcomes: Sequence[Outcome], writers: Writers, trace: Trace) -> Conclusion:
     done = [outcome for outcome in outcomes if isinstance(outcome, Done)]
-    made = await cancellable(lambda stop: make_artifacts(intent, outcomes, writers.deps.database, stop))
+
+    def prepare(stop: Cancellation) -> tuple[Artifacts, list[tuple[Done, Confidence]], dict[str, Note]]:
+        made = make_artifacts(intent, outcomes, writers.deps.database, stop)
+        return made, [(each, assess(each)) for each in done], {n.id: n for each in done for n in _notes_used(each)}
+
+    made, assessed, cited = await cancellable(prepare)
     if made.charts or made.diagrams:
         trace.emit(ArtifactsReady(made.charts, made.diagrams))
-    assessed = await asyncio.to_thread(lambda: [(each, assess(each)) for each in done])
-    cited = await asyncio.to_thread(lambda: {note.id: note for each in done for note in _notes_used(each)})
     wording = await word_answer(intent, made, cited.values(), writers)
     of_rows = dict.fromkeys(warning for each in done for warning in each.result.warnings)
     warnings = [*of_rows, *wording.warnings, *other_readings(done), *writers.web.warnings]
@@ -140,7 +143,7 @@ def _notes_used(done: Done) -> list[Note]:
         return deps.store.get(grounding.intent.follows.cites) if grounding.intent.follows else []
     stored = plan.match.note
     behind = (current_version(deps.store, note) for note in deps.store.get(stored.cites))
-    named = (note for note in grounding.notes if note.kind in ("rule", "metric") and is_named(note, stored.text))
+    named = (n for n in standing_notes(WRITTEN_KINDS, deps).named_in(stored.text) if n.kind in ("rule", "metric"))
     computed = filter(None, (deps.catalog().find(each.metric) for each in done.basis))
     used = (*([stored] if plan.origin == "verified" else []), *behind, *named, *computed)
     return list({note.id: note for note in used if note.status == "active"}.values())

@@ -3,8 +3,11 @@
 import heapq
 import math
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
+from functools import lru_cache
+from itertools import chain
 
 from recall.agent.deps import Deps
 from recall.agent.retrieval.budget import Budget
@@ -49,10 +52,21 @@ def with_closest_examples(grounding: Grounding, deps: Deps, budget: Budget) -> G
 
 def _pool(asked: str, deps: Deps) -> list[Note]:
     """A search goes by the taught questions' values too, and passes over small words, so it misses "Where is X?"."""
-    taught = deps.notes.select(["query"]) if deps.store.count(deps.source, ["query"]) <= _MOST_READ else []
-    wanted = set(words(asked))
-    alike = heapq.nlargest(_POOL, taught, key=lambda note: _overlap(wanted, set(words(_shape(note)))))
+    taught, holders = deps.store.derived(("shapes", deps.source), ["query"], lambda: _by_their_words(deps))
+    shared = Counter(chain.from_iterable(holders.get(word, ()) for word in set(words(asked))))
+    best = heapq.nlargest(_POOL, shared, key=lambda place: (shared[place] / taught[place][1], -place))
+    alike = [taught[place][0] for place in best] if len(taught) > _POOL else [note for note, _ in taught]
     return [*(hit.note for hit in deps.notes.search(asked, ["query"], _POOL)), *alike]
+
+
+def _by_their_words(deps: Deps) -> tuple[list[tuple[Note, float]], Mapping[str, list[int]]]:
+    """Each taught query with the root of its number of words; and for each word, the places of those that have it."""
+    taught = deps.notes.select(["query"]) if deps.store.count(deps.source, ["query"]) <= _MOST_READ else []
+    said, holders = [set(words(_shape(note))) for note in taught], defaultdict(list)
+    for place, own in enumerate(said):
+        for word in own:
+            holders[word].append(place)
+    return [(note, math.sqrt(len(own) or 1)) for note, own in zip(taught, said, strict=True)], holders
 
 
 def _overlap(one: Set[str], other: Set[str]) -> float:
@@ -67,7 +81,12 @@ def _holders(grounding: Grounding) -> Holders:
 
 
 def _shape(note: Note) -> str:
-    return _blanked(note.text, _STRING.findall(note.sql or ""))
+    return _without_values(note.text, note.sql or "")
+
+
+@lru_cache(maxsize=_MOST_READ)
+def _without_values(question: str, sql: str) -> str:
+    return _blanked(question, _STRING.findall(sql))
 
 
 def _blanked(text: str, values: Iterable[str]) -> str:

@@ -49,11 +49,32 @@ def introspect_schema(intent: Intent, searches: Sequence[SearchResult], deps: De
         tables=tables,
         profiles=deps.database.profiles.within_budget(tables),
         values=budget.values(shown, profiles)[:_MOST_VALUES],
-        notes=choose_notes(text, hits, searches, schema, names, budget),
+        notes=choose_notes(text, hits, searches, names, budget),
         examples=examples,
         rules=deps.notes.rules(),
         is_on_topic=is_on_topic,
         today=deps.database.today(),
+    )
+
+
+def ground_stored(intent: Intent, sql: str, found: SearchResult, deps: Deps) -> Grounding:
+    """Step 4 for a question whose query is in hand. No model is asked, so nothing need be chosen for one."""
+    schema = deps.database.schema()
+    tables = list(filter(None, map(schema.table, query_facts(sql, schema).tables)))
+    profiles = {table.sql_name: deps.database.profile(table) for table in tables}
+    return Grounding(
+        intent=intent,
+        database=deps.name,
+        schema=schema,
+        tables=tables,
+        profiles=profiles,
+        values=named_values(intent.standalone, profiles)[:_MOST_VALUES],
+        notes=[hit.note for hit in found.hits if hit.note.kind != "query"],
+        examples=[],
+        rules=deps.notes.rules(),
+        is_on_topic=True,
+        today=deps.database.today(),
+        is_brief=True,
     )
 
 

@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 
 from recall.agent.deps import Deps
 from recall.agent.retrieval.budget import Budget
-from recall.agent.retrieval.search import SearchResult
+from recall.agent.retrieval.search import WRITTEN_KINDS, SearchResult
+from recall.agent.retrieval.standing import standing_notes
 from recall.core.notes import Hit, Kind, Note
 from recall.core.schema import Schema, Table
 from recall.core.words import terms
@@ -25,7 +26,6 @@ def choose_notes(
     text: str,
     hits: Sequence[Hit],
     searches: Sequence[SearchResult],
-    schema: Schema,
     tables: Collection[str],
     budget: Budget,
 ) -> list[Note]:
@@ -33,7 +33,7 @@ def choose_notes(
     scores = {hit.note.id: hit.score for hit in hits}
     close = (hit.note for hit in hits if hit.score >= budget.least_note_score or is_named(hit.note, text))
     matched = [note for note in close if note.kind != "query"]
-    standing = [note for found in searches for note in found.standing if _applies(note, schema, tables)]
+    standing = [note for found in searches for note in found.standing(tables)]
 
     def priority(note: Note) -> tuple[object, ...]:
         is_definition = note.kind in ("rule", "metric") and is_named(note, text)
@@ -52,14 +52,6 @@ def choose_notes(
     return chosen
 
 
-def _applies(note: Note, schema: Schema, tables: Collection[str]) -> bool:
-    if drift(note, schema):
-        return False
-    names = (*note.tables, (note.scope or "").removeprefix("table:"))
-    about = {table.sql_name for table in map(schema.table, names) if table}
-    return bool(about.intersection(tables)) if about else note.kind != "table"
-
-
 def notes_about(
     tables: Sequence[Table], deps: Deps, seen: Collection[str], room: int, *, only_rules: bool = False
 ) -> list[Note]:
@@ -67,7 +59,11 @@ def notes_about(
     schema, chosen = deps.database.schema(), []
     names, said = {table.sql_name for table in tables}, [own for table in tables if (own := terms(table.name))]
     kinds: tuple[Kind, ...] = ("rule", "quirk", "metric") if only_rules else ("rule", "quirk", "metric", "table")
-    written = deps.notes.select(kinds) if tables and room > 0 else []
+    standing = standing_notes(WRITTEN_KINDS, deps).on(names) if tables and room > 0 else []
+    written = [
+        *(note for note in standing if note.kind in kinds and note.kind != "metric"),
+        *deps.notes.select(["metric"]),
+    ]
     for note in sorted(written, key=lambda note: (not note.check, kinds.index(note.kind))):
         if note.id in seen or note.disputed_by or (only_rules and note.kind == "metric" and not note.check):
             continue

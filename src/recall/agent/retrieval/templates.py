@@ -13,21 +13,22 @@ from recall.core.queries import Cancellation
 from recall.core.schema import Schema
 from recall.database.guarded import Database
 from recall.database.stored_values import stored_values
-from recall.memory.reuse.matching import Match, find_match
+from recall.memory.reuse.matching import Accepts, Match, find_match
 from recall.memory.reuse.templates import Template, make_template
 
-_KEPT_TEMPLATES = 2000
+_KEPT_TEMPLATES = 10_000
 
 
 def templates_of(notes: Sequence[Note], database: Database) -> list[Template]:
+    """The note in each is as it was first seen, and only its id, question and SQL can be relied on."""
     known, templates = database.templates, []
     if len(known) > _KEPT_TEMPLATES:
         known.clear()
     for note in notes:
-        if (said := (note.text, note.sql)) not in known:
+        if (said := (note.id, note.text, note.sql)) not in known:
             known[said] = _template(note, database.schema())
         if template := known.get(said):
-            templates.append(replace(template, note=replace(note, text=template.note.text)))
+            templates.append(template)
     return templates
 
 
@@ -40,6 +41,11 @@ def _template(note: Note, schema: Schema) -> Template | None:
 
 
 def fit_to(
-    question: str, templates: Sequence[Template], database: Database, cancellation: Cancellation
+    question: str,
+    templates: Sequence[Template],
+    database: Database,
+    cancellation: Cancellation,
+    accepts: Accepts = lambda _: True,
 ) -> Match | None:
-    return find_match(question, templates, database.schema(), cache(partial(stored_values, database, cancellation)))
+    lookup = cache(partial(stored_values, database, cancellation))
+    return find_match(question, templates, database.schema(), lookup, accepts)

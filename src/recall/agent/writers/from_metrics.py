@@ -5,6 +5,8 @@ from dataclasses import replace
 from typing import get_args
 
 from recall.agent.deps import Deps
+from recall.agent.retrieval.search import WRITTEN_KINDS
+from recall.agent.retrieval.standing import standing_notes
 from recall.agent.writers.metric_question import MetricQuestion, MetricReader
 from recall.agent.writers.plans import EXPLAINED_BY, Plan
 from recall.agent.writers.why_question import WhyReader
@@ -12,11 +14,11 @@ from recall.core.errors import RecallError
 from recall.core.grounding import Grounding
 from recall.core.intent import Intent
 from recall.core.metrics import ChangeQuery, MetricQuery
+from recall.core.notes import Note
 from recall.core.parts import ChartKind, Part, merged, questions_of
 from recall.core.queries import Cancellation
 from recall.core.words import terms
 from recall.memory.checks import violations
-from recall.memory.subjects import is_named
 from recall.semantic.agreement import rules_out
 from recall.semantic.catalog import Catalog
 from recall.semantic.requests import totals_query
@@ -81,14 +83,23 @@ class MetricWriter:
         # A histogram or an outlier is made of single rows, and a chart of groups.
         return question if question and shaping <= (_OF_GROUPS if question.query.group_by else _OF_TOTALS) else None
 
+    def _rules_on(self, metric: Note) -> list[Note]:
+        """Those whose topic has the metric's name in it."""
+
+        def find() -> list[Note]:
+            return [rule for rule in self._deps.notes.select(["rule"]) if terms(metric.topic) <= terms(rule.topic)]
+
+        return self._deps.store.derived(("rules on", self._deps.source, metric.key), ["rule"], find)
+
     def _objection(self, question: MetricQuestion, plan: Plan, intent: Intent, catalog: Catalog) -> str:
         notes, used = self._deps.notes, plan.compiled.notes if plan.compiled else ()
         if disputed := next((note for note in used if note.disputed_by), None):
             return f'"{disputed.topic}" is disputed. `recall memory review` shows by what.'
         if broken := violations(notes.rules(), plan.sql, catalog.schema.sql_dialect):
             return f"{broken[0]} Correct the metric, or the rule."
-        for rule in (rule for rule in notes.select(["rule"]) if not rule.check):
-            if is_named(rule, intent.standalone) or any(terms(note.topic) <= terms(rule.topic) for note in used):
+        named = standing_notes(WRITTEN_KINDS, self._deps).named_in(intent.standalone)
+        for rule in (*named, *(rule for note in used for rule in self._rules_on(note))):
+            if rule.kind == "rule" and not rule.check:
                 return f'The rule "{rule.topic}" bears on it, and only a model can read a rule.'
         for value, note in ((value, note) for value in question.values for note in question.metrics):
             if rules_out(note, value.dimension, value.spellings[0], catalog):

@@ -57,9 +57,9 @@ class Writers:
     def budget(self) -> Budget:
         return self.model.budget if self.model else Budget()
 
-    def knows(self, intent: Intent, stop: Cancellation) -> bool:
-        """Whether a taught query or a metric answers it."""
-        return intent.route == "data" and bool(self.verified.find(intent, stop) or self.metrics.find(intent))
+    def known(self, intent: Intent, stop: Cancellation) -> Plan | None:
+        """From a taught query or a metric."""
+        return self.verified.find(intent, stop) or self.metrics.find(intent) if intent.route == "data" else None
 
     async def write(self, grounding: Grounding, failures: Sequence[FailedAttempt]) -> Written:
         """Only a model can repair a query."""

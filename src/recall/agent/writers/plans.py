@@ -60,6 +60,11 @@ class Plan:
     explanation: Explanation | None = None
     """Of that change, if a model has had it worked out already."""
 
+    @property
+    def notes(self) -> Sequence[Note]:
+        """The stored query or the definitions that it comes from."""
+        return [self.match.note] if self.match else self.compiled.notes if self.compiled else ()
+
     def report(self) -> tuple[str, Mapping[str, Any]]:
         matched = self.match.note.text if self.match else None
         message = f'From the {"cached" if self.origin == "cache" else "taught"} question "{matched}"'

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from recall.agent.deps import Deps
 from recall.agent.intent.parts import read_parts, shaping_words
@@ -18,7 +19,8 @@ from recall.core.words import terms
 from recall.memory.checks import violations
 from recall.memory.dependencies import drift
 from recall.memory.retirement import overruled
-from recall.memory.reuse.matching import Match, points_back, stands_alone
+from recall.memory.reuse.matching import Accepts, Match, points_back, stands_alone
+from recall.memory.reuse.templates import Template
 from recall.sql.facts import query_facts
 
 _CANDIDATES = 60
@@ -43,16 +45,17 @@ class VerifiedWriter:
 def _verified(intent: Intent, deps: Deps, stop: Cancellation) -> Plan | None:
     # The query of "Find outliers in X" does not answer "Show X", and comes first where outliers are asked for.
     asked, candidates = shaping_words(intent.parts), _candidates("query", intent.standalone, deps)
-    shaped = {note.id: shaping_words(read_parts(note.text)[0]) for note in candidates}
-    taught = [note for note in candidates if shaped[note.id] <= asked]
-    for_this = [note for note in taught if shaped[note.id]]
+    taught = [note for note in candidates if _shape_of(note.text) <= asked]
+    for_this = [note for note in taught if _shape_of(note.text)]
     if not (match := _match(for_this, intent, deps, stop) or _match(taught, intent, deps, stop)):
         return None
     if any(wrong.created_at > match.note.changed_at for wrong in deps.notes.rejections(intent.standalone, match.sql)):
         return None
     changes = _changes(match)
     reasons = [f'A person verified this query for "{match.note.text}".', *changes]
-    return Plan(match.sql, "verified", 0.95 - 0.04 * len(changes), reasons, match=match, analyses=shaped[match.note.id])
+    return Plan(
+        match.sql, "verified", 0.95 - 0.04 * len(changes), reasons, match=match, analyses=_shape_of(match.note.text)
+    )
 
 
 def cached(grounding: Grounding, deps: Deps, stop: Cancellation, *, small_will_do: bool) -> Plan | None:
@@ -60,12 +63,14 @@ def cached(grounding: Grounding, deps: Deps, stop: Cancellation, *, small_will_d
     if intent.follows or grounding.is_personal:
         return None
     asked, candidates = shaping_words(intent.parts), _candidates("example", intent.standalone, deps)
-    usable = [note for note in candidates if _is_fresh(note, grounding, asked, small_will_do)]
-    # "How many were sold there?" means something else in each chat.
-    templates = templates_of(usable, deps.database)
-    whole = {each.note.id for each in templates if (stands_alone(each) if intent.may_follow else not points_back(each))}
-    usable = [note for note in usable if note.id in whole]
-    match = _match(usable, intent, deps, stop)
+    current = {note.id: note for note in candidates}
+
+    def is_usable(template: Template) -> bool:
+        # "How many were sold there?" means something else in each chat.
+        is_whole = stands_alone(template) if intent.may_follow else not points_back(template)
+        return is_whole and _is_fresh(current[template.note.id], grounding, asked, small_will_do)
+
+    match = _match(candidates, intent, deps, stop, is_usable)
     if match is None or violations(grounding.rules, match.sql, grounding.schema.sql_dialect):
         return None
     if any(sql_key(note.sql or "") == sql_key(match.sql) for note in deps.notes.select(["example"], ["forgotten"])):
@@ -79,13 +84,16 @@ def cached(grounding: Grounding, deps: Deps, stop: Cancellation, *, small_will_d
     return Plan(match.sql, "cache", kept.confidence, reasons, match.note.author, match=match)
 
 
+@lru_cache(maxsize=10_000)
+def _shape_of(question: str) -> frozenset[str]:
+    return shaping_words(read_parts(question)[0])
+
+
 def _candidates(kind: Kind, question: str, deps: Deps) -> list[Note]:
-    store, schema = deps.store, deps.database.schema()
+    store = deps.store
     notes = store.get(store.match_words(sorted(terms(question)), deps.source, [kind], _CANDIDATES))
     notes += store.notes(deps.source, kinds=[kind], key=topic_key(question))
-    active = {note.id: note for note in notes if note.status == "active"}
-    barred = overruled(deps.notes, active.values())
-    return [note for note in active.values() if note.id not in barred and not drift(note, schema)]
+    return list({note.id: note for note in notes if note.status == "active"}.values())
 
 
 def _is_fresh(note: Note, grounding: Grounding, asked: frozenset[str], small_will_do: bool) -> bool:
@@ -101,10 +109,20 @@ def _is_fresh(note: Note, grounding: Grounding, asked: frozenset[str], small_wil
     )
 
 
-def _match(notes: Sequence[Note], intent: Intent, deps: Deps, stop: Cancellation) -> Match | None:
+def _match(
+    notes: Sequence[Note], intent: Intent, deps: Deps, stop: Cancellation, is_usable: Accepts = lambda _: True
+) -> Match | None:
+    if not (current := {note.id: note for note in notes}):
+        return None
+
+    def accepts(template: Template) -> bool:
+        note = current[template.note.id]
+        return not drift(note, deps.database.schema()) and not overruled(deps.notes, [note]) and is_usable(template)
+
     templates, wordings = templates_of(notes, deps.database), (intent.standalone, questions_of(intent.parts))
-    match = next(filter(None, (fit_to(each, templates, deps.database, stop) for each in dict.fromkeys(wordings))), None)
-    return match and replace(match, note=next(note for note in notes if note.id == match.note.id))
+    fits = (fit_to(each, templates, deps.database, stop, accepts) for each in dict.fromkeys(wordings))
+    match = next(filter(None, fits), None)
+    return match and replace(match, note=current[match.note.id])
 
 
 def _changes(match: Match) -> list[str]:

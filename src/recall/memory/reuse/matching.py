@@ -12,12 +12,14 @@ from recall.core.schema import Column, Schema, Table
 from recall.core.words import STOP_WORDS, fold, name_words, stem
 from recall.memory.reuse.templates import Slot, Template, Value
 from recall.memory.reuse.tokens import Token, tokenize
-from recall.memory.reuse.wording import Span, signature, tenses_clash
+from recall.memory.reuse.wording import Span, may_match, own_signature, signature, tenses_clash
 from recall.sql.literals import Literal, rebind
 
 Lookup = Callable[[Table, Column, tuple[str, ...], str], Sequence[str]]
 """Stored values of the column, among them those that equal a phrase in any letter case; or, given a LIKE pattern with
 {} in it, the phrases that some stored value matches."""
+Accepts = Callable[[Template], bool]
+"""Whether a template may be used at all. It may be slow, and so is asked only of those that fit."""
 
 _LONGEST_VALUE = 10
 _MOST_FILLINGS = 2000
@@ -32,16 +34,23 @@ class Match:
     is_reworded: bool = False
 
 
-def find_match(question: str, templates: Sequence[Template], schema: Schema, lookup: Lookup) -> Match | None:
+def find_match(
+    question: str, templates: Sequence[Template], schema: Schema, lookup: Lookup, accepts: Accepts
+) -> Match | None:
     """The stored query that answers the question. None if there is none, or if two would answer it differently."""
-    tokens = tokenize(question)
+    tokens, key = tokenize(question), topic_key(question)
     said = [token.word for token in tokens]
     for template in reversed(templates):
-        if topic_key(template.note.text) == topic_key(question) and [token.word for token in template.tokens] == said:
+        if (
+            topic_key(template.note.text) == key
+            and [token.word for token in template.tokens] == said
+            and accepts(template)
+        ):
             return Match(template.note, template.note.sql or "")
     if len(tokens) > _MOST_TOKENS:
         return None
-    matches = [match for template in templates for match in _fit(question, tokens, template, schema, lookup)]
+    fitting = ((each, fillings) for each in templates if (fillings := _fillings(tokens, each)) and accepts(each))
+    matches = [match for each, fillings in fitting for match in _fit(question, tokens, each, fillings, schema, lookup)]
     # One that was stored for these very values, or in these very words, knows something that the others do not.
     matches = [match for match in matches if not match.new_values] or matches
     matches = [match for match in matches if not match.is_reworded] or matches
@@ -52,27 +61,40 @@ def find_match(question: str, templates: Sequence[Template], schema: Schema, loo
 
 def stands_alone(template: Template) -> bool:
     """Whether each word of its question is a value or a name in its query, so that none can point at another."""
-    said = signature(template.tokens, template.spans, template)
+    said = own_signature(template)
     named = {word.partition("+")[0] for word in said if word[0] not in "@#"} - {"by"}
     return bool(named) and named <= template.nouns
 
 
 def points_back(template: Template) -> bool:
     """Whether its question is known to lean on another, as "placed there" does."""
-    return any(word.endswith("?") for word in signature(template.tokens, template.spans, template))
+    return any(word.endswith("?") for word in own_signature(template))
 
 
-def _fit(question: str, tokens: Sequence[Token], template: Template, schema: Schema, lookup: Lookup) -> Iterator[Match]:
-    wanted = signature(template.tokens, template.spans, template)
-    if (all(word[0] in "@#" for word in wanted) and not template.slots) or tenses_clash(tokens, template.tokens):
-        return
+def _fillings(tokens: Sequence[Token], template: Template) -> list[tuple[Span, ...]]:
+    """Each way to put the question's tokens into the slots, so that the rest of it means the same."""
+    wanted = own_signature(template)
+    if all(word[0] in "@#" for word in wanted) and not template.slots:
+        return []
     options = [_spans(slot, tokens, template) for slot in template.slots]
     fillings = [
         spans
         for spans in islice(product(*options), _MOST_FILLINGS)
         if not any(first[1] > second[0] for first, second in pairwise(sorted(spans)))
+        and may_match(tokens, spans, template)
         and _means_the_same(signature(tokens, spans, template), wanted, template)
     ]
+    return [] if fillings and tenses_clash(tokens, template.tokens) else fillings
+
+
+def _fit(
+    question: str,
+    tokens: Sequence[Token],
+    template: Template,
+    fillings: Sequence[tuple[Span, ...]],
+    schema: Schema,
+    lookup: Lookup,
+) -> Iterator[Match]:
     # A value may be "Hague", "the Hague" or "in the Hague". A lookup can scan a table, so one asks for them all.
     readings = [
         tuple(sorted({phrase for span in spans for phrase in _phrases(question, tokens[slice(*span)])}))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from typing import Literal as OneOf
@@ -60,6 +60,8 @@ class Template:
     tokens: tuple[Token, ...]
     slots: tuple[Slot, ...]
     outline: Outline
+    derived: dict[str, tuple[str, ...]] = field(default_factory=dict, compare=False, repr=False)
+    """What other modules have worked out from it."""
 
     @property
     def spans(self) -> list[tuple[int, int]]:

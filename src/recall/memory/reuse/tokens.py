@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from functools import cached_property
 
 from recall.core.periods import DAY, Period
 from recall.core.words import fold
@@ -42,7 +43,7 @@ class Token:
     def end(self) -> int:
         return self.start + len(self.text)
 
-    @property
+    @cached_property
     def word(self) -> str:
         return fold(self.text).replace("\u2019", "'")
 

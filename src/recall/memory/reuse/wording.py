@@ -6,6 +6,7 @@ word must recur, in the same order. Embeddings are no help: they barely see "lea
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from recall.core.words import name_words, stem, word_set
@@ -64,11 +65,7 @@ _SUPERLATIVES = _HIGH | _LOW | {"most", "least", "top"}
 def signature(tokens: Sequence[Token], spans: Sequence[Span], template: Template) -> tuple[str, ...]:
     """`spans` are the tokens that fill each of the template's slots."""
     slots = {f"@{slot.kind}{index}": slot for index, slot in enumerate(template.slots)}
-    text = " ".join(_spoken(tokens, spans, list(slots)))
-    for pattern, spelling in _SAYINGS:
-        text = pattern.sub(spelling, text)
-    words = text.split()
-    words = [f"{word}?" if _points_elsewhere(words, place) else word for place, word in enumerate(words)]
+    words = list(_respelled(" ".join(_spoken(tokens, spans, list(slots)))))
     for marker, slot in slots.items():
         words = _settle(words, marker, slot, template)
     words = _without_request(words)
@@ -85,6 +82,35 @@ def signature(tokens: Sequence[Token], spans: Sequence[Span], template: Template
     if "#count" in kept or (template.outline.is_one_total and "#amount" in kept):
         kept = [word for word in kept if word != "#total"]
     return tuple(_reduced(kept, template))
+
+
+def own_signature(template: Template) -> tuple[str, ...]:
+    if "signature" not in template.derived:
+        template.derived["signature"] = signature(template.tokens, template.spans, template)
+    return template.derived["signature"]
+
+
+def may_match(tokens: Sequence[Token], spans: Sequence[Span], template: Template) -> bool:
+    """A quick test, which only rules out: whether the question has each word of the template's signature."""
+    markers = [f"@{slot.kind}{index}" for index, slot in enumerate(template.slots)]
+    said = _stems(" ".join(_spoken(tokens, spans, markers)))
+    return all(word[0] in "@#" or word.partition("+")[0] in said for word in own_signature(template))
+
+
+@lru_cache(maxsize=4096)
+def _stems(text: str) -> frozenset[str]:
+    # A signature may also put these in the place of others, and "total" may be left out.
+    return frozenset(
+        _root(word).partition("+")[0] for word in (*_respelled(text), "highest", "lowest", "by", "in", "total")
+    )
+
+
+@lru_cache(maxsize=4096)
+def _respelled(text: str) -> tuple[str, ...]:
+    for pattern, spelling in _SAYINGS:
+        text = pattern.sub(spelling, text)
+    words = text.split()
+    return tuple(f"{word}?" if _points_elsewhere(words, place) else word for place, word in enumerate(words))
 
 
 def tenses_clash(one: Sequence[Token], other: Sequence[Token]) -> bool:
@@ -185,6 +211,7 @@ def _is_plural(word: str) -> bool:
     return word.endswith("s") and not word.endswith(("ss", "us", "is"))
 
 
+@lru_cache(maxsize=20_000)
 def _root(word: str) -> str:
     """The stem, keeping a doer apart from the deed: a manager is not managed."""
     if word.endswith("+"):

@@ -4,8 +4,8 @@
   text: Use httpx.
   check:
     forbid_import: requests
-  id: 4b652436ae07
+  id: ee5ce8305004
   kind: convention
   author: owner
-  created_at: '2026-12-31T00:33:55.408254+00:00'
-  changed_at: '2026-12-31T00:33:55.408256+00:00'
+  created_at: '2026-12-31T01:02:25.060549+00:00'
+  changed_at: '2026-12-31T01:02:25.060551+00:00'

@@ -2,11 +2,11 @@
 - topic: order_items.amount
   text: order_items has no `amount`; use `quantity`.
   reason: 'Learned while answering: What is the largest line?'
-  id: c21fef53843e
+  id: 59c3b55ddb5e
   kind: learning
   authority: learned
-  created_at: '2026-12-31T00:33:55.493655+00:00'
-  changed_at: '2026-12-31T00:33:55.493658+00:00'
+  created_at: '2026-12-31T01:02:25.135653+00:00'
+  changed_at: '2026-12-31T01:02:25.135656+00:00'
   source: shop
   depends_on:
   - table: order_items

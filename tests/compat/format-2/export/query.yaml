@@ -2,11 +2,11 @@
 - topic: How many items in order 1?
   text: How many items in order 1?
   sql: SELECT count(*) FROM order_items WHERE order_id = 1
-  id: 4f7408d1e3c1
+  id: 1fb2ddd2406e
   kind: query
   author: owner
-  created_at: '2026-12-31T00:33:55.404450+00:00'
-  changed_at: '2026-12-31T00:33:55.404453+00:00'
+  created_at: '2026-12-31T01:02:25.057674+00:00'
+  changed_at: '2026-12-31T01:02:25.057677+00:00'
   source: shop
   depends_on:
   - table: order_items
@@ -19,13 +19,13 @@
   text: What is the revenue?
   sql: SELECT sum(total_amount) FROM orders
   status: needs_review
-  id: 0fe3946bed89
+  id: d3489405f126
   kind: query
   status_reason: It cites "revenue", which was corrected.
-  held_by: 359fffc17d94
+  held_by: ea541b09829e
   author: owner
-  created_at: '2026-12-31T00:33:55.385173+00:00'
-  changed_at: '2026-12-31T00:33:55.400200+00:00'
+  created_at: '2026-12-31T01:02:25.040574+00:00'
+  changed_at: '2026-12-31T01:02:25.054070+00:00'
   source: shop
   depends_on:
   - table: orders
@@ -33,7 +33,7 @@
     column: total_amount
     type: numeric(10, 2)
   cites:
-  - 4850f1a45f67
+  - 242a3783fd5c
   details:
     dialect: sqlite
     proposed: SELECT sum(total_amount) FROM orders WHERE status <> 'cancelled'

@@ -1,30 +1,30 @@
 # Exported by `recall memory export`. Format 1.
 - topic: currency
   text: Amounts are euros.
-  id: 18a11c4a52d9
+  id: 767354505c26
   kind: rule
   author: owner
-  created_at: '2026-12-31T00:33:55.430049+00:00'
-  changed_at: '2026-12-31T00:33:55.433957+00:00'
+  created_at: '2026-12-31T01:02:25.082088+00:00'
+  changed_at: '2026-12-31T01:02:25.085942+00:00'
   source: shop
 - topic: Größe
   text: 東京
   status: forgotten
-  id: 551ac93d9c2d
+  id: 7d479ff17e3b
   kind: rule
   author: owner
-  created_at: '2026-12-31T00:33:55.411352+00:00'
-  changed_at: '2026-12-31T00:33:55.415102+00:00'
+  created_at: '2026-12-31T01:02:25.063626+00:00'
+  changed_at: '2026-12-31T01:02:25.067621+00:00'
   source: shop
 - topic: revenue
   text: Revenue is gross.
   status: superseded
-  id: 4850f1a45f67
+  id: 242a3783fd5c
   kind: rule
-  superseded_by: 359fffc17d94
+  superseded_by: ea541b09829e
   author: owner
-  created_at: '2026-12-31T00:33:55.379509+00:00'
-  changed_at: '2026-12-31T00:33:55.396961+00:00'
+  created_at: '2026-12-31T01:02:25.034403+00:00'
+  changed_at: '2026-12-31T01:02:25.051278+00:00'
   source: shop
 - topic: revenue
   text: Revenue is net.
@@ -32,12 +32,12 @@
     require: status <> 'cancelled'
     table: orders
   version: 2
-  id: 359fffc17d94
+  id: ea541b09829e
   kind: rule
-  supersedes: 4850f1a45f67
+  supersedes: 242a3783fd5c
   author: owner
-  created_at: '2026-12-31T00:33:55.389839+00:00'
-  changed_at: '2026-12-31T00:33:55.397335+00:00'
+  created_at: '2026-12-31T01:02:25.044444+00:00'
+  changed_at: '2026-12-31T01:02:25.051482+00:00'
   source: shop
   depends_on:
   - table: orders
@@ -45,4 +45,4 @@
     column: status
     type: TEXT
   details:
-    since: '2026-12-31T00:33:55.379509+00:00'
+    since: '2026-12-31T01:02:25.034403+00:00'
