@@ -15,6 +15,8 @@ COPY --from=page /build/src/recall/server/built src/recall/server/built
 RUN python -m venv /opt/recall && /opt/recall/bin/pip install --no-cache-dir ".[trino]"
 
 FROM python:3.11-slim
+# The local model's library needs OpenMP, which neither its wheel nor this image has.
+RUN apt-get update && apt-get install --yes --no-install-recommends libgomp1 && rm -r /var/lib/apt/lists/*
 RUN useradd --uid 10001 --home-dir /data --create-home recall
 COPY --from=package /opt/recall /opt/recall
 ENV PATH=/opt/recall/bin:$PATH RECALL_HOST=0.0.0.0 RECALL_HOME=/data/memory RECALL_CACHE_DIR=/data/cache

@@ -160,7 +160,7 @@ def test_the_rate_is_limited_for_each_address_and_then_for_each_key(open_api):
     assert api.get("/health").status_code == 200
 
 
-def test_a_full_server_refuses_more_and_can_still_be_watched(open_api):
+def test_a_server_that_is_full_of_waiting_questions_still_answers_what_needs_no_model(open_api):
     class Held(ScriptedModel):
         is_held, waiting = True, 0
 
@@ -174,7 +174,10 @@ def test_a_full_server_refuses_more_and_can_still_be_watched(open_api):
     with ThreadPoolExecutor() as pool:
         running = [pool.submit(api.ask, "How many tenants?") for _ in range(2)]
         wait_until(lambda: model.waiting == 2)
-        refused, metrics = api.query("SELECT 1"), api.get("/metrics")
+        refused, metrics = api.post("/api/v1/ask", json={"prompt": "How many products?"}), api.get("/metrics")
+        assert (api.query("SELECT 1").status_code, api.ask(REVENUE)["status"]) == (200, "answered")
+        health = api.get("/api/v1/health").json()
+        assert (health["status"], health["checks"]["model"]["status"]) == ("degraded", "degraded")
         model.is_held = False
     assert (refused.status_code, refused.headers["Retry-After"], metrics.status_code) == (503, "1", 200)
     assert ([each.result()["rows"] for each in running], api.query("SELECT 1").status_code) == ([[[2]]] * 2, 200)

@@ -54,7 +54,7 @@ def test_every_error_is_json(open_api):
 def test_health_reports_each_dependency(api):
     health = api.get("/health/dependencies").json()
     assert health["status"] == "healthy"
-    assert list(health["checks"]) == ["database", "knowledge", "learnings", "model", "embedder"]
+    assert list(health["checks"]) == ["database", "knowledge", "learnings", "model", "embedder", "audit"]
     api.post("/api/v1/memory", json={"topic": "fiscal year", "text": "It starts in April."})
     after = api.get("/api/v1/health").json()
     assert after["checks"]["knowledge"]["count"] == health["checks"]["knowledge"]["count"] + 1

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import get_args
 
@@ -42,7 +43,9 @@ def test_questions_are_counted_by_outcome_origin_layer_and_tokens(open_api):
 
 def test_a_question_is_one_trace_of_seven_steps_under_the_callers_span(open_api, serve, monkeypatch):
     collector = serve(lambda _: Response())
-    Path(".env").write_text(f"OTEL_EXPORTER_OTLP_ENDPOINT={collector.url}\nOTEL_EXPORTER_OTLP_HEADERS=team=data")
+    variables = {"EXPORTER_OTLP_ENDPOINT": collector.url, "EXPORTER_OTLP_HEADERS": "team=data"}
+    variables |= {"RESOURCE_ATTRIBUTES": "region=north", "EXPORTER_OTLP_COMPRESSION": "gzip"}
+    Path(".env").write_text("".join(f"OTEL_{name}={value}\n" for name, value in variables.items()))
     api, trace, parent = open_api(), "1f" * 16, "2e" * 8
     for flags in ("01", "00"):
         headers = {"traceparent": f"00-{trace}-{parent}-{flags}"}
@@ -50,7 +53,15 @@ def test_a_question_is_one_trace_of_seven_steps_under_the_callers_span(open_api,
     api.stack.close()
     (request,) = collector.requests
     assert (request.path, request.headers["team"]) == ("/v1/traces", "data")
-    *steps, root = ExportTraceServiceRequest.FromString(request.body).resource_spans[0].scope_spans[0].spans
+    (sent,) = ExportTraceServiceRequest.FromString(request.body).resource_spans
+    resource = {each.key: each.value.string_value for each in sent.resource.attributes}
+    assert (resource["service.name"], resource["region"], request.headers["Content-Encoding"]) == (
+        "recall",
+        "north",
+        "gzip",
+    )
+    assert "OTEL_RESOURCE_ATTRIBUTES" not in os.environ
+    *steps, root = sent.scope_spans[0].spans
     assert [span.name for span in steps] == [f"recall.{phase}" for phase in get_args(Phase)]
     assert {(span.trace_id.hex(), span.parent_span_id) for span in steps} == {(trace, root.span_id)}
     assert root.parent_span_id.hex() == parent

@@ -40,6 +40,7 @@ class Deps:
     cache: bool
     researcher: Researcher | None
     project: Path | None
+    progress: Callable[[str, int, int], None]
     description: str = ""
     failure: RecallError | None = None
     """Why the database cannot be reached now."""
@@ -54,7 +55,8 @@ class Deps:
 
     @property
     def notes(self) -> NoteRepository:
-        return NoteRepository(self.store, self.embedder, self.source, self.database.known_schema, self.project)
+        schema = self.database.known_schema
+        return NoteRepository(self.store, self.embedder, self.source, schema, self.project, self.progress)
 
     def catalog(self) -> Catalog:
         return catalog_of(self.notes.select(CATALOG_KINDS), self.database.schema())

@@ -156,7 +156,8 @@ class Wiring:
     @property
     def notes(self) -> NoteRepository:
         schema = database.known_schema if (database := self.optional_database) else None
-        return NoteRepository(self.store, self.embedder, self.source or None, schema, self._project)
+        progress = self.operator.progress
+        return NoteRepository(self.store, self.embedder, self.source or None, schema, self._project, progress)
 
     @property
     def all_notes(self) -> NoteRepository:
@@ -192,6 +193,7 @@ class Wiring:
     def _deps(self) -> Deps:
         database, settings = self.database, self.configuration.settings
         return Deps(
+            progress=self.operator.progress,
             database=database,
             store=self.store,
             source=self.source,

@@ -25,9 +25,9 @@ def with_numbers(affected: Sequence[Affected], database: Database, stop: Cancell
                 raise
             return None
 
-    moved = [item for item in affected if item.sql and item.status != "active"][:MOST_COMPARED]
+    moved = set([item.id for item in affected if item.sql and item.status != "active"][:MOST_COMPARED])
     with counting_scans():
         return [
-            replace(item, before=rows(item.sql or ""), after=rows(item.new_sql)) if item in moved else item
+            replace(item, before=rows(item.sql or ""), after=rows(item.new_sql)) if item.id in moved else item
             for item in affected
         ]

@@ -1,9 +1,9 @@
 """The memory as one database sees it, and how a topic or an id leads to a note."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
@@ -45,6 +45,8 @@ class NoteRepository:
     """None while the database has not been reached. Metrics are then only prose."""
     project: Path | None = None
     """The folder that the paths of knowledge files start from, for a caller who may see them."""
+    progress: Callable[[str, int, int], None] = field(default=lambda *_: None, compare=False)
+    """Is told what takes long, how much of it is done, and out of how much."""
 
     @property
     def caller(self) -> Caller:

@@ -3,19 +3,23 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from typing import TypeVar
 
 from recall.core.changes import Affected, Change
 from recall.core.errors import RecallError
+from recall.core.metrics import Meaning
 from recall.core.notes import BY_CODE, BY_DEFINITION, BY_FILE, BY_RIVAL, BY_SCHEMA, OPEN, Note
 from recall.core.payloads import QueryPayload
 from recall.core.turns import Turn
 from recall.memory.repository import NoteRepository
+from recall.semantic.bearing import fingerprint_for
 from recall.semantic.catalog import Catalog
 from recall.semantic.formulas import BrokenReferenceError
 from recall.semantic.staleness import Standing, brought_up_to_date, standing
 
 T = TypeVar("T")
+_MANY = 100
 
 
 def restated(notes: NoteRepository, make_change: Callable[[], Change]) -> Change:
@@ -48,9 +52,14 @@ def standing_of(note: Note, catalog: Catalog) -> Standing:
     return standing(note.text, note.sql or "", note.payload_as(QueryPayload).basis, catalog)
 
 
+def is_checked(note: Note, catalog: Catalog) -> bool:
+    """Whether what the query has stored of its metrics is true of today's definitions."""
+    return note.payload_as(QueryPayload).checked == fingerprint_for(note, catalog)
+
+
 def is_stale(note: Note, catalog: Catalog) -> bool:
     """For a query in use that `reconcile` has not seen, or may not change."""
-    return note.payload_as(QueryPayload).checked != catalog.fingerprint and bool(standing_of(note, catalog).stale)
+    return not is_checked(note, catalog) and bool(standing_of(note, catalog).stale)
 
 
 def vouched_for(note: Note, catalog: Catalog | None) -> Note:
@@ -61,9 +70,8 @@ def vouched_for(note: Note, catalog: Catalog | None) -> Note:
 
 
 def _settled(note: Note, now: Standing, catalog: Catalog) -> Note:
-    query = note.payload_as(QueryPayload)
-    settled = replace(query, basis=now.basis, disagreements=now.faults, checked=catalog.fingerprint, proposed="")
-    return replace(note, payload=settled)
+    query = replace(note.payload_as(QueryPayload), basis=now.basis, disagreements=now.faults, proposed="")
+    return replace(note, payload=replace(query, checked=fingerprint_for(replace(note, payload=query), catalog)))
 
 
 def reconcile(notes: NoteRepository) -> list[Affected]:
@@ -75,20 +83,32 @@ def reconcile(notes: NoteRepository) -> list[Affected]:
         for note in notes.changeable(notes.select(("query", "example"), OPEN)):
             is_apart = note.source != notes.source or note.held_by in (BY_SCHEMA, BY_CODE, BY_FILE, BY_RIVAL)
             is_readable = note.sql and not is_apart and all(map(catalog.schema.table, note.tables))
-            if is_readable and note.payload_as(QueryPayload).checked != catalog.fingerprint:
+            if is_readable and not is_checked(note, catalog):
                 yield note
 
-    # Comparing first keeps that work, whose result is cached, from holding the write lock.
-    if not [standing_of(note, catalog) for note in unchecked()]:
+    @cache
+    def compared(question: str, sql: str, basis: tuple[Meaning, ...]) -> tuple[Standing, str]:
+        now = standing(question, sql, basis, catalog)
+        return now, brought_up_to_date(question, sql, basis, catalog) if now.stale else ""
+
+    def of(note: Note) -> tuple[Standing, str]:
+        return compared(note.text, note.sql or "", note.payload_as(QueryPayload).basis)
+
+    # Comparing first keeps that work from holding the write lock.
+    if not (waiting := list(unchecked())):
         return []
+    for done, note in enumerate(waiting, 1):
+        of(note)
+        if len(waiting) >= _MANY:
+            notes.progress(f"Comparing {len(waiting):,} queries with the metrics", done, len(waiting))
     with notes.store.transaction():
         if (latest := notes.catalog()) and latest.fingerprint != catalog.fingerprint:
             return reconcile(notes)
-        return [item for note in list(unchecked()) if (item := _follow(notes, note, catalog))]
+        return [item for note in list(unchecked()) if (item := _follow(notes, note, *of(note), catalog))]
 
 
-def _follow(notes: NoteRepository, note: Note, catalog: Catalog) -> Affected | None:
-    now, query = standing_of(note, catalog), note.payload_as(QueryPayload)
+def _follow(notes: NoteRepository, note: Note, now: Standing, new_sql: str, catalog: Catalog) -> Affected | None:
+    query = note.payload_as(QueryPayload)
     others = [holder for holder in note.held_by.split() if holder != BY_DEFINITION]
     if not now.stale:
         settled = _settled(note, now, catalog)
@@ -97,12 +117,12 @@ def _follow(notes: NoteRepository, note: Note, catalog: Catalog) -> Affected | N
             settled := settled.moved_to("active") if is_free else replace(settled, held_by=" ".join(others))
         )
         return Affected.of_note(settled, "It is back in use.") if is_free else None
-    reason, new_sql = " ".join(now.stale), brought_up_to_date(note.text, note.sql or "", query.basis, catalog)
+    reason = " ".join(now.stale)
     if note.kind == "example":
         notes.store.delete([note.id])
         return replace(Affected.of_note(note, reason), status="dropped", new_sql=new_sql)
     held = note.moved_to("needs_review", reason, by=" ".join([*others, BY_DEFINITION]))
-    notes.store.put(replace(held, payload=replace(query, checked=catalog.fingerprint, proposed=new_sql)))
+    notes.store.put(replace(held, payload=replace(query, checked=fingerprint_for(note, catalog), proposed=new_sql)))
     is_news = (note.status_reason, query.proposed) != (reason, new_sql)
     return replace(Affected.of_note(held, reason), new_sql=new_sql) if is_news else None
 

@@ -104,8 +104,11 @@ class HostedModel:
             hint = f"Check that {_BASE_URLS[self._provider]} names the API, and not a proxy's page."
             raise RecallError("model_unavailable", f"The reply from {self.name} could not be read.", hint) from None
         except (exceptions.AgentRunError, exceptions.UserError) as error:
+            cause: BaseException | None = error
+            while cause and not isinstance(cause, RecallError):  # An SDK may wrap what our HTTP client raised.
+                cause = cause.__cause__
             # Not chained: some servers echo the key in their error.
-            raise self._translate(error) from None
+            raise (cause or self._translate(error)) from None
         # Gemini leaves the reason out only of a reply that is not finished.
         return read_response(response, may_omit_reason=self._is_compatible_server and self._provider != "gemini")
 

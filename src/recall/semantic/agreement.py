@@ -73,14 +73,14 @@ class Comparison:
 
     def _names(self, note: Note, said: frozenset[str]) -> bool:
         """To say "net revenue" is not to say "revenue", if there is a metric of that name."""
-        own = [name for name in _names_of(note) if name <= said]
-        others = [name for other in self.catalog.metrics for name in _names_of(other) if name <= said] if own else []
+        own = [name for name in names_of(note) if name <= said]
+        others = [name for other in self.catalog.metrics for name in names_of(other) if name <= said] if own else []
         return any(not any(name < other for other in others) for name in own)
 
     def _asks_only_for(self, note: Note) -> bool:
         """Whether the question has no word but the metric's name and what the query groups by."""
         grouped = terms(" ".join([*self.reading.grouped, *GRAINS * bool(self.reading.grouped)]))
-        return any(name <= self._said <= name | grouped for name in _names_of(note))
+        return any(name <= self._said <= name | grouped for name in names_of(note))
 
     def _of_named(self, note: Note, own: Reading) -> Verdict:
         is_strict = self._asks_only_for(note) and len({name for name, _ in self.reading.outputs}) == 1
@@ -144,7 +144,7 @@ class Comparison:
         columns = [
             (terms(name), [self.reading.totals[p] for p in places(value)]) for name, value in self.reading.outputs
         ]
-        labelled = [total for name, totals in columns if is_strict or name in _names_of(note) for total in totals]
+        labelled = [total for name, totals in columns if is_strict or name in names_of(note) for total in totals]
         alike = [
             total
             for total in self.reading.totals
@@ -209,7 +209,7 @@ def rules_out(metric: Note, dimension: Dimension, value: str, catalog: Catalog) 
     return bool(totals) and all(implies(total.conditions, other_values) for total in totals)
 
 
-def _names_of(note: Note) -> list[frozenset[str]]:
+def names_of(note: Note) -> list[frozenset[str]]:
     return [name for name in map(terms, (note.topic, *note.synonyms)) if name]
 
 

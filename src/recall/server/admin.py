@@ -14,6 +14,7 @@ from recall.core.errors import RecallError
 from recall.core.jsonable import jsonable
 from recall.server import bodies
 from recall.server.context import Current
+from recall.server.paging import Page
 from recall.server.replies import Connections, CreatedKey, Keys, Uploaded, reply
 
 router = APIRouter(tags=["Admin"])
@@ -41,8 +42,8 @@ def usage(workspace: Current, days: Annotated[int, Query(ge=1, le=366)] = 30) ->
 
 
 @router.get("/connections", response_model=reply(Connections))
-def list_connections(workspace: Operator) -> Any:
-    return jsonable(Connections(workspace.connections.all(), MOST_FILE_BYTES, MOST_FILES))
+def list_connections(workspace: Operator, page: Page) -> Any:
+    return jsonable(Connections(page.of(workspace.connections.all()), MOST_FILE_BYTES, MOST_FILES))
 
 
 @router.put("/uploads/{batch}/{name}", response_model=reply(Uploaded))
@@ -68,7 +69,7 @@ def try_connection(body: bodies.Candidate, workspace: Operator) -> Any:
 def connect(body: bodies.NewConnection, workspace: Operator) -> Any:
     candidate, name = Candidate(**body.model_dump(exclude={"name"})), body.name.strip()
     workspace.connections.connect(name, candidate, workspace.wiring.caller)
-    return list_connections(workspace)
+    return jsonable(Connections(workspace.connections.all(), MOST_FILE_BYTES, MOST_FILES))
 
 
 @router.delete("/connections/{name}", status_code=204)
@@ -77,9 +78,9 @@ def disconnect(name: Name, workspace: Operator) -> None:
 
 
 @router.get("/keys", response_model=reply(Keys))
-def list_keys(workspace: Admin) -> Any:
+def list_keys(workspace: Admin, page: Page) -> Any:
     own = workspace.wiring.caller.tenant
-    return jsonable(Keys([key for key in workspace.wiring.store.all_keys() if own in ("", key.tenant)]))
+    return jsonable(Keys(page.of([key for key in workspace.wiring.store.all_keys() if own in ("", key.tenant)])))
 
 
 @router.post("/keys", response_model=reply(CreatedKey))

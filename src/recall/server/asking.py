@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
@@ -19,6 +20,7 @@ from recall.core.turns import Correction, Edit, Feedback
 from recall.curation.feedback import Amendment
 from recall.server import bodies
 from recall.server.context import Current, DatabaseName
+from recall.server.paging import Page
 from recall.server.replies import Diagram, Drafted, reply
 from recall.server.streaming import EventStream, unless_busy, while_connected
 
@@ -62,8 +64,9 @@ async def query(body: bodies.Query, workspace: Current, request: Request) -> Any
 
 
 @router.get("/schema", response_model=reply(Schema))
-def schema(workspace: Current, database: DatabaseName = None) -> Any:
-    return jsonable(workspace.schema(database=database))
+def schema(workspace: Current, page: Page, database: DatabaseName = None) -> Any:
+    whole = workspace.schema(database=database)
+    return jsonable(replace(whole, tables=tuple(page.of(whole.tables))))
 
 
 @router.get("/schema/diagram", response_model=reply(Diagram))

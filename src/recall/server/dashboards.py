@@ -10,6 +10,7 @@ from recall.core.dashboards import Dashboard, OpenDashboard
 from recall.core.jsonable import jsonable
 from recall.server import bodies
 from recall.server.context import Current
+from recall.server.paging import Page
 from recall.server.replies import DashboardEntry, Dashboards, reply
 from recall.server.streaming import while_connected
 
@@ -24,8 +25,8 @@ def _entry(dashboard: Dashboard, workspace: Workspace) -> Any:
 
 
 @router.get("", response_model=reply(Dashboards))
-def list_dashboards(workspace: Current) -> Any:
-    return {"dashboards": [_entry(each, workspace) for each in workspace.dashboards.all()]}
+def list_dashboards(workspace: Current, page: Page) -> Any:
+    return {"dashboards": [_entry(each, workspace) for each in page.of(workspace.dashboards.all())]}
 
 
 @router.post("", response_model=reply(DashboardEntry))

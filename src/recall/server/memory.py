@@ -12,20 +12,20 @@ from recall.insight.graphs import graph_as_mermaid
 from recall.memory.lineage import Lineage
 from recall.server import bodies
 from recall.server.context import Current, DatabaseName
+from recall.server.paging import Page
 from recall.server.replies import Cleared, Diagram, Notes, Review, reply
 
 router = APIRouter(tags=["Memory"])
+_USUAL_MATCHES, _MOST_MATCHES = 50, 1000
 Words = Annotated[str, Query(max_length=2000)]
 
 
 @router.get("/memory", response_model=reply(Notes))
-def list_notes(
-    workspace: Current, q: Words = "", limit: Annotated[int, Query(ge=1, le=1000)] = 50, database: DatabaseName = None
-) -> Any:
-    """Every note in use, or with `q` the best `limit` matches."""
-    memory = workspace.memory
-    notes = memory.search(q, limit=limit, database=database) if q.strip() else memory.list(database=database)
-    return jsonable({"notes": notes})
+def list_notes(workspace: Current, page: Page, q: Words = "", database: DatabaseName = None) -> Any:
+    """Every note in use, or with `q` the best `limit` matches, which is then 50 unless it is given."""
+    memory, matches = workspace.memory, min(page.offset + (page.limit or _USUAL_MATCHES), _MOST_MATCHES)
+    notes = memory.search(q, limit=matches, database=database) if q.strip() else memory.list(database=database)
+    return jsonable(Notes(page.of(notes)))
 
 
 @router.post("/memory", response_model=reply(Change))
@@ -70,21 +70,21 @@ def teach(body: bodies.Teaching, workspace: Current) -> Any:
 
 
 @router.get("/memory/history", response_model=reply(Notes))
-def note_history(workspace: Current, topic: Words, database: DatabaseName = None) -> Any:
-    return jsonable({"notes": workspace.memory.history(topic, database=database)})
+def note_history(workspace: Current, page: Page, topic: Words, database: DatabaseName = None) -> Any:
+    return jsonable(Notes(page.of(workspace.memory.history(topic, database=database))))
 
 
 @router.get("/memory/review", response_model=reply(Review))
-def review(workspace: Current) -> Any:
+def review(workspace: Current, page: Page) -> Any:
     """`rivals` has, by a note's id, those that dispute it, or the one that a reader's feedback would replace."""
-    waiting = workspace.memory.review()
+    waiting = page.of(workspace.memory.review())
     return jsonable(Review(waiting, browsing.rivals_of(waiting, workspace.wiring)))
 
 
 @router.get("/memory/forgotten", response_model=reply(Notes))
-def forgotten(workspace: Current) -> Any:
+def forgotten(workspace: Current, page: Page) -> Any:
     """Those that `/memory/undo` would bring back."""
-    return jsonable(Notes(browsing.forgotten_notes(workspace.wiring)))
+    return jsonable(Notes(page.of(browsing.forgotten_notes(workspace.wiring))))
 
 
 @router.get("/memory/lineage", response_model=reply(Lineage))

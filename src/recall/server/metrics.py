@@ -9,6 +9,7 @@ from recall.core.jsonable import jsonable
 from recall.core.queries import Result
 from recall.server import bodies
 from recall.server.context import Current, DatabaseName
+from recall.server.paging import Page
 from recall.server.replies import Metrics, reply
 from recall.server.streaming import while_connected
 
@@ -16,9 +17,9 @@ router = APIRouter(tags=["Metrics"])
 
 
 @router.get("/metrics", response_model=reply(Metrics))
-def list_metrics(workspace: Current, database: DatabaseName = None) -> Any:
+def list_metrics(workspace: Current, page: Page, database: DatabaseName = None) -> Any:
     """Each metric, with the dimensions that it can be grouped by."""
-    return jsonable(Metrics(workspace.metrics.list(database=database)))
+    return jsonable(Metrics(page.of(workspace.metrics.list(database=database))))
 
 
 @router.post("/metrics/query", response_model=reply(Result))

@@ -34,7 +34,7 @@ _MOMENT = """SELECT txid_current_snapshot()::text, extract(epoch FROM pg_postmas
     CASE WHEN pg_is_in_recovery() THEN clock_timestamp()::text END"""
 # The driver takes in a whole FETCH at once, so the server adds up the rows' bytes, and fails before it sends too many.
 _MEASURED = """SELECT *, CASE WHEN sum(pg_column_size(recall_rows.*)) OVER so_far <= {most}
-    THEN sum(pg_column_size(recall_rows.*)) OVER so_far ELSE ('{marker}' || count(*) OVER so_far)::bigint END
+    THEN 0 ELSE ('{marker}' || count(*) OVER so_far)::bigint END
     FROM ({query}
     ) AS recall_rows WINDOW so_far AS (ROWS UNBOUNDED PRECEDING)"""
 _TOO_LARGE = "recall: too large at row "
@@ -125,10 +125,7 @@ class PostgresSource:
             cancellation.check()
             cursor = connection.execute(f"{declare}\n; FETCH {limits.rows + 1} FROM recall").set_result(1)
             columns, types = (each[:-1] for each in described_columns(cursor))
-            rows = exact_rows(cursor)
-        # Only a large result can have a large value.
-        is_large = bool(rows) and rows[-1][-1] > limits.cell_bytes
-        rows = first_rows((row[:-1] for row in rows), limits) if is_large else [row[:-1] for row in rows]
+            rows = first_rows((row[:-1] for row in exact_rows(cursor)), limits)
         return Result(query.sql, columns, types, rows[: limits.rows], len(rows) > limits.rows, cost)
 
     @contextmanager

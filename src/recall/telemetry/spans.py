@@ -1,6 +1,8 @@
 """One OpenTelemetry trace for each question, with a span for each step."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.resources import Resource
@@ -8,7 +10,6 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.trace import SpanKind, StatusCode, set_span_in_context
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
-from opentelemetry.util.re import parse_env_headers
 
 from recall.telemetry.runs import REQUEST, Run
 
@@ -20,17 +21,14 @@ class Spans:
     """It has a provider of its own, and leaves a host program's alone."""
 
     def __init__(self, environment: Mapping[str, str]) -> None:
-        # The SDK reads the process's variables, but not those in .env.
-        def option(name: str) -> str:
-            general = environment.get(f"OTEL_EXPORTER_OTLP_{name}", "")
-            return environment.get(f"OTEL_EXPORTER_OTLP_TRACES_{name}") or general
-
-        url = environment.get("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") or f"{option('ENDPOINT').rstrip('/')}/v1/traces"
-        headers = dict(parse_env_headers(option("HEADERS"), liberal=True))
-        exporter = OTLPSpanExporter(url, headers=headers, timeout=None if option("TIMEOUT") else _SECONDS)
-        resource = Resource.create({"service.name": environment.get("OTEL_SERVICE_NAME") or "recall"})
-        self._provider = TracerProvider(resource=resource, shutdown_on_exit=False)
-        self._provider.add_span_processor(BatchSpanProcessor(exporter))
+        with _as_process_variables(environment):
+            has_timeout = any(os.environ.get(f"OTEL_EXPORTER_OTLP_{name}") for name in ("TIMEOUT", "TRACES_TIMEOUT"))
+            exporter = OTLPSpanExporter(timeout=None if has_timeout else _SECONDS)
+            resource = Resource.create()
+            if str(resource.attributes["service.name"]).startswith("unknown_service"):
+                resource = resource.merge(Resource({"service.name": "recall"}))
+            self._provider = TracerProvider(resource=resource, shutdown_on_exit=False)
+            self._provider.add_span_processor(BatchSpanProcessor(exporter))
         self._tracer = self._provider.get_tracer("recall")
 
     def observe(self, run: Run) -> None:
@@ -63,3 +61,15 @@ class Spans:
 
     def close(self) -> None:
         self._provider.shutdown()
+
+
+@contextmanager
+def _as_process_variables(environment: Mapping[str, str]) -> Iterator[None]:
+    """The SDK reads only the process's variables, and only as it is set up. Those in .env must count too."""
+    added = {name: value for name, value in environment.items() if name.startswith("OTEL_") and name not in os.environ}
+    os.environ.update(added)
+    try:
+        yield
+    finally:
+        for name in added:
+            os.environ.pop(name, None)

@@ -8,6 +8,7 @@ from recall.core.parts import JOINED
 from recall.core.payloads import QueryPayload
 from recall.core.queries import AnswerWarning, Result
 from recall.core.words import fold
+from recall.memory.restating import is_checked
 from recall.semantic.staleness import standing
 from recall.sql.facts import query_facts
 
@@ -34,8 +35,8 @@ def compared_with_metrics(
         return (), []
     if plan.metric_query:
         return tuple(filter(None, map(catalog.meaning, plan.metric_query.metrics))), []
-    stored = plan.match.note.payload_as(QueryPayload) if plan.match else None
-    if stored and stored.checked == catalog.fingerprint:
+    if plan.match and is_checked(plan.match.note, catalog):
+        stored = plan.match.note.payload_as(QueryPayload)
         basis, faults = stored.basis, stored.disagreements
     else:
         found = standing(grounding.task or plan.question or grounding.question, plan.sql, (), catalog)

@@ -1,0 +1,62 @@
+"""Which metrics can bear on a stored query, told without parsing it. A change of any other leaves it as it stood."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import lru_cache
+
+from recall.core.errors import RecallError
+from recall.core.notes import Note
+from recall.core.payloads import QueryPayload
+from recall.core.words import terms
+from recall.semantic.agreement import names_of
+from recall.semantic.catalog import Catalog
+from recall.semantic.totals import column_names, read_totals
+
+
+@dataclass(frozen=True)
+class _Signs:
+    """A query that agrees or disagrees with a metric has one of its names, or reads one of its tables or columns."""
+
+    metric: Note
+    names: list[frozenset[str]]
+    reads: frozenset[str]
+
+
+def fingerprint_for(query: Note, catalog: Catalog) -> str:
+    """Changes with anything that could change whether this query agrees with the definitions. Empty if none can."""
+    stored = query.payload_as(QueryPayload)
+    said = terms(query.text).union(terms(query.sql or ""), *map(terms, stored.aliases))
+    read = {name.lower() for each in query.depends_on for name in (each.table, f"{each.table}.{each.column}")}
+    near = tuple(
+        signs.metric.topic
+        for signs in _signs(catalog)
+        if not read or not signs.reads.isdisjoint(read) or any(name <= said for name in signs.names)
+    )
+    return _fingerprint(near, catalog) if catalog.fingerprint and (near or stored.basis) else ""
+
+
+@lru_cache(maxsize=4096)
+def _fingerprint(topics: tuple[str, ...], catalog: Catalog) -> str:
+    metrics = [(note.key, note.synonyms, note.definition) for note in catalog.metrics if note.topic in topics]
+    times = sorted({note.definition.time.lower() for note in catalog.metrics if note.definition} - {""})
+    meanings = [catalog.meaning(key) for key, _, definition in metrics if definition and not definition.dbt]
+    # A dbt metric is slow to compile, so it stands for every definition.
+    everything = catalog.fingerprint * any(definition and definition.dbt for *_, definition in metrics)
+    said = repr((sorted(map(repr, (*metrics, *meanings))), times, everything, catalog.schema.fingerprint))
+    return hashlib.sha256(said.encode()).hexdigest()[:12]
+
+
+@lru_cache(maxsize=32)
+def _signs(catalog: Catalog) -> list[_Signs]:
+    return [_Signs(note, names_of(note), frozenset(map(str.lower, _reads(note, catalog)))) for note in catalog.metrics]
+
+
+def _reads(metric: Note, catalog: Catalog) -> frozenset[str]:
+    if metric.definition is None or metric.definition.dbt:
+        return metric.tables if metric.definition else frozenset()
+    if isinstance(compiled := catalog.total(metric), RecallError):
+        return frozenset()
+    totals = read_totals(compiled.sql, catalog.schema).totals
+    # Rows can be counted by any column.
+    columns = (column_names(each.value) if each.function != "count" else set() for each in totals)
+    return frozenset(name for own, each in zip(columns, totals, strict=True) for name in own or {each.table})
