@@ -4,8 +4,8 @@ import statistics
 import sys
 import time
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import partial
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,6 +16,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from recall import Recall
 from recall.core.notes import Note
+from recall.core.records import new_id
 from tests.support.scripted import ScriptedModel
 
 RUNS, AFFECTED = 40, 50
@@ -49,9 +50,13 @@ def with_rules(recall, number):
 
 def with_queries(recall, number):
     """The first few compute revenue. The others read the same table."""
-    for place, (_, _, question) in zip(count(), sentences(number, 1)):
-        total = "sum(total_amount) AS revenue" if place < AFFECTED else "max(id) AS latest"
-        recall.teach(question, f"SELECT {total} FROM orders WHERE status = 'delivered' AND customer_id > {place}")
+    sql = "SELECT {} FROM orders WHERE status = 'delivered' AND customer_id > {}"
+    totals = ["sum(total_amount) AS revenue"] * AFFECTED + ["max(id) AS latest"] * (number - AFFECTED)
+    # Most are copies of a taught note, since teaching runs each query.
+    taught = {total: recall.teach(f"Take {total}", sql.format(total, 0)) for total in set(totals)}
+    with (store := recall._wiring.store).transaction():
+        for place, (total, (_, _, question)) in enumerate(zip(totals, sentences(number, 1), strict=True)):
+            store.put(replace(taught[total], id=new_id(), topic=question, text=question, sql=sql.format(total, place)))
     return recall
 
 
@@ -78,9 +83,7 @@ def compare(label, work, few, many, runs=RUNS):
 def value_in_a_large_table(stack):
     path = f"{stack.enter_context(TemporaryDirectory())}/events.duckdb"
     with closing(duckdb.connect(path)) as connection:
-        connection.execute(
-            "CREATE TABLE events AS SELECT i, 'town' || hash(i) % 50000 AS town FROM range(1e7::INT) t(i)"
-        )
+        connection.execute("CREATE TABLE events AS SELECT 'town' || hash(i) % 50000 AS town FROM range(10000000) t(i)")
     recall, sql = opened(stack, path), "SELECT count(*) AS events FROM events WHERE town = 'town{}'"
     recall.teach("How many events were in town1?", sql.format(1))
 

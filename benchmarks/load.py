@@ -2,8 +2,10 @@
 
 import asyncio
 import itertools
+import resource
 import statistics
 import sys
+import threading
 import time
 from collections import Counter
 from contextlib import ExitStack, closing, redirect_stdout, suppress
@@ -20,9 +22,9 @@ from tests.support.databases import PostgresServer
 from tests.support.processes import Redis, Replica, scripted_provider
 
 KEY = "k" * 32
-STREAMS, ROUNDS, CAPACITY = 200, 6, 256
+STREAMS, ROUNDS, CAPACITY = 200, 6, 1000
 QUESTION = "Count the orders that reached their buyer"
-_sessions = itertools.count()
+_sessions, _model_answers = itertools.count(), threading.Event()
 
 
 async def stream(client, replica):
@@ -65,13 +67,26 @@ async def under_load(client, replica):
         memory.append(await megabytes(client, replica))
         print(f"{STREAMS} at once: {told(seconds)}; {memory[-1]:.0f} MB")
     print(f"Memory after the last round is {memory[-1] / memory[0]:.2f} times that after the first.")
+    return set(outcomes) == {"answered"}
 
+
+async def while_the_model_hangs(client, replica, provider):
+    asked, started = len(provider.requests), time.monotonic()
+    _model_answers.clear()
     filling = asyncio.create_task(burst(client, replica, CAPACITY))
-    await asyncio.sleep(1.5)
-    beyond = [await stream(client, replica) for _ in range(5)]
-    refused = [taken for outcome, taken in beyond if outcome == "503"]
-    print(f"Beyond {told(await filling)}: {told({'503': refused} if refused else {})}")
-    return set(outcomes) == {"answered"} and bool(refused)
+    while (reached := len(provider.requests) - asked) < CAPACITY and time.monotonic() - started < 100:
+        await asyncio.sleep(0.1)
+    print(
+        f"{reached:,} of {CAPACITY:,} streams reached the hung model at once; {await megabytes(client, replica):.0f} MB"
+    )
+    beyond = await client.post(f"{replica.url}/api/v1/ask", json={"prompt": QUESTION, "fresh": True})
+    taught = await client.post(f"{replica.url}/api/v1/ask", json={"prompt": "How many orders are shipped?"})
+    health = (await client.get(f"{replica.url}/api/v1/health")).json()["status"]
+    for name, reply in (("One more", beyond), ("A taught question", taught)):
+        print(f"{name}: {reply.status_code} in {reply.elapsed.total_seconds():.2f} s")
+    _model_answers.set()
+    print(f"Health was {health}. Once the model answered: {told(seconds := await filling)}")
+    return (reached, beyond.status_code, taught.status_code, set(seconds)) == (CAPACITY, 503, 200, {"answered"})
 
 
 async def after_a_restart(client, replica, postgres):
@@ -112,28 +127,31 @@ async def when_killed(client, replica, survivor):
 
 
 async def main():
+    resource.setrlimit(resource.RLIMIT_NOFILE, [resource.getrlimit(resource.RLIMIT_NOFILE)[1]] * 2)
     with ExitStack() as stack:
         stack.callback((postgres := PostgresServer()).destroy)
         shop, store = postgres.create().url, postgres.create().url
         with TemporaryDirectory() as home, redirect_stdout(StringIO()):
             recall(["demo", "load", "--db", shop, "--store", store, "--home", home])
         sql = "SELECT count(*) AS orders FROM orders WHERE status = 'delivered'"
-        provider = stack.enter_context(closing(scripted_provider(lambda _: sql, seconds=1)))
+        _model_answers.set()
+        provider = stack.enter_context(closing(scripted_provider(lambda _: _model_answers.wait() and sql, seconds=1)))
         variables = provider.variables | {
             "DATABASE_URL": shop,
             "RECALL_STORE": store,
             "REDIS_URL": stack.enter_context(closing(Redis())).ready().url,
             "APP_API_KEY": KEY,
             "RECALL_RATE_LIMIT": "1000000",
-            "RECALL_MAX_REQUESTS": str(CAPACITY),
+            "RECALL_MODEL_TIMEOUT": "300",
         }
         one, other = (stack.enter_context(closing(Replica(**variables))).ready() for _ in range(2))
         limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0)
         async with httpx2.AsyncClient(
-            headers={"X-API-Key": KEY}, timeout=120, limits=limits, trust_env=False
+            headers={"X-API-Key": KEY}, timeout=300, limits=limits, trust_env=False
         ) as client:
             held = [
                 await under_load(client, one),
+                await while_the_model_hangs(client, one, provider),
                 await after_a_restart(client, one, postgres),
                 await when_killed(client, other, one),
                 await when_terminated(client, one, provider),

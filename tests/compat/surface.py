@@ -172,4 +172,5 @@ def written(lines):
 
 def read(text):
     rows = [line.partition(" > ") for line in text.splitlines()]
-    return {f"{owner} > {member}" if member else owner for owner, _, own in rows for member in own.split(", ")}
+    members = {f"{owner} > {member}" for owner, _, own in rows for member in own.split(", ") if member}
+    return members | {owner for owner, _, _ in rows}

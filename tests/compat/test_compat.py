@@ -9,6 +9,7 @@ import pytest
 
 from recall.core.access import Caller
 from recall.stores.migrations import SQLITE
+from recall.stores.records import as_json
 from tests.compat.record import HERE, opened
 from tests.compat.surface import REQUIRED, read, surface, written
 
@@ -71,7 +72,8 @@ def test_a_stored_memory_opens_whole(folder, database):
         assert [each.prompt for each in ann.conversations.history("first")] == ["What is the largest line?"]
         boards = [anyio.run(ann.dashboards.open, each) for each in ann.dashboards.all()]
         assert [each.tiles[0].status for each in boards] == ["current"] * (folder.name != "format-1")
-        assert ann.dashboards.create("New", [ann.conversations.answer(None, "first").id]) in ann.dashboards.all()
+        made = ann.dashboards.create("New", [ann.conversations.answer(None, "first").id])
+        assert as_json(made) in map(as_json, ann.dashboards.all())
         editor = workspace.acting_as(Caller("eli", "editor", "acme", "eli")).memory
         assert editor.confirm(editor.review()[0].id).note.text == "Churn means no order in a year."
         assert "key_created" in [entry.action for entry in workspace.wiring.store.audit(100)]

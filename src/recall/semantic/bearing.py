@@ -15,11 +15,16 @@ from recall.semantic.totals import column_names, read_totals
 
 @dataclass(frozen=True)
 class _Signs:
-    """A query that agrees or disagrees with a metric has one of its names, or reads one of its tables or columns."""
+    """A query that agrees or disagrees with a metric has one of its names, or reads what each of its totals does."""
 
     metric: Note
     names: list[frozenset[str]]
-    reads: frozenset[str]
+    totals: list[set[str]]
+    """For each, tables or columns of which the query must read one."""
+
+    def are_in(self, said: frozenset[str], read: set[str]) -> bool:
+        is_computed = bool(self.totals) and all(not read or not own.isdisjoint(read) for own in self.totals)
+        return is_computed or any(name <= said for name in self.names)
 
 
 def fingerprint_for(query: Note, catalog: Catalog) -> str:
@@ -27,11 +32,7 @@ def fingerprint_for(query: Note, catalog: Catalog) -> str:
     stored = query.payload_as(QueryPayload)
     said = terms(query.text).union(terms(query.sql or ""), *map(terms, stored.aliases))
     read = {name.lower() for each in query.depends_on for name in (each.table, f"{each.table}.{each.column}")}
-    near = tuple(
-        signs.metric.topic
-        for signs in _signs(catalog)
-        if not read or not signs.reads.isdisjoint(read) or any(name <= said for name in signs.names)
-    )
+    near = tuple(signs.metric.topic for signs in _signs(catalog) if signs.are_in(said, read))
     return _fingerprint(near, catalog) if catalog.fingerprint and (near or stored.basis) else ""
 
 
@@ -48,15 +49,15 @@ def _fingerprint(topics: tuple[str, ...], catalog: Catalog) -> str:
 
 @lru_cache(maxsize=32)
 def _signs(catalog: Catalog) -> list[_Signs]:
-    return [_Signs(note, names_of(note), frozenset(map(str.lower, _reads(note, catalog)))) for note in catalog.metrics]
+    return [_Signs(note, names_of(note), _totals(note, catalog)) for note in catalog.metrics]
 
 
-def _reads(metric: Note, catalog: Catalog) -> frozenset[str]:
-    if metric.definition is None or metric.definition.dbt:
-        return metric.tables if metric.definition else frozenset()
-    if isinstance(compiled := catalog.total(metric), RecallError):
-        return frozenset()
+def _totals(metric: Note, catalog: Catalog) -> list[set[str]]:
+    if metric.definition and metric.definition.dbt:
+        return [set(map(str.lower, metric.tables))]
+    if not metric.definition or isinstance(compiled := catalog.total(metric), RecallError):
+        return []
     totals = read_totals(compiled.sql, catalog.schema).totals
     # Rows can be counted by any column.
     columns = (column_names(each.value) if each.function != "count" else set() for each in totals)
-    return frozenset(name for own, each in zip(columns, totals, strict=True) for name in own or {each.table})
+    return [set(map(str.lower, own or {each.table})) for own, each in zip(columns, totals, strict=True)]

@@ -1,6 +1,8 @@
 """How every source keeps a query within its limits."""
 
 from collections.abc import Iterable, Sequence
+from datetime import date, datetime
+from decimal import Decimal
 from itertools import islice
 from typing import Any
 
@@ -11,6 +13,8 @@ from recall.core.scanning import current_scans
 from recall.core.schema import Column, Table
 
 CATALOG_LIMITS = Limits(rows=0, seconds=60, cost=0, priority=Priority.CATALOG)
+_TEXT, _LISTS = (str, bytes), (list, tuple)
+_SMALL = frozenset({int, float, bool, type(None), Decimal, date, datetime})
 SAMPLED_CHARACTERS = 300
 WAREHOUSE_SAMPLE_SECONDS = 10
 """A warehouse may have to wake first, and masks go by the sample."""
@@ -47,9 +51,11 @@ def first_rows(found: Iterable[Iterable[Any]], limits: Limits) -> list[Row]:
 
 
 def _size(value: object) -> int:
-    if isinstance(value, list | tuple):
-        return sum([len(item) if type(item) is str else _size(item) for item in value])
-    return len(value) if isinstance(value, str | bytes) else _size([*value.items()]) if isinstance(value, dict) else 8
+    if isinstance(value, _TEXT):
+        return len(value)
+    if isinstance(value, _LISTS):
+        return sum([8 if type(item) in _SMALL else _size(item) for item in value])
+    return _size([*value.items()]) if isinstance(value, dict) else 8
 
 
 def too_large(limits: Limits) -> RecallError:

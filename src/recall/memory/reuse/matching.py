@@ -12,7 +12,7 @@ from recall.core.schema import Column, Schema, Table
 from recall.core.words import STOP_WORDS, fold, name_words, stem
 from recall.memory.reuse.templates import Slot, Template, Value
 from recall.memory.reuse.tokens import Token, tokenize
-from recall.memory.reuse.wording import Span, may_match, own_signature, signature, tenses_clash
+from recall.memory.reuse.wording import Span, foreign_places, may_match, own_signature, signature, tenses_clash
 from recall.sql.literals import Literal, rebind
 
 Lookup = Callable[[Table, Column, tuple[str, ...], str], Sequence[str]]
@@ -76,11 +76,15 @@ def _fillings(tokens: Sequence[Token], template: Template) -> list[tuple[Span, .
     wanted = own_signature(template)
     if all(word[0] in "@#" for word in wanted) and not template.slots:
         return []
+    foreign = foreign_places(tokens, template)
+    if foreign and all(slot.kind != "text" for slot in template.slots):
+        return []
     options = [_spans(slot, tokens, template) for slot in template.slots]
     fillings = [
         spans
         for spans in islice(product(*options), _MOST_FILLINGS)
-        if not any(first[1] > second[0] for first, second in pairwise(sorted(spans)))
+        if all(any(first <= place < stop for first, stop in spans) for place in foreign)
+        and not any(first[1] > second[0] for first, second in pairwise(sorted(spans)))
         and may_match(tokens, spans, template)
         and _means_the_same(signature(tokens, spans, template), wanted, template)
     ]

@@ -60,6 +60,9 @@ _SAYINGS = tuple(
 _HIGH = word_set("largest highest")
 _LOW = word_set("smallest lowest")
 _SUPERLATIVES = _HIGH | _LOW | {"most", "least", "top"}
+_IN_SAYINGS = re.findall(r"[a-z]+", " ".join(f"{pattern.pattern} {spelling}" for pattern, spelling in _SAYINGS))
+_DROPPED = _FILLERS | _REQUESTS | _NAMING_WORDS | _LOOSE_PREPOSITIONS
+_REDUCIBLE = frozenset(map(stem, (*_DROPPED, *_HIGH, *_LOW, *_IN_SAYINGS, "per", "from", "there")))
 
 
 def signature(tokens: Sequence[Token], spans: Sequence[Span], template: Template) -> tuple[str, ...]:
@@ -88,6 +91,17 @@ def own_signature(template: Template) -> tuple[str, ...]:
     if "signature" not in template.derived:
         template.derived["signature"] = signature(template.tokens, template.spans, template)
     return template.derived["signature"]
+
+
+def foreign_places(tokens: Sequence[Token], template: Template) -> list[int]:
+    """Where the question has a word that no signature drops and the template's lacks. Each must be in a value."""
+    if "roots" not in template.derived:
+        columns = (each for slot in template.slots if slot.kind == "text" for each in slot.columns)
+        labels = (word for table, column in columns for word in name_words(f"{table.name} {column.name}"))
+        template.derived["roots"] = tuple({stem(word) for word in (*(each.word for each in template.tokens), *labels)})
+    own = template.derived["roots"]
+    plain = ((place, each.word) for place, each in enumerate(tokens) if each.number is None and not each.period)
+    return [place for place, word in plain if word.isalpha() and stem(word) not in _REDUCIBLE and stem(word) not in own]
 
 
 def may_match(tokens: Sequence[Token], spans: Sequence[Span], template: Template) -> bool:
