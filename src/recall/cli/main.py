@@ -1,5 +1,7 @@
 """The `recall` command. Errors become messages and exit statuses here, and nowhere else."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -8,11 +10,16 @@ from collections.abc import Sequence
 
 from recall.core.errors import RecallError
 
+_OBJECTS_A_COLLECTION = 50_000
 _INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
+    if argv is None:
+        argv = sys.argv[1:]
+        # Looking for cycles, among modules as they load and again as the process ends, is a fifth of a short command.
+        gc.set_threshold(_OBJECTS_A_COLLECTION)
+        atexit.register(gc.freeze)
     if list(argv[:1]) == ["hook"] and not {"-h", "--help"}.intersection(argv):
         from recall.cli.hook import hook
 

@@ -33,8 +33,8 @@ class VectorIndex:
         self.last_seq = rows[-1][0]
 
     def nearest(self, vector: NDArray[np.float32], selection: Selection, limit: int) -> dict[str, float]:
-        wanted = [number for group, number in self._groups.items() if selection.admits(*group)]
-        places = np.flatnonzero(np.isin(self._group_of, wanted))
+        is_wanted = np.array([selection.admits(*group) for group in self._groups], bool)
+        places = np.flatnonzero(is_wanted[self._group_of])
         if not len(places):
             return {}
         cosines = (self._matrix[: len(self._ids)] @ vector)[places]
