@@ -6,13 +6,16 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from contextlib import closing
+from importlib.metadata import distribution
 from pathlib import Path
 
 import httpx2
 import kubernetes_validate
 import pytest
 import yaml
+from packaging.requirements import Requirement
 
 from recall.app.configuration import configure
 from tests.server.conftest import client
@@ -64,6 +67,31 @@ def test_the_image_copies_what_is_there_and_is_not_root():
     assert copied
     assert [path for path in copied if not ((ROOT / path).exists() and path.startswith(admitted))] == []
     assert int(re.findall(r"^USER (\d+)", text, re.MULTILINE)[-1]) > 0
+
+
+def installed_with(name, extras=()):
+    """A distribution, and all that it requires."""
+    found, waiting = {}, [(name, frozenset(extras))]
+    while waiting:
+        if (wanted := waiting.pop()) not in found:
+            found[wanted] = own = distribution(wanted[0])
+            for each in map(Requirement, own.requires or ()):
+                if not each.marker or any(each.marker.evaluate({"extra": extra}) for extra in ("", *wanted[1])):
+                    waiting.append((each.name, frozenset(each.extras)))
+    return found.values()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="The image has Linux's wheels")
+def test_the_image_has_each_system_library_that_a_wheel_links_to():
+    files = [file for own in installed_with("recall-agent", ["trino"]) for file in own.files]
+    libraries = {file.locate() for file in files if re.search(r"\.so(\.\d+)*$", file.name)}
+    linked = subprocess.run(["readelf", "--dynamic", *libraries], capture_output=True, text=True, check=True).stdout
+    needed = set(re.findall(r"\(NEEDED\).*\[(.*)\]", linked)) - {each.name for each in libraries}
+    # Debian's libc6, libgcc-s1, libstdc++6 and zlib1g, which even a slim image has, since apt needs them.
+    in_base = r"(ld-linux.*|lib(c|m|dl|rt|util|pthread|resolv|gcc_s|stdc\+\+|z))\.so\.\d+"
+    packages = {name.replace(".so.", "") for name in needed if not re.fullmatch(in_base, name)}
+    (installed,) = re.findall(r"--no-install-recommends (.*?) &&", (DEPLOY / "Dockerfile").read_text())
+    assert packages == set(installed.split())
 
 
 def test_the_kustomize_base_fits_the_schema_of_kubernetes():

@@ -17,7 +17,7 @@ _INTERRUPTED = 130
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         argv = sys.argv[1:]
-        # Looking for cycles, among modules as they load and again as the process ends, is a fifth of a short command.
+        # Looking for cycles, among modules as they load and again as the process ends, is a tenth of a short command.
         gc.set_threshold(_OBJECTS_A_COLLECTION)
         atexit.register(gc.freeze)
     if list(argv[:1]) == ["hook"] and not {"-h", "--help"}.intersection(argv):
