@@ -247,3 +247,20 @@ def test_nothing_served_disagrees_with_the_definitions_after_any_changes(sqlite_
                 if answer.origin in ("verified", "cache", "metric"):
                     assert sql, question
                     assert plain(answer) == plain(recall.query(sql)), question
+
+
+def test_a_change_is_compared_only_with_the_queries_that_it_can_reach(loaded, capsys):
+    sums = (
+        "SELECT sum(x) FROM (SELECT total_amount AS x, status FROM orders) AS o WHERE status <> 'cancelled'",
+        "WITH o AS (SELECT * FROM orders WHERE status <> 'cancelled') SELECT sum(O.TOTAL_AMOUNT) * 100 FROM o",
+    )
+    reached = {f"What came in after order {n}?": f"{sums[0]} -- {n}" for n in range(100)}
+    reached["What came in, in cents?"] = sums[1]
+    others = {f"Which is the last order before {n}?": f"SELECT max(id) FROM orders WHERE id < {n}" for n in range(20)}
+    recall = loaded(METRICS, reached | others)
+    capsys.readouterr()
+
+    recall.memory.correct("takings", ONLY_DELIVERED)
+
+    assert in_review(recall) == set(reached)
+    assert "Comparing 101 queries with the metrics: 100%" in capsys.readouterr().err

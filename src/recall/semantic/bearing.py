@@ -1,6 +1,7 @@
 """Which metrics can bear on a stored query, told without parsing it. A change of any other leaves it as it stood."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -10,7 +11,7 @@ from recall.core.payloads import QueryPayload
 from recall.core.words import terms
 from recall.semantic.agreement import names_of
 from recall.semantic.catalog import Catalog
-from recall.semantic.totals import column_names, read_totals
+from recall.semantic.totals import Total, column_names, read_totals
 
 
 @dataclass(frozen=True)
@@ -19,11 +20,14 @@ class _Signs:
 
     metric: Note
     names: list[frozenset[str]]
-    totals: list[set[str]]
-    """For each, tables or columns of which the query must read one."""
+    totals: list[tuple[frozenset[str], set[str]]]
+    """For each, the tables of which the query must read one, and likewise the columns, if any."""
 
-    def are_in(self, said: frozenset[str], read: set[str]) -> bool:
-        is_computed = bool(self.totals) and all(not read or not own.isdisjoint(read) for own in self.totals)
+    def are_in(self, said: frozenset[str], tables: frozenset[str], sql: str) -> bool:
+        has_every_column = "*" in sql.replace("count(*)", "")
+        has_tables = not tables or all(own & tables for own, _ in self.totals)
+        has_columns = has_every_column or all(not own or any(name in sql for name in own) for _, own in self.totals)
+        is_computed = bool(self.totals) and has_tables and has_columns
         return is_computed or any(name <= said for name in self.names)
 
 
@@ -31,8 +35,8 @@ def fingerprint_for(query: Note, catalog: Catalog) -> str:
     """Changes with anything that could change whether this query agrees with the definitions. Empty if none can."""
     stored = query.payload_as(QueryPayload)
     said = terms(query.text).union(terms(query.sql or ""), *map(terms, stored.aliases))
-    read = {name.lower() for each in query.depends_on for name in (each.table, f"{each.table}.{each.column}")}
-    near = tuple(signs.metric.topic for signs in _signs(catalog) if signs.are_in(said, read))
+    tables, sql = query.tables, (query.sql or "").lower()
+    near = tuple(signs.metric.topic for signs in _signs(catalog) if signs.are_in(said, tables, sql))
     return _fingerprint(near, catalog) if catalog.fingerprint and (near or stored.basis) else ""
 
 
@@ -52,12 +56,15 @@ def _signs(catalog: Catalog) -> list[_Signs]:
     return [_Signs(note, names_of(note), _totals(note, catalog)) for note in catalog.metrics]
 
 
-def _totals(metric: Note, catalog: Catalog) -> list[set[str]]:
+def _totals(metric: Note, catalog: Catalog) -> list[tuple[frozenset[str], set[str]]]:
     if metric.definition and metric.definition.dbt:
-        return [set(map(str.lower, metric.tables))]
+        return [(metric.tables, set())]
     if not metric.definition or isinstance(compiled := catalog.total(metric), RecallError):
         return []
-    totals = read_totals(compiled.sql, catalog.schema).totals
-    # Rows can be counted by any column.
-    columns = (column_names(each.value) if each.function != "count" else set() for each in totals)
-    return [set(map(str.lower, own or {each.table})) for own, each in zip(columns, totals, strict=True)]
+    return [(each.tables | {each.table}, _columns(each)) for each in read_totals(compiled.sql, catalog.schema).totals]
+
+
+def _columns(total: Total) -> set[str]:
+    """The longest word of each one's name, which any way of quoting it leaves whole. Any column can count rows."""
+    names = () if total.function == "count" else column_names(total.value)
+    return {max(re.findall(r"\w*", name.rpartition(".")[2].lower()), key=len) for name in names}
