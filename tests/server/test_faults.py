@@ -88,6 +88,17 @@ def test_reads_and_answers_go_on_while_another_process_locks_the_store(api):
     assert api.ask(TAUGHT)["warnings"] == []
 
 
+def test_a_crowd_of_writers_that_are_locked_out_leaves_threads_for_reads(api):
+    notes = api.notes()
+    with ThreadPoolExecutor(45) as pool, closing(sqlite3.connect(api.workspace.wiring.store.engine.path)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        writes = [pool.submit(api.post, "/api/v1/memory", json={"topic": f"t{n}", "text": "Rain."}) for n in range(45)]
+        wait_until(lambda: sum(each.done() for each in writes) >= 30)
+        assert api.notes() == notes
+    kept = [each for each in writes if each.result().status_code == 200]
+    assert len(api.notes()) - len(notes) == len(kept) > 0
+
+
 def test_one_tenants_write_does_not_hold_up_anothers(postgres, open_api):
     api = open_api(store=postgres.url)
     south = api.person("sam", "editor", "south")

@@ -2,7 +2,6 @@ import pytest
 
 LISTS = {
     "/memory": "notes",
-    "/memory?q=orders&limit=1000": "notes",
     "/memory/history?topic=rain": "notes",
     "/memory/forgotten": "notes",
     "/sessions": "sessions",
@@ -25,6 +24,10 @@ def test_a_page_is_a_slice_of_the_whole_list(api):
         admin.post("/api/v1/memory/correct", json={"topic": "rain", "text": f"{number} mm."})
         admin.post("/api/v1/memory", json={"topic": f"snow {number}", "text": "None."})
         admin.post("/api/v1/memory/forget", json={"topic": f"snow {number}"})
+    found = [admin.get(f"/api/v1/memory?q=orders{page}") for page in ("", "&limit=2&offset=1")]
+    assert (found[0].json()["notes"][1:3], found[1].headers.get("X-Total-Count")) == (found[1].json()["notes"], None)
+    entries = [admin.get(f"/api/v1/audit{page}").json()["entries"] for page in ("", "?limit=2&offset=1")]
+    assert entries[0][1:3] == entries[1]
     for path, name in LISTS.items():
         whole = admin.get(f"/api/v1{path}")
         items, joiner = whole.json()[name], "&" if "?" in path else "?"

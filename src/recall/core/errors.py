@@ -67,6 +67,10 @@ class TooManyBytesError(RecallError):
     """A warehouse could read the query, which would take more bytes than it may."""
 
 
+class QueryMemoryError(RecallError):
+    """A query needs more memory than it was given."""
+
+
 class TableChangedError(RecallError):
     """A source found, just before it ran a query, that the query was checked against an older form of a table."""
 

@@ -25,7 +25,7 @@ def list_notes(workspace: Current, page: Page, q: Words = "", database: Database
     """Every note in use, or with `q` the best `limit` matches, which is then 50 unless it is given."""
     memory, matches = workspace.memory, min(page.offset + (page.limit or _USUAL_MATCHES), _MOST_MATCHES)
     notes = memory.search(q, limit=matches, database=database) if q.strip() else memory.list(database=database)
-    return jsonable(Notes(page.of(notes)))
+    return jsonable(Notes(page.of(notes, is_whole=not q.strip())))
 
 
 @router.post("/memory", response_model=reply(Change))

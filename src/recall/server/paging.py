@@ -7,7 +7,6 @@ from typing import Annotated, TypeVar
 from fastapi import Depends, Query, Response
 
 T = TypeVar("T")
-TOTAL_HEADER = "X-Total-Count"
 
 
 @dataclass(frozen=True)
@@ -16,8 +15,9 @@ class _Page:
     offset: int
     response: Response
 
-    def of(self, items: Sequence[T]) -> list[T]:
-        self.response.headers[TOTAL_HEADER] = str(len(items))
+    def of(self, items: Sequence[T], *, is_whole: bool = True) -> list[T]:
+        if is_whole:
+            self.response.headers["X-Total-Count"] = str(len(items))
         return list(items[self.offset :][: self.limit])
 
 

@@ -40,11 +40,12 @@ def audit(
     workspace: Current,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     before: Annotated[int | None, Query(ge=1, le=2**53, description="An entry's id, for the next page")] = None,
+    offset: Annotated[int, Query(ge=0, le=10_000)] = 0,
     who: Annotated[str | None, Query(max_length=200)] = None,
 ) -> Any:
     """The latest first. For an admin, who sees their own tenant's if they have one."""
     workspace.wiring.caller.require("admin", "read the audit log")
-    return jsonable({"entries": workspace.wiring.store.audit(limit, before=before, who=who)})
+    return jsonable({"entries": workspace.wiring.store.audit(offset + limit, before=before, who=who)[offset:]})
 
 
 @router.get("/api/v1/setup", response_model=reply(Setup))

@@ -6,6 +6,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -17,9 +18,10 @@ from recall.core.queries import MAX_QUERY_MEMORY, Cancellation, CheckedQuery, Li
 from recall.core.schema import Column, ForeignKey, Schema, Table
 from recall.drivers.pool import Slots
 from recall.sources.catalogs import column_kind, enum_labels, file_version, fingerprint_of
-from recall.sources.duckdb_growth import OUT_OF_MEMORY, limiting_macros
+from recall.sources.duckdb_growth import OUT_OF_MEMORY, allowance, limiting_macros
 from recall.sources.faults import matched_fault, query_fault, timed_out
 from recall.sources.limits import check_cost, cost_of, first_rows, out_of_memory, sample_sql
+from recall.sources.shared_memory import within_memory
 from recall.sql.dialects.duckdb import DIALECT
 from recall.sql.keywords import spelled
 from recall.sql.nested_types import declared_paths
@@ -134,17 +136,25 @@ class DuckDBSource:
             return connection.execute(sample_sql(table, columns, limits, DIALECT)).fetchall()
 
     def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
-        macros = limiting_macros(query.executable, limits.memory or MAX_QUERY_MEMORY)
-        with (
-            self._slots.slot(limits.seconds, limits.priority),
-            self._limited(limits, cancellation, macros) as connection,
-        ):
+        with self._slots.slot(limits.seconds, limits.priority):
+            if isinstance(self._opener, DuckDBFile):
+                return within_memory(partial(self._run, query, limits, cancellation), limits)
+            # Queries on data files run in one instance, and so share its limit.
+            return self._run(query, limits, cancellation, limits.memory or MAX_QUERY_MEMORY)
+
+    def _run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation, memory: int) -> Result:
+        first = [f"SET memory_limit = '{memory}B'"] * (memory != MAX_QUERY_MEMORY)
+        if macros := limiting_macros(query.executable):
+            first += [*macros, allowance(memory, rows=1)]  # Planning works out whatever is constant.
+        with self._limited(limits, cancellation, first) as connection:
             statements = connection.extract_statements(query.executable)
             # A PIVOT is of the type MULTI, since it first finds the values that become its columns.
             if [statement.type.name for statement in statements] not in (["SELECT"], ["MULTI"]):
                 raise query_fault("refused", "it is not one SELECT")
             (plan,) = json.loads(connection.execute(f"EXPLAIN (FORMAT JSON) {query.executable}").fetchall()[0][1])[-1:]
-            check_cost(cost := cost_of(_rows(plan)[1], query), limits)
+            check_cost(cost := cost_of(visited := _rows(plan)[1], query), limits)
+            if macros:
+                connection.execute(allowance(memory, visited))
             cancellation.check()
             rows = first_rows(iter(connection.execute(query.executable).fetchone, None), limits)
             described = connection.description or ()
@@ -172,8 +182,6 @@ class DuckDBSource:
                 with cancellation.calling(connection.interrupt):
                     if limits.time_zone:
                         connection.execute(f"SET SESSION TimeZone = {quoted(limits.time_zone)}")
-                    if limits.memory:
-                        connection.execute(f"SET memory_limit = '{limits.memory}B'")
                     yield connection.execute("; ".join([*first, "BEGIN TRANSACTION READ ONLY"]))
             except duckdb.Error as error:
                 cancellation.check()

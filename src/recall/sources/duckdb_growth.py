@@ -1,36 +1,47 @@
 """Holds DuckDB's functions that can make a value far longer. Its memory limit does not count what they build."""
 
-import os
 import re
+from collections.abc import Iterator
 
 OUT_OF_MEMORY = "Out of Memory Error"
-_ROWS_AT_ONCE, _MOST_ARGUMENTS = 2048, 100
-_SIZE = "strlen(CAST({} AS VARCHAR))"
-_WIDEST = r"list_max(list_transform(regexp_extract_all(f, '[%{:.][-+ 0#<>^]?(\d+)', 1), lambda w: CAST(w AS DOUBLE)))"
-_PLACES = "(strlen(s) - strlen(system.main.replace(s, a, ''))) / greatest(strlen(a), 1)"
-_NUMBER = "TRY_CAST(CAST({} AS VARCHAR) AS DOUBLE)"  # Null for a time.
-_SPAN = f"8 * ({_NUMBER.format('b')} - {_NUMBER.format('a')})"
-_ITEMS = (f"8 * {_NUMBER.format('b')}", _SPAN, f"{_SPAN} / {_NUMBER.format('c')}")
+_ROWS_AT_ONCE, _MOST_ARGUMENTS, _MOST_NESTED = 2048, 100, 3
+_TEXT = "CAST({} AS VARCHAR)"
+_S, _A, _B, _C = map(_TEXT.format, "sabc")
+_FIELDS = r"array_to_string(regexp_extract_all(f, '%[-+ #\d.]+|\{[^{}]*\}'), ' ')"
+_WIDEST = rf"list_max(CAST(regexp_extract_all({_FIELDS}, '\d+') AS DOUBLE[]))"
+_PLACES = f"(strlen({_S}) - strlen(system.main.replace({_S}, {_A}, ''))) / greatest(strlen({_A}), 1)"
+_NUMBER = "coalesce(TRY_CAST({0} AS DOUBLE), epoch(TRY_CAST({0} AS {1})))"
+_SPAN = f"8 * ({_NUMBER.format(_B, 'TIMESTAMP')} - {_NUMBER.format(_A, 'TIMESTAMP')})"
+_ITEMS = (f"8 * TRY_CAST({_B} AS DOUBLE)", _SPAN, f"{_SPAN} / {_NUMBER.format(_C, 'INTERVAL')}")
 # Each function's lists of parameters, with the bytes that it adds.
 _GROWTH = {
-    "repeat": {"s, n": f"{_SIZE.format('s')} * CAST(n AS DOUBLE)"},
+    "repeat": {"s, n": f"strlen({_S}) * CAST(n AS DOUBLE)"},
     "lpad": {"s, n, p": "n"},
     "rpad": {"s, n, p": "n"},
-    "replace": {"s, a, b": f"{_PLACES} * strlen(b)"},
+    "replace": {"s, a, b": f"{_PLACES} * strlen({_B})"},
     **{name: dict(zip(("b", "a, b", "a, b, c"), _ITEMS, strict=True)) for name in ("range", "generate_series")},
 }
 
 
-def limiting_macros(sql: str, memory: int) -> list[str]:
+def limiting_macros(sql: str) -> list[str]:
     """Statements that put a macro in front of each such function that the query may call."""
-    most = memory // _ROWS_AT_ONCE // max(os.cpu_count() or 1, 2)
     # A macro cannot take any number of arguments, so there is one for each number that the query has commas for.
     arguments = (["f", *(f"v{n}" for n in range(count))] for count in range(min(sql.count(","), _MOST_ARGUMENTS) + 1))
     growth = _GROWTH | dict.fromkeys(("printf", "format"), dict.fromkeys(map(", ".join, arguments), _WIDEST))
-    named = growth.keys() & re.findall(r"(\w+)\W*?\(", sql.lower())
-    return [f"CREATE TEMP MACRO {name}{', '.join(_overloads(name, growth[name], most))}" for name in named]
+    called = re.findall(r"\w+", sql.lower())
+    # A macro repeats its arguments, so a long chain of `replace`, as for accents, would take exponential time.
+    named = growth.keys() & set(called) - ({"replace"} if called.count("replace") > _MOST_NESTED else set())
+    return [f"CREATE TEMP MACRO {name}{', '.join(_overloads(name, growth[name]))}" for name in named]
 
 
-def _overloads(name: str, growth: dict[str, str], most: int) -> list[str]:
-    limited = "({0}) AS CASE WHEN {1} > {2} THEN error('{3}') ELSE system.main.{4}({0}) END"
-    return [limited.format(names, added, most, OUT_OF_MEMORY, name) for names, added in growth.items()]
+def allowance(memory: int, rows: float) -> str:
+    """The statement that sets how many bytes one call may add, in a query that visits so many rows."""
+    return f"SET VARIABLE recall_allowance = {memory / 2 / min(max(rows, 2), _ROWS_AT_ONCE):.0f}"
+
+
+def _overloads(name: str, growth: dict[str, str]) -> Iterator[str]:
+    """The test is inside the call, since the planner would work out a call on constants before any test around it."""
+    for names, added in growth.items():
+        first, *others = names.split(", ")
+        tested = f"CASE WHEN {added} > getvariable('recall_allowance') THEN error('{OUT_OF_MEMORY}') ELSE {first} END"
+        yield f"({names}) AS system.main.{name}({', '.join([tested, *others])})"

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from recall.core.dialect import Dialect
-from recall.core.errors import RecallError, TooManyBytesError
+from recall.core.errors import QueryMemoryError, RecallError, TooManyBytesError
 from recall.core.queries import CheckedQuery, Limits, Priority, Row
 from recall.core.scanning import current_scans
 from recall.core.schema import Column, Table
@@ -68,7 +68,7 @@ def too_large(limits: Limits) -> RecallError:
 
 def out_of_memory() -> RecallError:
     hint = "Have it build, sort or join less, or raise the max_query_memory setting."
-    return RecallError("too_expensive", "The query was stopped: it needs more memory than it may use.", hint)
+    return QueryMemoryError("too_expensive", "The query was stopped: it needs more memory than it may use.", hint)
 
 
 def reserve_bytes(source: object, estimate: int, limits: Limits) -> int:

@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from recall.core.errors import ErrorCode, RecallError
@@ -14,6 +15,7 @@ from recall.drivers.pool import Pool, Slots
 from recall.sources.catalogs import file_version, fingerprint_of
 from recall.sources.faults import matched_fault, timed_out
 from recall.sources.limits import check_cost, first_rows, out_of_memory, sample_sql
+from recall.sources.shared_memory import within_memory
 from recall.sources.sqlite_catalog import read_schema
 from recall.sources.sqlite_cost import estimate_cost
 from recall.sql.dialects.sqlite import DIALECT
@@ -58,10 +60,13 @@ class SQLiteSource:
             return connection.execute(sample_sql(table, columns, limits, DIALECT)).fetchall()
 
     def run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation) -> Result:
-        slot = self._slots.slot(limits.seconds, limits.priority)
-        with slot, self._connect() as connection, _limited(connection, limits, cancellation):
+        with self._slots.slot(limits.seconds, limits.priority):
+            return within_memory(partial(self._run, query, limits, cancellation), limits)
+
+    def _run(self, query: CheckedQuery, limits: Limits, cancellation: Cancellation, memory: int) -> Result:
+        with self._connect() as connection, _limited(connection, limits, cancellation):
             # SQLite limits only each value, and works on about as many at once as the query has expressions.
-            longest = (limits.memory or MAX_QUERY_MEMORY) // (query.sql.count(",") + _VALUES_AT_ONCE)
+            longest = memory // (query.sql.count(",") + _VALUES_AT_ONCE)
             connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, min(longest, 10**9))
             cost = estimate_cost(connection, query, self._path.stat().st_size)
             check_cost(cost, limits)
