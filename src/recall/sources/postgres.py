@@ -119,11 +119,12 @@ class PostgresSource:
             plans = connection.execute(f"EXPLAIN (FORMAT JSON) {query.executable}", binary=True).fetchall()
             cost = float(plans[0][0][0]["Plan"]["Total Cost"])
             check_cost(cost, limits)
-            # That it is one statement is now known, so the rest can go in one round trip.
+            # That it is one statement is now known, so these two can go in one round trip. The rollback cannot go with
+            # them, since the driver reads the rows by the transaction's date style.
             measured = _MEASURED.format(query=query.executable, most=limits.result_bytes, marker=_TOO_LARGE)
             declare = f"DECLARE recall NO SCROLL CURSOR FOR {measured}"
             cancellation.check()
-            cursor = connection.execute(f"{declare}\n; FETCH {limits.rows + 1} FROM recall; ROLLBACK").set_result(1)
+            cursor = connection.execute(f"{declare}\n; FETCH {limits.rows + 1} FROM recall").set_result(1)
             columns, types = (each[:-1] for each in described_columns(cursor))
             rows = first_rows((row[:-1] for row in exact_rows(cursor)), limits)
         return Result(query.sql, columns, types, rows[: limits.rows], len(rows) > limits.rows, cost)
