@@ -61,13 +61,15 @@ def east_web_halves(day, region, channel):
 def test_the_change_is_found_and_drilled_into_on_every_engine(database, open_recall):  # noqa: F811
     recall = open_recall(create_payments(database, east_web_halves))
     recall.load(write_knowledge([FEES, MEAN]))
+    stored = str.upper if database.engine == "snowflake" else str  # It keeps names without quotes in capitals.
+    channel, region = stored("channel"), f"region__{stored('name')}"
     for metric, effect in (("fees", "amount"), ("mean fee", "rate")):
         answer = recall.ask(f"Why did {metric} fall in June 2025?")
         found = drivers(answer).values
         assert (answer.origin, answer.usage.model_calls) == ("metric", 0)
-        assert named_drivers(answer) == [("region__name", "It's East", effect)]
-        assert [(each["dimension"], each["segment"]) for each in found["within"]] == [("channel", "web")]
-        assert found["dimensions"] == ["channel", "region__name"]
+        assert named_drivers(answer) == [(region, "It's East", effect)]
+        assert [(each["dimension"], each["segment"]) for each in found["within"]] == [(channel, "web")]
+        assert found["dimensions"] == [channel, region]
         assert float(sum(part["change"] for part in found["parts"])) == pytest.approx(float(found["change"]), rel=1e-3)
     assert "not its cause" in answer.text
     assert "example.com" not in str(answer)

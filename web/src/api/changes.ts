@@ -23,10 +23,12 @@ export function poll() {
   if (!document.hidden) count(false);
 }
 
-tabs.onmessage = () => count(true);
-addEventListener("focus", poll);
-addEventListener("hashchange", poll);
-setInterval(poll, POLL_MILLISECONDS);
+export function watchForChanges() {
+  tabs.onmessage = () => count(true);
+  addEventListener("focus", poll);
+  addEventListener("hashchange", poll);
+  setInterval(poll, POLL_MILLISECONDS);
+}
 
 function subscribe(notify: () => void) {
   listeners.add(notify);
