@@ -48,10 +48,6 @@ def merged(first: Iterable[Affected], second: Iterable[Affected]) -> list[Affect
     return [*found.values(), *(item for item in second if item.id not in found)]
 
 
-def standing_of(note: Note, catalog: Catalog) -> Standing:
-    return standing(note.text, note.sql or "", note.payload_as(QueryPayload).basis, catalog)
-
-
 def is_checked(note: Note, catalog: Catalog) -> bool:
     """Whether what the query has stored of its metrics is true of today's definitions."""
     return note.payload_as(QueryPayload).checked == fingerprint_for(note, catalog)
@@ -59,7 +55,8 @@ def is_checked(note: Note, catalog: Catalog) -> bool:
 
 def is_stale(note: Note, catalog: Catalog) -> bool:
     """For a query in use that `reconcile` has not seen, or may not change."""
-    return not is_checked(note, catalog) and bool(standing_of(note, catalog).stale)
+    basis = note.payload_as(QueryPayload).basis
+    return not is_checked(note, catalog) and bool(standing(note.text, note.sql or "", basis, catalog).stale)
 
 
 def vouched_for(note: Note, catalog: Catalog | None) -> Note:

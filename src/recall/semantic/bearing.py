@@ -33,11 +33,13 @@ class _Signs:
 
 def fingerprint_for(query: Note, catalog: Catalog) -> str:
     """Changes with anything that could change whether this query agrees with the definitions. Empty if none can."""
+    if not catalog.fingerprint:
+        return ""
     stored = query.payload_as(QueryPayload)
     said = terms(query.text).union(terms(query.sql or ""), *map(terms, stored.aliases))
     tables, sql = query.tables, (query.sql or "").lower()
     near = tuple(signs.metric.topic for signs in _signs(catalog) if signs.are_in(said, tables, sql))
-    return _fingerprint(near, catalog) if catalog.fingerprint and (near or stored.basis) else ""
+    return _fingerprint(near, catalog) if near or stored.basis else ""
 
 
 @lru_cache(maxsize=4096)

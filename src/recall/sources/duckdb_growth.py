@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 OUT_OF_MEMORY = "Out of Memory Error"
 _ROWS_AT_ONCE, _MOST_ARGUMENTS, _MOST_NESTED = 2048, 100, 3
+_FORMATS = ("printf", "format")
 _TEXT = "CAST({} AS VARCHAR)"
 _S, _A, _B, _C = map(_TEXT.format, "sabc")
 _FIELDS = r"array_to_string(regexp_extract_all(f, '%[-+ #\d.]+|\{[^{}]*\}'), ' ')"
@@ -25,13 +26,17 @@ _GROWTH = {
 
 def limiting_macros(sql: str) -> list[str]:
     """Statements that put a macro in front of each such function that the query may call."""
-    # A macro cannot take any number of arguments, so there is one for each number that the query has commas for.
-    arguments = (["f", *(f"v{n}" for n in range(count))] for count in range(min(sql.count(","), _MOST_ARGUMENTS) + 1))
-    growth = _GROWTH | dict.fromkeys(("printf", "format"), dict.fromkeys(map(", ".join, arguments), _WIDEST))
     called = re.findall(r"\w+", sql.lower())
     # A macro repeats its arguments, so a long chain of `replace`, as for accents, would take exponential time.
-    named = growth.keys() & set(called) - ({"replace"} if called.count("replace") > _MOST_NESTED else set())
-    return [f"CREATE TEMP MACRO {name}{', '.join(_overloads(name, growth[name]))}" for name in named]
+    named = {*_GROWTH, *_FORMATS} & set(called) - ({"replace"} if called.count("replace") > _MOST_NESTED else set())
+    growth = {name: _GROWTH.get(name) or _formatting(sql) for name in named}
+    return [f"CREATE TEMP MACRO {name}{', '.join(_overloads(name, own))}" for name, own in growth.items()]
+
+
+def _formatting(sql: str) -> dict[str, str]:
+    """A macro cannot take any number of arguments, so there is one for each number that the query has commas for."""
+    arguments = (["f", *(f"v{n}" for n in range(count))] for count in range(min(sql.count(","), _MOST_ARGUMENTS) + 1))
+    return dict.fromkeys(map(", ".join, arguments), _WIDEST)
 
 
 def allowance(memory: int, rows: float) -> str:
